@@ -1,0 +1,1 @@
+//! The JNI and C entry points of JCuHash.

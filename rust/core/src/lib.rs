@@ -1,0 +1,1 @@
+//! Bulk hash tables on the GPU, or on the CPU where there is none.
