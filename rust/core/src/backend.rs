@@ -1,0 +1,85 @@
+//! What the table needs of a device. Sizing, growth, restarts and validation stay above this line.
+
+use crate::Result;
+use crate::batch::{Batch, Written};
+use crate::layout::Shape;
+use crate::memory::{Array, Buffer, Lifetime, Pairs, Span};
+use crate::store::{Stash, Store};
+use crate::tuning::Tuning;
+
+/// What a lookup writes for each key.
+#[derive(Clone, Copy, Debug)]
+pub enum Answer {
+    /// The key's value, or these bits.
+    ValueOr(u64),
+    /// One byte: 1 if the key is there, else 0.
+    Presence,
+}
+
+/// What an erase took out.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Erased {
+    pub keys: u64,
+    /// How many of those were in the stash.
+    pub stashed: u64,
+}
+
+/// A device's memory. Work is done in the order of the calls, but a call that hands nothing back to the host may
+/// return before it is done.
+pub trait Memory: Send + Sync {
+    /// Refuses at once what the device cannot hold. Zero bytes are allowed.
+    fn allocate(&self, bytes: u64, lifetime: Lifetime) -> Result<Buffer>;
+
+    /// The free and the total bytes of the device.
+    fn memory_info(&self) -> Result<(u64, u64)>;
+
+    /// The bytes of the device's live [`Lifetime::Kept`] allocations.
+    fn bytes_in_use(&self) -> u64;
+
+    /// Checks, as far as the device can tell, that it can reach all of a caller's memory. `name` is for the error.
+    fn check_range(&self, span: Span, name: &str) -> Result<()>;
+
+    /// Sets every element to the low bits of `bits`.
+    fn fill(&self, span: Span, bits: u64) -> Result<()>;
+
+    /// Waits for all earlier work.
+    fn synchronize(&self) -> Result<()>;
+}
+
+/// The operations on a table's buckets. Spans of keys are never empty, and only `write` meets a blank store.
+pub trait Backend: Memory {
+    fn tuning(&self) -> &Tuning;
+
+    /// Applies a batch that has at most `room` new keys, and waits. After [`Written::Done`] the store's memory is set
+    /// up, blank or not before. An error leaves every earlier key in place, though part of the batch may be applied
+    /// if the device itself failed; memory is allocated before anything changes.
+    fn write(&self, store: &Store, batch: Batch, room: u64) -> Result<Written>;
+
+    /// Adds pairs that the table lacks to its stash, which has room for them, marks their candidate buckets, and
+    /// waits. With `Some(old)` the store's stash is new: set it up first and copy the pairs of `old`, if any, into it.
+    /// Allocates nothing.
+    fn stash(&self, store: &Store, replaces: Option<Option<&Stash>>, homeless: &Pairs) -> Result<()>;
+
+    /// Writes an answer for each key. `out` may be the keys themselves, but overlaps them in no other way.
+    fn find(&self, store: &Store, keys: Span, answer: Answer, out: Span) -> Result<()>;
+
+    /// Empties the slots of the given keys, which may repeat, and waits.
+    fn erase(&self, store: &Store, keys: Span) -> Result<Erased>;
+
+    /// Writes all pairs, in any order, and waits. The spans are as long as the table's size; a width of 0 skips one.
+    fn export(&self, store: &Store, keys: Span, values: Span) -> Result<()>;
+
+    /// How many keys lie in their first candidate bucket, their second and so on, the stash left out.
+    fn count_by_choice(&self, store: &Store) -> Result<[u64; 5]>;
+}
+
+impl dyn Backend + '_ {
+    pub fn array(&self, len: u64, width: u32, lifetime: Lifetime) -> Result<Array> {
+        let buffer = self.allocate(len.saturating_mul(width.into()), lifetime)?;
+        Ok(Array { span: buffer.span(len, width), buffer })
+    }
+
+    pub fn pairs(&self, len: u64, shape: Shape, lifetime: Lifetime) -> Result<Pairs> {
+        Ok(Pairs { keys: self.array(len, shape.key, lifetime)?, values: self.array(len, shape.value, lifetime)? })
+    }
+}
