@@ -1,0 +1,54 @@
+# A thin front for Cargo and Gradle. It needs Rust, a JDK and a C compiler; scripts/toolchain.sh provides the rest.
+#
+#   make sample      build, then run the hash sample
+#   make test        every linter and test; on the GPU too where there is one
+#   make dist        the jars, libjcuhash.so and the C headers in build/dist/
+#   make install     the artifacts in the local Maven repository
+#   make gpu-bundle  tests, samples and benchmarks for a GPU host without Java or Rust: build/gpu-bundle.tar.xz
+#   make bench       the benchmarks, with results in benchmarks/results/; BENCH_ARGS selects cases
+
+CARGO := scripts/cargo.sh
+GRADLE := scripts/gradle.sh $(GRADLE_FLAGS)
+LIBRARY := target/release/libjcuhash.so
+RELEASE_LIBRARY := target/dist/release/libjcuhash.so
+
+.PHONY: sample test dist install gpu-bundle bench library release-library bench-programs
+# Cargo and Gradle run their own work in parallel, and two Gradle builds must not share a folder.
+.NOTPARALLEL:
+
+sample: library
+	$(GRADLE) --quiet sample
+
+test: library
+	$(CARGO) fmt --all --check
+	$(CARGO) clippy --workspace --all-targets -- -D warnings
+	$(CARGO) test --workspace
+	$(GRADLE) check
+	@nvidia-smi --list-gpus 2>/dev/null || echo "No GPU here: the tests that need one did not run. See 'make gpu-bundle'."
+
+dist: release-library
+	$(GRADLE) -PnativeLibrary=$(abspath $(RELEASE_LIBRARY)) dist
+	cp -r $(RELEASE_LIBRARY) include build/dist/
+
+install: release-library
+	$(GRADLE) -PnativeLibrary=$(abspath $(RELEASE_LIBRARY)) publishToMavenLocal
+
+gpu-bundle: bench-programs
+	$(GRADLE) bundleJars
+	scripts/gpu-bundle/pack.sh
+
+bench:
+	@nvidia-smi --list-gpus 2>/dev/null || { echo "The benchmarks need a GPU. See 'make gpu-bundle'." >&2; exit 1; }
+	$(MAKE) bench-programs
+	build/bench/run.sh benchmarks/results $(BENCH_ARGS)
+
+library:
+	$(CARGO) build --release -p jcuhash-bridge
+
+release-library:
+	scripts/build-release-library.sh
+
+bench-programs: library
+	$(MAKE) -f benchmarks/cuda/Makefile
+	$(GRADLE) benchmarkJars
+	cp $(LIBRARY) benchmarks/run.sh build/bench/

@@ -1,0 +1,75 @@
+#!/usr/bin/env bash
+# Prints the path of a build tool, and first installs it under .toolchain/ if the machine has no fitting one.
+#
+#   toolchain.sh nvcc            prints nothing where there is none to be had
+#   toolchain.sh gradle          the Gradle wrapper is the last resort
+#   toolchain.sh release-linker  a gcc that links against glibc 2.28; the machine's cc is the last resort
+#   toolchain.sh cuco            the folder of the cuCollections headers, for the benchmark
+set -euo pipefail
+
+# The last nvcc that compiles for sm_70, and whose machine code every 12.x and 13.x driver takes.
+readonly CUDA_VERSION=12.9
+readonly GRADLE_VERSION=9.3.1
+# This wheel holds the cuCollections headers and the CCCL that they need; later ones do not.
+readonly CUDF_WHEEL=libcudf-cu13==25.12.0
+
+root=$(cd "$(dirname "$0")/.." && pwd)
+toolchain=$(realpath -m "$root/.toolchain")
+conda=$(type -P micromamba mamba conda | head -n 1 || true)
+
+# Creates .toolchain/$1 from the conda-forge packages that follow, unless it exists or no installer does.
+install_environment() {
+  local prefix=$toolchain/$1
+  shift
+  [[ ! -d $prefix && -n $conda ]] || return 0
+  echo "Installing $* into $prefix" >&2
+  # A half-made environment would pass for a whole one on the next run.
+  trap 'rm -rf "$prefix"; exit 1' INT TERM
+  "$conda" create -y -p "$prefix" -c conda-forge "$@" >&2 || { rm -rf "$prefix"; exit 1; }
+  trap - INT TERM
+}
+
+install_cuda() {
+  install_environment cuda "cuda-nvcc=$CUDA_VERSION" sysroot_linux-64=2.28 "cuda-cuobjdump=$CUDA_VERSION"
+}
+
+install_cuco() {
+  mkdir -p "$toolchain"
+  download=$(mktemp -d "$toolchain/download.XXXXXX")
+  trap 'rm -rf "$download"' EXIT
+  python3 -m pip download --no-deps --only-binary=:all: --dest "$download" "$CUDF_WHEEL" >&2
+  unzip -q "$download"/*.whl 'libcudf/include/cuco/*' 'libcudf/include/rapids/*' -d "$download"
+  mv "$download/libcudf/include" "$toolchain/cuco"
+}
+
+# Whether the machine has the program $1, and its --version matches $2.
+machine_has() {
+  [[ $("$1" --version 2>/dev/null) == *"$2"* ]]
+}
+
+case ${1:-} in
+  nvcc)
+    machine_has nvcc "release $CUDA_VERSION," || install_cuda
+    type -P "$toolchain/cuda/bin/nvcc" nvcc | head -n 1 || true
+    ;;
+  gradle)
+    if machine_has gradle "Gradle ${GRADLE_VERSION%%.*}."; then
+      type -P gradle
+    else
+      install_environment gradle "gradle=$GRADLE_VERSION" --no-deps
+      type -P "$toolchain/gradle/bin/gradle" || echo "$root/gradlew"
+    fi
+    ;;
+  release-linker)
+    install_cuda
+    type -P "$toolchain/cuda/bin/$(uname -m)-conda-linux-gnu-gcc" || type -P cc
+    ;;
+  cuco)
+    [[ -d $toolchain/cuco ]] || install_cuco
+    echo "$toolchain/cuco"
+    ;;
+  *)
+    echo "usage: $0 nvcc | gradle | release-linker | cuco" >&2
+    exit 2
+    ;;
+esac
