@@ -1,0 +1,18 @@
+#include "cases.hpp"
+
+#include "scenarios/build_and_find.hpp"
+
+namespace bench {
+
+std::vector<Case> all_cases() {
+  using std::placeholders::_1;
+  return {
+      {"1m", std::bind(build_and_find, 1'000'000, 1.25, _1)},
+      {"10m", std::bind(build_and_find, 10'000'000, 1.25, _1)},
+      {"100m", std::bind(build_and_find, 100'000'000, 1.25, _1)},
+      {"100m-tight", std::bind(build_and_find, 100'000'000, 1.02, _1)},
+      {"1b", std::bind(build_and_find, 1'000'000'000, 1.25, _1)},
+  };
+}
+
+}  // namespace bench
