@@ -1,0 +1,11 @@
+/**
+ * The loader and every native method. This is no API: it serves JCuHash's own modules, and changes
+ * with any release.
+ *
+ * <p>Call {@link jcuhash.internal.NativeLibrary#load()} before a native method. Any of them may
+ * throw {@link jcuhash.internal.StatusException}.
+ */
+@NullMarked
+package jcuhash.internal;
+
+import org.jspecify.annotations.NullMarked;
