@@ -1,0 +1,244 @@
+//! The CPU back end.
+//!
+//! The traits' callers keep every span alive during a call, let a write or an erase have its store alone, and keep
+//! outputs apart from all else. The unsafe blocks here rest on that: they turn spans and stores into slices, and the
+//! code under them is safe.
+
+mod allocation;
+mod bucket;
+mod distinct;
+mod erase;
+mod export;
+mod find;
+mod homeless;
+mod partition;
+mod region;
+mod route;
+mod simd;
+mod span;
+mod stash;
+mod team;
+#[cfg(test)]
+mod tests;
+mod word;
+mod write;
+
+use bytemuck::Pod;
+use once_cell::sync::Lazy;
+
+use self::export::Output;
+use self::find::Reader;
+use self::region::View;
+use self::simd::{Instructions, Portable};
+use self::team::{CORES, Team};
+use crate::Result;
+use crate::backend::{Answer, Backend, Erased, Memory};
+use crate::batch::{Batch, MAX_BATCH_ROWS, Written};
+use crate::error::require;
+use crate::layout::{BUCKET_BYTES, Shape};
+use crate::memory::{Buffer, Lifetime, Pairs, Span};
+use crate::store::{Stash, Store};
+use crate::tuning::Tuning;
+
+/// Rows are hashed, probed and counted this many at a time: few enough to stay in the first-level cache, and enough
+/// that waiting for a block's first buckets costs little.
+const BLOCK_ROWS: usize = 1024;
+/// How many rows ahead a bucket is asked for: about as many loads as a core keeps in flight.
+const PREFETCH_ROWS: usize = 32;
+/// A thread is woken for no fewer rows or buckets than this, which take several times as long as waking it.
+const ROWS_PER_THREAD: u64 = 16 << 10;
+/// The smallest second-level cache of a current core. Some machines report none.
+const MIN_CACHE_BYTES: u64 = 256 << 10;
+
+/// The processor's model name.
+pub fn name() -> &'static str {
+    static NAME: Lazy<String> = Lazy::new(|| {
+        let info = std::fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
+        let model = info.lines().find_map(|line| line.strip_prefix("model name")?.split_once(':'));
+        model.map_or("CPU", |(_, name)| name.trim()).to_owned()
+    });
+    &NAME
+}
+
+/// The host's cores and memory as a device.
+pub struct Cpu {
+    threads: usize,
+    tuning: Tuning,
+    instructions: Instructions,
+}
+
+impl Cpu {
+    /// A call uses at most `threads` threads, the caller among them. `None` is one for each core.
+    pub fn new(threads: Option<usize>, tuning: Tuning) -> Result<Cpu> {
+        require!(threads != Some(0), "the CPU needs at least one thread");
+        Ok(Cpu { threads: threads.unwrap_or(*CORES), tuning, instructions: Instructions::detect() })
+    }
+
+    pub fn threads(&self) -> usize {
+        self.threads
+    }
+
+    /// Each distinct key, in any order, as scratch. With `first_rows` its value is the `u32` number of its first row;
+    /// without, the values have width 0.
+    pub fn distinct(&self, keys: Span, first_rows: bool) -> Result<Pairs> {
+        assert!(keys.len <= MAX_BATCH_ROWS, "a row's number fits 32 bits");
+        let shape = Shape { key: keys.width, value: if first_rows { 4 } else { 0 } };
+        with_shape!(shape, |K, R| {
+            // SAFETY: the keys are live and do not change.
+            let keys = unsafe { span::elements(keys) };
+            with_simd!(self, |simd| distinct::distinct::<K, R>(self, simd, keys))
+        })
+    }
+
+    /// The threads for a job of this many rows or buckets.
+    fn team(&self, rows: u64) -> Result<Team> {
+        let useful = match self.tuning.large_batches {
+            Some(true) => rows,
+            Some(false) => 1,
+            None => rows / ROWS_PER_THREAD,
+        };
+        Team::new(self.threads.min(useful as usize))
+    }
+
+    /// The cache that one thread has to itself.
+    fn cache_bytes(&self) -> usize {
+        static SECOND_LEVEL: Lazy<u64> =
+            Lazy::new(|| allocation::system_value(libc::_SC_LEVEL2_CACHE_SIZE).max(MIN_CACHE_BYTES));
+        self.tuning.cache_bytes.unwrap_or(*SECOND_LEVEL) as usize
+    }
+
+    fn fill_with<T: Pod + Send + Sync>(&self, span: Span, element: T) -> Result<()> {
+        let team = self.team(span.bytes() / BUCKET_BYTES)?;
+        // SAFETY: the span is live, and this call's output.
+        let elements = unsafe { span::elements_mut(span) };
+        team.run(elements.chunks_mut(team.task_len(span.len as usize)), |part| part.fill(element));
+        Ok(())
+    }
+}
+
+/// Evaluates the body with the two names as the shape's key and value types.
+macro_rules! with_shape {
+    ($shape:expr, |$key:ident, $value:ident| $body:expr) => {
+        with_shape!($shape, $key, $value, $body;
+            4 u32, 0 (); 4 u32, 4 u32; 4 u32, 8 u64; 8 u64, 0 (); 8 u64, 4 u32; 8 u64, 8 u64)
+    };
+    ($shape:expr, $key:ident, $value:ident, $body:expr $(; $key_width:literal $k:ty, $value_width:literal $v:ty)+) => {
+        match $shape {
+            $(Shape { key: $key_width, value: $value_width } => {
+                type $key = $k;
+                type $value = $v;
+                $body
+            })+
+            shape => unreachable!("no table has {shape:?}"),
+        }
+    };
+}
+use with_shape;
+
+/// Evaluates the body with the name as the processor's [`simd::Simd`].
+macro_rules! with_simd {
+    ($cpu:expr, |$simd:ident| $body:expr) => {
+        match $cpu.instructions {
+            Instructions::Portable => {
+                let $simd = Portable;
+                $body
+            }
+            #[cfg(target_arch = "x86_64")]
+            Instructions::Avx2($simd) => $body,
+        }
+    };
+}
+use with_simd;
+
+impl Memory for Cpu {
+    fn allocate(&self, bytes: u64, lifetime: Lifetime) -> Result<Buffer> {
+        allocation::allocate(bytes, lifetime)
+    }
+
+    fn memory_info(&self) -> Result<(u64, u64)> {
+        Ok(allocation::memory_info())
+    }
+
+    fn bytes_in_use(&self) -> u64 {
+        allocation::bytes_in_use()
+    }
+
+    fn check_range(&self, span: Span, name: &str) -> Result<()> {
+        let end = span.len.checked_mul(span.width.into()).and_then(|bytes| span.address.checked_add(bytes));
+        require!(end.is_some_and(|end| end <= isize::MAX as u64), "{name} reaches past the end of memory");
+        if span.bytes() > 0 {
+            require!(span.address != 0, "{name} is a null pointer");
+            require!(span.address.is_multiple_of(span.width.into()), "{name} is not aligned to {} bytes", span.width);
+        }
+        Ok(())
+    }
+
+    fn fill(&self, span: Span, bits: u64) -> Result<()> {
+        match span.width {
+            0 => Ok(()),
+            1 => self.fill_with(span, bits as u8),
+            4 => self.fill_with(span, bits as u32),
+            _ => self.fill_with(span, bits),
+        }
+    }
+
+    fn synchronize(&self) -> Result<()> {
+        Ok(())
+    }
+}
+
+impl Backend for Cpu {
+    fn tuning(&self) -> &Tuning {
+        &self.tuning
+    }
+
+    fn write(&self, store: &Store, batch: Batch, room: u64) -> Result<Written> {
+        with_shape!(store.shape, |K, V| with_simd!(self, |simd| {
+            // SAFETY: a write has its store alone, and its spans are live and do not change.
+            unsafe { write::write::<K, V>(self, simd, store, batch, room) }
+        }))
+    }
+
+    fn stash(&self, store: &Store, replaces: Option<Option<&Stash>>, homeless: &Pairs) -> Result<()> {
+        // SAFETY: this is part of a write, which has its store, the old stash and the homeless pairs alone.
+        with_shape!(store.shape, |K, V| unsafe { stash::stash::<K, V>(store, replaces, homeless) });
+        Ok(())
+    }
+
+    fn find(&self, store: &Store, keys: Span, answer: Answer, out: Span) -> Result<()> {
+        let team = self.team(keys.len)?;
+        with_shape!(store.shape, |K, V| with_simd!(self, |simd| {
+            // SAFETY: no write runs beside a read, and `out` is the keys or apart from all else.
+            unsafe { Reader::<K, V>::of(store).find(simd, team, keys, answer, out) }
+        }));
+        Ok(())
+    }
+
+    fn erase(&self, store: &Store, keys: Span) -> Result<Erased> {
+        with_shape!(store.shape, |K, V| with_simd!(self, |simd| {
+            // SAFETY: an erase has its store alone, and its keys are live and do not change.
+            unsafe { erase::erase::<K, V>(self, simd, store, span::elements(keys)) }
+        }))
+    }
+
+    fn export(&self, store: &Store, keys: Span, values: Span) -> Result<()> {
+        let team = self.team(store.geometry.buckets.into())?;
+        with_shape!(store.shape, |K, V| {
+            // SAFETY: no write runs beside a read, and the outputs are live and apart from all else.
+            let (table, stash, output) = unsafe {
+                let stash = store.stash.as_ref().map(|stash| View::of(&stash.memory, stash.buckets));
+                (Reader::<K, V>::of(store), stash, Output::new(keys, values))
+            };
+            export::export(team, &table, stash, &output);
+        });
+        Ok(())
+    }
+
+    fn count_by_choice(&self, store: &Store) -> Result<[u64; 5]> {
+        let team = self.team(store.geometry.buckets.into())?;
+        Ok(with_shape!(store.shape, |K, V| {
+            // SAFETY: no write runs beside a read.
+            export::count_by_choice(team, &unsafe { Reader::<K, V>::of(store) })
+        }))
+    }
+}

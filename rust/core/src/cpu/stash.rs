@@ -1,0 +1,44 @@
+//! Adds pairs to the stash. They are at most a few in a thousand of a table's, so the calling thread does it alone.
+
+use super::region::{Region, View, candidates, stash_candidates};
+use super::simd::{Portable, Simd};
+use super::span;
+use super::word::{Key, Row, Word};
+use crate::memory::Pairs;
+use crate::store::{Stash, Store};
+
+/// See [`crate::backend::Backend::stash`].
+///
+/// # Safety
+/// Nothing else uses the store, and nothing writes to the old stash or the pairs.
+pub unsafe fn stash<K: Key, V: Word>(store: &Store, replaces: Option<Option<&Stash>>, homeless: &Pairs) {
+    let geometry = &store.geometry;
+    let stash = store.stash.as_ref().expect("the store has a stash");
+    // SAFETY: the store is ours, and these are two buffers of it.
+    let (mut table, mut slots) =
+        unsafe { (Region::<K, V>::of(&store.memory, geometry.buckets), Region::of(&stash.memory, stash.buckets)) };
+    if replaces.is_some() {
+        slots.clear();
+    }
+    if let Some(old) = replaces.flatten() {
+        // SAFETY: the caller's promise; the store no longer has this stash.
+        let old = unsafe { View::<K, V>::of(&old.memory, old.buckets) };
+        old.buckets().iter().flat_map(|bucket| bucket.rows()).for_each(|row| insert(&mut slots, row, geometry.seed));
+    }
+    // SAFETY: the caller's promise.
+    let (keys, values) = unsafe { (span::elements::<K>(homeless.keys.span), span::elements(homeless.values.span)) };
+    for (&key, &value) in keys.iter().zip(values) {
+        candidates(geometry, key.hash(geometry.seed)).for_each(|bucket| table.mark(bucket));
+        insert(&mut slots, Row { key, value }, geometry.seed);
+    }
+}
+
+fn insert<K: Key, V: Word>(stash: &mut Region<K, V>, row: Row<K, V>, seed: u64) {
+    for bucket in stash_candidates(row.key.hash(seed), stash.view().buckets().len() as u32) {
+        if let Some(slot) = Portable.slot_of(stash.view().bucket(bucket), K::EMPTY) {
+            return stash.bucket_mut(bucket).set_row(slot, row);
+        }
+        stash.mark(bucket);
+    }
+    unreachable!("the stash has room for every pair");
+}

@@ -1,0 +1,187 @@
+//! The back end against a `HashMap`, over shapes, rules and forced paths, in tables that overflow.
+
+use std::collections::{HashMap, HashSet};
+
+use super::bucket::Bucket;
+use super::word::{Key, Word};
+use super::write::Dice;
+use super::*;
+use crate::batch::{Repeats, Rule, Values};
+use crate::layout::{Geometry, array_bytes};
+
+/// `FloatSum` is left out, since its rounding depends on the path.
+const RULES: [Rule; 7] = [Rule::Last, Rule::First, Rule::Sum, Rule::Min, Rule::Max, Rule::FloatMin, Rule::FloatMax];
+
+fn span_of<T>(elements: &mut [T]) -> Span {
+    Span { address: elements.as_mut_ptr() as u64, len: elements.len() as u64, width: size_of::<T>() as u32 }
+}
+
+fn pick<T: Copy>(dice: &mut Dice, options: &[T]) -> T {
+    options[dice.roll(options.len() as u32) as usize]
+}
+
+struct Trial<K, V> {
+    cpu: Cpu,
+    store: Store,
+    model: HashMap<K, V>,
+    dice: Dice,
+}
+
+impl<K: Key + std::hash::Hash, V: Word> Trial<K, V> {
+    fn new(seed: u64) -> Self {
+        let mut dice = Dice(seed);
+        let tuning = Tuning {
+            max_fanout: pick(&mut dice, &[2, 8, 512]),
+            cache_bytes: pick(&mut dice, &[None, Some(256), Some(8192)]),
+            large_batches: pick(&mut dice, &[None, Some(false), Some(true), Some(true)]),
+            ..Tuning::default()
+        };
+        let mut cpu = Cpu::new(Some(pick(&mut dice, &[1, 2, 5])), tuning).unwrap();
+        cpu.instructions = pick(&mut dice, &[Instructions::Portable, cpu.instructions, cpu.instructions]);
+        let (segments, segment_bits) = pick(&mut dice, &[(1, 5), (7, 5), (19, 5), (3, 7), (1, 9)]);
+        let (choices, eviction_steps) = (2 + dice.roll(4), pick(&mut dice, &[0, 3, 96]));
+        let geometry =
+            Geometry { seed: dice.0, buckets: segments << segment_bits, segment_bits, choices, eviction_steps };
+        let memory = cpu.allocate(array_bytes(geometry.buckets.into()), Lifetime::Kept).unwrap();
+        cpu.fill(memory.span(memory.bytes(), 1), 0x5a).unwrap();
+        let store = Store { shape: Bucket::<K, V>::SHAPE, geometry, memory, blank: true, stash: None };
+        Trial { cpu, store, model: HashMap::new(), dice }
+    }
+
+    /// Keys from a range somewhat larger than the table, with all ones and 0 in it, and at times a few heavy ones.
+    fn keys(&mut self) -> Vec<K> {
+        let range = self.store.slots() as u32 * 5 / 4;
+        let (len, heavy_share) = (pick(&mut self.dice, &[1, 40, range / 2, 2 * range]), self.dice.roll(3));
+        let mut key = || {
+            let range = if self.dice.roll(3) < heavy_share { 4 } else { range };
+            K::truncate(u64::from(self.dice.roll(range)).wrapping_mul(0x1_0000_0801).wrapping_sub(0x1_0000_0801 + 1))
+        };
+        (0..len).map(|_| key()).map(|key| if key.bits() % 997 == 0 { K::zeroed() } else { key }).collect()
+    }
+
+    fn write(&mut self) {
+        let (mut keys, rule) = (self.keys(), pick(&mut self.dice, &RULES));
+        let mut values: Vec<V> = keys.iter().map(|_| V::truncate(self.dice.roll(!0) as u64 * 0xf123_4567)).collect();
+        let source =
+            pick(&mut self.dice, &[Values::Column(span_of(&mut values)), Values::Counting(9), Values::Constant(3)]);
+        let before = self.model.len();
+        for (row, &key) in keys.iter().enumerate() {
+            let value = match source {
+                Values::Column(_) => values[row],
+                Values::Counting(first) => V::truncate(first + row as u64),
+                Values::Constant(bits) => V::truncate(bits),
+            };
+            self.model.entry(key).and_modify(|old| *old = old.merge(value, rule)).or_insert(value);
+        }
+        let new = (self.model.len() - before) as u64;
+
+        let batch = Batch { keys: span_of(&mut keys), values: source, rule, repeats: Repeats::Allowed };
+        if self.store.blank {
+            let written = self.cpu.write(&self.store, Batch { repeats: Repeats::Refused, ..batch }, u64::MAX).unwrap();
+            assert_eq!(matches!(written, Written::Repeats), new < batch.keys.len);
+        }
+        if new > 0 {
+            let written = self.cpu.write(&self.store, batch, new - 1).unwrap();
+            assert!(matches!(written, Written::NeedsRoom(count) if count == new));
+        }
+        let written = self.cpu.write(&self.store, batch, pick(&mut self.dice, &[new, u64::MAX])).unwrap();
+        let Written::Done { added, homeless } = written else { panic!("the batch has room") };
+        assert_eq!(added, new);
+        self.store.blank = false;
+        if let Some(homeless) = homeless {
+            self.stash(&homeless);
+        }
+    }
+
+    /// Grows the stash only when it must, and only to what it must hold.
+    fn stash(&mut self, homeless: &Pairs) {
+        let len = self.store.stashed() + homeless.len();
+        let buckets = len.div_ceil(self.store.shape.bucket_slots()) as u32;
+        let old = self.store.stash.as_ref().is_none_or(|stash| stash.buckets < buckets).then(|| {
+            let memory = self.cpu.allocate(array_bytes(buckets.into()), Lifetime::Kept).unwrap();
+            self.store.stash.replace(Stash { memory, buckets, len })
+        });
+        self.cpu.stash(&self.store, old.as_ref().map(Option::as_ref), homeless).unwrap();
+        self.store.stash.as_mut().unwrap().len = len;
+    }
+
+    fn erase(&mut self) {
+        let mut keys = self.keys();
+        let erased = self.cpu.erase(&self.store, span_of(&mut keys)).unwrap();
+        assert_eq!(erased.keys, keys.iter().filter_map(|key| self.model.remove(key)).count() as u64);
+        self.store.stash.iter_mut().for_each(|stash| stash.len -= erased.stashed);
+    }
+
+    fn check_lookups(&mut self) {
+        let mut keys = self.keys();
+        let (mut present, mut values) = (vec![9u8; keys.len()], vec![V::zeroed(); keys.len()]);
+        self.cpu.find(&self.store, span_of(&mut keys), Answer::Presence, span_of(&mut present)).unwrap();
+        self.cpu.find(&self.store, span_of(&mut keys), Answer::ValueOr(77), span_of(&mut values)).unwrap();
+        for (row, key) in keys.iter().enumerate() {
+            assert_eq!(present[row], u8::from(self.model.contains_key(key)));
+            assert!(values[row] == self.model.get(key).copied().unwrap_or(V::truncate(77)));
+        }
+        if K::WIDTH == V::WIDTH {
+            let both = span_of(&mut keys);
+            self.cpu.find(&self.store, both, Answer::ValueOr(77), both).unwrap();
+            assert_eq!(bytemuck::cast_slice::<K, u8>(&keys), bytemuck::cast_slice::<V, u8>(&values));
+        }
+    }
+
+    fn check_contents(&self) {
+        let (mut keys, mut values) = (vec![K::zeroed(); self.model.len()], vec![V::zeroed(); self.model.len()]);
+        self.cpu.export(&self.store, span_of(&mut keys), span_of(&mut values)).unwrap();
+        assert!(keys.into_iter().zip(values).collect::<HashMap<_, _>>() == self.model);
+        let in_buckets: u64 = self.cpu.count_by_choice(&self.store).unwrap().iter().sum();
+        assert_eq!(in_buckets + self.store.stashed(), self.model.len() as u64);
+    }
+
+    fn check_distinct(&mut self) {
+        let mut keys = self.keys();
+        let mut seen = HashSet::new();
+        let expected: HashMap<K, u32> = keys.iter().copied().zip(0..).filter(|&(key, _)| seen.insert(key)).collect();
+        assert_eq!(self.cpu.distinct(span_of(&mut keys), false).unwrap().len(), expected.len() as u64);
+        let pairs = self.cpu.distinct(span_of(&mut keys), true).unwrap();
+        // SAFETY: `pairs` owns the memory and outlives the slices.
+        let (keys, rows) = unsafe { (span::elements::<K>(pairs.keys.span), span::elements::<u32>(pairs.values.span)) };
+        assert_eq!(keys.len(), expected.len());
+        assert!(keys.iter().copied().zip(rows.iter().copied()).collect::<HashMap<_, _>>() == expected);
+    }
+}
+
+fn follows_the_model<K: Key + std::hash::Hash, V: Word>() {
+    for seed in 0..30 {
+        println!("seed {seed}");
+        let mut trial = Trial::<K, V>::new(seed * 100 + u64::from(K::WIDTH * 10 + V::WIDTH));
+        trial.check_distinct();
+        for step in 0..6 {
+            if step % 3 == 2 {
+                trial.erase()
+            } else {
+                trial.write()
+            }
+            trial.check_lookups();
+            trial.check_contents();
+        }
+    }
+}
+
+#[test]
+fn narrow_keys_follow_the_model() {
+    follows_the_model::<u32, ()>();
+    follows_the_model::<u32, u32>();
+    follows_the_model::<u32, u64>();
+}
+
+#[test]
+fn wide_keys_follow_the_model() {
+    follows_the_model::<u64, ()>();
+    follows_the_model::<u64, u32>();
+    follows_the_model::<u64, u64>();
+}
+
+#[test]
+fn no_keys_have_no_distinct_ones() {
+    let cpu = Cpu::new(None, Tuning::default()).unwrap();
+    assert_eq!(cpu.distinct(span_of::<u32>(&mut []), true).unwrap().len(), 0);
+}
