@@ -21,7 +21,7 @@ build/bench/jcuhash-bench: $(OBJECT_DIR)/jcuhash-bench
 
 # The library is found at run time beside the program, so a change to it rebuilds nothing here.
 $(OBJECT_DIR)/jcuhash-bench: $(OBJECTS)
-	$(NVCC) $(ARCH) -cudart static -o $@ $^ -Ltarget/release -ljcuhash -Xlinker -s,-rpath,'\$$ORIGIN'
+	$(NVCC) $(ARCH) -cudart static -o $@ $^ -Ltarget/release -ljcuhash -Xlinker -s,-rpath,'$$ORIGIN'
 
 $(OBJECT_DIR)/%.o: $(SOURCE_DIR)/%
 	@mkdir -p $(@D)
