@@ -1,0 +1,62 @@
+package jcuhash.benchmarks;
+
+import com.google.gson.FieldNamingPolicy;
+import com.google.gson.Gson;
+import com.google.gson.GsonBuilder;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import jcuda.jcudpp.JCudpp;
+import jcuda.runtime.JCuda;
+import jcuda.runtime.cudaDeviceProp;
+
+/** Repeats a case of the C benchmark from Java, and compares the times. */
+public final class Main {
+  private static final Gson JSON =
+      new GsonBuilder()
+          .setFieldNamingPolicy(FieldNamingPolicy.LOWER_CASE_WITH_UNDERSCORES)
+          .setPrettyPrinting()
+          .create();
+
+  private Main() {}
+
+  /**
+   * Exits with 0 only if every answer was right.
+   *
+   * @param args the C benchmark's report, the name of a case in it, and the report to write
+   * @throws IOException if a report cannot be read or written
+   */
+  public static void main(String[] args) throws IOException {
+    if (args.length != 3) {
+      System.err.println("usage: jcuhash.benchmarks.Main C_REPORT CASE JAVA_REPORT");
+      System.exit(2);
+    }
+    Report report = repeat(Path.of(args[0]), args[1], Path.of(args[2]));
+    report.print(System.out);
+    System.exit(report.wrongAnswers() == 0 ? 0 : 1);
+  }
+
+  static Report repeat(Path baselineFile, String caseName, Path reportFile) throws IOException {
+    Baseline baseline = JSON.fromJson(Files.readString(baselineFile), Baseline.class);
+    Report report = measure(baseline.caseNamed(caseName), baseline.driver());
+    Files.writeString(reportFile, JSON.toJson(report) + "\n");
+    return report;
+  }
+
+  private static Report measure(Baseline.Case fromC, String driver) {
+    JCuda.setExceptionsEnabled(true);
+    JCudpp.setExceptionsEnabled(true);
+    var device = new cudaDeviceProp();
+    JCuda.cudaGetDeviceProperties(device, 0);
+    try (var scenario = new BuildAndFind(new Workload(fromC.keys()), fromC.slotsPerKey())) {
+      return new Report(
+          device.getName(),
+          driver,
+          Runtime.version().toString(),
+          fromC.name(),
+          fromC.keys(),
+          fromC.slotsPerKey(),
+          scenario.measure().stream().map(each -> Report.Operation.of(each, fromC)).toList());
+    }
+  }
+}

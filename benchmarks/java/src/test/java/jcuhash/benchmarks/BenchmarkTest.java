@@ -1,0 +1,56 @@
+package jcuhash.benchmarks;
+
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class BenchmarkTest {
+  private static final String SMALL_BASELINE =
+      """
+      {"driver": "none", "cases": [{"name": "small", "keys": 100000, "slots_per_key": 1.25,
+        "operations": [{"operation": "insert", "ours": {"median_ms": 1}},
+                       {"operation": "present", "ours": {"median_ms": 2}},
+                       {"operation": "absent", "ours": {"median_ms": 4}}]}]}
+      """;
+
+  @Test
+  void repeatsACaseAndComparesItsTimes(@TempDir Path folder) throws IOException {
+    Path baseline = Files.writeString(folder.resolve("c.json"), SMALL_BASELINE);
+    Path written = folder.resolve("java.json");
+
+    Report report = Main.repeat(baseline, "small", written);
+
+    assertEquals(0, report.wrongAnswers());
+    assertEquals(
+        List.of("insert", "present", "absent"),
+        report.operations().stream().map(Report.Operation::operation).toList());
+    Report.Operation absent = report.operations().get(2);
+    assertEquals(absent.medianMs() / 4, absent.timeOverC());
+    assertTrue(Files.readString(written).contains("\"time_over_c\""));
+  }
+
+  @Test
+  void countsWrongAnswers() {
+    try (var ints = DeviceInts.tabulate(1000, row -> row)) {
+      assertEquals(1, ints.countWrong(row -> row == 999 ? 0 : row));
+      ints.poison();
+      assertEquals(1000, ints.countWrong(row -> row));
+    }
+  }
+
+  @Test
+  void presentQueriesAskForEachKeyOnce() {
+    var workload = new Workload(10_000);
+    assertArrayEquals(
+        IntStream.range(0, workload.keys()).map(workload::key).sorted().distinct().toArray(),
+        IntStream.range(0, workload.keys()).map(workload::presentQuery).sorted().toArray());
+  }
+}
