@@ -42,6 +42,10 @@ pub trait Memory: Send + Sync {
     /// Sets every element to the low bits of `bits`.
     fn fill(&self, span: Span, bits: u64) -> Result<()>;
 
+    /// Copies between two places that do not overlap, each on the host or on the device. Host memory must stay as it
+    /// is until a `synchronize`.
+    fn copy(&self, to: u64, from: u64, bytes: u64) -> Result<()>;
+
     /// Waits for all earlier work.
     fn synchronize(&self) -> Result<()>;
 }

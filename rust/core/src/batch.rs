@@ -55,6 +55,8 @@ pub enum Rule {
 pub enum Repeats {
     /// There may be some, and the rule decides.
     Allowed,
+    /// There are some, or for another reason it does not pay to hope for none.
+    Expected,
     /// There are none.
     Absent,
     /// For a blank store with room for every row: answer [`Written::Repeats`] if there are some.
@@ -66,6 +68,8 @@ pub enum Written {
     /// The batch is applied, but for `homeless`: distinct pairs, old or new, that now lie in no bucket and belong in
     /// the stash. There are no more of them than `added`, which counts the keys that are new to the table.
     Done { added: u64, homeless: Option<Pairs> },
+    /// As `Done`, but only for some of the keys, and under a rule that lets the whole batch be written again.
+    Interrupted { added: u64, homeless: Option<Pairs> },
     /// The batch has exactly this many new keys, which is more than the room. Nothing has changed.
     NeedsRoom(u64),
     /// See [`Repeats::Refused`]. The store is still blank.

@@ -7,7 +7,7 @@ pub struct Tuning {
     pub segment_bits: u32,
     /// The longest chain of evictions before a pair goes to the stash.
     pub eviction_steps: u32,
-    /// The most bins in one partition pass, a power of two from 2 to 512.
+    /// The most bins in one partition pass, a power of two from 2 to 1024.
     pub max_fanout: u32,
     /// How much of the device's cache a pass may count on; `None` asks the device.
     pub cache_bytes: Option<u64>,
@@ -24,8 +24,8 @@ impl Default for Tuning {
             segment_bits: 9,
             // A chain this long is in a segment that is all but full, where more steps place few more pairs.
             eviction_steps: 96,
-            // One bin for each thread of a block.
-            max_fanout: 512,
+            // What the partition kernel has counters for.
+            max_fanout: 1024,
             cache_bytes: None,
             large_batches: None,
             batch_rows: crate::batch::MAX_BATCH_ROWS,

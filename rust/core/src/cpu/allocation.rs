@@ -43,6 +43,8 @@ pub fn bytes_in_use() -> u64 {
 
 /// Memory whose bytes are all initialised, to whatever value.
 pub fn allocate(bytes: u64, lifetime: Lifetime) -> Result<Buffer> {
+    #[cfg(feature = "testing")]
+    crate::testing::count_allocation(bytes)?;
     let refusal = || Error::OutOfMemory { wanted: bytes, free: memory_info().0 };
     if bytes > TOTAL_BYTES.saturating_sub(bytes_in_use()) {
         return Err(refusal());

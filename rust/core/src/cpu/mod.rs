@@ -182,6 +182,16 @@ impl Memory for Cpu {
         }
     }
 
+    fn copy(&self, to: u64, from: u64, bytes: u64) -> Result<()> {
+        let team = self.team(bytes / BUCKET_BYTES)?;
+        let span = |address| Span { address, len: bytes, width: 1 };
+        // SAFETY: both places are live and apart, and `to` is this call's output.
+        let (to, from) = unsafe { (span::elements_mut::<u8>(span(to)), span::elements::<u8>(span(from))) };
+        let task = team.task_len(from.len());
+        team.run(to.chunks_mut(task).zip(from.chunks(task)), |(to, from)| to.copy_from_slice(from));
+        Ok(())
+    }
+
     fn synchronize(&self) -> Result<()> {
         Ok(())
     }

@@ -1,0 +1,59 @@
+// What the threads of a warp or a block do together. Every thread of it must make the call.
+#pragma once
+#include "platform.cuh"
+
+DEVICE u32 lane_index() { return threadIdx.x % WARP; }
+DEVICE u32 warp_index() { return threadIdx.x / WARP; }
+DEVICE u32 lanes_below() { return (1u << lane_index()) - 1; }
+DEVICE u64 thread_in_grid() { return u64(blockIdx.x) * blockDim.x + threadIdx.x; }
+template <class T> DEVICE T least(T a, T b) { return b < a ? b : a; }
+
+// The sum over this lane and those below it.
+template <class T> DEVICE T warp_running_sum(T own) {
+  UNROLL for (u32 distance = 1; distance < WARP; distance *= 2) {
+    T below = __shfl_up_sync(ALL_LANES, own, distance);
+    if (lane_index() >= distance) own += below;
+  }
+  return own;
+}
+
+template <class T> struct Prefix {
+  T before;  // the sum over the threads below this one
+  T total;
+};
+
+template <class T> DEVICE Prefix<T> block_prefix(T own) {
+  __shared__ T warp_sums[WARP];
+  T running = warp_running_sum(own);
+  __syncthreads();  // an earlier call may still be reading
+  if (lane_index() == WARP - 1) warp_sums[warp_index()] = running;
+  __syncthreads();
+  T mine = lane_index() < blockDim.x / WARP ? warp_sums[lane_index()] : 0;
+  T warps = warp_running_sum(mine);
+  return {__shfl_sync(ALL_LANES, warps - mine, warp_index()) + running - own, __shfl_sync(ALL_LANES, warps, WARP - 1)};
+}
+
+// Thread 0's value, for all.
+template <class T> DEVICE T block_broadcast(T value) {
+  __shared__ T shared;
+  __syncthreads();
+  if (threadIdx.x == 0) shared = value;
+  __syncthreads();
+  return shared;
+}
+
+// Adds every thread's `own` to a global counter with one atomic.
+template <class T> DEVICE void block_count(T* counter, u32 own) {
+  u32 total = block_prefix(own).total;
+  if (threadIdx.x == 0 && total) atomicAdd(counter, T(total));
+}
+
+// Takes `own` consecutive places for each thread from a global counter with one atomic; returns the thread's first.
+template <class T> DEVICE T block_reserve(T* counter, u32 own) {
+  Prefix<u32> prefix = block_prefix(own);
+  T first = threadIdx.x == 0 && prefix.total ? atomicAdd(counter, T(prefix.total)) : 0;
+  return block_broadcast(first) + prefix.before;
+}
+
+// Reads what another block may be writing, past this multiprocessor's cache.
+template <class T> DEVICE T load_fresh(const T* at) { return *static_cast<const volatile T*>(at); }

@@ -1,0 +1,26 @@
+// Passes over plain columns, a thread for each element.
+#pragma once
+#include "rows.cuh"
+
+struct FillArguments {
+  void* out;
+  u64 len, bits;
+};
+
+// The driver fills narrower elements itself.
+DEVICE void fill(const FillArguments& a) {
+  if (thread_in_grid() < a.len) static_cast<u64*>(a.out)[thread_in_grid()] = a.bits;
+}
+KERNEL(fill_8, FillArguments, 256, 8, fill)
+
+struct GatherArguments {
+  Batch source;  // only its values
+  const u32* rows;
+  void* out;
+  u64 len;
+};
+
+template <class V> DEVICE void gather(const GatherArguments& a) {
+  if (u64 at = thread_in_grid(); at < a.len) static_cast<V*>(a.out)[at] = a.source.value<V>(a.rows[at]);
+}
+WIDTH_KERNELS(gather, GatherArguments, 256, 8, gather)

@@ -1,0 +1,109 @@
+// Writing a small batch of distinct keys straight into the table, at a few random accesses a row. `claim` updates the
+// keys that exist and takes free slots for new ones; no key moves in it, so its searches are sound. `evict` then
+// places the rest, with one thread for each segment that has any.
+#pragma once
+#include "locate.cuh"
+#include "segment.cuh"
+
+constexpr u32 DIRECT_THREADS = 256;
+
+struct DirectArguments {
+  Table table;
+  Batch batch;
+  PairList homeless;
+  WriteStatus* status;
+  // The rows left for `evict`, in linked lists of row + 1, by segment modulo `lists`. No lists, no eviction.
+  u32 *list_heads, *list_links;
+  u32 lists;
+  Rule rule;
+};
+
+template <class K, class V> DEVICE bool claim_slot(Bucket<K, V>& bucket, Pair<K, V> pair) {
+  auto held = bucket.keys();  // an old copy can only show a slot as free that no longer is
+  u32 free = 0;
+  UNROLL for (u32 slot = 0; slot < Bucket<K, V>::SLOTS; slot++) free |= u32(held.keys[slot] == EMPTY<K>) << slot;
+  for (; free; free &= free - 1) {
+    if (u32 slot = __ffs(free) - 1; atomicCAS(&bucket.key(slot), EMPTY<K>, pair.key) == EMPTY<K>) {
+      bucket.set_value(slot, pair.value);
+      return true;
+    }
+  }
+  return false;
+}
+
+// Returns whether the key is new.
+template <class K, class V> DEVICE bool claim_row(const DirectArguments& a, u32 row) {
+  const Table& table = a.table;
+  Pair<K, V> pair = a.batch.pair<K, V>(row);
+  if (Location<K, V> old = locate<K, V>(table, pair.key); old.bucket) {
+    if (a.rule != Rule::First) old.bucket->set_value(old.slot, combine(a.rule, old.bucket->get(old.slot).value, pair.value));
+    return false;
+  }
+  Hash hash = hash_of(pair.key, table.seed);
+  u32 at = first_bucket(table, pair.key, hash);
+  for (u32 choice = 1; !claim_slot(*table.main.at<K, V>(at), {stored_key(pair.key), pair.value}); choice++) {
+    if (choice == table.choices) {
+      if (a.lists) a.list_links[row] = atomicExch(a.list_heads + (at >> table.segment_bits) % a.lists, row + 1);
+      else a.homeless.push(pair);
+      break;
+    }
+    set_mark(table.main.marks, at);
+    at = table.next_bucket(at, hash);
+  }
+  return true;
+}
+
+template <class K, class V> DEVICE void claim(const DirectArguments& a) {
+  u32 row = thread_in_grid();
+  u32 added = __syncthreads_count(row < a.batch.rows && claim_row<K, V>(a, row));
+  if (threadIdx.x == 0 && added) atomicAdd(&a.status->added, added);
+}
+SHAPE_KERNELS(claim, DirectArguments, DIRECT_THREADS, 4, claim)
+
+template <class K, class V> DEVICE void evict_for(const DirectArguments& a, Pair<K, V> pair) {
+  const Table& table = a.table;
+  u32 at = table.home_bucket(hash_of(pair.key, table.seed));
+  for (u32 step = 0; step <= table.eviction_steps; step++) {
+    Bucket<K, V>& bucket = *table.main.at<K, V>(at);
+    if (int slot = bucket.keys().slot_of(EMPTY<K>); slot >= 0) return bucket.set(slot, pair);
+    u32 slot = victim_slot<Bucket<K, V>::SLOTS>(hash_of(pair.key, table.seed), step);
+    Pair<K, V> victim = bucket.get(slot);
+    bucket.set(slot, pair);
+    pair = victim;
+    Candidate next = table.move_on(at, hash_of(pair.key, table.seed));
+    if (next.choice) set_mark(table.main.marks, at);
+    at = next.bucket;
+  }
+  a.homeless.push(pair);
+}
+
+template <class K, class V> DEVICE void evict(const DirectArguments& a) {
+  if (thread_in_grid() >= a.lists) return;
+  for (u32 link = a.list_heads[thread_in_grid()]; link; link = a.list_links[link - 1]) evict_for(a, a.batch.pair<K, V>(link - 1));
+}
+// Small blocks spread the few threads over all multiprocessors.
+SHAPE_KERNELS(evict, DirectArguments, 64, 8, evict)
+
+struct StashArguments {
+  Table table;
+  Batch homeless;
+  BucketArray old;  // a stash whose pairs move over
+};
+
+// A thread for each homeless pair, then one for each slot of the old stash. The stash has room for all.
+template <class K, class V> DEVICE void stash(const StashArguments& a) {
+  constexpr u32 SLOTS = Bucket<K, V>::SLOTS;
+  const Table& table = a.table;
+  u64 index = thread_in_grid(), old_slot = index - a.homeless.rows;
+  Pair<K, V> pair = {EMPTY<K>, {}};
+  if (index < a.homeless.rows) pair = a.homeless.pair<K, V>(index);
+  else if (old_slot / SLOTS < a.old.buckets) pair = a.old.at<K, V>(old_slot / SLOTS)->get(old_slot % SLOTS);
+  if (pair.key == EMPTY<K>) return;
+
+  Hash hash = hash_of(pair.key, table.seed);
+  for (u32 choice = 0, at = table.home_bucket(hash); choice < table.choices; choice++, at = table.next_bucket(at, hash))
+    set_mark(table.main.marks, at);
+  for (u32 at = table.stash_home(hash); !claim_slot(*table.stash.at<K, V>(at), pair); at = at + 1 < table.stash.buckets ? at + 1 : 0)
+    set_mark(table.stash.marks, at);
+}
+SHAPE_KERNELS(stash, StashArguments, DIRECT_THREADS, 4, stash)

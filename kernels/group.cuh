@@ -1,0 +1,99 @@
+// The first and last pass of a grouped lookup or erase. `group` orders each tile of keys by the region of the table
+// that they hash to, so that the middle pass can go through the table region by region, each while it is in L2.
+// `ungroup` puts the answers back in the caller's order. Each pass moves a key or an answer twice, and two bytes.
+#pragma once
+#include "layout.cuh"
+#include "tile.cuh"
+
+constexpr u32 GROUP_THREADS = 512;
+
+// Keys, either as the caller gave them or grouped.
+struct Queries {
+  const void* keys;
+  u16* run_starts;  // where region r starts in tile t, at r * tiles + t, for r up to `regions`; null if not grouped
+  u32 rows, tile_rows, tiles, regions;
+  u32 run_lanes;  // how many lanes share the keys of one region in one tile
+
+  DEVICE u32 rows_in_tile(u32 tile) const { return least(rows - tile * tile_rows, tile_rows); }
+};
+
+struct GroupArguments {
+  Queries queries;
+  void* grouped;
+  u16* places;  // each row's place in its grouped tile; may be null
+  u64 seed;
+};
+
+template <class K> DEVICE void group(const GroupArguments& a) {
+  constexpr u32 ROWS = tile_rows(sizeof(K)), ITEMS = ROWS / GROUP_THREADS;
+  __shared__ K staged[ROWS];
+  __shared__ BinCounts bins;
+  const Queries& q = a.queries;
+  const u32 first = blockIdx.x * q.tile_rows, rows = q.rows_in_tile(blockIdx.x);
+  auto each_row = [&](auto action) {
+    UNROLL for (u32 item = 0; item < ITEMS; item++)
+      if (u32 at = item * GROUP_THREADS + threadIdx.x; at < rows) action(item, at);
+  };
+
+  K keys[ITEMS];
+  each_row([&](u32 item, u32 at) { keys[item] = __ldcs(static_cast<const K*>(q.keys) + first + at); });
+  bins.clear(q.regions + 1);
+  __syncthreads();
+  Ticket tickets[ITEMS];
+  each_row([&](u32 item, u32) { tickets[item] = bins.take(__umulhi(hash_of(keys[item], a.seed).place, q.regions)); });
+  __syncthreads();
+  bins.sum(q.regions + 1);
+  __syncthreads();
+  each_row([&](u32 item, u32 at) {
+    u32 place = bins.place(tickets[item]);
+    staged[place] = keys[item];
+    if (a.places) a.places[first + at] = place;
+  });
+  for (u32 region = threadIdx.x; region <= q.regions; region += GROUP_THREADS)
+    q.run_starts[region * q.tiles + blockIdx.x] = bins.start[region];
+  __syncthreads();
+  each_row([&](u32, u32 at) { static_cast<K*>(a.grouped)[first + at] = staged[at]; });
+}
+WIDTH_KERNELS(group, GroupArguments, GROUP_THREADS, 2, group)
+
+struct UngroupArguments {
+  Queries queries;
+  const void* answers;
+  const u16* places;
+  void* out;
+};
+
+template <class T> DEVICE void ungroup(const UngroupArguments& a) {
+  constexpr u32 ROWS = tile_rows(sizeof(T) < 4 ? 4 : sizeof(T)), ITEMS = ROWS / GROUP_THREADS;
+  __shared__ T staged[ROWS];
+  const u32 first = blockIdx.x * a.queries.tile_rows, rows = a.queries.rows_in_tile(blockIdx.x);
+  u16 places[ITEMS];
+  UNROLL for (u32 item = 0; item < ITEMS; item++) {
+    if (u32 at = item * GROUP_THREADS + threadIdx.x; at < rows) {
+      staged[at] = __ldcs(static_cast<const T*>(a.answers) + first + at);
+      places[item] = __ldcs(a.places + first + at);
+    }
+  }
+  __syncthreads();
+  UNROLL for (u32 item = 0; item < ITEMS; item++)
+    if (u32 at = item * GROUP_THREADS + threadIdx.x; at < rows) __stcs(static_cast<T*>(a.out) + first + at, staged[places[item]]);
+}
+WIDTH_KERNELS(ungroup, UngroupArguments, GROUP_THREADS, 3, ungroup)
+KERNEL(ungroup_1, UngroupArguments, GROUP_THREADS, 3, ungroup<u8>)
+
+// The rows `first`, `first + step` and so on below `end` are one thread's.
+struct Share {
+  u32 first, step, end;
+};
+
+// Of keys that are not grouped, a thread takes `tile_rows`. Grouped ones are dealt out region by region.
+DEVICE Share share_of_thread(const Queries& q) {
+  if (!q.run_starts) {
+    u32 first = blockIdx.x * blockDim.x * q.tile_rows;
+    return {first + threadIdx.x, blockDim.x, least(first + blockDim.x * q.tile_rows, q.rows)};
+  }
+  u32 run = thread_in_grid() >> (__ffs(q.run_lanes) - 1);
+  if (run >= q.regions * q.tiles) return {0, 1, 0};
+  u32 first = run % q.tiles * q.tile_rows;
+  return {first + q.run_starts[run] + (threadIdx.x & (q.run_lanes - 1)), q.run_lanes, first + q.run_starts[run + q.tiles]};
+}

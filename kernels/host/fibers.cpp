@@ -1,0 +1,160 @@
+// Runs the kernels on the host, for tests: one block after another in shuffled order, a block's threads as fibers
+// that are picked at random. It finds wrong logic and missing barriers, but not faults of memory ordering.
+#include <ucontext.h>
+
+#include <algorithm>
+#include <map>
+#include <memory>
+#include <numeric>
+#include <random>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "../platform.cuh"
+
+thread_local Index threadIdx, blockIdx, blockDim, gridDim;
+
+namespace {
+constexpr u32 MAX_THREADS = 1024;
+constexpr size_t STACK_BYTES = 32768;
+
+struct Registered {
+  u32 threads;
+  size_t argument_bytes;
+  void (*run)(const void*);
+};
+
+std::map<std::string, Registered>& kernels() {
+  static std::map<std::string, Registered> all;
+  return all;
+}
+
+// swapcontext makes a system call at each switch, so it only starts a fiber.
+using Resume = void* [5];
+[[gnu::noinline, noreturn]] void jump(Resume to) { __builtin_longjmp(to, 1); }
+[[gnu::noinline]] void switch_to(Resume from, Resume to) {
+  if (!__builtin_setjmp(from)) jump(to);
+}
+
+struct Fiber {
+  Resume resume;
+  std::unique_ptr<char[]> stack;
+};
+
+struct Warp {
+  u64 bits[2][WARP];  // a lane may reach its next exchange while others still read this one
+  u32 arrived, turn;
+};
+
+struct Block {
+  Fiber fibers[MAX_THREADS];
+  Warp warps[MAX_THREADS / WARP];
+  Resume scheduler;
+  std::vector<u32> ready, at_barrier;
+  u32 live, votes, counted_votes;
+  const Registered* kernel;
+  const void* arguments;
+  std::minstd_rand random;
+
+  void pause() { switch_to(fibers[threadIdx.x].resume, scheduler); }
+
+  void open_barrier_if_all_came() {
+    if (at_barrier.size() < live) return;
+    counted_votes = std::exchange(votes, 0);
+    ready.swap(at_barrier);
+  }
+};
+thread_local std::unique_ptr<Block> block;
+
+void fiber_main() {
+  for (;;) {
+    block->kernel->run(block->arguments);
+    block->live--;
+    block->open_barrier_if_all_came();
+    block->pause();
+  }
+}
+
+[[gnu::noinline]] void start(Fiber& fiber) {
+  fiber.stack.reset(new char[STACK_BYTES]);
+  ucontext_t context;
+  getcontext(&context);
+  context.uc_stack = {fiber.stack.get(), 0, STACK_BYTES};
+  makecontext(&context, fiber_main, 0);
+  if (!__builtin_setjmp(block->scheduler)) setcontext(&context);
+}
+
+bool run_block() {
+  Block& b = *block;
+  b.ready.resize(b.live = blockDim.x);
+  std::iota(b.ready.begin(), b.ready.end(), 0);
+  while (!b.ready.empty()) {
+    std::swap(b.ready[b.random() % b.ready.size()], b.ready.back());
+    threadIdx.x = b.ready.back();
+    b.ready.pop_back();
+    Fiber& fiber = b.fibers[threadIdx.x];
+    if (fiber.stack) switch_to(b.scheduler, fiber.resume);
+    else start(fiber);
+  }
+  return b.live == 0;
+}
+}  // namespace
+
+twin::Kernel::Kernel(const char* name, u32 threads, size_t argument_bytes, void (*run)(const void*)) {
+  kernels()[name] = {threads, argument_bytes, run};
+}
+
+u32 twin::block_barrier(bool vote) {
+  block->votes += vote;
+  block->at_barrier.push_back(threadIdx.x);
+  block->open_barrier_if_all_came();
+  block->pause();
+  return block->counted_votes;
+}
+
+const u64* twin::warp_exchange(u64 bits) {
+  u32 first = threadIdx.x / WARP * WARP;
+  Warp& warp = block->warps[first / WARP];
+  u64* all = warp.bits[warp.turn];
+  all[threadIdx.x % WARP] = bits;
+  if (++warp.arrived == WARP) {
+    warp.arrived = 0;
+    warp.turn ^= 1;
+    for (u32 lane = 0; lane < WARP; lane++) block->ready.push_back(first + lane);
+  }
+  block->pause();
+  return all;
+}
+
+void twin::maybe_yield() {
+  if (block->random() % 4) return;
+  block->ready.push_back(threadIdx.x);
+  block->pause();
+}
+
+// Returns null for an unknown name.
+extern "C" const void* twin_find_kernel(const char* name, u32* threads, size_t* argument_bytes) {
+  auto found = kernels().find(name);
+  if (found == kernels().end()) return nullptr;
+  *threads = found->second.threads;
+  *argument_bytes = found->second.argument_bytes;
+  return &found->second;
+}
+
+// Returns false if some threads of a block wait for ever.
+extern "C" bool twin_launch(const void* kernel, u32 blocks, const void* arguments) {
+  if (!block) block = std::make_unique<Block>();
+  block->kernel = static_cast<const Registered*>(kernel);
+  block->arguments = arguments;
+  gridDim.x = blocks;
+  blockDim.x = block->kernel->threads;
+  std::vector<u32> order(blocks);
+  std::iota(order.begin(), order.end(), 0);
+  std::shuffle(order.begin(), order.end(), block->random);
+  for (u32 index : order) {
+    blockIdx.x = index;
+    if (!run_block()) return block.reset(), false;
+  }
+  return true;
+}

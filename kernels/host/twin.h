@@ -1,0 +1,82 @@
+// The part of CUDA C++ that the kernels use, for a host compiler. fibers.cpp runs the threads. Tests only.
+#pragma once
+#include <cstddef>
+#include <cstring>
+
+#define DEVICE inline
+#define UNROLL
+#define __shared__ static thread_local
+
+struct alignas(8) uint2 { u32 x, y; };
+struct alignas(16) uint4 { u32 x, y, z, w; };
+struct Index { u32 x; };
+extern thread_local Index threadIdx, blockIdx, blockDim, gridDim;
+
+namespace twin {
+struct Kernel {
+  Kernel(const char* name, u32 threads, size_t argument_bytes, void (*run)(const void*));
+};
+// Waits for the block's live threads, and returns how many passed `true`.
+u32 block_barrier(bool vote);
+// Waits for the whole warp, and returns each lane's `bits`.
+const u64* warp_exchange(u64 bits);
+// Now and then lets other threads run first.
+void maybe_yield();
+
+template <class T> T from_lane(T value, u32 lane) {
+  u64 bits = 0;
+  memcpy(&bits, &value, sizeof value);
+  memcpy(&value, warp_exchange(bits) + lane % WARP, sizeof value);
+  return value;
+}
+
+template <class T, class Change> T atomically(T* at, Change change) {
+  maybe_yield();
+  T old = *at;
+  *at = change(old);
+  maybe_yield();
+  return old;
+}
+}  // namespace twin
+
+#define KERNEL(name, Arguments, threads, blocks, ...)                         \
+  static twin::Kernel kernel_##name(#name, threads, sizeof(Arguments), [](const void* arguments) { \
+    __VA_ARGS__(*static_cast<const Arguments*>(arguments));                   \
+  });
+
+inline void __syncthreads() { twin::block_barrier(false); }
+inline int __syncthreads_count(bool vote) { return twin::block_barrier(vote); }
+inline int __syncthreads_or(bool vote) { return twin::block_barrier(vote) != 0; }
+inline void __syncwarp() { twin::warp_exchange(0); }
+inline void __threadfence() {}
+inline void __nanosleep(u32) { twin::maybe_yield(); }
+
+inline u32 __ballot_sync(u32, bool vote) {
+  const u64* votes = twin::warp_exchange(vote);
+  u32 mask = 0;
+  for (u32 lane = 0; lane < WARP; lane++) mask |= u32(votes[lane]) << lane;
+  return mask;
+}
+inline bool __any_sync(u32 lanes, bool vote) { return __ballot_sync(lanes, vote); }
+template <class T> T __shfl_sync(u32, T value, u32 lane) { return twin::from_lane(value, lane); }
+template <class T> T __shfl_xor_sync(u32, T value, u32 mask) { return twin::from_lane(value, threadIdx.x ^ mask); }
+template <class T> T __shfl_up_sync(u32, T value, u32 by) { return twin::from_lane(value, threadIdx.x % WARP < by ? threadIdx.x : threadIdx.x - by); }
+
+template <class T> T atomicAdd(T* at, T value) { return twin::atomically(at, [=](T old) { return old + value; }); }
+template <class T> T atomicOr(T* at, T value) { return twin::atomically(at, [=](T old) { return old | value; }); }
+template <class T> T atomicMin(T* at, T value) { return twin::atomically(at, [=](T old) { return value < old ? value : old; }); }
+template <class T> T atomicMax(T* at, T value) { return twin::atomically(at, [=](T old) { return value > old ? value : old; }); }
+template <class T> T atomicExch(T* at, T value) { return twin::atomically(at, [=](T) { return value; }); }
+template <class T> T atomicCAS(T* at, T expected, T value) { return twin::atomically(at, [=](T old) { return old == expected ? value : old; }); }
+
+template <class T> T __ldg(const T* at) { return *at; }
+template <class T> T __ldca(const T* at) { return *at; }
+template <class T> T __ldcg(const T* at) { return *at; }
+template <class T> T __ldcs(const T* at) { return *at; }
+template <class T> void __stcs(T* at, T value) { *at = value; }
+inline uint4 load_bucket_part(const uint4* part) { return *part; }
+
+inline u32 __umulhi(u32 a, u32 b) { return u64(a) * b >> 32; }
+inline u32 __popc(u32 bits) { return __builtin_popcount(bits); }
+inline u32 __ffs(u32 bits) { return __builtin_ffs(bits); }
+inline u32 __clz(u32 bits) { return bits ? __builtin_clz(bits) : 32; }

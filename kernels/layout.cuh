@@ -1,0 +1,148 @@
+// Where a key lies: buckets, segments and the hash. rust/core/src/layout.rs is the same in Rust, and explains it.
+#pragma once
+#include "block.cuh"
+
+// The value of a set.
+struct None {};
+template <class T> constexpr u32 WIDTH = sizeof(T);
+template <> constexpr u32 WIDTH<None> = 0;
+
+template <class K> constexpr K EMPTY = ~K(0);
+constexpr u32 MAX_SEGMENT_BUCKETS = 512, MAX_CHOICES = 5;
+
+// Declares a kernel for each shape, named by the bytes of its key and value.
+#define MAP_KERNELS(name, Arguments, threads, blocks, function)      \
+  KERNEL(name##_4_4, Arguments, threads, blocks, function<u32, u32>) \
+  KERNEL(name##_4_8, Arguments, threads, blocks, function<u32, u64>) \
+  KERNEL(name##_8_4, Arguments, threads, blocks, function<u64, u32>) \
+  KERNEL(name##_8_8, Arguments, threads, blocks, function<u64, u64>)
+#define SHAPE_KERNELS(name, Arguments, threads, blocks, function)     \
+  MAP_KERNELS(name, Arguments, threads, blocks, function)             \
+  KERNEL(name##_4_0, Arguments, threads, blocks, function<u32, None>) \
+  KERNEL(name##_8_0, Arguments, threads, blocks, function<u64, None>)
+#define WIDTH_KERNELS(name, Arguments, threads, blocks, function) \
+  KERNEL(name##_4, Arguments, threads, blocks, function<u32>)     \
+  KERNEL(name##_8, Arguments, threads, blocks, function<u64>)
+
+template <class K, class V> struct Pair {
+  K key;
+  V value;
+};
+
+struct Hash {
+  u32 place, stride;
+};
+
+DEVICE Hash hash_of(u32 key, u64 seed) {
+  u32 bits = key ^ u32(seed);
+  bits = (bits ^ bits >> 16) * 0x85ebca6bu + u32(seed >> 32);
+  bits = (bits ^ bits >> 13) * 0xc2b2ae35u;
+  return {bits, (bits ^ bits >> 16) * 0x9e3779b1u};
+}
+
+DEVICE Hash hash_of(u64 key, u64 seed) {
+  u64 bits = key ^ seed;
+  bits = (bits ^ bits >> 32) * 0xff51afd7ed558ccdull;
+  bits = (bits ^ bits >> 32) * 0xc4ceb9fe1a85ec53ull;
+  return {u32(bits >> 32), u32(bits)};
+}
+
+// A bucket's keys, in registers.
+template <class K, u32 SLOTS> struct BucketKeys {
+  static constexpr u32 PARTS = (SLOTS * sizeof(K) + 15) / 16;
+  union {
+    uint4 parts[PARTS];
+    K keys[PARTS * 16 / sizeof(K)];
+  };
+
+  // The first slot that holds `key`, or -1.
+  DEVICE int slot_of(K key) const {
+    int found = -1;
+    UNROLL for (int slot = SLOTS - 1; slot >= 0; slot--) found = keys[slot] == key ? slot : found;
+    return found;
+  }
+};
+
+template <class K, class V> struct Bucket {
+  static constexpr u32 SLOTS = 64 / (WIDTH<K> + WIDTH<V>);
+  using Keys = BucketKeys<K, SLOTS>;
+  uint4 parts[4];
+
+  DEVICE K& key(u32 slot) { return reinterpret_cast<K*>(parts)[slot]; }
+  DEVICE V& value(u32 slot) { return reinterpret_cast<V*>(parts + 4)[int(slot) - int(SLOTS)]; }
+
+  DEVICE Pair<K, V> get(u32 slot) {
+    if constexpr (WIDTH<V>) return {key(slot), value(slot)};
+    else return {key(slot), {}};
+  }
+
+  DEVICE void set_value(u32 slot, V to) {
+    if constexpr (WIDTH<V>) value(slot) = to;
+  }
+
+  DEVICE void set(u32 slot, Pair<K, V> pair) {
+    key(slot) = pair.key;
+    set_value(slot, pair.value);
+  }
+
+  DEVICE Keys keys() const {
+    Keys got;
+    UNROLL for (u32 part = 0; part < Keys::PARTS; part++) got.parts[part] = parts[part];
+    return got;
+  }
+
+  // As `keys`, in global memory, for a reader who can do with keys as old as the kernel's start.
+  DEVICE Keys settled_keys() const {
+    Keys got;
+    UNROLL for (u32 part = 0; part < Keys::PARTS; part++) got.parts[part] = load_bucket_part(parts + part);
+    return got;
+  }
+};
+
+DEVICE bool is_marked(const u32* marks, u32 bucket) { return marks[bucket / 32] >> bucket % 32 & 1; }
+DEVICE void set_mark(u32* marks, u32 bucket) { atomicOr(marks + bucket / 32, 1u << bucket % 32); }
+
+// A table's buckets or a stash's, followed by the own bucket.
+struct BucketArray {
+  void* memory;
+  u32* marks;
+  u32 buckets;
+
+  template <class K, class V> DEVICE Bucket<K, V>* at(u32 bucket) const { return static_cast<Bucket<K, V>*>(memory) + bucket; }
+};
+
+// A key's way through its candidate buckets.
+struct Candidate {
+  u32 bucket, choice;
+};
+
+struct Table {
+  BucketArray main, stash;  // a missing stash has no buckets
+  u64 seed;
+  u32 segment_bits, choices, eviction_steps;
+
+  DEVICE u32 home_bucket(Hash hash) const { return __umulhi(hash.place, main.buckets); }
+  DEVICE u32 stash_home(Hash hash) const { return __umulhi(hash.stride, stash.buckets); }
+  DEVICE u32 within_segment() const { return (1u << segment_bits) - 1; }
+
+  DEVICE u32 next_bucket(u32 bucket, Hash hash) const {
+    u32 stride = hash.stride >> (32 - segment_bits) | 1;
+    return (bucket & ~within_segment()) | ((bucket + stride) & within_segment());
+  }
+
+  // Which of its candidates a key lies in, given the bucket's place in the segment.
+  DEVICE Candidate candidate_at(u32 bucket, Hash hash) const {
+    Candidate at = {home_bucket(hash), 0};
+    while ((at.bucket ^ bucket) & within_segment()) at = {next_bucket(at.bucket, hash), at.choice + 1};
+    return at;
+  }
+
+  // Where a key goes that has to leave `bucket`: to its next candidate, or from its last back home.
+  DEVICE Candidate move_on(u32 bucket, Hash hash) const {
+    Candidate at = candidate_at(bucket, hash);
+    return at.choice + 1 < choices ? Candidate{next_bucket(at.bucket, hash), at.choice + 1} : Candidate{home_bucket(hash), 0};
+  }
+};
+
+// The slot that an eviction empties: it differs from key to key and from step to step, so that chains do not circle.
+template <u32 SLOTS> DEVICE u32 victim_slot(Hash hash, u32 step) { return __umulhi((hash.stride + step) * 0x9e3779b1u, SLOTS); }

@@ -1,0 +1,153 @@
+// The partition pass. In: a batch, or the bins of an earlier pass. Out: the same rows in finer bins, in no order.
+// Each row is read once and written once, in runs as long as a tile has rows for one bin.
+#pragma once
+#include "rows.cuh"
+#include "tile.cuh"
+
+#ifndef WRITE_THREADS_X
+#define WRITE_THREADS_X 512
+#define WRITE_BLOCKS_X 3
+#endif
+constexpr u32 WRITE_THREADS = WRITE_THREADS_X, WRITE_BLOCKS = WRITE_BLOCKS_X;
+
+struct SplitArguments {
+  Batch batch;  // the input if `in` has no rows
+  Bins in, out;
+  PairList overflow;  // takes the rows for which their bin has no room
+  u32* stop;          // once set, by a full overflow list or another kernel, the work is in vain
+  u64 seed;
+  // A key's partition is its hash scaled to `partitions`. Without its low `shift` bits that is its bin in `out`, and
+  // one input bin feeds `fanout` of those.
+  u32 partitions, shift, fanout;
+
+  template <class K> DEVICE u32 bin_of(K key) const { return __umulhi(hash_of(key, seed).place, partitions) >> shift; }
+};
+
+// The rows that one block splits.
+struct Tile {
+  u32 bin, first, rows;
+};
+
+template <u32 ROWS> DEVICE Tile tile_from(u32 bin, u32 first, u32 end) { return {bin, first, first < end ? least(end - first, ROWS) : 0}; }
+
+template <u32 ROWS> DEVICE Tile tile_of_block(const SplitArguments& a) {
+  u32 first = blockIdx.x * ROWS;
+  if (!a.in.rows) return tile_from<ROWS>(0, first, a.batch.rows);
+  if (!a.in.starts) {
+    u32 tiles = (a.in.room + ROWS - 1) / ROWS, bin = blockIdx.x / tiles;
+    return tile_from<ROWS>(bin, blockIdx.x % tiles * ROWS, a.in.end(bin));
+  }
+  // Counted bins start on a tile's edge, so this tile is in the last bin that starts no later.
+  u32 started = 0;
+  for (u32 bin = threadIdx.x; bin - threadIdx.x < a.in.count; bin += blockDim.x)
+    started += __syncthreads_count(bin < a.in.count && a.in.starts[bin] <= first);
+  return tile_from<ROWS>(started - 1, first, a.in.end(started - 1));
+}
+
+template <class K, class V> struct SplitMemory {
+  static constexpr u32 ROWS = tile_rows(Row<K, V>::BYTES);
+  Row<K, V> staged[ROWS];
+  BinCounts bins;
+  u32 offset[MAX_BINS];  // from a row's place in `staged` to its place in its bin
+};
+
+// A whole tile needs no bounds checks.
+template <class K, class V, bool WHOLE> DEVICE void split_rows(const SplitArguments& a, Tile tile, SplitMemory<K, V>& m) {
+  constexpr u32 ITEMS = SplitMemory<K, V>::ROWS / WRITE_THREADS, OWN_BINS = MAX_BINS / WRITE_THREADS;
+  const u32 first_bin = tile.bin * a.fanout;
+  auto each_row = [&](auto action) {
+    UNROLL for (u32 item = 0; item < ITEMS; item++)
+      if (u32 at = item * WRITE_THREADS + threadIdx.x; WHOLE || at < tile.rows) action(item, at);
+  };
+
+  Pair<K, V> pairs[ITEMS];
+  bool stopped = __ldca(a.stop);
+  if (!stopped) {
+    const Row<K, V>* rows = a.in.at<K, V>(tile.bin) + tile.first;
+    if (a.in.rows) each_row([&](u32 item, u32 at) { pairs[item] = rows[at].load(); });
+    else each_row([&](u32 item, u32 at) { pairs[item] = a.batch.pair<K, V>(tile.first + at); });
+  }
+  m.bins.clear(a.fanout);
+  if (__syncthreads_or(stopped)) return;
+
+  Ticket tickets[ITEMS];
+  each_row([&](u32 item, u32) { tickets[item] = m.bins.take(a.bin_of(pairs[item].key) - first_bin); });
+  __syncthreads();
+
+  u32 reserved[OWN_BINS];
+  UNROLL for (u32 own = 0; own < OWN_BINS; own++) {
+    u32 bin = own * WRITE_THREADS + threadIdx.x, count = bin < a.fanout ? m.bins.count[bin] : 0;
+    reserved[own] = count ? atomicAdd(a.out.cursors + first_bin + bin, count) : 0;
+  }
+  m.bins.sum(a.fanout);
+  __syncthreads();
+
+  each_row([&](u32 item, u32) { m.staged[m.bins.place(tickets[item])] = Row<K, V>::of(pairs[item]); });
+  UNROLL for (u32 own = 0; own < OWN_BINS; own++)
+    if (u32 bin = own * WRITE_THREADS + threadIdx.x; bin < a.fanout) m.offset[bin] = reserved[own] - m.bins.start[bin];
+  __syncthreads();
+
+  each_row([&](u32, u32 at) {
+    Row<K, V> row = m.staged[at];
+    u32 bin = a.bin_of(row.pair().key), place = m.offset[bin - first_bin] + at;
+    if (place < a.out.room) a.out.at<K, V>(bin)[place] = row;
+    else if (!a.overflow.push(row.pair())) *a.stop = 1;
+  });
+}
+
+template <class K, class V> DEVICE void split_tile(const SplitArguments& a, Tile tile, SplitMemory<K, V>& m) {
+  if (tile.rows == SplitMemory<K, V>::ROWS) split_rows<K, V, true>(a, tile, m);
+  else if (tile.rows) split_rows<K, V, false>(a, tile, m);
+}
+
+template <class K, class V> DEVICE void split(const SplitArguments& a) {
+  __shared__ SplitMemory<K, V> memory;
+  split_tile(a, tile_of_block<SplitMemory<K, V>::ROWS>(a), memory);
+}
+SHAPE_KERNELS(split, SplitArguments, WRITE_THREADS, WRITE_BLOCKS, split)
+
+// Adds to `out.cursors` what `split` would, and moves nothing.
+template <class K, class V> DEVICE void count_bins(const SplitArguments& a) {
+  constexpr u32 ROWS = SplitMemory<K, V>::ROWS, ITEMS = ROWS / WRITE_THREADS;
+  __shared__ BinCounts bins;
+  Tile tile = tile_of_block<ROWS>(a);
+  const u32 first_bin = tile.bin * a.fanout;
+  K keys[ITEMS];
+  UNROLL for (u32 item = 0; item < ITEMS; item++)
+    if (u32 at = item * WRITE_THREADS + threadIdx.x; at < tile.rows)
+      keys[item] = a.in.rows ? a.in.at<K, V>(tile.bin)[tile.first + at].load().key : a.batch.key<K>(tile.first + at);
+  bins.clear(a.fanout);
+  __syncthreads();
+  UNROLL for (u32 item = 0; item < ITEMS; item++)
+    if (item * WRITE_THREADS + threadIdx.x < tile.rows) bins.take(a.bin_of(keys[item]) - first_bin);
+  __syncthreads();
+  for (u32 bin = threadIdx.x; bin < a.fanout; bin += WRITE_THREADS)
+    if (bins.count[bin]) atomicAdd(a.out.cursors + first_bin + bin, bins.count[bin]);
+}
+SHAPE_KERNELS(count_bins, SplitArguments, WRITE_THREADS, 4, count_bins)
+
+struct StartBinsArguments {
+  u32 *cursors, *starts;
+  u32 count, multiple;
+};
+
+// One block turns the counts in `cursors` into starts, there and in `starts`; each is a multiple of `multiple`.
+DEVICE void sum_counts(const StartBinsArguments& a) {
+  constexpr u32 ITEMS = 8;
+  u32 carried = 0;
+  for (u32 first = threadIdx.x * ITEMS; first - threadIdx.x * ITEMS < a.count; first += blockDim.x * ITEMS) {
+    u32 sizes[ITEMS], own = 0;
+    UNROLL for (u32 item = 0; item < ITEMS; item++) {
+      sizes[item] = first + item < a.count ? (a.cursors[first + item] + a.multiple - 1) & -a.multiple : 0;
+      own += sizes[item];
+    }
+    Prefix<u32> prefix = block_prefix(own);
+    u32 start = carried + prefix.before;
+    UNROLL for (u32 item = 0; item < ITEMS; item++) {
+      if (first + item < a.count) a.cursors[first + item] = a.starts[first + item] = start;
+      start += sizes[item];
+    }
+    carried += prefix.total;
+  }
+}
+KERNEL(start_bins, StartBinsArguments, 1024, 1, sum_counts)

@@ -1,0 +1,267 @@
+// Reducing a batch to one row for each key, under a rule for which order does not matter. The first or the last
+// value of a key is found as the least or the greatest of its rows' numbers.
+//
+// Few keys are collected in a scratch table that stays in L2 (`reduce_rows`): the batch is read once. Many are
+// partitioned first, and each partition is reduced in shared memory (`reduce_partitions`).
+#pragma once
+#include "locate.cuh"
+#include "partition.cuh"
+
+constexpr u32 REDUCE_THREADS = 512;
+
+template <class V> DEVICE void combine_by_swaps(Rule rule, V* at, V seen, V given) {
+  for (V wanted; (wanted = combine(rule, seen, given)) != seen;) {
+    V found = atomicCAS(at, seen, wanted);
+    if (found == seen) return;
+    seen = found;
+  }
+}
+
+// `seen` is any value that `*at` has had.
+template <class V> DEVICE void combine_atomically(Rule rule, V* at, V seen, V given) {
+  if constexpr (WIDTH<V>) {
+    using Signed = typename Numbers<V>::Signed;
+    using Float = typename Numbers<V>::Float;
+    if (rule == Rule::Sum) {
+      atomicAdd(at, given);
+    } else if (rule == Rule::Min) {
+      if (Signed(given) < Signed(seen)) atomicMin(reinterpret_cast<Signed*>(at), Signed(given));
+    } else if (rule == Rule::Max) {
+      if (Signed(given) > Signed(seen)) atomicMax(reinterpret_cast<Signed*>(at), Signed(given));
+    } else if (rule != Rule::FloatSum) {
+      combine_by_swaps(rule, at, seen, given);
+    } else if (WIDTH<V> == 8 || (given & ~Numbers<V>::SIGN) >= 27u << 23) {
+      atomicAdd(reinterpret_cast<Float*>(at), same_bits<Float>(given));
+    } else {
+      // The 32-bit atomic flushes subnormal numbers to zero, which shows only when adding less than 2^-100.
+      combine_by_swaps(rule, at, atomicOr(at, V(0)), given);
+    }
+  }
+}
+
+// Combines the rows of a key that many lanes of the warp hold, so that they do not queue for one slot. Returns whether
+// this lane still has a row.
+template <class K, class V> DEVICE bool combine_in_warp(Rule rule, Pair<K, V>& pair, bool active) {
+  constexpr u32 WORTH_IT = 4;
+  for (u32 open = __ballot_sync(ALL_LANES, active); open;) {
+    u32 leader = __ffs(open) - 1;
+    K key = __shfl_sync(ALL_LANES, pair.key, leader);
+    bool peer = open >> lane_index() & 1 && pair.key == key;
+    u32 peers = __ballot_sync(ALL_LANES, peer);
+    if (__popc(peers) < WORTH_IT) break;
+    if constexpr (WIDTH<V>) {
+      V value = peer ? pair.value : neutral<V>(rule);
+      for (u32 distance = 1; distance < WARP; distance *= 2) value = combine(rule, value, __shfl_xor_sync(ALL_LANES, value, distance));
+      if (peer) pair.value = value;
+    }
+    active &= !peer || lane_index() == leader;
+    open &= ~peers;
+  }
+  return active;
+}
+
+// Linear probing in shared memory. The key of all ones has the extra slot at the end.
+template <class K, class V, u32 SLOTS> struct SharedTable {
+  K keys[SLOTS + 1];
+  V values[WIDTH<V> ? SLOTS + 1 : 1];
+
+  DEVICE void clear(Rule rule) {
+    for (u32 slot = threadIdx.x; slot <= SLOTS; slot += REDUCE_THREADS) {
+      keys[slot] = EMPTY<K>;
+      if constexpr (WIDTH<V>) values[slot] = neutral<V>(rule);
+    }
+  }
+
+  // With the same `probes`, this fails for all rows of a key or for none.
+  DEVICE bool add(Rule rule, Pair<K, V> pair, u64 seed, u32 probes) {
+    u32 slot = pair.key == EMPTY<K> ? SLOTS : __umulhi(hash_of(pair.key, seed).stride, SLOTS);
+    for (K key = stored_key(pair.key); probes; probes--, slot = (slot + 1) % SLOTS) {
+      if (K found = atomicCAS(keys + slot, EMPTY<K>, key); found == EMPTY<K> || found == key) {
+        if constexpr (WIDTH<V>) combine_atomically(rule, values + slot, neutral<V>(rule), pair.value);
+        return true;
+      }
+    }
+    return false;
+  }
+
+  DEVICE bool holds(u32 slot) const { return slot <= SLOTS && keys[slot] != EMPTY<K>; }
+  DEVICE Pair<K, V> get(u32 slot) const { return {slot == SLOTS ? EMPTY<K> : keys[slot], values[WIDTH<V> ? slot : 0]}; }
+};
+
+// Aligned so that one access reads both halves.
+template <class K, class V> struct alignas(2 * (sizeof(K) < sizeof(V) ? sizeof(V) : sizeof(K))) Slot {
+  K key;
+  V value;
+};
+template <class K> struct Slot<K, None> {
+  K key;
+};
+
+// Linear probing in global memory, likewise with an extra slot.
+struct ScratchTable {
+  void* slots;
+  u32* taken;  // the slots in use, up to `limit` of them
+  u32* len;
+  u32 size, limit;
+  u64 seed;
+  Rule rule;
+
+  template <class K, class V> DEVICE Slot<K, V>* at(u32 slot) const { return static_cast<Slot<K, V>*>(slots) + slot; }
+  template <class K> DEVICE u32 home(K key) const { return key == EMPTY<K> ? size : __umulhi(hash_of(key, seed).place, size); }
+  DEVICE bool overfull() const { return load_fresh(len) > limit; }
+
+  // `seen` is what the key's home slot has held at some time.
+  template <class K, class V> DEVICE void add(Pair<K, V> pair, Slot<K, V> seen) const {
+    K key = stored_key(pair.key);
+    for (u32 slot = home(pair.key), probes = 1;; probes++) {
+      if (seen.key == EMPTY<K>) seen.key = atomicCAS(&at<K, V>(slot)->key, EMPTY<K>, key);
+      if (seen.key == EMPTY<K>)
+        if (u32 index = atomicAdd(len, 1u); index < limit) taken[index] = slot;
+      if (seen.key == EMPTY<K> || seen.key == key) {
+        if constexpr (WIDTH<V>) combine_atomically(rule, &at<K, V>(slot)->value, seen.value, pair.value);
+        return;
+      }
+      if (probes % 16 == 0 && overfull()) return;
+      slot = slot + 1 < size ? slot + 1 : 0;
+      seen = *at<K, V>(slot);
+    }
+  }
+};
+
+struct ReduceArguments {
+  ScratchTable table;
+  Batch batch;
+  PairList out;
+};
+
+template <class K, class V> DEVICE void clear_scratch(const ReduceArguments& a) {
+  if (thread_in_grid() == 0) *a.table.len = 0;
+  if (thread_in_grid() > a.table.size) return;
+  auto* slot = a.table.at<K, V>(thread_in_grid());
+  slot->key = EMPTY<K>;
+  if constexpr (WIDTH<V>) slot->value = neutral<V>(a.table.rule);
+}
+SHAPE_KERNELS(clear_scratch, ReduceArguments, 256, 8, clear_scratch)
+
+// Each block keeps the keys that it meets first in shared memory, and a heavy key is among those. Blocks stop once
+// the table has more keys than its limit.
+template <class K, class V> DEVICE void reduce_rows(const ReduceArguments& a) {
+  constexpr u32 CACHED = 1024, ITEMS = 4, ROUND = ITEMS * REDUCE_THREADS;
+  __shared__ SharedTable<K, V, CACHED> cache;
+  const ScratchTable& table = a.table;
+  cache.clear(table.rule);
+  __syncthreads();
+  u32 probes = 8;  // until the cache turns out to be crowded
+  const u32 rounds = (a.batch.rows + ROUND - 1) / ROUND;
+  for (u32 round = blockIdx.x; round < rounds; round += gridDim.x) {
+    // The greatest row number is met first from the end, and then most rows need no atomic.
+    u32 first = (table.rule == Rule::Max ? rounds - 1 - round : round) * ROUND + threadIdx.x;
+    Pair<K, V> pairs[ITEMS] = {};
+    bool open[ITEMS], overfull = threadIdx.x == 0 && table.overfull();
+    UNROLL for (u32 item = 0; item < ITEMS; item++)
+      if ((open[item] = first + item * REDUCE_THREADS < a.batch.rows)) pairs[item] = a.batch.pair<K, V>(first + item * REDUCE_THREADS);
+    if (__syncthreads_or(overfull)) return;
+    Slot<K, V> seen[ITEMS];
+    UNROLL for (u32 item = 0; item < ITEMS; item++) {
+      open[item] = combine_in_warp(table.rule, pairs[item], open[item]) && !cache.add(table.rule, pairs[item], table.seed, probes);
+      if (open[item]) {
+        probes = 1;
+        seen[item] = *table.at<K, V>(table.home(pairs[item].key));
+      }
+    }
+    UNROLL for (u32 item = 0; item < ITEMS; item++)
+      if (open[item]) table.add(pairs[item], seen[item]);
+  }
+  __syncthreads();
+  for (u32 slot = threadIdx.x; slot <= CACHED; slot += REDUCE_THREADS)
+    if (cache.holds(slot)) table.add(cache.get(slot), *table.at<K, V>(table.home(cache.get(slot).key)));
+}
+SHAPE_KERNELS(reduce_rows, ReduceArguments, REDUCE_THREADS, 3, reduce_rows)
+
+// Writes the scratch table's pairs to `out`, which has room for exactly those.
+template <class K, class V> DEVICE void collect_scratch(const ReduceArguments& a) {
+  if (thread_in_grid() >= a.out.room) return;
+  u32 slot = a.table.taken[thread_in_grid()];
+  auto held = *a.table.at<K, V>(slot);
+  Pair<K, V> pair = {slot == a.table.size ? EMPTY<K> : held.key, {}};
+  if constexpr (WIDTH<V>) pair.value = held.value;
+  a.out.set(thread_in_grid(), pair);
+}
+SHAPE_KERNELS(collect_scratch, ReduceArguments, 256, 8, collect_scratch)
+
+struct ReducePartitionsArguments {
+  Bins partitions;  // counted, without gaps
+  PairList out, leftover;  // no key is in both; those in `leftover` may still repeat
+  u64 seed;
+  u32 slice_rows;
+  Rule rule;
+};
+
+// A block for each partition. One longer than `slice_rows` is cut at the multiples of that number, and one more block
+// for each multiple takes the slice that starts there.
+template <class K, class V> DEVICE void reduce_partitions(const ReducePartitionsArguments& a) {
+  constexpr u32 SLOTS = tile_rows(Row<K, V>::BYTES), PROBES = 64, ITEMS = 4, OWN_SLOTS = SLOTS / REDUCE_THREADS + 1;
+  __shared__ SharedTable<K, V, SLOTS> table;
+  const Bins& bins = a.partitions;
+  const u32 slices = gridDim.x - bins.count;
+  u32 bin = blockIdx.x - slices, first = blockIdx.x * a.slice_rows;
+  if (blockIdx.x < slices) {
+    bin = 0;
+    for (u32 step = 1u << (31 - __clz(bins.count)); step; step /= 2)
+      if (bin + step < bins.count && bins.starts[bin + step] < first) bin += step;
+  } else {
+    first = bins.starts[bin];
+  }
+  u32 end = bins.cursors[bin];
+  const bool sliced = end - bins.starts[bin] > a.slice_rows;
+  if (blockIdx.x < slices && (!sliced || first == 0)) return;
+  if (sliced) end = least(end, (first / a.slice_rows + 1) * a.slice_rows);
+
+  table.clear(a.rule);
+  __syncthreads();
+  for (; first < end; first += ITEMS * REDUCE_THREADS) {
+    Pair<K, V> pairs[ITEMS] = {};
+    UNROLL for (u32 item = 0; item < ITEMS; item++)
+      if (u32 row = first + item * REDUCE_THREADS + threadIdx.x; row < end) pairs[item] = bins.at<K, V>(0)[row].load();
+    UNROLL for (u32 item = 0; item < ITEMS; item++) {
+      bool active = first + item * REDUCE_THREADS + threadIdx.x < end;
+      if (sliced) active = combine_in_warp(a.rule, pairs[item], active);
+      if (active && !table.add(a.rule, pairs[item], a.seed, PROBES)) a.leftover.push(pairs[item]);
+    }
+  }
+  __syncthreads();
+
+  const PairList& list = sliced ? a.leftover : a.out;
+  u32 held = 0;
+  UNROLL for (u32 own = 0; own < OWN_SLOTS; own++) held += table.holds(own * REDUCE_THREADS + threadIdx.x);
+  u32 at = __shfl_sync(ALL_LANES, block_reserve(list.len, held), 0);
+  UNROLL for (u32 own = 0; own < OWN_SLOTS; own++) {
+    u32 slot = own * REDUCE_THREADS + threadIdx.x, holders = __ballot_sync(ALL_LANES, table.holds(slot));
+    if (table.holds(slot)) list.set(at + __popc(holders & lanes_below()), table.get(slot));
+    at += __popc(holders);
+  }
+}
+SHAPE_KERNELS(reduce_partitions, ReducePartitionsArguments, REDUCE_THREADS, 4, reduce_partitions)
+
+struct SampleArguments {
+  Batch batch;
+  void* seen;  // twice as many keys as samples, all empty
+  u32 *stop, *twins;
+  u64 seed;
+  u32 samples;
+};
+
+// Looks for twins among a few rows, short runs from all over the batch, and stops a write that counts on none.
+template <class K> DEVICE void sample(const SampleArguments& a) {
+  constexpr u32 RUN = 8;
+  const u32 index = thread_in_grid(), stretch = a.batch.rows / (a.samples / RUN);
+  if (index >= a.samples) return;
+  K key = a.batch.key<K>(index / RUN * stretch + __umulhi(hash_of(index / RUN, a.seed).place, stretch - RUN + 1) + index % RUN);
+  for (u32 slot = __umulhi(hash_of(key, a.seed).place, 2 * a.samples);; slot = slot + 1 < 2 * a.samples ? slot + 1 : 0) {
+    K found = atomicCAS(static_cast<K*>(a.seen) + slot, EMPTY<K>, key);
+    if (found == EMPTY<K>) return;
+    if (found == key) break;
+  }
+  *a.stop = *a.twins = 1;
+}
+WIDTH_KERNELS(sample, SampleArguments, 256, 8, sample)

@@ -1,0 +1,93 @@
+//! What the GPU back end needs of CUDA, so that tests can run the same kernels on the host.
+
+use std::fmt;
+use std::ops::Range;
+
+use crate::Result;
+use crate::memory::Span;
+
+/// A `CUstream`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Stream(pub u64);
+
+impl Stream {
+    pub const LEGACY: Stream = Stream(0);
+}
+
+/// A point in a stream's work.
+pub trait Event: Send + Sync {
+    /// Waits until the work before it is done.
+    fn synchronize(&self) -> Result<()>;
+
+    /// Has later work on `stream` wait for it.
+    fn hold_back(&self, stream: Stream) -> Result<()>;
+}
+
+pub struct Properties {
+    pub name: String,
+    pub ordinal: u32,
+    pub multiprocessors: u32,
+    pub cache_bytes: u64,
+    pub total_bytes: u64,
+}
+
+/// A kernel, by its name in `kernels/` and the widths that it is compiled for.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Kernel {
+    pub name: &'static str,
+    pub widths: [Option<u32>; 2],
+}
+
+impl fmt::Display for Kernel {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(self.name)?;
+        self.widths.iter().flatten().try_for_each(|width| write!(f, "_{width}"))
+    }
+}
+
+/// How much to launch, never nothing. A kernel's launch bounds give its block size.
+#[derive(Clone, Copy)]
+pub enum Grid {
+    Blocks(u64),
+    /// At least this many threads.
+    Threads(u64),
+}
+
+impl Grid {
+    pub fn blocks(self, block_threads: u32) -> u32 {
+        let blocks = match self {
+            Grid::Blocks(blocks) => blocks,
+            Grid::Threads(threads) => threads.div_ceil(block_threads.into()),
+        };
+        assert!((1..1 << 31).contains(&blocks), "a grid of {blocks} blocks");
+        blocks as u32
+    }
+}
+
+/// One CUDA context. Every call leaves the thread's current context as it was.
+pub trait Driver: Send + Sync {
+    fn properties(&self) -> &Properties;
+
+    fn free_bytes(&self) -> Result<u64>;
+
+    fn allocate(&self, bytes: u64) -> Result<u64>;
+
+    /// Frees an allocation that no work uses any longer.
+    fn free(&self, address: u64);
+
+    /// The allocation around `address`, if kernels can reach it.
+    fn range_around(&self, address: u64) -> Result<Option<Range<u64>>>;
+
+    /// Sets elements of 1 or 4 bytes.
+    fn fill(&self, stream: Stream, span: Span, bits: u32) -> Result<()>;
+
+    /// Copies between any two places, on the host or the device, in the stream's order.
+    fn copy(&self, stream: Stream, to: u64, from: u64, bytes: u64) -> Result<()>;
+
+    /// `arguments` points to the kernel's one struct, of `bytes`.
+    fn launch(&self, stream: Stream, kernel: Kernel, grid: Grid, arguments: *const u8, bytes: usize) -> Result<()>;
+
+    fn record(&self, stream: Stream) -> Result<Box<dyn Event>>;
+
+    fn synchronize(&self, stream: Stream) -> Result<()>;
+}

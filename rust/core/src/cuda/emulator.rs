@@ -1,0 +1,129 @@
+//! A driver that runs the kernels on the host (`kernels/host`), at once and on the calling thread. Tests only.
+
+use std::alloc::{self, Layout};
+use std::collections::BTreeMap;
+use std::ffi::{CString, c_char, c_void};
+use std::ops::Range;
+
+use parking_lot::Mutex;
+
+use super::driver::{Driver, Event, Grid, Kernel, Properties, Stream};
+use crate::memory::Span;
+use crate::{Error, Result};
+
+unsafe extern "C" {
+    fn twin_find_kernel(name: *const c_char, threads: *mut u32, argument_bytes: *mut usize) -> *const c_void;
+    fn twin_launch(kernel: *const c_void, blocks: u32, arguments: *const u8) -> bool;
+}
+
+/// Fresh memory holds this, and so does a guard behind each allocation, which is checked when that is freed.
+const POISON: u8 = 0xa5;
+const GUARD_BYTES: usize = 256;
+
+pub struct Emulator {
+    properties: Properties,
+    allocations: Mutex<BTreeMap<u64, u64>>,
+}
+
+impl Default for Emulator {
+    fn default() -> Emulator {
+        let name = "host-run kernels".into();
+        let properties =
+            Properties { name, ordinal: 0, multiprocessors: 2, cache_bytes: 4 << 20, total_bytes: 4 << 30 };
+        Emulator { properties, allocations: Mutex::default() }
+    }
+}
+
+fn layout(bytes: u64) -> Layout {
+    Layout::from_size_align(bytes as usize + GUARD_BYTES, 256).expect("within the emulated card's memory")
+}
+
+impl Driver for Emulator {
+    fn properties(&self) -> &Properties {
+        &self.properties
+    }
+
+    fn free_bytes(&self) -> Result<u64> {
+        Ok(self.properties.total_bytes.saturating_sub(self.allocations.lock().values().sum()))
+    }
+
+    fn allocate(&self, bytes: u64) -> Result<u64> {
+        let free = self.free_bytes()?;
+        if bytes > free {
+            return Err(Error::OutOfMemory { wanted: bytes, free });
+        }
+        // SAFETY: the layout is not empty, and all of it is written.
+        let address = unsafe {
+            let memory = alloc::alloc(layout(bytes));
+            assert!(!memory.is_null());
+            memory.write_bytes(POISON, layout(bytes).size());
+            memory as u64
+        };
+        self.allocations.lock().insert(address, bytes);
+        Ok(address)
+    }
+
+    fn free(&self, address: u64) {
+        let bytes = self.allocations.lock().remove(&address).expect("a live allocation");
+        // SAFETY: `allocate` made this allocation, with this layout and its guard.
+        unsafe {
+            let guard = std::slice::from_raw_parts((address + bytes) as *const u8, GUARD_BYTES);
+            assert!(guard.iter().all(|&byte| byte == POISON), "a kernel wrote past an allocation of {bytes} bytes");
+            alloc::dealloc(address as *mut u8, layout(bytes));
+        }
+    }
+
+    fn range_around(&self, address: u64) -> Result<Option<Range<u64>>> {
+        let last = self.allocations.lock().range(..=address).next_back().map(|(&start, &bytes)| start..start + bytes);
+        Ok(last.filter(|range| range.contains(&address)))
+    }
+
+    fn fill(&self, _: Stream, span: Span, bits: u32) -> Result<()> {
+        // SAFETY: a span is live memory, aligned to its width.
+        unsafe {
+            match span.width {
+                1 => (span.address as *mut u8).write_bytes(bits as u8, span.len as usize),
+                _ => std::slice::from_raw_parts_mut(span.address as *mut u32, span.len as usize).fill(bits),
+            }
+        }
+        Ok(())
+    }
+
+    fn copy(&self, _: Stream, to: u64, from: u64, bytes: u64) -> Result<()> {
+        // SAFETY: callers name live memory.
+        unsafe { std::ptr::copy(from as *const u8, to as *mut u8, bytes as usize) };
+        Ok(())
+    }
+
+    fn launch(&self, _: Stream, kernel: Kernel, grid: Grid, arguments: *const u8, bytes: usize) -> Result<()> {
+        let name = CString::new(kernel.to_string()).expect("a kernel's name has no NUL");
+        let (mut threads, mut expected_bytes) = (0, 0);
+        // SAFETY: the pointers are to live locals.
+        let found = unsafe { twin_find_kernel(name.as_ptr(), &mut threads, &mut expected_bytes) };
+        assert!(!found.is_null(), "there is no kernel {kernel}");
+        assert_eq!(bytes, expected_bytes, "the size of the arguments of {kernel}");
+        // SAFETY: the arguments are the kernel's struct, and name live memory.
+        assert!(unsafe { twin_launch(found, grid.blocks(threads), arguments) }, "{kernel} waits for ever");
+        Ok(())
+    }
+
+    fn record(&self, _: Stream) -> Result<Box<dyn Event>> {
+        Ok(Box::new(Done))
+    }
+
+    fn synchronize(&self, _: Stream) -> Result<()> {
+        Ok(())
+    }
+}
+
+struct Done;
+
+impl Event for Done {
+    fn synchronize(&self) -> Result<()> {
+        Ok(())
+    }
+
+    fn hold_back(&self, _: Stream) -> Result<()> {
+        Ok(())
+    }
+}

@@ -1,0 +1,161 @@
+//! Lookups and erases: direct, or grouped by region where the table is beyond L2 (`kernels/find.cuh`, `group.cuh`).
+
+use super::arguments::{TableView, tile_rows};
+use super::driver::Grid;
+use super::queue::{Queue, x};
+use crate::Result;
+use crate::backend::Answer;
+use crate::layout::BUCKET_BYTES;
+use crate::memory::{Buffer, Span};
+use crate::store::Store;
+use crate::table::pieces;
+
+/// A region is this share of L2: large cards keep a copy of a line in each half, and the keys pass through as well.
+const REGION_CACHE_SHARE: u64 = 4;
+const FIND_THREADS: u64 = 256;
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct Queries {
+    keys: u64,
+    run_starts: u64,
+    rows: u32,
+    tile_rows: u32,
+    tiles: u32,
+    regions: u32,
+    run_lanes: u32,
+}
+
+#[repr(C)]
+struct GroupArguments {
+    queries: Queries,
+    grouped: u64,
+    places: u64,
+    seed: u64,
+}
+
+#[repr(C)]
+struct UngroupArguments {
+    queries: Queries,
+    answers: u64,
+    places: u64,
+    out: u64,
+}
+
+#[repr(C)]
+struct FindArguments {
+    table: TableView,
+    queries: Queries,
+    out: u64,
+    missing: u64,
+}
+
+impl Queries {
+    fn direct(keys: Span) -> Queries {
+        let rows = keys.len as u32;
+        Queries {
+            keys: keys.address,
+            run_starts: 0,
+            rows,
+            tile_rows: x("JX_DIRECT_ROWS", 1) as u32,
+            tiles: 0,
+            regions: 0,
+            run_lanes: 0,
+        }
+    }
+
+    fn grid(&self) -> Grid {
+        match self.run_starts {
+            0 => Grid::Blocks(u64::from(self.rows).div_ceil(FIND_THREADS * u64::from(self.tile_rows))),
+            _ => Grid::Threads(u64::from(self.regions) * u64::from(self.tiles) * u64::from(self.run_lanes)),
+        }
+    }
+}
+
+impl Queue {
+    pub(super) fn find_keys(&self, store: &Store, keys: Span, answer: Answer, out: Span) -> Result<()> {
+        pieces(keys.len, self.tuning.batch_rows)
+            .try_for_each(|(from, rows)| self.find_piece(store, keys.slice(from, rows), answer, out.slice(from, rows)))
+    }
+
+    fn find_piece(&self, store: &Store, keys: Span, answer: Answer, out: Span) -> Result<()> {
+        let find = |queries: Queries, out: u64| {
+            let (name, missing) = match answer {
+                Answer::ValueOr(missing) => ("find_values", missing),
+                Answer::Presence => ("find_presence", 0),
+            };
+            self.launch(
+                name,
+                store.shape,
+                queries.grid(),
+                &FindArguments { table: store.into(), queries, out, missing },
+            )
+        };
+        let Some(regions) = self.regions(store, keys.len) else {
+            return find(Queries::direct(keys), out.address);
+        };
+        // The answers take the grouped keys' place if they are as wide. Either way they are put in order within `out`.
+        let own_keys = self.scratch(if keys.width == out.width { 0 } else { keys.bytes() })?;
+        let grouped = if keys.width == out.width { out.address } else { own_keys.address() };
+        let places = self.scratch(keys.len * 2)?;
+        let (queries, _run_starts) =
+            self.group(store, keys, regions, keys.width.max(out.width), grouped, places.address())?;
+        find(queries, out.address)?;
+        let arguments = UngroupArguments { queries, answers: out.address, places: places.address(), out: out.address };
+        self.launch("ungroup", out.width, Grid::Blocks(queries.tiles.into()), &arguments)
+    }
+
+    /// Runs a kernel of `find.cuh` that answers with two counts.
+    pub(super) fn count_over_keys(&self, name: &'static str, store: &Store, keys: Span) -> Result<[u32; 2]> {
+        let counts = self.counters(2)?;
+        let run = |queries: Queries| {
+            let arguments = FindArguments { table: store.into(), queries, out: counts.address(), missing: 0 };
+            self.launch(name, store.shape, queries.grid(), &arguments)?;
+            self.read(counts.address())
+        };
+        let Some(regions) = self.regions(store, keys.len) else {
+            return run(Queries::direct(keys));
+        };
+        let grouped = self.scratch(keys.bytes())?;
+        let (queries, _run_starts) = self.group(store, keys, regions, keys.width, grouped.address(), 0)?;
+        run(queries)
+    }
+
+    /// Into how many regions to group `rows` keys, if that pays: the table is beyond L2, and its buckets are each
+    /// wanted about once or more.
+    fn regions(&self, store: &Store, rows: u64) -> Option<u32> {
+        let buckets = u64::from(store.geometry.buckets);
+        let pays = buckets * BUCKET_BYTES > self.cache_bytes() * 3 / 2 && rows >= buckets && x("JX_DIRECT", 0) == 0;
+        let regions = (buckets * BUCKET_BYTES * x("JX_SHARE", REGION_CACHE_SHARE)).div_ceil(self.cache_bytes());
+        self.tuning.large_batches.unwrap_or(pays).then_some(regions.min(u64::from(self.tuning.max_fanout) - 1) as u32)
+    }
+
+    /// Groups the keys into `grouped`, in tiles that also suit answers of `width`. Keep the buffer while they are used.
+    fn group(
+        &self,
+        store: &Store,
+        keys: Span,
+        regions: u32,
+        width: u32,
+        grouped: u64,
+        places: u64,
+    ) -> Result<(Queries, Buffer)> {
+        let (rows, tile_rows) = (keys.len as u32, tile_rows(width.into()));
+        let tiles = rows.div_ceil(tile_rows);
+        let run_starts = self.scratch(u64::from(regions + 1) * u64::from(tiles) * 2)?;
+        // With about four keys for each lane, few lanes idle at the end of a run.
+        let run_lanes = x("JX_LANES", (tile_rows / regions / 4).next_power_of_two().clamp(4, 32).into()) as u32;
+        let queries = Queries {
+            keys: keys.address,
+            run_starts: run_starts.address(),
+            rows,
+            tile_rows,
+            tiles,
+            regions,
+            run_lanes,
+        };
+        let arguments = GroupArguments { queries, grouped, places, seed: store.geometry.seed };
+        self.launch("group", keys.width, Grid::Blocks(tiles.into()), &arguments)?;
+        Ok((Queries { keys: grouped, ..queries }, run_starts))
+    }
+}

@@ -1,0 +1,21 @@
+//! The GPU back end: which kernels run in which order, over a [`driver::Driver`].
+
+mod arguments;
+mod context;
+mod driver;
+#[cfg(feature = "testing")]
+pub mod emulator;
+mod gpu;
+mod lookup;
+mod nvidia;
+mod partition;
+mod pool;
+mod queue;
+mod reduce;
+mod segments;
+mod write;
+
+pub use context::{gpu_count, has_gpu, open};
+pub use driver::Stream;
+pub use gpu::{Gpu, Lease};
+pub use queue::Queue;

@@ -1,0 +1,235 @@
+//! The real driver: the embedded kernels, loaded into one context.
+
+use std::collections::HashMap;
+use std::ffi::{CStr, CString, c_int, c_void};
+use std::ops::Range;
+use std::ptr::null_mut;
+
+use cudarc::driver::sys::{
+    self, CUdevice_attribute, CUevent, CUevent_flags, CUfunction, CUfunction_attribute, CUmodule, CUpointer_attribute,
+    CUresult, CUstream,
+};
+use parking_lot::RwLock;
+
+use super::context::{Context, check, driver_call};
+use super::driver::{Driver, Event, Grid, Kernel, Properties, Stream};
+use crate::memory::Span;
+use crate::{Error, Result};
+
+#[repr(align(16))]
+struct Aligned<T: ?Sized>(T);
+
+/// Empty in a build without nvcc.
+static FATBIN: &Aligned<[u8]> = &Aligned(*include_bytes!(concat!(env!("OUT_DIR"), "/kernels.fatbin")));
+
+pub struct Nvidia {
+    context: Context,
+    module: usize,
+    properties: Properties,
+    /// Each kernel's handle and block size, from its first launch on.
+    functions: RwLock<HashMap<Kernel, (usize, u32)>>,
+}
+
+impl Nvidia {
+    pub fn load(context: Context) -> Result<Nvidia> {
+        if FATBIN.0.is_empty() {
+            return Err(Error::Device("this library was built without nvcc, for the CPU only".into()));
+        }
+        let _entered = context.enter()?;
+        let properties = read_properties(context.device)?;
+        let mut module = null_mut();
+        let x = std::env::var("JX_FATBIN").ok().map(|p| std::fs::read(p).unwrap()); // EXPERIMENT
+        driver_call!(cuModuleLoadData(&mut module, x.as_deref().unwrap_or(&FATBIN.0).as_ptr().cast()))
+            .map_err(|cause| Error::Device(format!("cannot load the kernels on {}: {cause}", properties.name)))?;
+        Ok(Nvidia { context, module: module as usize, properties, functions: RwLock::default() })
+    }
+
+    fn function(&self, kernel: Kernel) -> Result<(usize, u32)> {
+        if let Some(&known) = self.functions.read().get(&kernel) {
+            return Ok(known);
+        }
+        let name = CString::new(kernel.to_string()).expect("a kernel's name has no NUL");
+        let (mut function, mut threads) = (null_mut(), 0);
+        // SAFETY: the module is loaded in the current context. This is where a kernel's code goes to the card.
+        self.check_memory(
+            unsafe { sys::cuModuleGetFunction(&mut function, self.module as CUmodule, name.as_ptr()) },
+            0,
+            "cuModuleGetFunction",
+        )?;
+        driver_call!(cuFuncGetAttribute(
+            &mut threads,
+            CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK,
+            function
+        ))?;
+        Ok(*self.functions.write().entry(kernel).or_insert((function as usize, threads as u32)))
+    }
+
+    /// As `check`, for a call that takes `wanted` bytes of the card's memory.
+    fn check_memory(&self, code: CUresult, wanted: u64, call: &str) -> Result<()> {
+        match code {
+            CUresult::CUDA_ERROR_OUT_OF_MEMORY => Err(Error::OutOfMemory { wanted, free: self.free_bytes()? }),
+            code => check(code, call),
+        }
+    }
+
+    fn new_event(&self, stream: Stream, flags: CUevent_flags) -> Result<NvidiaEvent> {
+        let _entered = self.context.enter()?;
+        let mut handle = null_mut();
+        driver_call!(cuEventCreate(&mut handle, flags as u32))?;
+        let event = NvidiaEvent { context: self.context, handle: handle as usize };
+        driver_call!(cuEventRecord(handle, stream.0 as CUstream))?;
+        Ok(event)
+    }
+
+    /// Waits for the kernel just launched, and logs its time.
+    fn trace(&self, stream: Stream, kernel: Kernel, start: NvidiaEvent) -> Result<()> {
+        let end = self.new_event(stream, CUevent_flags::CU_EVENT_DEFAULT)?;
+        end.synchronize()?;
+        let mut milliseconds = 0.0;
+        driver_call!(cuEventElapsedTime(&mut milliseconds, start.handle as CUevent, end.handle as CUevent))?;
+        log::trace!(target: "kernels", "{kernel} {milliseconds:.3} ms");
+        Ok(())
+    }
+}
+
+fn read_properties(device: c_int) -> Result<Properties> {
+    let attribute = |which| {
+        let mut value = 0;
+        driver_call!(cuDeviceGetAttribute(&mut value, which, device)).map(|()| value as u32)
+    };
+    let (mut name, mut total_bytes) = ([0u8; 256], 0);
+    driver_call!(cuDeviceGetName(name.as_mut_ptr().cast(), 255, device))?;
+    driver_call!(cuDeviceTotalMem_v2(&mut total_bytes, device))?;
+    Ok(Properties {
+        name: CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy().into(),
+        ordinal: device as u32,
+        multiprocessors: attribute(CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
+        cache_bytes: attribute(CUdevice_attribute::CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE)?.into(),
+        total_bytes: total_bytes as u64,
+    })
+}
+
+impl Driver for Nvidia {
+    fn properties(&self) -> &Properties {
+        &self.properties
+    }
+
+    fn free_bytes(&self) -> Result<u64> {
+        let _entered = self.context.enter()?;
+        let mut free = 0;
+        driver_call!(cuMemGetInfo_v2(&mut free, &mut 0))?;
+        Ok(free as u64)
+    }
+
+    fn allocate(&self, bytes: u64) -> Result<u64> {
+        if bytes > self.properties.total_bytes {
+            return Err(Error::OutOfMemory { wanted: bytes, free: self.free_bytes()? });
+        }
+        let _entered = self.context.enter()?;
+        let mut address = 0;
+        // SAFETY: the context is current, and `address` is a live local.
+        self.check_memory(unsafe { sys::cuMemAlloc_v2(&mut address, bytes as usize) }, bytes, "cuMemAlloc")?;
+        Ok(address)
+    }
+
+    fn free(&self, address: u64) {
+        // A context that is gone has taken its memory with it.
+        if let Ok(_entered) = self.context.enter()
+            && let Err(error) = driver_call!(cuMemFree_v2(address))
+        {
+            log::warn!("{error}");
+        }
+    }
+
+    fn range_around(&self, address: u64) -> Result<Option<Range<u64>>> {
+        let _entered = self.context.enter()?;
+        let read = |which| {
+            let mut value = 0u64;
+            driver_call!(cuPointerGetAttribute((&raw mut value).cast(), which, address)).ok().map(|()| value)
+        };
+        if read(CUpointer_attribute::CU_POINTER_ATTRIBUTE_DEVICE_POINTER) != Some(address) {
+            return Ok(None);
+        }
+        let start = read(CUpointer_attribute::CU_POINTER_ATTRIBUTE_RANGE_START_ADDR);
+        let size = read(CUpointer_attribute::CU_POINTER_ATTRIBUTE_RANGE_SIZE);
+        Ok(start.zip(size).map(|(start, size)| start..start + size))
+    }
+
+    fn fill(&self, stream: Stream, span: Span, bits: u32) -> Result<()> {
+        let _entered = self.context.enter()?;
+        match span.width {
+            1 => driver_call!(cuMemsetD8Async(span.address, bits as u8, span.len as usize, stream.0 as CUstream)),
+            _ => driver_call!(cuMemsetD32Async(span.address, bits, span.len as usize, stream.0 as CUstream)),
+        }
+    }
+
+    fn copy(&self, stream: Stream, to: u64, from: u64, bytes: u64) -> Result<()> {
+        let _entered = self.context.enter()?;
+        driver_call!(cuMemcpyAsync(to, from, bytes as usize, stream.0 as CUstream))
+    }
+
+    fn launch(&self, stream: Stream, kernel: Kernel, grid: Grid, arguments: *const u8, _bytes: usize) -> Result<()> {
+        let _entered = self.context.enter()?;
+        let (function, threads) = self.function(kernel)?;
+        let traced = log::log_enabled!(target: "kernels", log::Level::Trace);
+        let start = traced.then(|| self.new_event(stream, CUevent_flags::CU_EVENT_DEFAULT)).transpose()?;
+        let mut parameters = [arguments as *mut c_void];
+        let (function, blocks, queue) = (function as CUfunction, grid.blocks(threads), stream.0 as CUstream);
+        driver_call!(cuLaunchKernel(
+            function,
+            blocks,
+            1,
+            1,
+            threads,
+            1,
+            1,
+            0,
+            queue,
+            parameters.as_mut_ptr(),
+            null_mut()
+        ))?;
+        start.map_or(Ok(()), |start| self.trace(stream, kernel, start))
+    }
+
+    fn record(&self, stream: Stream) -> Result<Box<dyn Event>> {
+        Ok(Box::new(self.new_event(stream, CUevent_flags::CU_EVENT_DISABLE_TIMING)?))
+    }
+
+    fn synchronize(&self, stream: Stream) -> Result<()> {
+        let _entered = self.context.enter()?;
+        driver_call!(cuStreamSynchronize(stream.0 as CUstream))
+    }
+}
+
+impl Drop for Nvidia {
+    fn drop(&mut self) {
+        if let Ok(_entered) = self.context.enter() {
+            let _ = driver_call!(cuModuleUnload(self.module as CUmodule));
+        }
+    }
+}
+
+struct NvidiaEvent {
+    context: Context,
+    handle: usize,
+}
+
+impl Event for NvidiaEvent {
+    fn synchronize(&self) -> Result<()> {
+        let _entered = self.context.enter()?;
+        driver_call!(cuEventSynchronize(self.handle as CUevent))
+    }
+
+    fn hold_back(&self, stream: Stream) -> Result<()> {
+        let _entered = self.context.enter()?;
+        driver_call!(cuStreamWaitEvent(stream.0 as CUstream, self.handle as CUevent, 0))
+    }
+}
+
+impl Drop for NvidiaEvent {
+    fn drop(&mut self) {
+        if let Ok(_entered) = self.context.enter() {
+            let _ = driver_call!(cuEventDestroy_v2(self.handle as CUevent));
+        }
+    }
+}

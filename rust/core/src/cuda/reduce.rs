@@ -1,0 +1,176 @@
+//! Reducing a batch to one row for each key (`kernels/reduce.cuh`).
+
+use super::arguments::{BatchView, Bins, PairList, tile_rows};
+use super::driver::Grid;
+use super::queue::Queue;
+use crate::Result;
+use crate::batch::{Batch, Rule, Values};
+use crate::layout::Shape;
+use crate::memory::{Pairs, Span};
+use crate::sizing::next_seed;
+
+/// The scratch table that is tried first takes this share of L2.
+const SCRATCH_CACHE_SHARE: u64 = 3;
+/// The rows that a block of `reduce_rows` takes at a time, and how many such blocks share a multiprocessor.
+const ROUND_ROWS: u64 = 2048;
+const RESIDENT_BLOCKS: u64 = 3;
+/// A partition with this many times the mean number of rows has a heavy key, and is shared among blocks.
+const SLICE_MEANS: u32 = 16;
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct ScratchTable {
+    slots: u64,
+    taken: u64,
+    len: u64,
+    size: u32,
+    limit: u32,
+    seed: u64,
+    rule: Rule,
+}
+
+#[repr(C)]
+struct ReduceArguments {
+    table: ScratchTable,
+    batch: BatchView,
+    out: PairList,
+}
+
+#[repr(C)]
+struct ReducePartitionsArguments {
+    partitions: Bins,
+    out: PairList,
+    leftover: PairList,
+    seed: u64,
+    slice_rows: u32,
+    rule: Rule,
+}
+
+#[repr(C)]
+struct GatherArguments {
+    source: BatchView,
+    rows: u64,
+    out: u64,
+    len: u64,
+}
+
+/// Rows to reduce under a rule for which order does not matter.
+#[derive(Clone, Copy)]
+struct Reduction {
+    shape: Shape,
+    rows: BatchView,
+    rule: Rule,
+    seed: u64,
+}
+
+impl Reduction {
+    fn slot_bytes(&self) -> u64 {
+        self.shape.pair_bytes().next_power_of_two()
+    }
+}
+
+impl Queue {
+    /// Each key of the batch once, with the value that its rule gives, in no order.
+    pub(super) fn reduce(&self, shape: Shape, batch: Batch, seed: u64) -> Result<Pairs> {
+        let seed = next_seed(!seed);
+        let by_row = match batch.rule {
+            Rule::First if shape.value > 0 => Rule::Min,
+            Rule::Last if shape.value > 0 => Rule::Max,
+            rule => return self.reduce_unordered(Reduction { shape, rows: batch.into(), rule, seed }),
+        };
+        let rows = BatchView::new(batch.keys, Values::Counting(0));
+        let Pairs { keys, values: chosen } =
+            self.reduce_unordered(Reduction { shape: Shape { value: 4, ..shape }, rows, rule: by_row, seed })?;
+        let values = self.scratch_array(keys.span.len, shape.value)?;
+        self.gather(batch.values, chosen.span, values.span)?;
+        Ok(Pairs { keys, values })
+    }
+
+    fn gather(&self, source: Values, rows: Span, out: Span) -> Result<()> {
+        let source = BatchView::new(Span::default(), source);
+        let arguments = GatherArguments { source, rows: rows.address, out: out.address, len: out.len };
+        self.launch("gather", out.width, Grid::Threads(out.len), &arguments)
+    }
+
+    /// Tries a table that stays in L2. With many keys that fills, and gives up, within the first rows.
+    fn reduce_unordered(&self, reduction: Reduction) -> Result<Pairs> {
+        let cached_keys = self.cache_bytes() / SCRATCH_CACHE_SHARE / (2 * reduction.slot_bytes());
+        let limit = if self.tuning.large_batches == Some(false) { u32::MAX } else { cached_keys.max(1) as u32 };
+        let mut pairs = None;
+        self.reduce_in_table(reduction, limit, |len| {
+            Ok(PairList::new(pairs.insert(self.scratch_pairs(len, reduction.shape)?), 0))
+        })?;
+        pairs.map_or_else(|| self.reduce_partitioned(reduction), Ok)
+    }
+
+    /// If the rows have at most `limit` keys, writes their pairs to the list that `output` gives for that number.
+    fn reduce_in_table(
+        &self,
+        reduction: Reduction,
+        limit: u32,
+        output: impl FnOnce(u64) -> Result<PairList>,
+    ) -> Result<()> {
+        let Reduction { shape, rows, rule, seed } = reduction;
+        let limit = limit.min(rows.rows);
+        let size = 2 * limit;
+        let slots = self.scratch(u64::from(size + 1) * reduction.slot_bytes())?;
+        let taken = self.scratch(u64::from(limit + 1) * 4)?;
+        let table = ScratchTable {
+            slots: slots.address(),
+            taken: taken.address() + 4,
+            len: taken.address(),
+            size,
+            limit,
+            seed,
+            rule,
+        };
+        let mut arguments = ReduceArguments { table, batch: rows, out: PairList::default() };
+        self.launch("clear_scratch", shape, Grid::Threads(u64::from(size) + 1), &arguments)?;
+        let resident = u64::from(self.gpu.properties().multiprocessors) * RESIDENT_BLOCKS;
+        self.launch(
+            "reduce_rows",
+            shape,
+            Grid::Blocks(u64::from(rows.rows).div_ceil(ROUND_ROWS).min(resident)),
+            &arguments,
+        )?;
+        let len: u32 = self.read(table.len)?;
+        if len <= limit {
+            arguments.out = output(len.into())?;
+            self.launch("collect_scratch", shape, Grid::Threads(len.into()), &arguments)?;
+        }
+        Ok(())
+    }
+
+    fn reduce_partitioned(&self, reduction: Reduction) -> Result<Pairs> {
+        let Reduction { shape, rows, rule, seed } = reduction;
+        // Distinct keys fill half of a partition's table.
+        let mean_rows = (tile_rows(shape.pair_bytes()) / 2) >> (9 - self.tuning.segment_bits);
+        let partitions = rows.rows.div_ceil(mean_rows).min(self.tuning.max_fanout.pow(2));
+        let partitioned = self.partition_counted(shape, rows, partitions, seed)?;
+
+        let (mut out, mut leftover) =
+            (self.scratch_pairs(rows.rows.into(), shape)?, self.scratch_pairs(rows.rows.into(), shape)?);
+        let lens = self.counters(2)?;
+        let slice_rows = mean_rows * SLICE_MEANS;
+        let arguments = ReducePartitionsArguments {
+            partitions: partitioned.bins,
+            out: PairList::new(&out, lens.address()),
+            leftover: PairList::new(&leftover, lens.address() + 4),
+            seed,
+            slice_rows,
+            rule,
+        };
+        let blocks = partitions + rows.rows.div_ceil(slice_rows);
+        self.launch("reduce_partitions", shape, Grid::Blocks(blocks.into()), &arguments)?;
+        let [mut len, left] = self.read::<[u32; 2]>(lens.address())?.map(u64::from);
+        if left > 0 {
+            leftover.truncate(left);
+            self.reduce_in_table(Reduction { rows: (&leftover).into(), ..reduction }, u32::MAX, |more| {
+                len += more;
+                Ok(PairList::over(out.keys.span.slice(len - more, more), out.values.span.slice(len - more, more), 0))
+            })?;
+        }
+        out.truncate(len);
+        Ok(out)
+    }
+}

@@ -1,0 +1,313 @@
+//! Writing a large batch segment by segment (`kernels/segment.cuh`), in bins sized for distinct keys.
+
+use std::mem::offset_of;
+
+use super::arguments::{BatchView, Bins, PairList, TableView, WriteStatus, tile_rows};
+use super::driver::Grid;
+use super::partition::{Groups, SplitArguments, bin_room};
+use super::queue::{Queue, x};
+use super::write::DirectArguments;
+use crate::Result;
+use crate::backend::Memory;
+use crate::batch::{Batch, Repeats, Rule, Written};
+use crate::layout::BUCKET_BYTES;
+use crate::memory::{Buffer, Pairs};
+use crate::store::Store;
+
+/// Streaming this many slots through shared memory costs as much as writing one row directly.
+const SLOTS_PER_DIRECT_ROW: u64 = 24;
+/// Up to this many rows, every block reads the whole batch, which saves the partition pass its launch.
+const UNPARTITIONED_ROWS: u64 = 8192;
+/// From this many rows on, a sample that finds twins saves far more than the few microseconds that it takes.
+const SAMPLED_ROWS: u64 = 1 << 22;
+/// A build has lists for this share of its rows, ten times what the most crowded table leaves over.
+const LEFT_OVER_SHARE: u64 = 32;
+
+pub enum Attempt {
+    Written(Written),
+    /// A key comes twice. Nothing has changed.
+    Twins,
+    /// The batch is too small, too large or too unevenly spread. Nothing has changed.
+    Unsuited,
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct SegmentArguments {
+    table: TableView,
+    batch: BatchView,
+    bins: Bins,
+    excess: PairList,
+    homeless: PairList,
+    status: u64,
+    rule: Rule,
+    check_twins: u32,
+    commit: u32,
+}
+
+#[repr(C)]
+struct SplitAndBuildArguments {
+    split: SplitArguments,
+    build: SegmentArguments,
+    tiles_done: u64,
+    lag: u32,
+}
+
+#[repr(C)]
+struct SampleArguments {
+    batch: BatchView,
+    seen: u64,
+    stop: u64,
+    twins: u64,
+    seed: u64,
+    samples: u32,
+}
+
+/// One attempt.
+struct SegmentWrite<'a> {
+    queue: &'a Queue,
+    store: &'a Store,
+    batch: Batch,
+    groups: Option<Groups>,
+    /// A `WriteStatus`, then a word for each segment and two for each group.
+    counters: Buffer,
+}
+
+/// The address of a field of the `WriteStatus`.
+macro_rules! status_field {
+    ($write:expr, $field:ident) => {
+        $write.counters.address() + offset_of!(WriteStatus, $field) as u64
+    };
+}
+
+const STATUS_WORDS: u64 = 32;
+
+impl Queue {
+    pub(super) fn write_by_segment(&self, store: &Store, batch: Batch, room: u64) -> Result<Attempt> {
+        let (rows, segments) = (batch.keys.len, store.geometry.segments());
+        // A blank table has to be written all over in any case.
+        let pays = self.tuning.large_batches.unwrap_or(store.blank || rows * SLOTS_PER_DIRECT_ROW >= store.slots());
+        let fits = rows <= if store.blank { room } else { store.slots() };
+        if !pays || !fits || segments > self.tuning.max_fanout.pow(2) {
+            return Ok(Attempt::Unsuited);
+        }
+        let groups = Groups::for_partitions(segments, self.tuning.max_fanout);
+        let counters =
+            self.counters(STATUS_WORDS + u64::from(segments + 2 * groups.map_or(0, |groups| groups.count)))?;
+        let write = SegmentWrite { queue: self, store, batch, groups, counters };
+        write.sample()?;
+        if store.blank { write.build() } else { write.update(room) }
+    }
+}
+
+impl SegmentWrite<'_> {
+    fn rows(&self) -> u64 {
+        self.batch.keys.len
+    }
+
+    fn segments(&self) -> u32 {
+        self.store.geometry.segments()
+    }
+
+    fn may_repeat(&self) -> bool {
+        self.batch.repeats != Repeats::Absent
+    }
+
+    fn is_partitioned(&self) -> bool {
+        let one_wave = self.segments() <= self.queue.gpu.properties().multiprocessors;
+        self.queue.tuning.large_batches.is_some() || self.rows() > UNPARTITIONED_ROWS || !one_wave
+    }
+
+    fn counter(&self, word: u32) -> u64 {
+        self.counters.address() + 4 * (STATUS_WORDS + u64::from(word))
+    }
+
+    fn status(&self) -> Result<WriteStatus> {
+        self.queue.read(self.counters.address())
+    }
+
+    fn sample(&self) -> Result<()> {
+        // Among this many, keys that each come twice give about eight twins.
+        let samples = (4 * self.rows().isqrt()) / 8 * 8;
+        let large = self.rows() >= SAMPLED_ROWS || self.queue.tuning.large_batches.is_some() && self.rows() >= 64;
+        if !self.may_repeat() || !large {
+            return Ok(());
+        }
+        let seen = self.queue.scratch_array(2 * samples, self.store.shape.key)?;
+        self.queue.fill(seen.span, u64::MAX)?;
+        let arguments = SampleArguments {
+            batch: self.batch.into(),
+            seen: seen.span.address,
+            stop: status_field!(self, stop),
+            twins: status_field!(self, twins),
+            seed: self.store.geometry.seed,
+            samples: samples as u32,
+        };
+        self.queue.launch("sample", self.store.shape.key, Grid::Threads(samples), &arguments)
+    }
+
+    /// Bins in new scratch, each for the rows of `segments` segments.
+    fn scratch_bins(&self, count: u32, segments: u32, cursors: u64) -> Result<(Bins, Buffer)> {
+        let room = bin_room(self.rows() as f64 * f64::from(segments) / f64::from(self.segments()));
+        let stride = u64::from(room) * self.store.shape.pair_bytes();
+        let memory = self.queue.scratch(u64::from(count) * stride)?;
+        Ok((Bins { rows: memory.address(), cursors, starts: 0, stride, room, count }, memory))
+    }
+
+    /// Runs the first pass if there are two, and returns the last one with the scratch that it reads.
+    fn last_pass(&self, out: Bins, overflow: PairList) -> Result<(SplitArguments, Option<Buffer>)> {
+        let direct = SplitArguments {
+            batch: self.batch.into(),
+            out,
+            overflow,
+            stop: status_field!(self, stop),
+            seed: self.store.geometry.seed,
+            partitions: self.segments(),
+            fanout: self.segments(),
+            ..SplitArguments::default()
+        };
+        let Some(groups) = self.groups else {
+            return Ok((direct, None));
+        };
+        let (grouped, memory) = self.scratch_bins(groups.count, 1 << groups.shift, self.counter(self.segments()))?;
+        self.queue.split(self.store.shape, &direct.first_pass(groups, grouped))?;
+        Ok((direct.second_pass(groups, grouped), Some(memory)))
+    }
+
+    fn arguments(&self, excess: PairList, homeless: &Pairs) -> SegmentArguments {
+        SegmentArguments {
+            table: self.store.into(),
+            batch: self.batch.into(),
+            bins: Bins::default(),
+            excess,
+            homeless: PairList::new(homeless, status_field!(self, homeless)),
+            status: self.counters.address(),
+            rule: self.batch.rule,
+            check_twins: self.may_repeat().into(),
+            commit: 1,
+        }
+    }
+
+    fn each_segment(&self, kernel: &'static str, arguments: &SegmentArguments) -> Result<()> {
+        self.queue.launch(kernel, self.store.shape, Grid::Blocks(self.segments().into()), arguments)
+    }
+
+    /// Fills a blank table. Each segment's rows are gathered in the segment itself.
+    fn build(&self) -> Result<Attempt> {
+        let Store { shape, geometry, memory, .. } = self.store;
+        let left_over = (self.rows() / LEFT_OVER_SHARE + 1024).min(self.rows());
+        let mut overflow = self.queue.scratch_pairs(left_over, *shape)?;
+        let mut homeless = self.queue.scratch_pairs(left_over, *shape)?;
+        let mut arguments = self.arguments(PairList::new(&overflow, status_field!(self, overflow)), &homeless);
+        if self.is_partitioned() {
+            arguments.bins = Bins {
+                rows: memory.address(),
+                cursors: self.counter(0),
+                starts: 0,
+                stride: BUCKET_BYTES << geometry.segment_bits,
+                room: (shape.bucket_slots() as u32) << geometry.segment_bits,
+                count: self.segments(),
+            };
+            self.split_and_build(arguments)?;
+        } else {
+            self.each_segment("build_segments", &arguments)?;
+        }
+
+        let mut status = self.status()?;
+        if status.stop != 0 {
+            return Ok(stopped(status));
+        }
+        if status.overflow > 0 {
+            overflow.truncate(status.overflow.into());
+            status = self.write_overflow(overflow, arguments)?;
+        }
+        if u64::from(status.added) < self.rows() {
+            return Ok(Attempt::Twins);
+        }
+        if u64::from(status.homeless) > homeless.len() {
+            return Ok(Attempt::Unsuited);
+        }
+        homeless.truncate(status.homeless.into());
+        Ok(Attempt::Written(Written::Done { added: self.rows(), homeless: Some(homeless) }))
+    }
+
+    fn split_and_build(&self, build: SegmentArguments) -> Result<()> {
+        let shape = self.store.shape;
+        let (split, _grouped) = self.last_pass(build.bins, build.excess)?;
+        let Some(groups) = self.groups.filter(|_| x("JX_FUSED", 1) == 1) else {
+            self.queue.split(shape, &split)?;
+            return self.each_segment("build_segments", &build);
+        };
+        // The lag lets a group's tiles finish before its segments start: it spans the blocks that run at one time.
+        let tasks = split.input.room.div_ceil(tile_rows(shape.pair_bytes())) + split.fanout;
+        let lag = x("JX_LAG", (4 * self.queue.gpu.properties().multiprocessors).div_ceil(tasks).into()) as u32;
+        let arguments =
+            SplitAndBuildArguments { split, build, tiles_done: self.counter(self.segments() + groups.count), lag };
+        self.queue.launch(
+            "split_and_build",
+            shape,
+            Grid::Blocks(u64::from(groups.count + lag) * u64::from(tasks)),
+            &arguments,
+        )
+    }
+
+    /// Writes the rows that crowded segments had no room for, without evicting. Twins show as too few keys added.
+    fn write_overflow(&self, mut overflow: Pairs, build: SegmentArguments) -> Result<WriteStatus> {
+        let shape = self.store.shape;
+        if self.may_repeat() {
+            let batch = Batch { repeats: Repeats::Expected, ..Batch::of_distinct(&overflow, self.batch.rule) };
+            overflow = self.queue.reduce(shape, batch, self.store.geometry.seed)?;
+        }
+        let SegmentArguments { table, homeless, status, rule, .. } = build;
+        let batch = (&overflow).into();
+        let arguments =
+            DirectArguments { table, batch, homeless, status, list_heads: 0, list_links: 0, lists: 0, rule };
+        self.queue.launch("claim", shape, Grid::Threads(overflow.len()), &arguments)?;
+        self.status()
+    }
+
+    /// Writes into a table that has keys.
+    fn update(&self, room: u64) -> Result<Attempt> {
+        let mut homeless = self.queue.scratch_pairs(self.rows().min(room), self.store.shape)?;
+        let no_room = PairList::without_room(status_field!(self, overflow));
+        let mut arguments = self.arguments(no_room, &homeless);
+        let _binned;
+        if self.is_partitioned() {
+            (arguments.bins, _binned) = self.scratch_bins(self.segments(), 1, self.counter(0))?;
+            let (split, _grouped) = self.last_pass(arguments.bins, no_room)?;
+            self.queue.split(self.store.shape, &split)?;
+        }
+
+        // A write that meets twins stops half done, and is then done again, which a sum would not survive.
+        let sums = matches!(self.batch.rule, Rule::Sum | Rule::FloatSum);
+        if self.rows() > room || self.may_repeat() && sums {
+            self.each_segment("update_segments", &SegmentArguments { commit: 0, ..arguments })?;
+            let survey = self.status()?;
+            if survey.stop != 0 {
+                return Ok(stopped(survey));
+            }
+            if u64::from(survey.added) > room {
+                return Ok(Attempt::Written(Written::NeedsRoom(survey.added.into())));
+            }
+            self.queue.fill(self.counters.span(1, 4), 0)?;
+            arguments.check_twins = 0;
+        }
+        if arguments.check_twins == 0 {
+            arguments.excess = arguments.homeless;
+        }
+        self.each_segment("update_segments", &arguments)?;
+        let status = self.status()?;
+        homeless.truncate(status.homeless.into());
+        let (added, homeless) = (status.added.into(), Some(homeless));
+        Ok(match (status.stop, arguments.check_twins) {
+            (0, _) => Attempt::Written(Written::Done { added, homeless }),
+            // Only the partition passes stop a write that does not check, before it has begun.
+            (_, 0) => Attempt::Unsuited,
+            _ => Attempt::Written(Written::Interrupted { added, homeless }),
+        })
+    }
+}
+
+fn stopped(status: WriteStatus) -> Attempt {
+    if status.twins != 0 { Attempt::Twins } else { Attempt::Unsuited }
+}

@@ -1,0 +1,112 @@
+//! The CPU or a GPU, as users name it.
+
+use std::fmt;
+use std::sync::Arc;
+
+use crate::backend::Backend;
+use crate::cpu::{self, Cpu};
+use crate::cuda::{self, Gpu, Lease, Queue, Stream};
+use crate::tuning::Tuning;
+use crate::{DeviceChoice, Result};
+
+/// Where tables live and work runs. Clones are cheap.
+#[derive(Clone)]
+pub struct Device {
+    pub(crate) processor: Processor,
+    pub(crate) tuning: Tuning,
+}
+
+#[derive(Clone)]
+pub(crate) enum Processor {
+    Cpu { threads: Option<usize> },
+    Gpu { gpu: Arc<Gpu>, stream: Stream },
+}
+
+impl Device {
+    /// The chosen device. On a GPU it works in the calling thread's current CUDA context if that is on the chosen GPU,
+    /// else in the primary context.
+    pub fn choose(choice: DeviceChoice) -> Result<Device> {
+        match choice {
+            DeviceChoice::Cpu => Ok(Device::cpu()),
+            DeviceChoice::Cuda(ordinal) => cuda::open(ordinal).map(Device::on_gpu),
+            DeviceChoice::Auto => Ok(cuda::open(None).map(Device::on_gpu).unwrap_or_else(|cause| {
+                let level = if cuda::has_gpu() { log::Level::Warn } else { log::Level::Info };
+                log::log!(level, "working on the CPU: {cause}");
+                Device::cpu()
+            })),
+        }
+    }
+
+    /// The CPU, with all its cores.
+    pub fn cpu() -> Device {
+        Device { processor: Processor::Cpu { threads: None }, tuning: Tuning::default() }
+    }
+
+    /// The GPU of this number.
+    pub fn cuda(ordinal: u32) -> Result<Device> {
+        Device::choose(DeviceChoice::Cuda(Some(ordinal)))
+    }
+
+    /// How many GPUs there are, at least one; or why CUDA cannot be used.
+    pub fn gpu_count() -> Result<u32> {
+        cuda::gpu_count()
+    }
+
+    /// The name of the processor's model.
+    pub fn name(&self) -> &str {
+        self.gpu().map_or_else(|| cpu::name(), |gpu| &gpu.properties().name)
+    }
+
+    /// Whether this is a GPU.
+    pub fn is_gpu(&self) -> bool {
+        self.gpu().is_some()
+    }
+
+    /// A GPU's number.
+    pub fn ordinal(&self) -> Option<u32> {
+        self.gpu().map(|gpu| gpu.properties().ordinal)
+    }
+
+    /// The bytes that this library's live tables and columns hold on the device.
+    pub fn bytes_in_use(&self) -> u64 {
+        self.backend().map_or(0, |backend| backend.bytes_in_use())
+    }
+
+    /// The device's free and total bytes.
+    pub fn memory_info(&self) -> Result<(u64, u64)> {
+        self.backend()?.memory_info()
+    }
+
+    pub(crate) fn on_gpu(gpu: Arc<Gpu>) -> Device {
+        Device { processor: Processor::Gpu { gpu, stream: Stream::LEGACY }, tuning: Tuning::default() }
+    }
+
+    pub(crate) fn gpu(&self) -> Option<&Arc<Gpu>> {
+        match &self.processor {
+            Processor::Cpu { .. } => None,
+            Processor::Gpu { gpu, .. } => Some(gpu),
+        }
+    }
+
+    /// The back end for one call.
+    pub(crate) fn backend(&self) -> Result<Box<dyn Backend>> {
+        Ok(match &self.processor {
+            Processor::Cpu { threads } => Box::new(Cpu::new(*threads, self.tuning)?),
+            Processor::Gpu { gpu, stream } => Box::new(Queue::new(gpu.clone(), *stream, self.tuning)),
+        })
+    }
+
+    /// Has a GPU keep its scratch memory between calls.
+    pub(crate) fn lease(&self) -> Option<Lease> {
+        self.gpu().map(Gpu::lease)
+    }
+}
+
+impl fmt::Debug for Device {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self.ordinal() {
+            Some(ordinal) => write!(f, "cuda:{ordinal} ({})", self.name()),
+            None => write!(f, "cpu ({})", self.name()),
+        }
+    }
+}

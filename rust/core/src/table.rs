@@ -1,0 +1,264 @@
+//! The one table under every face: its size, growth, stash and restarts, above the two back ends.
+
+use crate::backend::{Answer, Backend};
+use crate::batch::{Batch, Repeats, Rule, Written};
+use crate::cuda::Lease;
+use crate::layout::{Geometry, Shape, array_bytes};
+use crate::memory::{Buffer, Lifetime, Pairs, Span};
+use crate::sizing::{self, MIN_CAPACITY, Sizing};
+use crate::store::{Stash, Store};
+use crate::{Device, Error, Result};
+
+/// A stash with more than this share of the keys means a bad hash; uneven segments alone give a tenth of that.
+const RESTART_STASH_SHARE: u64 = 32;
+/// A stash this small is never a reason to restart.
+const HARMLESS_STASH: u64 = 64;
+/// After this many restarts in a row the keys stay in the stash, where they are found all the same.
+const MAX_RESTARTS: u32 = 3;
+/// Erasing leaves marks behind, and keys outside a home that has room again. Once this share of the capacity has been
+/// erased, the next write rebuilds the table, which keeps lookups within a fifth of a fresh table's.
+const REFRESH_ERASED_SHARE: u64 = 6;
+/// A table that is reset for few keys spreads them no thinner than this, so that more of it fits a cache.
+const RESET_SPACE_USAGE: f64 = 1.5;
+
+pub struct Table {
+    store: Store,
+    sizing: Sizing,
+    len: u64,
+    capacity: u64,
+    /// Since the table was last blank.
+    erased: u64,
+    build_attempts: u32,
+    /// The stash that the last restarts failed to get rid of.
+    stubborn_stash: u64,
+    _lease: Option<Lease>,
+}
+
+/// How a write ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Outcome {
+    Added(u64),
+    /// The batch has this many new keys, which do not fit. Nothing has changed.
+    Full(u64),
+    /// See [`Repeats::Refused`].
+    Repeats,
+}
+
+impl Table {
+    pub fn new(device: &Device, shape: Shape, capacity: u64, sizing: Sizing) -> Result<Table> {
+        sizing.check()?;
+        let capacity = capacity.max(MIN_CAPACITY);
+        let store = blank_store(&*device.backend()?, shape, capacity, &sizing, sizing.first_seed())?;
+        Ok(Table { _lease: device.lease(), ..Table::over(store, capacity, sizing) })
+    }
+
+    fn over(store: Store, capacity: u64, sizing: Sizing) -> Table {
+        Table { store, sizing, len: 0, capacity, erased: 0, build_attempts: 1, stubborn_stash: 0, _lease: None }
+    }
+
+    pub fn len(&self) -> u64 {
+        self.len
+    }
+
+    pub fn capacity(&self) -> u64 {
+        self.capacity
+    }
+
+    pub fn store(&self) -> &Store {
+        &self.store
+    }
+
+    pub fn build_attempts(&self) -> u32 {
+        self.build_attempts
+    }
+
+    pub fn clear(&mut self) {
+        self.store.blank = true;
+        self.store.stash = None;
+        (self.len, self.erased, self.stubborn_stash) = (0, 0, 0);
+    }
+
+    /// Empties the table for one batch of at most `keys` keys, and uses only as much of its memory as those need.
+    pub fn reset_for(&mut self, backend: &dyn Backend, keys: u64) -> Result<()> {
+        self.clear();
+        let spread = (keys as f64 * (RESET_SPACE_USAGE / self.sizing.space_usage).max(1.0)) as u64;
+        let Store { shape, geometry: Geometry { seed, .. }, .. } = self.store;
+        self.store.geometry = geometry(backend, shape, spread.min(self.capacity), &self.sizing, seed)?;
+        Ok(())
+    }
+
+    /// Writes a batch of any length, growing the table as needed, and returns how many keys were new.
+    pub fn write(&mut self, backend: &dyn Backend, batch: Batch) -> Result<u64> {
+        let before = self.len;
+        for (from, rows) in pieces(batch.keys.len, backend.tuning().batch_rows) {
+            let mut piece = batch.slice(from, rows);
+            while let Outcome::Full(new_keys) = self.try_write(backend, piece)? {
+                if new_keys == rows {
+                    piece.repeats = Repeats::Absent;
+                } else if self.len == 0 {
+                    piece.repeats = Repeats::Expected;
+                }
+                self.rebuild(backend, sizing::grown_capacity(self.len, self.capacity, self.len + new_keys))?;
+            }
+        }
+        Ok(self.len - before)
+    }
+
+    /// Writes a batch of at most `batch_rows` if its new keys fit the capacity.
+    pub fn try_write(&mut self, backend: &dyn Backend, batch: Batch) -> Result<Outcome> {
+        let outcome = self.apply(backend, batch)?;
+        // The write is done, and the table is right as it is: without memory for a rebuild, a later write tries again.
+        match self.maintain(backend) {
+            Ok(()) | Err(Error::OutOfMemory { .. }) => Ok(outcome),
+            Err(error) => Err(error),
+        }
+    }
+
+    fn apply(&mut self, backend: &dyn Backend, mut batch: Batch) -> Result<Outcome> {
+        let before = self.len;
+        loop {
+            let room = self.capacity - self.len;
+            let spare = self.spare_stash(backend, batch.keys.len.min(room))?;
+            let (added, homeless, done) = match backend.write(&self.store, batch, room)? {
+                Written::Done { added, homeless } => (added, homeless, true),
+                Written::Interrupted { added, homeless } => (added, homeless, false),
+                Written::NeedsRoom(new_keys) => return Ok(Outcome::Full(new_keys)),
+                Written::Repeats => return Ok(Outcome::Repeats),
+            };
+            if let Some(homeless) = homeless.filter(|pairs| pairs.len() > 0) {
+                self.stash(backend, &homeless, spare)?;
+            }
+            self.store.blank = false;
+            self.len += added;
+            if done {
+                return Ok(Outcome::Added(self.len - before));
+            }
+            batch.repeats = Repeats::Expected;
+        }
+    }
+
+    /// Eviction can leave an earlier key homeless, and then the stash must not fail to grow. So before a write of
+    /// `new_keys`, this sets aside scratch that could serve as the stash whatever happens.
+    fn spare_stash(&self, backend: &dyn Backend, new_keys: u64) -> Result<Option<(Buffer, u64)>> {
+        if self.store.blank || new_keys <= self.stash_room() {
+            return Ok(None);
+        }
+        let buckets = (self.store.stashed() + new_keys).div_ceil(self.store.shape.bucket_slots());
+        Ok(Some((backend.allocate(array_bytes(buckets), Lifetime::Scratch)?, buckets)))
+    }
+
+    fn stash_room(&self) -> u64 {
+        let room = |stash: &Stash| sizing::stash_capacity(self.store.shape, stash.buckets).saturating_sub(stash.len);
+        self.store.stash.as_ref().map_or(0, room)
+    }
+
+    fn stash(&mut self, backend: &dyn Backend, homeless: &Pairs, spare: Option<(Buffer, u64)>) -> Result<()> {
+        let len = self.store.stashed() + homeless.len();
+        if homeless.len() <= self.stash_room() {
+            self.store.stash.as_mut().expect("only a stash has room").len = len;
+            return backend.stash(&self.store, None, homeless);
+        }
+        let buckets = sizing::stash_buckets(self.store.shape, len);
+        let (memory, buckets) = match backend.allocate(array_bytes(buckets), Lifetime::Kept) {
+            Ok(memory) => (memory, buckets),
+            Err(error) => spare.ok_or(error)?,
+        };
+        let old = self.store.stash.replace(Stash { memory, buckets: buckets as u32, len });
+        backend.stash(&self.store, Some(old.as_ref()), homeless)
+    }
+
+    /// Rebuilds a table that erasing has worn, and restarts one whose hash crowds the stash.
+    fn maintain(&mut self, backend: &dyn Backend) -> Result<()> {
+        if self.erased > self.capacity / REFRESH_ERASED_SHARE {
+            self.rebuild(backend, self.capacity)?;
+        }
+        let tolerated = (self.len / RESTART_STASH_SHARE + HARMLESS_STASH).max(2 * self.stubborn_stash);
+        for _ in 0..MAX_RESTARTS {
+            if self.store.stashed() <= tolerated {
+                return Ok(());
+            }
+            log::debug!("restarting with new constants: {} of {} keys are stashed", self.store.stashed(), self.len);
+            self.rebuild(backend, self.capacity)?;
+            self.build_attempts += 1;
+        }
+        self.stubborn_stash = self.store.stashed();
+        Ok(())
+    }
+
+    /// Moves the pairs into a new store for `capacity` keys or more, with new constants. A failure changes nothing.
+    pub fn rebuild(&mut self, backend: &dyn Backend, capacity: u64) -> Result<()> {
+        let capacity = capacity.max(self.len).max(MIN_CAPACITY);
+        let seed = sizing::next_seed(self.store.geometry.seed);
+        let mut next =
+            Table::over(blank_store(backend, self.store.shape, capacity, &self.sizing, seed)?, capacity, self.sizing);
+        if self.len > 0 {
+            let pairs = self.export(backend, Lifetime::Scratch)?;
+            for (from, rows) in pieces(self.len, backend.tuning().batch_rows) {
+                next.apply(backend, Batch::of_distinct(&pairs, Rule::Last).slice(from, rows))?;
+            }
+        }
+        (self.store, self.capacity, self.erased) = (next.store, capacity, 0);
+        Ok(())
+    }
+
+    pub fn find(&self, backend: &dyn Backend, keys: Span, answer: Answer, out: Span) -> Result<()> {
+        match answer {
+            _ if keys.len == 0 => Ok(()),
+            _ if self.len > 0 => backend.find(&self.store, keys, answer, out),
+            Answer::ValueOr(missing) => backend.fill(out, missing),
+            Answer::Presence => backend.fill(out, 0),
+        }
+    }
+
+    /// Returns how many keys left the table.
+    pub fn erase(&mut self, backend: &dyn Backend, keys: Span) -> Result<u64> {
+        let before = self.len;
+        for (from, rows) in pieces(keys.len, backend.tuning().batch_rows) {
+            if self.len == 0 {
+                break;
+            }
+            let erased = backend.erase(&self.store, keys.slice(from, rows))?;
+            self.len -= erased.keys;
+            self.erased += erased.keys;
+            if let Some(stash) = &mut self.store.stash {
+                stash.len -= erased.stashed;
+            }
+        }
+        if self.len == 0 && self.erased > self.capacity / REFRESH_ERASED_SHARE {
+            self.clear();
+        }
+        Ok(before - self.len)
+    }
+
+    /// All pairs, in no order.
+    pub fn export(&self, backend: &dyn Backend, lifetime: Lifetime) -> Result<Pairs> {
+        let pairs = backend.pairs(self.len, self.store.shape, lifetime)?;
+        if self.len > 0 {
+            backend.export(&self.store, pairs.keys.span, pairs.values.span)?;
+        }
+        Ok(pairs)
+    }
+
+    /// How many keys a lookup finds in the first bucket that it reads, the second and so on, and last in the stash.
+    pub fn probe_histogram(&self, backend: &dyn Backend) -> Result<Vec<u64>> {
+        let counts = if self.len > 0 { backend.count_by_choice(&self.store)? } else { [0; 5] };
+        Ok([&counts[..self.store.geometry.choices as usize], &[self.store.stashed()]].concat())
+    }
+}
+
+/// Cuts `0..len` into pieces of at most `most`, each given as its start and length.
+pub fn pieces(len: u64, most: u64) -> impl Iterator<Item = (u64, u64)> {
+    (0..len).step_by(most as usize).map(move |from| (from, most.min(len - from)))
+}
+
+fn geometry(backend: &dyn Backend, shape: Shape, capacity: u64, sizing: &Sizing, seed: u64) -> Result<Geometry> {
+    sizing
+        .geometry(shape, capacity, seed, backend.tuning())
+        .or_else(|wanted| Err(Error::OutOfMemory { wanted, free: backend.memory_info()?.0 }))
+}
+
+fn blank_store(backend: &dyn Backend, shape: Shape, capacity: u64, sizing: &Sizing, seed: u64) -> Result<Store> {
+    let geometry = geometry(backend, shape, capacity, sizing, seed)?;
+    let memory = backend.allocate(array_bytes(geometry.buckets.into()), Lifetime::Kept)?;
+    Ok(Store { shape, geometry, memory, blank: true, stash: None })
+}

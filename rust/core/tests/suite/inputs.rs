@@ -1,0 +1,54 @@
+//! Seeded keys of the kinds that users bring, and that have broken other tables.
+
+use rand::rngs::SmallRng;
+use rand::{Rng, SeedableRng};
+
+pub fn random(test_seed: u64) -> SmallRng {
+    let run_seed: u64 = std::env::var("JCUHASH_TEST_SEED").map_or(0, |seed| seed.parse().unwrap());
+    SmallRng::seed_from_u64(run_seed << 32 ^ test_seed)
+}
+
+/// All ones in the low `width` bytes.
+pub fn ones(width: u32) -> u64 {
+    u64::MAX.checked_shr(64 - 8 * width).unwrap_or(0)
+}
+
+/// A different key for each index below 2^32. Index 0 gives the key of all ones, and index 1 the key 0.
+pub fn key(index: u64, width: u32) -> u64 {
+    let odd = 0x9e37_79b9_7f4a_7c15u64;
+    match index.wrapping_sub(1).wrapping_mul(odd) & ones(width) {
+        _ if index == 0 => ones(width),
+        key if key == ones(width) => odd.wrapping_neg() & ones(width),
+        key => key,
+    }
+}
+
+pub fn distinct(indices: std::ops::Range<u64>, width: u32) -> Vec<u64> {
+    indices.map(|index| key(index, width)).collect()
+}
+
+/// `rows` keys drawn evenly from `kinds`.
+pub fn uniform(random: &mut SmallRng, rows: u64, kinds: u64, width: u32) -> Vec<u64> {
+    (0..rows).map(|_| key(random.random_range(0..kinds.max(1)), width)).collect()
+}
+
+/// `rows` keys among `kinds`, the one of rank r about 1/r as often as the first.
+pub fn zipf(random: &mut SmallRng, rows: u64, kinds: u64, width: u32) -> Vec<u64> {
+    (0..rows).map(|_| key((kinds as f64).powf(random.random()) as u64 - 1, width)).collect()
+}
+
+/// Up to `most` keys among about as many: distinct, with a single twin, with many, or all the same.
+pub fn any_batch(random: &mut SmallRng, most: u64, width: u32) -> Vec<u64> {
+    let rows = if random.random_ratio(1, 4) { random.random_range(0..40) } else { random.random_range(1..=most) };
+    let first = if random.random() { 0 } else { random.random_range(0..most) };
+    let mut keys = distinct(first..first + rows, width);
+    match random.random_range(0..8) {
+        0 if rows > 0 => keys.push(keys[random.random_range(0..keys.len())]),
+        1 => keys = uniform(random, rows, 2 * most, width),
+        2 => keys = uniform(random, rows, rows / 50, width),
+        3 => keys = zipf(random, rows, most, width),
+        4 => keys.fill(key(first, width)),
+        _ => {}
+    }
+    keys
+}

@@ -1,0 +1,61 @@
+//! One suite for every back end: each test runs as `<back end>::<thresholds>::<test>`.
+//!
+//! `cpu` is the CPU back end, `host` the CUDA back end with its kernels compiled for the host, and `gpu` the real card,
+//! whose tests are reported as ignored where there is none. The forced thresholds take small inputs down the paths of
+//! large ones, and the other way round. `JCUHASH_TEST_SEED` changes the random inputs.
+
+mod basic;
+mod inputs;
+mod table;
+
+use jcuhash::Device;
+use jcuhash::testing::{self, Tuning};
+use libtest_mimic::{Arguments, Trial};
+
+pub type Test = (&'static str, fn(&Device));
+
+/// Lists a module's tests.
+#[macro_export]
+macro_rules! tests {
+    ($($test:ident),+ $(,)?) => {
+        pub const TESTS: &[$crate::Test] = &[$((concat!(module_path!(), "::", stringify!($test)), $test)),+];
+    };
+}
+
+fn tunings() -> [(&'static str, Tuning); 3] {
+    let default = Tuning::default();
+    let small = Tuning { segment_bits: 5, max_fanout: 16, cache_bytes: Some(32 << 10), batch_rows: 20_000, ..default };
+    [
+        ("default", default),
+        ("large", Tuning { large_batches: Some(true), ..small }),
+        ("direct", Tuning { large_batches: Some(false), eviction_steps: 6, ..small }),
+    ]
+}
+
+fn main() {
+    let no_gpu = Device::gpu_count().err();
+    if let Some(cause) = &no_gpu {
+        assert_ne!(std::env::var("JCUHASH_DEVICE").as_deref(), Ok("cuda"), "{cause}");
+        eprintln!("The gpu tests are skipped: {cause}");
+    }
+    type Open = fn() -> Device;
+    let back_ends: [(&str, Open); 3] = [
+        ("cpu", || testing::cpu_with_threads(3)),
+        ("host", testing::host_run_kernels),
+        ("gpu", || Device::cuda(0).unwrap()),
+    ];
+    let mut trials = Vec::new();
+    for (back_end, open) in back_ends {
+        for (thresholds, tuning) in tunings() {
+            for &(name, test) in [table::TESTS, basic::TESTS].concat().iter() {
+                let name = format!("{back_end}::{thresholds}::{}", name.trim_start_matches("suite::"));
+                let trial = Trial::test(name, move || {
+                    test(&testing::tuned(&open(), tuning));
+                    Ok(())
+                });
+                trials.push(trial.with_ignored_flag(back_end == "gpu" && no_gpu.is_some()));
+            }
+        }
+    }
+    libtest_mimic::run(&Arguments::from_args(), trials).exit();
+}
