@@ -1,0 +1,10 @@
+//! `DeviceProperty`: Java's say in the choice of device.
+
+use jcuhash::DeviceChoice;
+use jni::objects::JString;
+use jni::{Env, errors};
+
+/// What the property `jcuhash.device` asks for, or `JCUHASH_DEVICE` where the property is null.
+pub fn choice(env: &Env, property: &JString) -> errors::Result<jcuhash::Result<DeviceChoice>> {
+    Ok(if property.is_null() { DeviceChoice::from_env() } else { property.try_to_string(env)?.parse() })
+}

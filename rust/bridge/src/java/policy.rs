@@ -1,0 +1,89 @@
+//! The one error policy: every failure and every panic of a native method becomes a Java exception.
+
+use std::any::Any;
+
+use jni::errors::ErrorPolicy;
+use jni::objects::JThrowable;
+use jni::{Env, JValue, jni_sig, jni_str};
+
+use crate::{cudpp, diagnostics, runtime};
+
+/// `JCUDPP_INTERNAL_ERROR`, and `jcudaInternalError` too.
+const INTERNAL_ERROR: i32 = 0x8000_0001_u32 as i32;
+
+pub enum Failure {
+    /// Becomes a `StatusException`.
+    Status { code: i32, cause: String },
+    /// A JNI call failed, and may have left its own exception pending.
+    Jni(jni::errors::Error),
+}
+
+pub type Result<T> = std::result::Result<T, Failure>;
+
+impl From<jni::errors::Error> for Failure {
+    fn from(error: jni::errors::Error) -> Self {
+        Self::Jni(error)
+    }
+}
+
+impl From<cudpp::Error> for Failure {
+    fn from(error: cudpp::Error) -> Self {
+        Self::Status { code: error.status as i32, cause: error.cause }
+    }
+}
+
+impl From<runtime::Error> for Failure {
+    fn from(error: runtime::Error) -> Self {
+        Self::Status { code: error.code, cause: error.cause }
+    }
+}
+
+/// No native method returns a status, so the default value that goes with an exception is never seen.
+pub struct Throw;
+
+impl<T: Default> ErrorPolicy<T, Failure> for Throw {
+    type Captures<'local: 'method, 'method> = ();
+
+    fn on_error<'local: 'method, 'method>(
+        env: &mut Env<'local>,
+        _: &mut (),
+        failure: Failure,
+    ) -> jni::errors::Result<T> {
+        match failure {
+            Failure::Status { code, cause } => throw_status(env, code, &cause),
+            Failure::Jni(error) => throw_status(env, INTERNAL_ERROR, &format!("a JNI call failed: {error}")),
+        }
+    }
+
+    fn on_panic<'local: 'method, 'method>(
+        env: &mut Env<'local>,
+        _: &mut (),
+        payload: Box<dyn Any + Send>,
+    ) -> jni::errors::Result<T> {
+        throw_status(env, INTERNAL_ERROR, &diagnostics::panic_cause(&*payload))
+    }
+}
+
+fn throw_status<T: Default>(env: &mut Env, code: i32, cause: &str) -> jni::errors::Result<T> {
+    if env.exception_check() {
+        return Ok(T::default());
+    }
+    let thrown = new_status_exception(env, code, cause).and_then(|exception| env.throw(exception));
+    // `throw` returns an error when it has thrown. Without a pending exception the call would pass for a success.
+    if !env.exception_check() {
+        env.throw(format!("{cause} (and it could not be reported: {thrown:?})")).ok();
+    }
+    Ok(T::default())
+}
+
+fn new_status_exception<'local>(
+    env: &mut Env<'local>,
+    code: i32,
+    cause: &str,
+) -> jni::errors::Result<JThrowable<'local>> {
+    // `find_class` asks the native method's own class loader, and not the thread's, which may have another copy.
+    let class = env.find_class(jni_str!("jcuhash/internal/StatusException"))?;
+    let cause = env.new_string(cause)?;
+    let exception = env.new_object(class, jni_sig!("(ILjava/lang/String;)V"), &[JValue::Int(code), (&cause).into()])?;
+    env.cast_local::<JThrowable>(exception)
+}

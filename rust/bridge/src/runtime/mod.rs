@@ -1,0 +1,87 @@
+//! The part of the CUDA runtime that jcuhash-runtime offers, on the driver API or on the CPU.
+
+mod context;
+mod error;
+pub mod event;
+pub mod memory;
+mod properties;
+mod storage;
+pub mod transfer;
+
+use cudarc::driver::result;
+use jcuhash::{Device, DeviceChoice};
+use once_cell::sync::OnceCell;
+
+use context::{Context, Gpus};
+pub use error::{Error, Result};
+pub use storage::Pages;
+
+/// The devices that a program sees: all the GPUs, or else the CPU alone.
+pub struct Runtime {
+    gpus: Option<Gpus>,
+}
+
+static RUNTIME: OnceCell<Runtime> = OnceCell::new();
+
+impl Runtime {
+    /// Chooses as `cudppCreate` does, so that memory and tables end up on the same device.
+    pub fn start(choice: DeviceChoice) -> Result<()> {
+        RUNTIME.get_or_try_init(|| -> Result<_> {
+            let gpus = match Device::choose(choice)?.ordinal() {
+                Some(chosen) => Some(Gpus::new(Device::gpu_count()?, chosen)),
+                None => None,
+            };
+            Ok(Self { gpus })
+        })?;
+        Ok(())
+    }
+
+    pub fn get() -> &'static Self {
+        RUNTIME.get().expect("Java starts the runtime before it uses it")
+    }
+
+    pub fn device_count(&self) -> i32 {
+        self.gpus.as_ref().map_or(1, Gpus::count)
+    }
+
+    pub fn current_device(&self) -> Result<i32> {
+        self.gpus.as_ref().map_or(Ok(0), Gpus::current)
+    }
+
+    pub fn set_device(&self, ordinal: i32) -> Result<()> {
+        self.check_ordinal(ordinal)?;
+        if let Some(gpus) = &self.gpus {
+            gpus.make_current(ordinal)?;
+        }
+        Ok(())
+    }
+
+    /// The free and the total bytes of the calling thread's device.
+    pub fn memory_info(&self) -> Result<(u64, u64)> {
+        if self.context()?.is_none() {
+            return Ok(Device::cpu().memory_info()?);
+        }
+        let (free, total) = result::mem_get_info()?;
+        Ok((free as u64, total as u64))
+    }
+
+    pub fn synchronize(&self) -> Result<()> {
+        if self.context()?.is_some() {
+            result::ctx::synchronize()?;
+        }
+        Ok(())
+    }
+
+    /// Gives the calling thread a current context unless it has one, and returns it. The CPU has none.
+    fn context(&self) -> Result<Option<Context>> {
+        self.gpus.as_ref().map(Gpus::context).transpose()
+    }
+
+    fn check_ordinal(&self, ordinal: i32) -> Result<()> {
+        let count = self.device_count();
+        if (0..count).contains(&ordinal) {
+            return Ok(());
+        }
+        Err(Error::new(error::INVALID_DEVICE, format!("there is no device {ordinal}: the last is {}", count - 1)))
+    }
+}

@@ -1,0 +1,90 @@
+//! The fields of `cudaDeviceProp`.
+
+use std::thread;
+
+use cudarc::driver::{result, sys};
+use jcuhash::Device;
+
+use super::{Error, Result, Runtime};
+
+impl Runtime {
+    pub fn device_name(&self, ordinal: i32) -> Result<String> {
+        match self.gpu(ordinal)? {
+            Some(gpu) => Ok(result::device::get_name(gpu)?),
+            None => Ok(Device::cpu().name().to_owned()),
+        }
+    }
+
+    pub fn device_property(&self, ordinal: i32, field: &str) -> Result<i64> {
+        let gpu = self.gpu(ordinal)?;
+        if field == "totalGlobalMem" {
+            return Ok(match gpu {
+                // SAFETY: the driver gave out this device.
+                Some(gpu) => (unsafe { result::device::total_mem(gpu) }?) as i64,
+                None => Device::cpu().memory_info()?.1 as i64,
+            });
+        }
+        let (attribute, on_cpu) =
+            source(field).ok_or_else(|| Error::invalid(format!("no property is named {field}")))?;
+        match gpu {
+            // SAFETY: the driver gave out this device.
+            Some(gpu) => Ok(unsafe { result::device::get_attribute(gpu, attribute) }?.into()),
+            None => Ok(on_cpu),
+        }
+    }
+
+    fn gpu(&self, ordinal: i32) -> Result<Option<sys::CUdevice>> {
+        self.check_ordinal(ordinal)?;
+        Ok(self.gpus.as_ref().map(|_| result::device::get(ordinal)).transpose()?)
+    }
+}
+
+/// A field's attribute in the driver, and its value on the CPU.
+fn source(field: &str) -> Option<(sys::CUdevice_attribute, i64)> {
+    use sys::CUdevice_attribute_enum::*;
+    Some(match field {
+        // JCudpp programs stop when they see less than 2.0.
+        "major" => (CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 2),
+        "minor" => (CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 0),
+        "multiProcessorCount" => (CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, hardware_threads()),
+        "warpSize" => (CU_DEVICE_ATTRIBUTE_WARP_SIZE, 1),
+        "maxThreadsPerBlock" => (CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 1),
+        "maxThreadsPerMultiProcessor" => (CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, 1),
+        "maxThreadsDim[0]" => (CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X, 1),
+        "maxThreadsDim[1]" => (CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y, 1),
+        "maxThreadsDim[2]" => (CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z, 1),
+        "maxGridSize[0]" => (CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X, 1),
+        "maxGridSize[1]" => (CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y, 1),
+        "maxGridSize[2]" => (CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z, 1),
+        "sharedMemPerBlock" => (CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK, 0),
+        "sharedMemPerBlockOptin" => (CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, 0),
+        "sharedMemPerMultiprocessor" => (CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR, 0),
+        "totalConstMem" => (CU_DEVICE_ATTRIBUTE_TOTAL_CONSTANT_MEMORY, 0),
+        "regsPerBlock" => (CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_BLOCK, 0),
+        "regsPerMultiprocessor" => (CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR, 0),
+        "l2CacheSize" => (CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, 0),
+        "memPitch" => (CU_DEVICE_ATTRIBUTE_MAX_PITCH, 0),
+        "textureAlignment" => (CU_DEVICE_ATTRIBUTE_TEXTURE_ALIGNMENT, 0),
+        "clockRate" => (CU_DEVICE_ATTRIBUTE_CLOCK_RATE, 0),
+        "memoryClockRate" => (CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE, 0),
+        "memoryBusWidth" => (CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH, 0),
+        "asyncEngineCount" => (CU_DEVICE_ATTRIBUTE_ASYNC_ENGINE_COUNT, 0),
+        "deviceOverlap" => (CU_DEVICE_ATTRIBUTE_GPU_OVERLAP, 0),
+        "concurrentKernels" => (CU_DEVICE_ATTRIBUTE_CONCURRENT_KERNELS, 0),
+        "kernelExecTimeoutEnabled" => (CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT, 0),
+        "integrated" => (CU_DEVICE_ATTRIBUTE_INTEGRATED, 1),
+        "canMapHostMemory" => (CU_DEVICE_ATTRIBUTE_CAN_MAP_HOST_MEMORY, 1),
+        "unifiedAddressing" => (CU_DEVICE_ATTRIBUTE_UNIFIED_ADDRESSING, 1),
+        "managedMemory" => (CU_DEVICE_ATTRIBUTE_MANAGED_MEMORY, 0),
+        "computeMode" => (CU_DEVICE_ATTRIBUTE_COMPUTE_MODE, 0),
+        "ECCEnabled" => (CU_DEVICE_ATTRIBUTE_ECC_ENABLED, 0),
+        "pciDomainID" => (CU_DEVICE_ATTRIBUTE_PCI_DOMAIN_ID, 0),
+        "pciBusID" => (CU_DEVICE_ATTRIBUTE_PCI_BUS_ID, 0),
+        "pciDeviceID" => (CU_DEVICE_ATTRIBUTE_PCI_DEVICE_ID, 0),
+        _ => return None,
+    })
+}
+
+fn hardware_threads() -> i64 {
+    thread::available_parallelism().map_or(1, |threads| threads.get() as i64)
+}
