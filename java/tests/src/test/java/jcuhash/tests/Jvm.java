@@ -1,0 +1,134 @@
+package jcuhash.tests;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import java.io.File;
+import java.io.IOException;
+import java.net.URISyntaxException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
+import java.util.List;
+import jcuda.jcudpp.JCudpp;
+import jcuda.runtime.JCuda;
+import jcuhash.internal.NativeLibrary;
+
+/** Runs a program in a JVM of its own, for what a process decides only once. */
+final class Jvm {
+  /** Standard output and standard error together. */
+  record Run(int status, String output) {
+    /** Asserts that the program succeeded and printed exactly this, which rules out warnings. */
+    void assertPrinted(String expected) {
+      assertEquals(expected, output.strip());
+      assertEquals(0, status);
+    }
+
+    void assertMentions(String... parts) {
+      for (String part : parts) {
+        assertTrue(output.contains(part), () -> "no \"" + part + "\" in: " + output);
+      }
+    }
+
+    void assertSamplePassed() {
+      assertTrue(output.matches("Device: .+\nPASSED\n"), output);
+      assertEquals(0, status);
+    }
+  }
+
+  static final String SAMPLE = "JCudppHashSample";
+
+  private final ProcessBuilder process =
+      new ProcessBuilder(
+          Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+          "-Xcheck:jni",
+          "-XX:-UsePerfData");
+  private List<String> paths = classPath(jar(JCuda.class));
+
+  Jvm() {
+    process.redirectErrorStream(true);
+    // The JVM announces its own variables, and the log would add to the output too.
+    process
+        .environment()
+        .keySet()
+        .removeAll(
+            List.of("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS", "JCUHASH_LOG"));
+  }
+
+  static String jar(Class<?> member) {
+    try {
+      return Path.of(member.getProtectionDomain().getCodeSource().getLocation().toURI()).toString();
+    } catch (URISyntaxException e) {
+      throw new AssertionError(e);
+    }
+  }
+
+  static String samplesJar() {
+    try {
+      return jar(Class.forName(SAMPLE));
+    } catch (ClassNotFoundException e) {
+      throw new AssertionError(e);
+    }
+  }
+
+  private static List<String> classPath(String jcuda) {
+    return List.of(
+        "--enable-native-access=ALL-UNNAMED",
+        "-cp",
+        String.join(
+            File.pathSeparator,
+            jar(NativeLibrary.class),
+            jar(JCudpp.class),
+            jcuda,
+            samplesJar(),
+            jar(Jvm.class)));
+  }
+
+  Jvm withRealJCuda() {
+    paths = classPath(System.getProperty("jcuhash.test.jcuda"));
+    return this;
+  }
+
+  Jvm onModulePath() {
+    paths =
+        List.of(
+            "--enable-native-access=jcuhash",
+            "--add-modules=jcuda.jcudpp",
+            "-cp",
+            samplesJar(),
+            "-p",
+            String.join(
+                File.pathSeparator, jar(NativeLibrary.class), jar(JCudpp.class), jar(JCuda.class)));
+    return this;
+  }
+
+  Jvm property(String name, Object value) {
+    process.command().add("-D" + name + "=" + value);
+    return this;
+  }
+
+  Jvm variable(String name, String value) {
+    process.environment().put(name, value);
+    return this;
+  }
+
+  Jvm withoutGpus() {
+    return variable("CUDA_VISIBLE_DEVICES", "");
+  }
+
+  Run run(Class<?> program, String... arguments) {
+    return run(program.getName(), arguments);
+  }
+
+  Run run(String program, String... arguments) {
+    process.command().addAll(paths);
+    process.command().add(program);
+    process.command().addAll(List.of(arguments));
+    try {
+      Process child = process.start();
+      String output = new String(child.getInputStream().readAllBytes(), StandardCharsets.UTF_8);
+      return new Run(child.waitFor(), output);
+    } catch (IOException | InterruptedException e) {
+      throw new AssertionError(e);
+    }
+  }
+}

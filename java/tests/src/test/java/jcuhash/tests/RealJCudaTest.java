@@ -1,0 +1,64 @@
+package jcuhash.tests;
+
+import static jcuda.jcudpp.JCudpp.cudppCreate;
+import static jcuda.jcudpp.JCudpp.cudppHashInsert;
+import static jcuda.jcudpp.JCudpp.cudppHashTable;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import java.util.List;
+import jcuda.CudaException;
+import jcuda.Pointer;
+import jcuda.jcudpp.CUDPPHandle;
+import jcuda.jcudpp.CUDPPHashTableConfig;
+import jcuda.jcudpp.JCudpp;
+import org.junit.jupiter.api.Test;
+
+/** jcuhash-jcudpp with org.jcuda:jcuda in place of jcuhash-runtime. */
+class RealJCudaTest {
+  /** Passes JCuda's own pointers, without loading its natives. */
+  static final class Pointers {
+    private static final class Address extends Pointer {
+      Address(long address) {
+        super(address);
+      }
+    }
+
+    public static void main(String[] args) {
+      JCudpp.setExceptionsEnabled(true);
+      CUDPPHandle library = new CUDPPHandle();
+      CUDPPHandle table = new CUDPPHandle();
+      CUDPPHashTableConfig config = new CUDPPHashTableConfig();
+      config.space_usage = 2;
+      cudppCreate(library);
+      cudppHashTable(library, table, config);
+      for (Pointer pointer : List.of(Pointer.to(new int[1]), new Address(4096).withByteOffset(4))) {
+        try {
+          cudppHashInsert(table, pointer, pointer, 1);
+        } catch (CudaException e) {
+          System.out.println(e.getMessage());
+        }
+      }
+    }
+  }
+
+  @Test
+  void theCpuReadsItsPointersAndRefusesThem() {
+    new Jvm()
+        .withRealJCuda()
+        .property("jcuhash.device", "cpu")
+        .run(Pointers.class)
+        .assertMentions("points into the Java heap", "is not from jcuhash-runtime");
+  }
+
+  @Test
+  void theSamplePassesOnTheGpu() {
+    Workbench.assumeGpu();
+    assumeTrue(
+        System.getProperty("os.arch").equals("amd64"), "skipped: JCuda's natives are for x86-64");
+    // JCuda's own natives may draw warnings from -Xcheck:jni, so only the verdict counts.
+    Jvm.Run run = new Jvm().withRealJCuda().run(Jvm.SAMPLE);
+    run.assertMentions("PASSED");
+    assertEquals(0, run.status());
+  }
+}
