@@ -10,6 +10,7 @@ use super::bucket::Bucket;
 use super::export::Output;
 use super::find::Reader;
 use super::partition::{DROPPED, Partition, label_each};
+use super::route::find_homes;
 use super::simd::{Simd, prefetch};
 use super::span::Input;
 use super::team::Team;
@@ -126,7 +127,7 @@ impl<'a, K: Key> KeySet<'a, K> {
     #[inline(always)]
     fn insert_block<R: Word>(&mut self, simd: impl Simd, rows: &[Row<K, R>], firsts: &mut [Row<K, R>]) -> usize {
         let mut homes = [0; BLOCK_ROWS + PREFETCH_ROWS];
-        super::route::find_homes(&self.geometry, rows, &mut homes);
+        find_homes(&self.geometry, rows, &mut homes);
         let mut len = 0;
         for (&row, (&home, &ahead)) in rows.iter().zip(homes.iter().zip(&homes[PREFETCH_ROWS..])) {
             prefetch(self.buckets.as_ptr().wrapping_add(ahead as usize));

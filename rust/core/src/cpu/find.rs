@@ -62,6 +62,7 @@ impl<'a, K: Key, V: Word> Reader<'a, K, V> {
             let mut missed = 0;
             for index in 0..len.min(BLOCK_ROWS) {
                 view.prefetch(buckets[index + PREFETCH_ROWS]);
+                view.prefetch_mark(buckets[index + PREFETCH_ROWS]);
                 let (row, bucket) = (open[index], buckets[index]);
                 let matches = simd.matches(view.bucket(bucket), keys[row as usize]);
                 let slot = (matches | 1 << (Bucket::<K, V>::SLOTS - 1)).trailing_zeros() as usize;

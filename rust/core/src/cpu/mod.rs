@@ -44,7 +44,7 @@ use crate::tuning::Tuning;
 /// that waiting for a block's first buckets costs little.
 const BLOCK_ROWS: usize = 1024;
 /// How many rows ahead a bucket is asked for: about as many loads as a core keeps in flight.
-const PREFETCH_ROWS: usize = 32;
+const PREFETCH_ROWS: usize = 64;
 /// A thread is woken for no fewer rows or buckets than this, which take several times as long as waking it.
 const ROWS_PER_THREAD: u64 = 16 << 10;
 /// The smallest second-level cache of a current core. Some machines report none.

@@ -3,11 +3,14 @@
 use std::slice;
 
 use super::bucket::{Bucket, SharedBucket, SharedSlot};
-use super::simd::{Simd, prefetch};
+use super::simd::{Simd, prefetch, prefetch_far};
 use super::word::{Key, Row, Word};
 use crate::layout::{Geometry, Hash, array_bytes, marks_offset};
 use crate::memory::Buffer;
 use crate::store::Store;
+
+/// A run of buckets up to this size soon lies in some cache, and is best fetched all the way to the first level.
+const NEAR_BYTES: usize = 4 << 20;
 
 /// A run of buckets and their marks, addressed by their numbers in the whole array.
 #[derive(Clone)]
@@ -56,7 +59,8 @@ impl<'a, K: Key, V: Word> View<'a, K, V> {
 
     #[inline(always)]
     pub fn prefetch(&self, bucket: u32) {
-        prefetch(self.buckets.as_ptr().wrapping_add(bucket.wrapping_sub(self.first) as usize));
+        let address = self.buckets.as_ptr().wrapping_add(bucket.wrapping_sub(self.first) as usize);
+        if size_of_val(self.buckets) <= NEAR_BYTES { prefetch(address) } else { prefetch_far(address) }
     }
 
     #[inline(always)]

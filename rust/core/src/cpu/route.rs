@@ -20,7 +20,7 @@ const MIN_PIECE_CACHES: usize = 16;
 /// and at most this many rows, which keeps the scratch within a gigabyte.
 const MAX_PIECE_ROWS: usize = 1 << 26;
 /// One thread gains from a partition only in a table of this many times its own cache, beyond the shared one too,
-const LONE_PARTITION_CACHES: usize = 32;
+const LONE_PARTITION_CACHES: usize = 16;
 /// and only with this many rows to a bucket, which then share one trip to memory.
 const LONE_PARTITION_BUCKET_ROWS: usize = 2;
 

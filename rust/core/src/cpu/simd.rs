@@ -52,13 +52,25 @@ impl Instructions {
     }
 }
 
-/// Asks for the cache line at an address, which need not be valid.
+/// Asks for the line at an address, which need not be valid, to be in the first-level cache.
 #[inline(always)]
 pub fn prefetch<T>(address: *const T) {
+    prefetch_with::<3>(address.cast());
+}
+
+/// Asks for it to be in the second-level cache, which can wait for about twice as many lines from memory at once.
+#[inline(always)]
+pub fn prefetch_far<T>(address: *const T) {
+    prefetch_with::<2>(address.cast());
+}
+
+/// `LOCALITY` is 3 for the nearest cache, and less for those beyond it.
+#[inline(always)]
+fn prefetch_with<const LOCALITY: i32>(address: *const i8) {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: every x86-64 processor has the instruction, and it never faults.
     unsafe {
-        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast());
+        std::arch::x86_64::_mm_prefetch::<LOCALITY>(address);
     }
     #[cfg(not(target_arch = "x86_64"))]
     let _ = address;
