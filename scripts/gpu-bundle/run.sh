@@ -6,7 +6,7 @@ shopt -s nullglob
 usage() {
   cat >&2 <<'USAGE'
 usage: run.sh test                                 the Rust and Java tests, and the sample on the GPU and on the CPU
-       run.sh sanitize [FILTER...]                 memcheck and racecheck over the core suite; the default filter is gpu
+       run.sh sanitize [FILTER [OPTION...]]        memcheck and racecheck over the core suite; the default filter is gpu
        run.sh bench FOLDER [--no-peers] [CASE...]  the benchmarks, with JSON results in FOLDER
 JCUHASH_DEVICE is cuda unless it is set.
 USAGE
