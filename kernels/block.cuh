@@ -17,6 +17,14 @@ template <class T> DEVICE T warp_running_sum(T own) {
   return own;
 }
 
+DEVICE u32 warp_sum(u32 own) {
+#if __CUDA_ARCH__ >= 800
+  return __reduce_add_sync(ALL_LANES, own);
+#else
+  return __shfl_sync(ALL_LANES, warp_running_sum(own), WARP - 1);
+#endif
+}
+
 template <class T> struct Prefix {
   T before;  // the sum over the threads below this one
   T total;

@@ -66,7 +66,7 @@ template <class K, class V> DEVICE void evict_for(const DirectArguments& a, Pair
   for (u32 step = 0; step <= table.eviction_steps; step++) {
     Bucket<K, V>& bucket = *table.main.at<K, V>(at);
     if (int slot = bucket.keys().slot_of(EMPTY<K>); slot >= 0) return bucket.set(slot, pair);
-    u32 slot = victim_slot<Bucket<K, V>::SLOTS>(hash_of(pair.key, table.seed), step);
+    u32 slot = victim_slot<Bucket<K, V>::SLOTS>(pair.key, step);
     Pair<K, V> victim = bucket.get(slot);
     bucket.set(slot, pair);
     pair = victim;

@@ -4,15 +4,6 @@
 #include "group.cuh"
 #include "locate.cuh"
 
-#ifndef FIND_MODE
-#define FIND_MODE 0
-#endif
-#ifndef FIND_U
-#define FIND_U 1
-#endif
-#ifndef FIND_BLOCKS
-#define FIND_BLOCKS 8
-#endif
 constexpr u32 FIND_THREADS = 256;
 
 struct FindArguments {
@@ -22,39 +13,66 @@ struct FindArguments {
   u64 missing;
 };
 
-// Calls `action(row, location)` for each of this thread's keys.
+// Calls `action(row, key, location, value)` for each of this thread's keys. L2 serves only so many requests, whatever
+// their size, so a bucket must be just one: four lanes fetch it into shared memory, where its key's lane searches it.
 template <class K, class V, class Action> DEVICE void locate_share(const Table& table, const Queries& queries, Action action) {
+  constexpr u32 SETTLED = ~0u, TURN = WARP / 4;
+  __shared__ SharedBuckets<K, V, FIND_THREADS> fetched;
   const K* keys = static_cast<const K*>(queries.keys);
-  Share share = share_of_thread(queries);
+  const Share share = share_of_thread(queries);
+  // In each turn this lane fetches a part for the key of another, `TURN` lanes on from the last.
+  const u32 served = computed_once(threadIdx.x / WARP * WARP + lane_index() / 4);
+  const uint4* parts = computed_once(table.main.at<K, V>(0)->parts + threadIdx.x % 4);
+  const u32 landing = computed_once(u32(&fetched.part(served, threadIdx.x % 4) - fetched.parts));
+
   K next = share.first < share.end ? __ldcs(keys + share.first) : 0;
-  for (u32 row = share.first; row < share.end; row += share.step) {
-    K key = next;
+  for (u32 row = share.first; __any_sync(ALL_LANES, row < share.end); row += share.step) {
+    const K key = next;
     if (row + share.step < share.end) next = __ldcs(keys + row + share.step);
-    action(row, key, locate<K, V>(table, key));
+    const Hash hash = hash_of(key, table.seed);
+    Location<K, V> where = {};
+    V value = {};
+    u32 at = row < share.end ? first_bucket(table, key, hash) : SETTLED;
+    for (u32 choice = 1; choice == 1 || __any_sync(ALL_LANES, at != SETTLED); choice++) {
+      UNROLL for (u32 turn = 0; turn < WARP; turn += TURN) {
+        u32 bucket = __shfl_sync(ALL_LANES, at, served + turn);
+        const uint4* part = computed_once(parts + u64(bucket) * 4);
+        if (bucket != SETTLED) fetch_bucket_part(fetched.parts + landing + turn * 4, part);
+      }
+      await_bucket_parts();
+      __syncwarp();
+      if (u32 searched = at; searched != SETTLED) {
+        at = SETTLED;
+        if (int slot = fetched.keys(threadIdx.x).slot_of(stored_key(key)); slot >= 0) {
+          where = {table.main.at<K, V>(searched), slot, false};
+          value = fetched.get(threadIdx.x, slot).value;
+        } else if (key != EMPTY<K> && (choice < table.choices || table.stash.buckets) && is_marked(table.main.marks, searched)) {
+          if (choice < table.choices) at = table.next_bucket(searched, hash);
+          else if (where = locate_in_stash<K, V>(table, key, hash); where.bucket) value = where.bucket->get(where.slot).value;
+        }
+      }
+      __syncwarp();
+    }
+    if (row < share.end) action(row, key, where, value);
   }
 }
 
-#include "find_x.cuh"
-
 template <class K, class V> DEVICE void find_values(const FindArguments& a) {
-#if FIND_MODE
-  if constexpr (WIDTH<K> == 4 && WIDTH<V> == 4) return find_x(a);
-#endif
-  locate_share<K, V>(a.table, a.queries, [&](u32 row, K, Location<K, V> at) {
-    __stcs(static_cast<V*>(a.out) + row, at.bucket ? __ldg(&at.bucket->value(at.slot)) : V(a.missing));
+  locate_share<K, V>(a.table, a.queries, [&](u32 row, K, Location<K, V> at, V value) {
+    __stcs(static_cast<V*>(a.out) + row, at.bucket ? value : V(a.missing));
   });
 }
-MAP_KERNELS(find_values, FindArguments, FIND_THREADS, FIND_BLOCKS, find_values)
+MAP_KERNELS(find_values, FindArguments, FIND_THREADS, 8, find_values)
 
 template <class K, class V> DEVICE void find_presence(const FindArguments& a) {
-  locate_share<K, V>(a.table, a.queries, [&](u32 row, K, Location<K, V> at) { static_cast<u8*>(a.out)[row] = at.bucket != nullptr; });
+  locate_share<K, V>(a.table, a.queries, [&](u32 row, K, Location<K, V> at, V) { static_cast<u8*>(a.out)[row] = at.bucket != nullptr; });
 }
 SHAPE_KERNELS(find_presence, FindArguments, FIND_THREADS, 6, find_presence)
 
 // Counts into `out[0]` the keys that the table has.
 template <class K, class V> DEVICE void count_present(const FindArguments& a) {
   u32 present = 0;
-  locate_share<K, V>(a.table, a.queries, [&](u32, K, Location<K, V> at) { present += at.bucket != nullptr; });
+  locate_share<K, V>(a.table, a.queries, [&](u32, K, Location<K, V> at, V) { present += at.bucket != nullptr; });
   block_count(static_cast<u32*>(a.out), present);
 }
 SHAPE_KERNELS(count_present, FindArguments, FIND_THREADS, 6, count_present)
@@ -64,7 +82,7 @@ SHAPE_KERNELS(count_present, FindArguments, FIND_THREADS, 6, count_present)
 template <class K, class V> DEVICE void erase(const FindArguments& a) {
   u32* counts = static_cast<u32*>(a.out);
   u32 erased = 0;
-  locate_share<K, V>(a.table, a.queries, [&](u32, K key, Location<K, V> at) {
+  locate_share<K, V>(a.table, a.queries, [&](u32, K key, Location<K, V> at, V) {
     if (!at.bucket || atomicCAS(&at.bucket->key(at.slot), stored_key(key), EMPTY<K>) == EMPTY<K>) return;
     erased++;
     if (at.stashed) atomicAdd(counts + 1, 1u);

@@ -24,19 +24,19 @@ struct GroupArguments {
   u64 seed;
 };
 
-template <class K> DEVICE void group(const GroupArguments& a) {
-  constexpr u32 ROWS = tile_rows(sizeof(K)), ITEMS = ROWS / GROUP_THREADS;
-  __shared__ K staged[ROWS];
-  __shared__ BinCounts bins;
+// A whole tile needs no bounds checks.
+template <class K, bool WHOLE> DEVICE void group_rows(const GroupArguments& a, K* staged, BinCounts& bins) {
+  constexpr u32 ITEMS = tile_rows(sizeof(K)) / GROUP_THREADS;
   const Queries& q = a.queries;
   const u32 first = blockIdx.x * q.tile_rows, rows = q.rows_in_tile(blockIdx.x);
   auto each_row = [&](auto action) {
     UNROLL for (u32 item = 0; item < ITEMS; item++)
-      if (u32 at = item * GROUP_THREADS + threadIdx.x; at < rows) action(item, at);
+      if (u32 at = item * GROUP_THREADS + threadIdx.x; WHOLE || at < rows) action(item, at);
   };
 
+  const K* in = computed_once(static_cast<const K*>(q.keys) + first + threadIdx.x);
   K keys[ITEMS];
-  each_row([&](u32 item, u32 at) { keys[item] = __ldcs(static_cast<const K*>(q.keys) + first + at); });
+  each_row([&](u32 item, u32) { keys[item] = __ldcs(in + item * GROUP_THREADS); });
   bins.clear(q.regions + 1);
   __syncthreads();
   Ticket tickets[ITEMS];
@@ -44,15 +44,24 @@ template <class K> DEVICE void group(const GroupArguments& a) {
   __syncthreads();
   bins.sum(q.regions + 1);
   __syncthreads();
-  each_row([&](u32 item, u32 at) {
+  u16* places = computed_once(a.places + first + threadIdx.x);
+  each_row([&](u32 item, u32) {
     u32 place = bins.place(tickets[item]);
     staged[place] = keys[item];
-    if (a.places) a.places[first + at] = place;
+    if (a.places) __stcs(places + item * GROUP_THREADS, u16(place));
   });
   for (u32 region = threadIdx.x; region <= q.regions; region += GROUP_THREADS)
     q.run_starts[region * q.tiles + blockIdx.x] = bins.start[region];
   __syncthreads();
-  each_row([&](u32, u32 at) { static_cast<K*>(a.grouped)[first + at] = staged[at]; });
+  K* out = computed_once(static_cast<K*>(a.grouped) + first + threadIdx.x);
+  each_row([&](u32 item, u32 at) { __stcs(out + item * GROUP_THREADS, staged[at]); });
+}
+
+template <class K> DEVICE void group(const GroupArguments& a) {
+  __shared__ K staged[tile_rows(sizeof(K))];
+  __shared__ BinCounts bins;
+  if (a.queries.rows_in_tile(blockIdx.x) == tile_rows(sizeof(K))) group_rows<K, true>(a, staged, bins);
+  else group_rows<K, false>(a, staged, bins);
 }
 WIDTH_KERNELS(group, GroupArguments, GROUP_THREADS, 2, group)
 

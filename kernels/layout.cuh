@@ -94,7 +94,38 @@ template <class K, class V> struct Bucket {
   // As `keys`, in global memory, for a reader who can do with keys as old as the kernel's start.
   DEVICE Keys settled_keys() const {
     Keys got;
-    UNROLL for (u32 part = 0; part < Keys::PARTS; part++) got.parts[part] = load_bucket_part(parts + part);
+    UNROLL for (u32 part = 0; part < Keys::PARTS; part++) got.parts[part] = __ldg(parts + part);
+    return got;
+  }
+};
+
+// Buckets in shared memory. Each has its four parts in an order of its own, so that keys lie in all banks and a warp
+// reads a bucket for each lane without conflicts.
+template <class K, class V, u32 BUCKETS> struct SharedBuckets {
+  static constexpr u32 SLOTS = Bucket<K, V>::SLOTS;
+  uint4 parts[BUCKETS * 4];
+
+  template <class T> DEVICE T& at(u32 bucket, u32 byte) {
+    return *reinterpret_cast<T*>(reinterpret_cast<u8*>(parts) + (bucket * 64 + (byte ^ (bucket * 8 & 48))));
+  }
+
+  DEVICE uint4& part(u32 bucket, u32 part) { return at<uint4>(bucket, part * 16); }
+  DEVICE K& key(u32 bucket, u32 slot) { return at<K>(bucket, slot * WIDTH<K>); }
+  DEVICE V& value(u32 bucket, u32 slot) { return at<V>(bucket, 64 - (SLOTS - slot) * WIDTH<V>); }
+
+  DEVICE Pair<K, V> get(u32 bucket, u32 slot) {
+    if constexpr (WIDTH<V>) return {key(bucket, slot), value(bucket, slot)};
+    else return {key(bucket, slot), {}};
+  }
+
+  DEVICE void set(u32 bucket, u32 slot, Pair<K, V> pair) {
+    key(bucket, slot) = pair.key;
+    if constexpr (WIDTH<V>) value(bucket, slot) = pair.value;
+  }
+
+  DEVICE BucketKeys<K, SLOTS> keys(u32 bucket) {
+    BucketKeys<K, SLOTS> got;
+    UNROLL for (u32 index = 0; index < got.PARTS; index++) got.parts[index] = part(bucket, index);
     return got;
   }
 };
@@ -139,10 +170,14 @@ struct Table {
 
   // Where a key goes that has to leave `bucket`: to its next candidate, or from its last back home.
   DEVICE Candidate move_on(u32 bucket, Hash hash) const {
+    u32 home = home_bucket(hash);
+    if (choices == 2) return (home ^ bucket) & within_segment() ? Candidate{home, 0} : Candidate{next_bucket(home, hash), 1};
     Candidate at = candidate_at(bucket, hash);
-    return at.choice + 1 < choices ? Candidate{next_bucket(at.bucket, hash), at.choice + 1} : Candidate{home_bucket(hash), 0};
+    return at.choice + 1 < choices ? Candidate{next_bucket(at.bucket, hash), at.choice + 1} : Candidate{home, 0};
   }
 };
 
 // The slot that an eviction empties: it differs from key to key and from step to step, so that chains do not circle.
-template <u32 SLOTS> DEVICE u32 victim_slot(Hash hash, u32 step) { return __umulhi((hash.stride + step) * 0x9e3779b1u, SLOTS); }
+template <u32 SLOTS> DEVICE u32 victim_slot(u64 key, u32 step) {
+  return __umulhi((u32(key) + u32(key >> 32) + step) * 0x9e3779b1u, SLOTS);
+}

@@ -27,22 +27,12 @@ template <class K> DEVICE u32 first_bucket(const Table& table, K key, Hash hash)
   return key == EMPTY<K> ? table.main.buckets : table.home_bucket(hash);
 }
 
-// Goes on with a key that is not in its first bucket, `at`.
-template <class K, class V> DEVICE Location<K, V> locate_after(const Table& table, K key, u32 at) {
-  if (key == EMPTY<K>) return {};
-  Hash hash = hash_of(key, table.seed);
-  for (u32 choice = 1; choice < table.choices; choice++) {
-    if (!is_marked(table.main.marks, at)) return {};
-    at = table.next_bucket(at, hash);
-    Bucket<K, V>* bucket = table.main.at<K, V>(at);
-    if (int slot = bucket->settled_keys().slot_of(key); slot >= 0) return {bucket, slot, false};
-  }
-  return table.stash.buckets && is_marked(table.main.marks, at) ? locate_in_stash<K, V>(table, key, hash) : Location<K, V>{};
-}
-
 template <class K, class V> DEVICE Location<K, V> locate(const Table& table, K key) {
-  u32 at = first_bucket(table, key, hash_of(key, table.seed));
-  Bucket<K, V>* bucket = table.main.at<K, V>(at);
-  int slot = bucket->settled_keys().slot_of(stored_key(key));
-  return slot >= 0 ? Location<K, V>{bucket, slot, false} : locate_after<K, V>(table, key, at);
+  Hash hash = hash_of(key, table.seed);
+  for (u32 choice = 0, at = first_bucket(table, key, hash); choice < table.choices; choice++, at = table.next_bucket(at, hash)) {
+    Bucket<K, V>* bucket = table.main.at<K, V>(at);
+    if (int slot = bucket->settled_keys().slot_of(stored_key(key)); slot >= 0) return {bucket, slot, false};
+    if (key == EMPTY<K> || !is_marked(table.main.marks, at)) return {};
+  }
+  return locate_in_stash<K, V>(table, key, hash);
 }

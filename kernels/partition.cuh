@@ -4,11 +4,8 @@
 #include "rows.cuh"
 #include "tile.cuh"
 
-#ifndef WRITE_THREADS_X
-#define WRITE_THREADS_X 512
-#define WRITE_BLOCKS_X 3
-#endif
-constexpr u32 WRITE_THREADS = WRITE_THREADS_X, WRITE_BLOCKS = WRITE_BLOCKS_X;
+// Shared memory has room for four blocks, and their threads need 64 registers.
+constexpr u32 WRITE_THREADS = 256, WRITE_BLOCKS = 4;
 
 struct SplitArguments {
   Batch batch;  // the input if `in` has no rows
@@ -53,7 +50,7 @@ template <class K, class V> struct SplitMemory {
 
 // A whole tile needs no bounds checks.
 template <class K, class V, bool WHOLE> DEVICE void split_rows(const SplitArguments& a, Tile tile, SplitMemory<K, V>& m) {
-  constexpr u32 ITEMS = SplitMemory<K, V>::ROWS / WRITE_THREADS, OWN_BINS = MAX_BINS / WRITE_THREADS;
+  constexpr u32 ITEMS = SplitMemory<K, V>::ROWS / WRITE_THREADS;
   const u32 first_bin = tile.bin * a.fanout;
   auto each_row = [&](auto action) {
     UNROLL for (u32 item = 0; item < ITEMS; item++)
@@ -61,41 +58,40 @@ template <class K, class V, bool WHOLE> DEVICE void split_rows(const SplitArgume
   };
 
   Pair<K, V> pairs[ITEMS];
-  bool stopped = __ldca(a.stop);
-  if (!stopped) {
-    const Row<K, V>* rows = a.in.at<K, V>(tile.bin) + tile.first;
-    if (a.in.rows) each_row([&](u32 item, u32 at) { pairs[item] = rows[at].load(); });
-    else each_row([&](u32 item, u32 at) { pairs[item] = a.batch.pair<K, V>(tile.first + at); });
-  }
-  m.bins.clear(a.fanout);
-  if (__syncthreads_or(stopped)) return;
+  const u32 own_rows = WHOLE ? ITEMS : rows_of_thread<WRITE_THREADS>(tile.rows);
+  if (a.in.rows) load_rows<WRITE_THREADS>(pairs, a.in.at<K, V>(tile.bin) + tile.first + threadIdx.x, own_rows);
+  else load_rows<WRITE_THREADS>(pairs, a.batch, tile.first + threadIdx.x, own_rows);
 
   Ticket tickets[ITEMS];
   each_row([&](u32 item, u32) { tickets[item] = m.bins.take(a.bin_of(pairs[item].key) - first_bin); });
   __syncthreads();
 
-  u32 reserved[OWN_BINS];
-  UNROLL for (u32 own = 0; own < OWN_BINS; own++) {
-    u32 bin = own * WRITE_THREADS + threadIdx.x, count = bin < a.fanout ? m.bins.count[bin] : 0;
-    reserved[own] = count ? atomicAdd(a.out.cursors + first_bin + bin, count) : 0;
-  }
   m.bins.sum(a.fanout);
   __syncthreads();
 
+  // The rows are staged while the atomic for this thread's first bin is under way.
+  auto reserve = [&](u32 bin) { return bin < a.fanout && m.bins.count[bin] ? atomicAdd(a.out.cursors + first_bin + bin, m.bins.count[bin]) : 0; };
+  u32 reserved = reserve(threadIdx.x);
   each_row([&](u32 item, u32) { m.staged[m.bins.place(tickets[item])] = Row<K, V>::of(pairs[item]); });
-  UNROLL for (u32 own = 0; own < OWN_BINS; own++)
-    if (u32 bin = own * WRITE_THREADS + threadIdx.x; bin < a.fanout) m.offset[bin] = reserved[own] - m.bins.start[bin];
+  for (u32 bin = threadIdx.x; bin < a.fanout; reserved = reserve(bin += WRITE_THREADS)) m.offset[bin] = reserved - m.bins.start[bin];
   __syncthreads();
 
-  each_row([&](u32, u32 at) {
+  // Stores a staged row if its bin has room, and says whether it has.
+  auto store = [&](u32 at) {
     Row<K, V> row = m.staged[at];
     u32 bin = a.bin_of(row.pair().key), place = m.offset[bin - first_bin] + at;
     if (place < a.out.room) a.out.at<K, V>(bin)[place] = row;
-    else if (!a.overflow.push(row.pair())) *a.stop = 1;
-  });
+    return place < a.out.room;
+  };
+  u32 refused = 0;
+  each_row([&](u32 item, u32 at) { refused |= u32(!store(at)) << item; });
+  for (; refused; refused &= refused - 1)
+    if (!a.overflow.push(m.staged[(__ffs(refused) - 1) * WRITE_THREADS + threadIdx.x].pair())) *a.stop = 1;
 }
 
 template <class K, class V> DEVICE void split_tile(const SplitArguments& a, Tile tile, SplitMemory<K, V>& m) {
+  m.bins.clear(a.fanout);
+  if (__syncthreads_or(__ldca(a.stop))) return;
   if (tile.rows == SplitMemory<K, V>::ROWS) split_rows<K, V, true>(a, tile, m);
   else if (tile.rows) split_rows<K, V, false>(a, tile, m);
 }
@@ -119,7 +115,7 @@ template <class K, class V> DEVICE void count_bins(const SplitArguments& a) {
   bins.clear(a.fanout);
   __syncthreads();
   UNROLL for (u32 item = 0; item < ITEMS; item++)
-    if (item * WRITE_THREADS + threadIdx.x < tile.rows) bins.take(a.bin_of(keys[item]) - first_bin);
+    if (item * WRITE_THREADS + threadIdx.x < tile.rows) atomicAdd(bins.count + a.bin_of(keys[item]) - first_bin, 1u);
   __syncthreads();
   for (u32 bin = threadIdx.x; bin < a.fanout; bin += WRITE_THREADS)
     if (bins.count[bin]) atomicAdd(a.out.cursors + first_bin + bin, bins.count[bin]);

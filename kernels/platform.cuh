@@ -15,6 +15,7 @@ constexpr u32 WARP = 32, ALL_LANES = ~0u;
 
 #define DEVICE __device__ __forceinline__
 #define UNROLL _Pragma("unroll")
+#define NO_UNROLL _Pragma("unroll 1")
 
 #if __CUDA_ARCH__ == 750
 constexpr int RESIDENT_THREADS = 1024;
@@ -29,15 +30,38 @@ constexpr int RESIDENT_THREADS = 2048;
   extern "C" __global__ __launch_bounds__(threads, blocks * threads > RESIDENT_THREADS ? RESIDENT_THREADS / threads : blocks) \
   void name(const __grid_constant__ Arguments arguments) { __VA_ARGS__(arguments); }
 
-// Reads part of a bucket that no thread writes meanwhile, and has L2 fetch the rest of the bucket with it.
-DEVICE uint4 load_bucket_part(const uint4* part) {
-#if __CUDA_ARCH__ >= 750
-  uint4 got;
-  asm("ld.global.nc.L2::64B.v4.u32 {%0, %1, %2, %3}, [%4];" : "=r"(got.x), "=r"(got.y), "=r"(got.z), "=r"(got.w) : "l"(part));
-  return got;
+// Hides from the compiler how a value came about, so that it keeps the one register instead of working it out again.
+template <class T> DEVICE T* computed_once(T* address) {
+  asm volatile("" : "+l"(address));
+  return address;
+}
+
+DEVICE u32 computed_once(u32 value) {
+  asm volatile("" : "+r"(value));
+  return value;
+}
+
+// Starts copying part of a bucket to shared memory, past L1. `await_bucket_parts` waits for this thread's copies.
+DEVICE void fetch_bucket_part(uint4* shared, const uint4* part) {
+#if __CUDA_ARCH__ >= 800
+  asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(u32(__cvta_generic_to_shared(shared))), "l"(part) : "memory");
 #else
-  return __ldg(part);
+  *shared = __ldcg(part);
 #endif
+}
+
+DEVICE void await_bucket_parts() {
+#if __CUDA_ARCH__ >= 800
+  asm volatile("cp.async.wait_all;" ::: "memory");
+#endif
+}
+
+// `__syncthreads_or` among the block's first `threads`, a whole number of warps.
+DEVICE bool sync_first_threads_or(u32 threads, bool vote) {
+  u32 any;
+  asm volatile("{ .reg .pred p; setp.ne.u32 p, %2, 0; bar.red.or.pred p, 1, %1, p; selp.u32 %0, 1, 0, p; }"
+               : "=r"(any) : "r"(threads), "r"(u32(vote)) : "memory");
+  return any;
 }
 
 #else

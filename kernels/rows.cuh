@@ -71,17 +71,41 @@ template <class K, class V> struct Row {
   }
 };
 
+// How many of `rows` are this thread's, if the block's threads take them in turn.
+template <u32 THREADS> DEVICE u32 rows_of_thread(u32 rows) { return (rows + THREADS - 1 - threadIdx.x) / THREADS; }
+
+// Loads up to `count` rows that lie `STEP` apart.
+template <u32 STEP, class K, class V, u32 ITEMS> DEVICE void load_rows(Pair<K, V> (&pairs)[ITEMS], const Row<K, V>* first, u32 count) {
+  first = computed_once(first);
+  UNROLL for (u32 item = 0; item < ITEMS; item++)
+    if (item < count) pairs[item] = first[item * STEP].load();
+}
+
+template <u32 STEP, class K, class V, u32 ITEMS> DEVICE void load_rows(Pair<K, V> (&pairs)[ITEMS], const Batch& batch, u32 first, u32 count) {
+  const K* keys = computed_once(static_cast<const K*>(batch.keys) + first);
+  UNROLL for (u32 item = 0; item < ITEMS; item++)
+    if (item < count) pairs[item].key = __ldcs(keys + item * STEP);
+  if constexpr (WIDTH<V>) {
+    if (batch.values) {
+      const V* values = computed_once(static_cast<const V*>(batch.values) + first);
+      UNROLL for (u32 item = 0; item < ITEMS; item++)
+        if (item < count) pairs[item].value = __ldcs(values + item * STEP);
+    } else {
+      UNROLL for (u32 item = 0; item < ITEMS; item++) pairs[item].value = V(batch.first_value + (first + item * STEP) * batch.value_step);
+    }
+  }
+}
+
 // Rows sorted into bins. Either each bin has the same `room`, `stride` bytes apart, and its cursor starts at 0; or the
 // rows were counted first, the stride is 0, and a bin's cursor starts at its entry in `starts`.
 struct Bins {
   void* rows;
   u32* cursors;
   const u32* starts;
-  u64 stride;
-  u32 room, count;
+  u32 stride, room, count;
 
   template <class K, class V> DEVICE Row<K, V>* at(u32 bin) const {
-    return reinterpret_cast<Row<K, V>*>(static_cast<u8*>(rows) + bin * stride);
+    return reinterpret_cast<Row<K, V>*>(static_cast<u8*>(rows) + u64(bin) * stride);
   }
 
   DEVICE u32 end(u32 bin) const { return least(__ldcg(cursors + bin), room); }

@@ -27,14 +27,14 @@ template <class K, class V> struct SegmentMemory {
   static constexpr u32 SPILL = Row<K, V>::BYTES > 8 ? 8192 / Row<K, V>::BYTES : 1024;
   static constexpr u32 NO_ROW = 0xffff;
 
-  Bucket<K, V> buckets[MAX_SEGMENT_BUCKETS];
+  SharedBuckets<K, V, MAX_SEGMENT_BUCKETS> buckets;
   Row<K, V> spill[SPILL];              // new rows whose home bucket is full
   u32 fill[MAX_SEGMENT_BUCKETS];       // a bucket's first free slot, or more
   u32 visitor[MAX_SEGMENT_BUCKETS];    // first the bucket's latest spilled row, then its latest round of eviction
-  u16 earlier[SPILL];                  // the spilled row before this one with the same home
+  u16 links[SPILL];                    // first each spilled row's forerunner in its home, then the rows left to evict for
   u32 found[MAX_SEGMENT_BUCKETS / 2];  // 16 bits a bucket: the slots whose key the batch has
   u32 marks[MAX_SEGMENT_BUCKETS / 32];
-  u32 spilled, added, own_rows;        // `own_rows` have the key of all ones
+  u32 spilled, unplaced, added, own_rows;  // `own_rows` have the key of all ones
   V own_value;
 };
 
@@ -56,63 +56,67 @@ template <class K, class V, bool BLANK> struct SegmentWriter {
   DEVICE u32* stored_marks() const { return a.table.main.marks + segment * (buckets / 32); }
   DEVICE Hash hash(K key) const { return hash_of(key, a.table.seed); }
   DEVICE u32 local(u32 bucket) const { return bucket & (buckets - 1); }
+  DEVICE u32 home(K key) const { return local(a.table.home_bucket(hash(key))); }
 
-  DEVICE void load_round(u32 first, Pair<K, V> (&pairs)[ITEMS]) const {
-    const Row<K, V>* binned = a.bins.at<K, V>(segment);
-    auto load_all = [&](auto load) {
+  // Loads this thread's rows of a round, and returns a bit for each that belongs to the segment.
+  DEVICE u32 load_round(u32 first, Pair<K, V> (&pairs)[ITEMS]) const {
+    u32 count = least(rows_of_thread<WRITE_THREADS>(rows - first), ITEMS), own = (1ull << count) - 1;
+    if (a.bins.rows) {
+      load_rows<WRITE_THREADS>(pairs, a.bins.at<K, V>(segment) + first + threadIdx.x, count);
+    } else {
+      load_rows<WRITE_THREADS>(pairs, a.batch, first + threadIdx.x, count);
       UNROLL for (u32 item = 0; item < ITEMS; item++)
-        if (u32 row = first + item * WRITE_THREADS + threadIdx.x; row < rows) pairs[item] = load(row);
-    };
-    if (a.bins.rows) load_all([&](u32 row) { return binned[row].load(); });
-    else load_all([&](u32 row) { return a.batch.pair<K, V>(row); });
+        if (item < count && a.table.home_bucket(hash(pairs[item].key)) >> a.table.segment_bits != segment) own &= ~(1u << item);
+    }
+    return own;
   }
 
-  // Calls `action(item, home bucket)` for this thread's rows of the round that belong to the segment.
-  template <class Action> DEVICE void each_row(u32 first, Pair<K, V> (&pairs)[ITEMS], Action action) const {
-    UNROLL for (u32 item = 0; item < ITEMS; item++) {
-      if (first + item * WRITE_THREADS + threadIdx.x >= rows) break;
-      if (u32 home = a.table.home_bucket(hash(pairs[item].key)) - segment * buckets; home < buckets) action(item, home);
-    }
+  // Calls `action(index)` for this thread's share of `0..count`, which is at most MOST.
+  template <u32 MOST, class Action> static DEVICE void share(u32 count, Action action) {
+    UNROLL for (u32 first = 0; first < MOST; first += WRITE_THREADS)
+      if (first + threadIdx.x < count) action(first + threadIdx.x);
   }
 
   DEVICE void set_up() {
-    for (u32 part = threadIdx.x; part < buckets * 4; part += WRITE_THREADS)
-      m.buckets[part / 4].parts[part % 4] = BLANK ? uint4{~0u, ~0u, ~0u, ~0u} : __ldcs(stored_parts() + part);
-    for (u32 bucket = threadIdx.x; bucket < buckets; bucket += WRITE_THREADS) {
+    const uint4* stored = computed_once(stored_parts());
+    share<MAX_SEGMENT_BUCKETS * 4>(buckets * 4, [&](u32 part) {
+      if (BLANK) m.buckets.parts[part] = {~0u, ~0u, ~0u, ~0u};
+      else fetch_bucket_part(&m.buckets.part(part / 4, part % 4), stored + part);
+    });
+    share<MAX_SEGMENT_BUCKETS>(MAX_SEGMENT_BUCKETS, [&](u32 bucket) {
       m.fill[bucket] = 0;
       m.visitor[bucket] = Memory::NO_ROW;
-      if (!BLANK && bucket < buckets / 2) m.found[bucket] = 0;
-    }
+      if (!BLANK && bucket < MAX_SEGMENT_BUCKETS / 2) m.found[bucket] = 0;
+    });
     if (threadIdx.x < buckets / 32) m.marks[threadIdx.x] = BLANK ? 0 : stored_marks()[threadIdx.x];
-    if (threadIdx.x == 0) m.spilled = m.added = m.own_rows = 0;
+    if (threadIdx.x == 0) m.spilled = m.unplaced = m.added = m.own_rows = 0;
+    if (!BLANK) await_bucket_parts();
   }
 
   // Moves each bucket's pairs over the holes that erasing left, so that a counter can deal out the free slots.
   DEVICE void close_holes() {
-    for (u32 at = threadIdx.x; at < buckets; at += WRITE_THREADS) {
-      Bucket<K, V>& bucket = m.buckets[at];
-      auto held = bucket.keys();
-      u32 fill = 0;
-      UNROLL for (u32 slot = 0; slot < SLOTS; slot++) {
-        if (held.keys[slot] == EMPTY<K>) continue;
-        if (fill != slot) {
-          bucket.set(fill, bucket.get(slot));
-          bucket.key(slot) = EMPTY<K>;
-        }
-        fill++;
+    share<MAX_SEGMENT_BUCKETS>(buckets, [&](u32 at) {
+      auto held = m.buckets.keys(at);
+      u32 taken = 0;
+      UNROLL for (u32 slot = 0; slot < SLOTS; slot++) taken |= u32(held.keys[slot] != EMPTY<K>) << slot;
+      m.fill[at] = __popc(taken);
+      while (taken & (taken + 1)) {
+        u32 hole = __ffs(~taken) - 1, last = 31 - __clz(taken);
+        m.buckets.set(at, hole, m.buckets.get(at, last));
+        m.buckets.key(at, last) = EMPTY<K>;
+        taken ^= 1u << hole | 1u << last;
       }
-      m.fill[at] = fill;
-    }
+    });
   }
 
   // Updates the pair's key if the table has it, and says whether it has.
-  DEVICE bool update(Pair<K, V> pair, u32 at) {
+  DEVICE bool update(Pair<K, V> pair) {
+    u32 at = home(pair.key);
     for (u32 choice = 0; choice < a.table.choices; choice++) {
-      Bucket<K, V>& bucket = m.buckets[at];
-      if (int slot = bucket.keys().slot_of(pair.key); slot >= 0) {
+      if (int slot = m.buckets.keys(at).slot_of(pair.key); slot >= 0) {
         u32 bit = 1u << (at % 2 * 16 + slot);
         if (a.check_twins && atomicOr(m.found + at / 2, bit) & bit) twins = true;
-        else if constexpr (WIDTH<V>) bucket.value(slot) = combine(a.rule, bucket.value(slot), pair.value);
+        else if constexpr (WIDTH<V>) m.buckets.value(at, slot) = combine(a.rule, m.buckets.value(at, slot), pair.value);
         return true;
       }
       if (!is_marked(m.marks, at)) return false;
@@ -130,92 +134,125 @@ template <class K, class V, bool BLANK> struct SegmentWriter {
     u64 missing = 0;
     for (u32 first = 0; first < rows; first += ROUND) {
       Pair<K, V> pairs[ITEMS];
-      load_round(first, pairs);
-      each_row(first, pairs, [&](u32 item, u32 home) {
-        if (pairs[item].key == EMPTY<K> || !update(pairs[item], home)) missing |= 1ull << (first / WRITE_THREADS + item);
-      });
+      u32 own = load_round(first, pairs);
+      UNROLL for (u32 item = 0; item < ITEMS; item++)
+        if (own >> item & 1 && pairs[item].key != EMPTY<K> && update(pairs[item])) own &= ~(1u << item);
+      missing |= u64(own) << first / WRITE_THREADS;
     }
     return missing;
   }
 
-  DEVICE void place(Pair<K, V> pair, u32 home) {
-    u32 slot = pair.key == EMPTY<K> ? SLOTS : atomicAdd(m.fill + home, 1u);
-    if (slot < SLOTS) {
-      m.buckets[home].set(slot, pair);
-      added++;
-    } else if (pair.key == EMPTY<K>) {
-      if (atomicAdd(&m.own_rows, 1u) == 0) m.own_value = pair.value;
-      else twins = true;
-    } else if (u32 at = atomicAdd(&m.spilled, 1u); at < Memory::SPILL) {
-      m.spill[at] = Row<K, V>::of(pair);
-      added++;
-    } else if (!a.excess.push(pair)) {
-      gave_up = true;
-    } else if (!BLANK) {
-      added++;  // here the excess is homeless; a build's is written, and counted, afterwards
+  // Puts the rows with a bit in `chosen` into their home buckets, or else on the spill list.
+  DEVICE void place(Pair<K, V> (&pairs)[ITEMS], u32 chosen) {
+    added += __popc(chosen);
+    UNROLL for (u32 item = 0; item < ITEMS; item++) {
+      if (!(chosen >> item & 1) || pairs[item].key == EMPTY<K>) continue;
+      u32 at = home(pairs[item].key), slot = atomicAdd(m.fill + at, 1u);
+      if (slot < SLOTS) {
+        m.buckets.set(at, slot, pairs[item]);
+        chosen ^= 1u << item;
+      }
+    }
+    u32 at = chosen ? atomicAdd(&m.spilled, u32(__popc(chosen))) : 0;
+    if (at + __popc(chosen) > Memory::SPILL) return spill_or_pass_on(pairs, chosen, at);
+    UNROLL for (u32 item = 0; item < ITEMS; item++)
+      if (chosen >> item & 1) m.spill[at++] = Row<K, V>::of(pairs[item]);
+  }
+
+  // The rare end of `place`, where the spill list fills.
+  DEVICE void spill_or_pass_on(Pair<K, V> (&pairs)[ITEMS], u32 chosen, u32 at) {
+    for (; chosen; chosen &= chosen - 1, at++) {
+      Pair<K, V> pair = {};
+      UNROLL for (u32 item = 0; item < ITEMS; item++)
+        if (item + 1 == __ffs(chosen)) pair = pairs[item];
+      if (at < Memory::SPILL) m.spill[at] = Row<K, V>::of(pair);
+      else if (pair.key == EMPTY<K>) take_own_row(pair.value);
+      else if (!a.excess.push(pair)) gave_up = true;
+      else if (BLANK) added--;  // a build's excess is written, and counted, afterwards
     }
   }
 
+  DEVICE void take_own_row(V value) {
+    if (atomicAdd(&m.own_rows, 1u) == 0) m.own_value = value;
+    else twins = true;
+  }
+
   // Twins have one home, and nothing has moved yet: both are in that bucket, or one is, or both are spilled.
-  DEVICE void find_twins(u32 spilled) {
-    for (u32 at = threadIdx.x; at < buckets; at += WRITE_THREADS) {
-      auto held = m.buckets[at].keys();
+  DEVICE void find_twins_in_buckets() {
+    share<MAX_SEGMENT_BUCKETS>(buckets, [&](u32 at) {
+      auto held = m.buckets.keys(at);
       UNROLL for (u32 slot = 1; slot < SLOTS; slot++) {
         bool repeated = false;
         UNROLL for (u32 before = 0; before < slot; before++) repeated |= held.keys[before] == held.keys[slot];
         twins |= repeated && held.keys[slot] != EMPTY<K>;
       }
-    }
+    });
+  }
+
+  DEVICE void inspect_spilled(u32 spilled) {
     for (u32 row = threadIdx.x; row < spilled; row += WRITE_THREADS) {
-      K key = m.spill[row].pair().key;
-      u32 home = local(a.table.home_bucket(hash(key)));
-      twins |= m.buckets[home].keys().slot_of(key) >= 0;
-      m.earlier[row] = atomicExch(m.visitor + home, row);
-    }
-    __syncthreads();
-    for (u32 row = threadIdx.x; row < spilled; row += WRITE_THREADS) {
-      K key = m.spill[row].pair().key;
-      for (u32 other = m.earlier[row]; other != Memory::NO_ROW && !twins; other = m.earlier[other])
-        twins = m.spill[other].pair().key == key;
+      Pair<K, V> pair = m.spill[row].pair();
+      if (pair.key == EMPTY<K>) {
+        take_own_row(pair.value);
+      } else if (a.check_twins) {
+        twins |= m.buckets.keys(home(pair.key)).slot_of(pair.key) >= 0;
+        m.links[row] = atomicExch(m.visitor + home(pair.key), row);
+      }
     }
   }
 
-  // Cuckoo eviction in rounds. In each, the first thread to reach a bucket has it alone, so a pair of any width moves
-  // with plain loads and stores.
-  DEVICE void evict(u32 spilled) {
+  // Looks for twins among the spilled rows, and offers each its second bucket, where most fit. Returns a bit for each
+  // of this thread's that does not.
+  DEVICE u32 try_second_buckets(u32 spilled) {
+    u32 unplaced = 0;
+    for (u32 row = threadIdx.x; row < spilled; row += WRITE_THREADS) {
+      Pair<K, V> pair = m.spill[row].pair();
+      if (pair.key == EMPTY<K>) continue;
+      if (a.check_twins)
+        for (u32 other = m.links[row]; other != Memory::NO_ROW && !twins; other = m.links[other]) twins = m.spill[other].pair().key == pair.key;
+      set_mark(m.marks, home(pair.key));
+      u32 at = a.table.next_bucket(home(pair.key), hash(pair.key)), slot = atomicAdd(m.fill + at, 1u);
+      if (slot < SLOTS) m.buckets.set(at, slot, pair);
+      else unplaced |= 1u << row / WRITE_THREADS;
+    }
+    return unplaced;
+  }
+
+  // Cuckoo eviction in rounds, by as few warps as there are rows for. In each round the first thread to reach a
+  // bucket has it alone, so a pair of any width moves with plain loads and stores.
+  DEVICE void evict(u32 unplaced) {
+    const u32 threads = least((unplaced + WARP - 1) / WARP * WARP, WRITE_THREADS);
+    if (threadIdx.x >= threads) return;
     Pair<K, V> pair;
     u32 at = 0, steps = 0, next_row = threadIdx.x;
     bool holding = false;
     for (u32 round = Memory::NO_ROW + 1;; round++) {
-      if (!holding && next_row < spilled) {
-        pair = m.spill[next_row].pair();
+      if (!holding && next_row < unplaced) {
+        pair = m.spill[m.links[next_row]].pair();
         next_row += WRITE_THREADS;
-        u32 home = local(a.table.home_bucket(hash(pair.key)));
-        set_mark(m.marks, home);
-        at = a.table.next_bucket(home, hash(pair.key));
+        at = a.table.next_bucket(home(pair.key), hash(pair.key));
         steps = 0;
         holding = true;
       }
       if (holding && atomicExch(m.visitor + at, round) != round) {
-        Bucket<K, V>& bucket = m.buckets[at];
         if (u32 slot = m.fill[at]; slot < SLOTS) {
-          bucket.set(slot, pair);
+          m.buckets.set(at, slot, pair);
           m.fill[at] = slot + 1;
           holding = false;
         } else if (steps++ == a.table.eviction_steps) {
           if (!a.homeless.push(pair)) a.status->stop = 1;  // only a blank table's list can fill
           holding = false;
         } else {
-          slot = victim_slot<SLOTS>(hash(pair.key), steps);
-          Pair<K, V> victim = bucket.get(slot);
-          bucket.set(slot, pair);
+          slot = victim_slot<SLOTS>(pair.key, steps);
+          Pair<K, V> victim = m.buckets.get(at, slot);
+          m.buckets.set(at, slot, pair);
           pair = victim;
           Candidate next = a.table.move_on(at, hash(pair.key));
           if (next.choice) set_mark(m.marks, at);
           at = local(next.bucket);
         }
       }
-      if (!__syncthreads_or(holding || next_row < spilled)) return;
+      if (!sync_first_threads_or(threads, holding || next_row < unplaced)) return;
     }
   }
 
@@ -230,48 +267,53 @@ template <class K, class V, bool BLANK> struct SegmentWriter {
     return is_new;
   }
 
-  // Returns false if the write has been stopped.
-  DEVICE bool place_rows() {
+  DEVICE void place_rows() {
     Pair<K, V> pairs[ITEMS];
-    bool stopped = __ldca(&a.status->stop);
-    if (BLANK && !stopped) load_round(0, pairs);
-    if (!stopped) set_up();
-    if (__syncthreads_or(stopped)) return false;
-    u64 missing = ~0ull;
-    if constexpr (!BLANK) {
+    u32 chosen = BLANK ? load_round(0, pairs) : 0;
+    set_up();
+    __syncthreads();
+    if constexpr (BLANK) {
+      for (u32 first = ROUND;; first += ROUND) {
+        place(pairs, chosen);
+        if (first >= rows) break;
+        chosen = load_round(first, pairs);
+      }
+    } else {
       close_holes();
       __syncthreads();
-      missing = update_existing();
+      u64 missing = update_existing();
       __syncthreads();
+      for (u32 first = 0; missing; first += ROUND, missing >>= ITEMS) place(pairs, load_round(first, pairs) & u32(missing));
     }
-    for (u32 first = 0; first < rows && missing; first += ROUND) {
-      if (!BLANK || first) load_round(first, pairs);
-      each_row(first, pairs, [&](u32 item, u32 home) {
-        if (BLANK || missing >> (first / WRITE_THREADS + item) & 1) place(pairs[item], home);
-      });
-    }
-    return true;
   }
 
   DEVICE void run() {
-    if ((!BLANK && !rows) || !place_rows()) return;
-    added = warp_running_sum(added);
-    if (lane_index() == WARP - 1) atomicAdd(&m.added, added);
+    if ((!BLANK && !rows) || __syncthreads_or(__ldca(&a.status->stop))) return;
+    place_rows();
+    added = warp_sum(added);
+    if (lane_index() == 0) atomicAdd(&m.added, added);
     __syncthreads();
 
-    u32 spilled = least(m.spilled, Memory::SPILL);
-    if (a.check_twins) find_twins(spilled);
+    const u32 spilled = least(m.spilled, Memory::SPILL);
+    if (a.check_twins) find_twins_in_buckets();
+    inspect_spilled(spilled);
+    __syncthreads();
+    u32 unplaced = try_second_buckets(spilled);
     if (twins) a.status->twins = 1;
     if (twins || gave_up) a.status->stop = 1;
     if (__syncthreads_or(twins || gave_up)) return;
 
     if (threadIdx.x == WRITE_THREADS - 1) {
       bool has_own_bucket = a.table.home_bucket(hash(EMPTY<K>)) >> a.table.segment_bits == segment;
-      if (u32 count = m.added + (has_own_bucket && write_own_bucket())) atomicAdd(&a.status->added, count);
+      if (u32 count = m.added - m.own_rows + (has_own_bucket && write_own_bucket())) atomicAdd(&a.status->added, count);
     }
     if (!a.commit) return;
-    if (spilled) evict(spilled);
-    for (u32 part = threadIdx.x; part < buckets * 4; part += WRITE_THREADS) __stcs(stored_parts() + part, m.buckets[part / 4].parts[part % 4]);
+    for (; unplaced; unplaced &= unplaced - 1) m.links[atomicAdd(&m.unplaced, 1u)] = (__ffs(unplaced) - 1) * WRITE_THREADS + threadIdx.x;
+    __syncthreads();
+    evict(m.unplaced);
+    __syncthreads();
+    uint4* stored = computed_once(stored_parts());
+    share<MAX_SEGMENT_BUCKETS * 4>(buckets * 4, [&](u32 part) { __stcs(stored + part, m.buckets.part(part / 4, part % 4)); });
     if (threadIdx.x < buckets / 32) stored_marks()[threadIdx.x] = m.marks[threadIdx.x];
   }
 };
@@ -305,11 +347,7 @@ template <class K, class V> DEVICE void split_and_build(const SplitAndBuildArgum
     SegmentMemory<K, V> segment;
   } memory;
   const u32 tiles = (a.split.in.room + ROWS - 1) / ROWS, tasks = tiles + a.split.fanout;
-#ifdef NO_TICKET
-  u32 task = blockIdx.x;
-#else
   u32 task = block_broadcast(threadIdx.x == 0 ? atomicAdd(&a.build.status->next_task, 1u) : 0);
-#endif
   u32 group = task / tasks, part = task % tasks;
   if (part < tiles) {
     if (group >= a.split.in.count) return;

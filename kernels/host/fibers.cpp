@@ -47,22 +47,29 @@ struct Warp {
   u32 arrived, turn;
 };
 
+struct Barrier {
+  std::vector<u32> waiting;
+  u32 votes, counted_votes;
+};
+
 struct Block {
   Fiber fibers[MAX_THREADS];
   Warp warps[MAX_THREADS / WARP];
   Resume scheduler;
-  std::vector<u32> ready, at_barrier;
-  u32 live, votes, counted_votes;
+  std::vector<u32> ready;
+  Barrier of_all, of_first;
+  u32 live;
   const Registered* kernel;
   const void* arguments;
   std::minstd_rand random;
 
   void pause() { switch_to(fibers[threadIdx.x].resume, scheduler); }
 
-  void open_barrier_if_all_came() {
-    if (at_barrier.size() < live) return;
-    counted_votes = std::exchange(votes, 0);
-    ready.swap(at_barrier);
+  void open_if_all_came(Barrier& barrier, u32 expected) {
+    if (barrier.waiting.size() < expected) return;
+    barrier.counted_votes = std::exchange(barrier.votes, 0);
+    ready.insert(ready.end(), barrier.waiting.begin(), barrier.waiting.end());
+    barrier.waiting.clear();
   }
 };
 thread_local std::unique_ptr<Block> block;
@@ -70,8 +77,7 @@ thread_local std::unique_ptr<Block> block;
 void fiber_main() {
   for (;;) {
     block->kernel->run(block->arguments);
-    block->live--;
-    block->open_barrier_if_all_came();
+    block->open_if_all_came(block->of_all, --block->live);
     block->pause();
   }
 }
@@ -105,12 +111,13 @@ twin::Kernel::Kernel(const char* name, u32 threads, size_t argument_bytes, void 
   kernels()[name] = {threads, argument_bytes, run};
 }
 
-u32 twin::block_barrier(bool vote) {
-  block->votes += vote;
-  block->at_barrier.push_back(threadIdx.x);
-  block->open_barrier_if_all_came();
+u32 twin::block_barrier(bool vote, u32 threads) {
+  Barrier& barrier = threads ? block->of_first : block->of_all;
+  barrier.votes += vote;
+  barrier.waiting.push_back(threadIdx.x);
+  block->open_if_all_came(barrier, threads ? threads : block->live);
   block->pause();
-  return block->counted_votes;
+  return barrier.counted_votes;
 }
 
 const u64* twin::warp_exchange(u64 bits) {

@@ -5,6 +5,7 @@
 
 #define DEVICE inline
 #define UNROLL
+#define NO_UNROLL
 #define __shared__ static thread_local
 
 struct alignas(8) uint2 { u32 x, y; };
@@ -16,8 +17,8 @@ namespace twin {
 struct Kernel {
   Kernel(const char* name, u32 threads, size_t argument_bytes, void (*run)(const void*));
 };
-// Waits for the block's live threads, and returns how many passed `true`.
-u32 block_barrier(bool vote);
+// Waits for the block's first `threads`, or for all its live ones, and returns how many passed `true`.
+u32 block_barrier(bool vote, u32 threads = 0);
 // Waits for the whole warp, and returns each lane's `bits`.
 const u64* warp_exchange(u64 bits);
 // Now and then lets other threads run first.
@@ -47,6 +48,7 @@ template <class T, class Change> T atomically(T* at, Change change) {
 inline void __syncthreads() { twin::block_barrier(false); }
 inline int __syncthreads_count(bool vote) { return twin::block_barrier(vote); }
 inline int __syncthreads_or(bool vote) { return twin::block_barrier(vote) != 0; }
+inline bool sync_first_threads_or(u32 threads, bool vote) { return twin::block_barrier(vote, threads) != 0; }
 inline void __syncwarp() { twin::warp_exchange(0); }
 inline void __threadfence() {}
 inline void __nanosleep(u32) { twin::maybe_yield(); }
@@ -74,7 +76,9 @@ template <class T> T __ldca(const T* at) { return *at; }
 template <class T> T __ldcg(const T* at) { return *at; }
 template <class T> T __ldcs(const T* at) { return *at; }
 template <class T> void __stcs(T* at, T value) { *at = value; }
-inline uint4 load_bucket_part(const uint4* part) { return *part; }
+template <class T> T computed_once(T value) { return value; }
+inline void fetch_bucket_part(uint4* shared, const uint4* part) { *shared = *part; }
+inline void await_bucket_parts() {}
 
 inline u32 __umulhi(u32 a, u32 b) { return u64(a) * b >> 32; }
 inline u32 __popc(u32 bits) { return __builtin_popcount(bits); }

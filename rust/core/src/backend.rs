@@ -80,7 +80,7 @@ pub trait Backend: Memory {
 impl dyn Backend + '_ {
     pub fn array(&self, len: u64, width: u32, lifetime: Lifetime) -> Result<Array> {
         let buffer = self.allocate(len.saturating_mul(width.into()), lifetime)?;
-        Ok(Array { span: buffer.span(len, width), buffer })
+        Ok(Array { span: buffer.span(len, width), _buffer: buffer })
     }
 
     pub fn pairs(&self, len: u64, shape: Shape, lifetime: Lifetime) -> Result<Pairs> {

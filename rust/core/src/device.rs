@@ -54,7 +54,7 @@ impl Device {
 
     /// The name of the processor's model.
     pub fn name(&self) -> &str {
-        self.gpu().map_or_else(|| cpu::name(), |gpu| &gpu.properties().name)
+        self.gpu().map_or(cpu::name(), |gpu| &gpu.properties().name)
     }
 
     /// Whether this is a GPU.

@@ -70,7 +70,7 @@ impl Buffer {
 /// Elements together with the buffer that holds them.
 pub struct Array {
     pub span: Span,
-    pub buffer: Buffer,
+    pub _buffer: Buffer,
 }
 
 impl Array {

@@ -74,10 +74,6 @@ impl Cpu {
         Ok(Cpu { threads: threads.unwrap_or(*CORES), tuning, instructions: Instructions::detect() })
     }
 
-    pub fn threads(&self) -> usize {
-        self.threads
-    }
-
     /// Each distinct key, in any order, as scratch. With `first_rows` its value is the `u32` number of its first row;
     /// without, the values have width 0.
     pub fn distinct(&self, keys: Span, first_rows: bool) -> Result<Pairs> {

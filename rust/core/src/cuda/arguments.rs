@@ -122,7 +122,7 @@ pub struct Bins {
     pub rows: u64,
     pub cursors: u64,
     pub starts: u64,
-    pub stride: u64,
+    pub stride: u32,
     pub room: u32,
     pub count: u32,
 }

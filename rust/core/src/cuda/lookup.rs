@@ -2,7 +2,7 @@
 
 use super::arguments::{TableView, tile_rows};
 use super::driver::Grid;
-use super::queue::{Queue, x};
+use super::queue::Queue;
 use crate::Result;
 use crate::backend::Answer;
 use crate::layout::BUCKET_BYTES;
@@ -53,15 +53,7 @@ struct FindArguments {
 impl Queries {
     fn direct(keys: Span) -> Queries {
         let rows = keys.len as u32;
-        Queries {
-            keys: keys.address,
-            run_starts: 0,
-            rows,
-            tile_rows: x("JX_DIRECT_ROWS", 1) as u32,
-            tiles: 0,
-            regions: 0,
-            run_lanes: 0,
-        }
+        Queries { keys: keys.address, run_starts: 0, rows, tile_rows: 1, tiles: 0, regions: 0, run_lanes: 0 }
     }
 
     fn grid(&self) -> Grid {
@@ -125,8 +117,8 @@ impl Queue {
     /// wanted about once or more.
     fn regions(&self, store: &Store, rows: u64) -> Option<u32> {
         let buckets = u64::from(store.geometry.buckets);
-        let pays = buckets * BUCKET_BYTES > self.cache_bytes() * 3 / 2 && rows >= buckets && x("JX_DIRECT", 0) == 0;
-        let regions = (buckets * BUCKET_BYTES * x("JX_SHARE", REGION_CACHE_SHARE)).div_ceil(self.cache_bytes());
+        let pays = buckets * BUCKET_BYTES > self.cache_bytes() * 3 / 2 && rows >= buckets;
+        let regions = (buckets * BUCKET_BYTES * REGION_CACHE_SHARE).div_ceil(self.cache_bytes());
         self.tuning.large_batches.unwrap_or(pays).then_some(regions.min(u64::from(self.tuning.max_fanout) - 1) as u32)
     }
 
@@ -144,7 +136,7 @@ impl Queue {
         let tiles = rows.div_ceil(tile_rows);
         let run_starts = self.scratch(u64::from(regions + 1) * u64::from(tiles) * 2)?;
         // With about four keys for each lane, few lanes idle at the end of a run.
-        let run_lanes = x("JX_LANES", (tile_rows / regions / 4).next_power_of_two().clamp(4, 32).into()) as u32;
+        let run_lanes = (tile_rows / regions / 4).next_power_of_two().clamp(4, 32);
         let queries = Queries {
             keys: keys.address,
             run_starts: run_starts.address(),

@@ -38,8 +38,7 @@ impl Nvidia {
         let _entered = context.enter()?;
         let properties = read_properties(context.device)?;
         let mut module = null_mut();
-        let x = std::env::var("JX_FATBIN").ok().map(|p| std::fs::read(p).unwrap()); // EXPERIMENT
-        driver_call!(cuModuleLoadData(&mut module, x.as_deref().unwrap_or(&FATBIN.0).as_ptr().cast()))
+        driver_call!(cuModuleLoadData(&mut module, FATBIN.0.as_ptr().cast()))
             .map_err(|cause| Error::Device(format!("cannot load the kernels on {}: {cause}", properties.name)))?;
         Ok(Nvidia { context, module: module as usize, properties, functions: RwLock::default() })
     }

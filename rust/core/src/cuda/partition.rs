@@ -2,7 +2,7 @@
 
 use super::arguments::{BatchView, Bins, PairList, tile_rows};
 use super::driver::Grid;
-use super::queue::{Queue, x};
+use super::queue::Queue;
 use crate::Result;
 use crate::layout::Shape;
 use crate::memory::Buffer;
@@ -43,7 +43,7 @@ impl Groups {
     /// How to reach `partitions`, at most `max_fanout` squared; `None` if one pass does it.
     pub fn for_partitions(partitions: u32, max_fanout: u32) -> Option<Groups> {
         (partitions > max_fanout.min(ONE_PASS_FANOUT)).then(|| {
-            let even = x("JX_SHIFT", (partitions.next_power_of_two().ilog2() / 2).into()) as u32;
+            let even = partitions.next_power_of_two().ilog2() / 2;
             let shift = even.max(partitions.div_ceil(max_fanout).next_power_of_two().ilog2());
             Groups { count: partitions.div_ceil(1 << shift), shift }
         })
@@ -109,7 +109,7 @@ impl Queue {
         let rows = self.scratch(u64::from(pass.batch.rows + count * (multiple - 1)) * shape.pair_bytes())?;
         let counters = self.counters(2 * u64::from(count) + 1)?;
         let (cursors, starts) = (counters.address(), counters.address() + 4 * u64::from(count));
-        pass.out = Bins { rows: rows.address(), cursors, starts, stride: 0, room: u32::MAX, count };
+        pass.out = Bins { rows: rows.address(), cursors, starts, room: u32::MAX, count, ..Bins::default() };
         pass.stop = starts + 4 * u64::from(count);
         self.launch("count_bins", shape, Grid::Blocks(pass.tiles(shape)), &pass)?;
         self.launch("start_bins", (), Grid::Blocks(1), &StartBinsArguments { cursors, starts, count, multiple })?;

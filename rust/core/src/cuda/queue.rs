@@ -218,7 +218,3 @@ impl Backend for Queue {
         self.over_buckets("count_by_choice", store, Span::default(), Span::default())
     }
 }
-
-pub(super) fn x(name: &str, default: u64) -> u64 {
-    std::env::var(name).map_or(default, |v| v.parse().unwrap())
-} // EXPERIMENT

@@ -5,7 +5,7 @@ use std::mem::offset_of;
 use super::arguments::{BatchView, Bins, PairList, TableView, WriteStatus, tile_rows};
 use super::driver::Grid;
 use super::partition::{Groups, SplitArguments, bin_room};
-use super::queue::{Queue, x};
+use super::queue::Queue;
 use super::write::DirectArguments;
 use crate::Result;
 use crate::backend::Memory;
@@ -149,9 +149,9 @@ impl SegmentWrite<'_> {
     /// Bins in new scratch, each for the rows of `segments` segments.
     fn scratch_bins(&self, count: u32, segments: u32, cursors: u64) -> Result<(Bins, Buffer)> {
         let room = bin_room(self.rows() as f64 * f64::from(segments) / f64::from(self.segments()));
-        let stride = u64::from(room) * self.store.shape.pair_bytes();
-        let memory = self.queue.scratch(u64::from(count) * stride)?;
-        Ok((Bins { rows: memory.address(), cursors, starts: 0, stride, room, count }, memory))
+        let stride = room * self.store.shape.pair_bytes() as u32;
+        let memory = self.queue.scratch(u64::from(count) * u64::from(stride))?;
+        Ok((Bins { rows: memory.address(), cursors, stride, room, count, ..Bins::default() }, memory))
     }
 
     /// Runs the first pass if there are two, and returns the last one with the scratch that it reads.
@@ -169,7 +169,8 @@ impl SegmentWrite<'_> {
         let Some(groups) = self.groups else {
             return Ok((direct, None));
         };
-        let (grouped, memory) = self.scratch_bins(groups.count, 1 << groups.shift, self.counter(self.segments()))?;
+        let (grouped, memory) =
+            self.scratch_bins(groups.count, 1 << groups.shift, self.counter(self.segments() + groups.count))?;
         self.queue.split(self.store.shape, &direct.first_pass(groups, grouped))?;
         Ok((direct.second_pass(groups, grouped), Some(memory)))
     }
@@ -203,10 +204,10 @@ impl SegmentWrite<'_> {
             arguments.bins = Bins {
                 rows: memory.address(),
                 cursors: self.counter(0),
-                starts: 0,
-                stride: BUCKET_BYTES << geometry.segment_bits,
+                stride: (BUCKET_BYTES as u32) << geometry.segment_bits,
                 room: (shape.bucket_slots() as u32) << geometry.segment_bits,
                 count: self.segments(),
+                ..Bins::default()
             };
             self.split_and_build(arguments)?;
         } else {
@@ -234,15 +235,14 @@ impl SegmentWrite<'_> {
     fn split_and_build(&self, build: SegmentArguments) -> Result<()> {
         let shape = self.store.shape;
         let (split, _grouped) = self.last_pass(build.bins, build.excess)?;
-        let Some(groups) = self.groups.filter(|_| x("JX_FUSED", 1) == 1) else {
+        let Some(groups) = self.groups else {
             self.queue.split(shape, &split)?;
             return self.each_segment("build_segments", &build);
         };
         // The lag lets a group's tiles finish before its segments start: it spans the blocks that run at one time.
         let tasks = split.input.room.div_ceil(tile_rows(shape.pair_bytes())) + split.fanout;
-        let lag = x("JX_LAG", (4 * self.queue.gpu.properties().multiprocessors).div_ceil(tasks).into()) as u32;
-        let arguments =
-            SplitAndBuildArguments { split, build, tiles_done: self.counter(self.segments() + groups.count), lag };
+        let lag = (4 * self.queue.gpu.properties().multiprocessors).div_ceil(tasks);
+        let arguments = SplitAndBuildArguments { split, build, tiles_done: self.counter(self.segments()), lag };
         self.queue.launch(
             "split_and_build",
             shape,

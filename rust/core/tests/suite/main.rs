@@ -12,6 +12,7 @@ use jcuhash::Device;
 use jcuhash::testing::{self, Tuning};
 use libtest_mimic::{Arguments, Trial};
 
+/// A name, and the test of one device.
 pub type Test = (&'static str, fn(&Device));
 
 /// Lists a module's tests.
