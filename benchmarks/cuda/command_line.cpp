@@ -9,7 +9,7 @@ namespace bench {
 namespace {
 
 std::string usage() {
-  std::string text = "usage: jcuhash-bench [--json FILE] [--driver RELEASE] [--no-peers] [CASE...]\ncases:";
+  std::string text = "usage: jcuhash-bench [--json FOLDER] [--driver RELEASE] [--no-peers] [CASE...]\ncases:";
   for (const Case& known : all_cases()) text += " " + known.name;
   return text;
 }
@@ -31,7 +31,7 @@ CommandLine parse_command_line(int argc, char** argv) {
   CommandLine line;
   for (int letter; (letter = getopt_long(argc, argv, "", options, nullptr)) != -1;) {
     switch (letter) {
-      case 'j': line.json_path = optarg; break;
+      case 'j': line.json_folder = optarg; break;
       case 'd': line.driver = optarg; break;
       case 'n': line.with_peers = false; break;
       default: throw std::invalid_argument(usage());

@@ -8,8 +8,8 @@
 namespace bench {
 
 struct CommandLine {
-  /// Where to write the results; empty for nowhere.
-  std::string json_path;
+  /// The folder that gets a JSON file for each case; empty for none.
+  std::string json_folder;
   /// The driver's release, for the report: the CUDA runtime does not tell it.
   std::string driver = "unknown";
   bool with_peers = true;

@@ -17,8 +17,8 @@ std::string card_name() {
 }
 
 bool run(const CommandLine& line) {
-  Report report{card_name(), line.driver, {}};
-  std::printf("%s, driver %s\n", report.card.c_str(), report.driver.c_str());
+  const std::string card = card_name();
+  std::printf("%s, driver %s\n", card.c_str(), line.driver.c_str());
   print_heading();
   bool passed = true;
   for (const Case& selected : line.cases) {
@@ -27,13 +27,12 @@ bool run(const CommandLine& line) {
       const Outcome outcome = selected.run(line.with_peers);
       print_outcome(selected.name, outcome);
       passed &= outcome.wrong_answers() == 0;
-      report.cases.emplace_back(selected.name, outcome);
+      if (!line.json_folder.empty()) write_json({card, line.driver, selected.name, outcome}, line.json_folder);
     } catch (const std::exception& error) {
-      std::printf("%-12s FAILED: %s\n", selected.name.c_str(), error.what());
+      std::printf("%s FAILED: %s\n", selected.name.c_str(), error.what());
       cudaGetLastError();
       passed = false;
     }
-    if (!line.json_path.empty()) write_json(report, line.json_path);
   }
   return passed;
 }

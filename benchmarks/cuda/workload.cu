@@ -25,6 +25,35 @@ __host__ __device__ Word key_at(std::size_t row) {
 
 __host__ __device__ Word shuffled(std::size_t row, std::size_t count) { return Word(row * SHUFFLE_STRIDE % count); }
 
+/// A pseudo-random order of the rows. A fixed stride would space a key's repeats evenly, which a cache would notice.
+class RandomOrder {
+ public:
+  RandomOrder(std::size_t count, Word seed) : count_{count}, seed_{seed} {
+    while (std::size_t{1} << width_ < count) width_++;
+  }
+
+  /// Each step permutes the numbers of `width_` bits; repeating them until the result is a row permutes the rows.
+  __host__ __device__ Word operator()(std::size_t row) const {
+    const Word mask = (Word{1} << width_) - 1;
+    Word bits = Word(row);
+    do {
+      for (int round = 0; round < ROUNDS; round++) {
+        bits = (bits + seed_) * 0x9E3779B1u & mask;
+        bits ^= bits >> width_ / 2;
+      }
+    } while (bits >= count_);
+    return bits;
+  }
+
+ private:
+  // Two rounds carry every bit to every other; two more even out the bias.
+  static constexpr int ROUNDS = 4;
+
+  std::size_t count_;
+  Word seed_;
+  int width_ = 2;
+};
+
 template <class WordAt>
 Words tabulate(std::size_t count, WordAt word_at) {
   Words words{count};
@@ -33,6 +62,15 @@ Words tabulate(std::size_t count, WordAt word_at) {
 }
 
 }  // namespace
+
+Repeats repeated_keys(std::size_t rows, std::size_t multiplicity) {
+  const RandomOrder inserted{rows, 1};
+  const RandomOrder queried{rows, 2};
+  return {{tabulate(rows, [=] __host__ __device__(std::size_t row) { return key_at(inserted(row) / multiplicity); }),
+           tabulate(rows, [] __host__ __device__(std::size_t row) { return Word(row); })},
+          tabulate(rows, [=] __host__ __device__(std::size_t row) { return key_at(queried(row) / multiplicity); }),
+          (rows + multiplicity - 1) / multiplicity};
+}
 
 Pairs random_pairs(std::size_t count) {
   return {tabulate(count, [] __host__ __device__(std::size_t row) { return key_at(row); }),

@@ -1,4 +1,4 @@
-// The inputs, made on the card, and their right answers. The Java benchmark's Workload makes the same arrays.
+// The inputs, made on the card, and their right answers. The Java benchmark's Workload makes the same distinct keys.
 #pragma once
 
 #include <cstddef>
@@ -19,6 +19,19 @@ struct Queries {
   Words keys;
   Words answers;
 };
+
+/// Pairs whose keys repeat, each with its row as the value, and the same keys in another order.
+struct Repeats {
+  Pairs pairs;
+  Words queries;
+  std::size_t distinct_keys;
+
+  std::size_t rows() const { return queries.size(); }
+};
+
+/// Random keys in random order, each `multiplicity` times; one comes less often if that does not divide `rows`, which
+/// is below 2^31.
+Repeats repeated_keys(std::size_t rows, std::size_t multiplicity);
 
 /// Distinct random keys, each with its row as the value. `count` is below 2^31.
 Pairs random_pairs(std::size_t count);

@@ -22,13 +22,11 @@ Event create_event() {
   return {event, cudaEventDestroy};
 }
 
-}  // namespace
-
-Timing time_call(const std::function<void()>& call) {
+Timing time_calls(const std::function<void()>& call, std::size_t most_runs) {
   const Event start = create_event();
   const Event stop = create_event();
   std::vector<double> times;
-  for (double spent_ms = 0; times.size() < MOST_RUNS && spent_ms < BUDGET_MS; spent_ms += times.back()) {
+  for (double spent_ms = 0; times.size() < most_runs && spent_ms < BUDGET_MS; spent_ms += times.back()) {
     check(cudaEventRecord(start.get()), "recording an event");
     call();
     check(cudaEventRecord(stop.get()), "recording an event");
@@ -41,5 +39,11 @@ Timing time_call(const std::function<void()>& call) {
   std::sort(times.begin(), times.end());
   return {times[times.size() / 2], int(times.size())};
 }
+
+}  // namespace
+
+Timing time_call(const std::function<void()>& call) { return time_calls(call, MOST_RUNS); }
+
+Timing time_one_call(const std::function<void()>& call) { return time_calls(call, 1); }
 
 }  // namespace bench

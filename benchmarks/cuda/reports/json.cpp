@@ -36,28 +36,23 @@ void write_comparison(std::ostream& out, const Comparison& comparison) {
   if (const Measurement* peer = comparison.best_peer()) {
     out << ", \"speedup_over_best_peer\": " << comparison.speedup_over(*peer);
   }
-  out << ",\n     \"ours\": ";
+  out << ",\n   \"ours\": ";
   write_measurement(out, comparison.ours);
-  out << ",\n     \"peers\": ";
-  write_array(out, comparison.peers, 7, write_measurement);
-  out << '}';
-}
-
-void write_case(std::ostream& out, const std::pair<std::string, Outcome>& named) {
-  const auto& [name, outcome] = named;
-  out << "{\"name\": " << std::quoted(name) << std::setprecision(PARAMETER_DIGITS);
-  for (const auto& [parameter, value] : outcome.parameters) out << ", " << std::quoted(parameter) << ": " << value;
-  out << std::setprecision(MEASURED_DIGITS) << ", \"operations\": ";
-  write_array(out, outcome.comparisons, 4, write_comparison);
+  out << ",\n   \"peers\": ";
+  write_array(out, comparison.peers, 5, write_measurement);
   out << '}';
 }
 
 }  // namespace
 
-void write_json(const Report& report, const std::string& path) {
+void write_json(const Report& report, const std::string& folder) {
+  const std::string path = folder + "/" + report.case_name + ".json";
   std::ofstream out{path};
-  out << "{\"card\": " << std::quoted(report.card) << ", \"driver\": " << std::quoted(report.driver) << ", \"cases\": ";
-  write_array(out, report.cases, 2, write_case);
+  out << "{\"card\": " << std::quoted(report.card) << ", \"driver\": " << std::quoted(report.driver)
+      << ", \"name\": " << std::quoted(report.case_name) << std::setprecision(PARAMETER_DIGITS);
+  for (const auto& [name, value] : report.outcome.parameters) out << ", " << std::quoted(name) << ": " << value;
+  out << std::setprecision(MEASURED_DIGITS) << ", \"operations\": ";
+  write_array(out, report.outcome.comparisons, 2, write_comparison);
   out << "}\n";
   out.close();
   if (!out) throw std::runtime_error("cannot write " + path);

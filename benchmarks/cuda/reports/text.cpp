@@ -16,18 +16,18 @@ void print_wrong_answers(const Measurement& measurement) {
 }  // namespace
 
 void print_heading() {
-  std::printf("%-12s %-9s %9s %7s %9s %10s | %7s %7s %9s  %s\n", "case", "operation", "ms", "G/s", "table MB",
-              "scratch MB", "speedup", "G/s", "table MB", "best peer");
+  std::printf("%-20s %7s %6s %6s %7s | %7s %6s %6s %s\n", "", "ms", "G/s", "MB", "scratch", "speedup", "G/s", "MB",
+              "best peer");
 }
 
 void print_outcome(const std::string& case_name, const Outcome& outcome) {
+  std::printf("%s\n", case_name.c_str());
   for (const Comparison& comparison : outcome.comparisons) {
     const Measurement& ours = comparison.ours;
-    std::printf("%-12s %-9s %9.3f %7.1f %9.1f %10.1f |", case_name.c_str(), comparison.operation.c_str(),
-                ours.timing.median_ms, ours.giga_rows_per_second(), ours.table_bytes / MEGABYTE,
-                ours.scratch_bytes / MEGABYTE);
+    std::printf(" %-19s %7.3f %6.1f %6.0f %7.0f", comparison.operation.c_str(), ours.timing.median_ms,
+                ours.giga_rows_per_second(), ours.table_bytes / MEGABYTE, ours.scratch_bytes / MEGABYTE);
     if (const Measurement* peer = comparison.best_peer()) {
-      std::printf(" %7.2f %7.1f %9.1f  %s, %s", comparison.speedup_over(*peer), peer->giga_rows_per_second(),
+      std::printf(" | %7.2f %6.2f %6.0f %s, %s", comparison.speedup_over(*peer), peer->giga_rows_per_second(),
                   peer->table_bytes / MEGABYTE, peer->library.c_str(), peer->setting.c_str());
     }
     std::printf("\n");

@@ -8,7 +8,7 @@ namespace bench {
 
 void print_heading();
 
-/// Prints a line for each operation: ours beside the best of the peers.
+/// Prints the case's name, then a line for each operation: ours beside the best of the peers.
 void print_outcome(const std::string& case_name, const Outcome& outcome);
 
 }  // namespace bench

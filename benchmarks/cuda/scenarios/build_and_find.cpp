@@ -1,8 +1,6 @@
 #include "scenarios/build_and_find.hpp"
 
-#include <algorithm>
-
-#include "device/memory_use.hpp"
+#include "scenarios/trial.hpp"
 #include "tables/cuco_static_map.hpp"
 #include "tables/cudpp_basic_table.hpp"
 #include "workload.hpp"
@@ -11,9 +9,6 @@ namespace bench {
 namespace {
 
 using MapContender = Contender<Map<std::uint32_t>>;
-
-// Enough to make a library set itself up.
-constexpr std::size_t REHEARSAL_KEYS = 1024;
 
 struct Arrays {
   Pairs pairs;
@@ -28,36 +23,15 @@ struct Measurements {
   Measurement absent;
 };
 
-/// Uses a small table once, so that what a library takes once for the process counts as neither table nor scratch.
-void rehearse(const MapContender& contender, const Arrays& arrays, double slots_per_key) {
-  const std::size_t keys = std::min(REHEARSAL_KEYS, arrays.pairs.keys.size());
-  const auto map = contender.create(keys, slots_per_key);
-  map->build(arrays.pairs.keys.data(), arrays.pairs.values.data(), keys);
-  map->find(arrays.pairs.keys.data(), arrays.found.data(), keys);
-}
-
 Measurements measure(const MapContender& contender, Arrays& arrays, double slots_per_key) {
-  rehearse(contender, arrays, slots_per_key);
-  const std::size_t keys = arrays.pairs.keys.size();
-  const std::int64_t free_before = free_bytes();
-  const auto map = contender.create(keys, slots_per_key);
-  const std::int64_t free_with_table = free_bytes();
-
-  // The call that is watched for its memory is also the warm-up.
-  const auto measure_call = [&](const std::function<void()>& call) {
-    const std::int64_t scratch_bytes = free_with_table - least_free_bytes_during(call);
-    arrays.found.poison();
-    return Measurement{contender.library, contender.setting, keys, time_call(call), free_before - free_with_table,
-                       scratch_bytes};
-  };
+  Trial trial{contender, arrays.pairs, slots_per_key};
   const auto measure_lookup = [&](const Queries& queries) {
-    Measurement lookup = measure_call([&] { map->find(queries.keys.data(), arrays.found.data(), keys); });
+    Measurement lookup = trial.find(queries.keys, arrays.found);
     lookup.wrong_answers = count_wrong(queries, arrays.found);
     return lookup;
   };
-  // Braces evaluate in order, and the lookups check what the last timed insert built.
-  return {measure_call([&] { map->build(arrays.pairs.keys.data(), arrays.pairs.values.data(), keys); }),
-          measure_lookup(arrays.present), measure_lookup(arrays.absent)};
+  // Braces evaluate in order.
+  return {trial.insert(), measure_lookup(arrays.present), measure_lookup(arrays.absent)};
 }
 
 }  // namespace

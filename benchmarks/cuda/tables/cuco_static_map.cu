@@ -1,23 +1,12 @@
 #include "cuco_static_map.hpp"
 
-#include <thrust/iterator/counting_iterator.h>
-#include <thrust/iterator/transform_iterator.h>
-
 #include <cuco/static_map.cuh>
 
+#include "cuco_pairs.cuh"
 #include "keeping_pool.hpp"
 
 namespace bench {
 namespace {
-
-/// Reads two columns as the pairs that cuCollections takes, so that both libraries work on the same arrays.
-template <class Word>
-struct PairAt {
-  const Word* keys;
-  const Word* values;
-
-  __host__ __device__ cuco::pair<Word, Word> operator()(std::size_t row) const { return {keys[row], values[row]}; }
-};
 
 template <class Word, class Probing, int BucketSlots>
 class StaticMap final : public Map<Word> {
@@ -26,8 +15,7 @@ class StaticMap final : public Map<Word> {
       : map_{slots, cuco::empty_key<Word>{Map<Word>::NOT_FOUND}, cuco::empty_value<Word>{Map<Word>::NOT_FOUND}} {}
 
   void build(const Word* keys, const Word* values, std::size_t count) override {
-    const auto pairs =
-        thrust::make_transform_iterator(thrust::counting_iterator<std::size_t>{0}, PairAt<Word>{keys, values});
+    const auto pairs = cuco_pairs(keys, values);
     map_.clear_async();
     map_.insert(pairs, pairs + count);
   }

@@ -40,4 +40,16 @@ void CudppPlan::retrieve(const void* keys, void* values, std::size_t count) {
   check(cudppHashRetrieve(plan_, keys, values, count), "cudppHashRetrieve");
 }
 
+const unsigned* CudppPlan::all_values() const {
+  unsigned* values = nullptr;
+  check(cudppMultivalueHashGetAllValues(plan_, &values), "cudppMultivalueHashGetAllValues");
+  return values;
+}
+
+std::size_t CudppPlan::values_size() const {
+  unsigned size = 0;
+  check(cudppMultivalueHashGetValuesSize(plan_, &size), "cudppMultivalueHashGetValuesSize");
+  return size;
+}
+
 }  // namespace bench

@@ -17,6 +17,10 @@ class CudppPlan {
   void insert(const void* keys, const void* values, std::size_t count);
   void retrieve(const void* keys, void* values, std::size_t count);
 
+  /// A multivalue table's array of all values, and its length.
+  const unsigned* all_values() const;
+  std::size_t values_size() const;
+
  private:
   CUDPPHandle plan_{};
 };

@@ -2,25 +2,17 @@ package jcuhash.benchmarks;
 
 import java.util.List;
 
-/** The parts of the C benchmark's JSON report that the Java benchmark repeats or compares with. */
-record Baseline(String driver, List<Case> cases) {
-  record Case(String name, int keys, float slotsPerKey, List<Operation> operations) {
-    double medianMs(String operation) {
-      return operations.stream()
-          .filter(candidate -> candidate.operation().equals(operation))
-          .findFirst()
-          .orElseThrow(() -> new IllegalArgumentException(name + " has no operation " + operation))
-          .ours()
-          .medianMs();
-    }
-  }
-
+/** The parts of the C benchmark's report on a case that the Java benchmark needs. */
+record Baseline(
+    String driver, String name, int keys, float slotsPerKey, List<Operation> operations) {
   record Operation(String operation, Timing ours) {}
 
-  Case caseNamed(String name) {
-    return cases.stream()
-        .filter(candidate -> candidate.name().equals(name))
+  double medianMs(String operation) {
+    return operations.stream()
+        .filter(candidate -> candidate.operation().equals(operation))
         .findFirst()
-        .orElseThrow(() -> new IllegalArgumentException("The C report has no case " + name));
+        .orElseThrow(() -> new IllegalArgumentException(name + " has no operation " + operation))
+        .ours()
+        .medianMs();
   }
 }

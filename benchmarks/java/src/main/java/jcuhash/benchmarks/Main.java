@@ -23,27 +23,27 @@ public final class Main {
   /**
    * Exits with 0 only if every answer was right.
    *
-   * @param args the C benchmark's report, the name of a case in it, and the report to write
+   * @param args the C benchmark's report on a case of distinct keys, and the report to write
    * @throws IOException if a report cannot be read or written
    */
   public static void main(String[] args) throws IOException {
-    if (args.length != 3) {
-      System.err.println("usage: jcuhash.benchmarks.Main C_REPORT CASE JAVA_REPORT");
+    if (args.length != 2) {
+      System.err.println("usage: jcuhash.benchmarks.Main C_REPORT JAVA_REPORT");
       System.exit(2);
     }
-    Report report = repeat(Path.of(args[0]), args[1], Path.of(args[2]));
+    Report report = repeat(Path.of(args[0]), Path.of(args[1]));
     report.print(System.out);
     System.exit(report.wrongAnswers() == 0 ? 0 : 1);
   }
 
-  static Report repeat(Path baselineFile, String caseName, Path reportFile) throws IOException {
+  static Report repeat(Path baselineFile, Path reportFile) throws IOException {
     Baseline baseline = JSON.fromJson(Files.readString(baselineFile), Baseline.class);
-    Report report = measure(baseline.caseNamed(caseName), baseline.driver());
+    Report report = measure(baseline);
     Files.writeString(reportFile, JSON.toJson(report) + "\n");
     return report;
   }
 
-  private static Report measure(Baseline.Case fromC, String driver) {
+  private static Report measure(Baseline fromC) {
     JCuda.setExceptionsEnabled(true);
     JCudpp.setExceptionsEnabled(true);
     var device = new cudaDeviceProp();
@@ -51,7 +51,7 @@ public final class Main {
     try (var scenario = new BuildAndFind(new Workload(fromC.keys()), fromC.slotsPerKey())) {
       return new Report(
           device.getName(),
-          driver,
+          fromC.driver(),
           Runtime.version().toString(),
           fromC.name(),
           fromC.keys(),

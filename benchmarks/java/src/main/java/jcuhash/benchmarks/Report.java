@@ -22,7 +22,7 @@ record Report(
       double timeOverC,
       long wrongAnswers) {
 
-    static Operation of(Measurement measurement, Baseline.Case fromC) {
+    static Operation of(Measurement measurement, Baseline fromC) {
       double medianMs = measurement.timing().medianMs();
       return new Operation(
           measurement.operation(),
@@ -39,13 +39,11 @@ record Report(
   }
 
   void print(PrintStream out) {
-    out.printf("From Java %s on %s%n", jvm, card);
-    out.printf(
-        "%-12s %-9s %9s %7s %9s %7s%n", "case", "operation", "ms", "G/s", "time / C", "wrong");
+    out.printf("%s from Java %s%n", name, jvm);
+    out.printf("%-20s %7s %6s %8s %6s%n", "", "ms", "G/s", "time / C", "wrong");
     for (Operation row : operations) {
       out.printf(
-          "%-12s %-9s %9.3f %7.1f %9.3f %7d%n",
-          name,
+          " %-19s %7.3f %6.1f %8.3f %6d%n",
           row.operation(),
           row.medianMs(),
           row.gigaRowsPerSecond(),

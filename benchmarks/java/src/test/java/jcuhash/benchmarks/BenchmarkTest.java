@@ -15,10 +15,10 @@ import org.junit.jupiter.api.io.TempDir;
 class BenchmarkTest {
   private static final String SMALL_BASELINE =
       """
-      {"driver": "none", "cases": [{"name": "small", "keys": 100000, "slots_per_key": 1.25,
+      {"driver": "none", "name": "small", "keys": 100000, "slots_per_key": 1.25,
         "operations": [{"operation": "insert", "ours": {"median_ms": 1}},
                        {"operation": "present", "ours": {"median_ms": 2}},
-                       {"operation": "absent", "ours": {"median_ms": 4}}]}]}
+                       {"operation": "absent", "ours": {"median_ms": 4}}]}
       """;
 
   @Test
@@ -26,7 +26,7 @@ class BenchmarkTest {
     Path baseline = Files.writeString(folder.resolve("c.json"), SMALL_BASELINE);
     Path written = folder.resolve("java.json");
 
-    Report report = Main.repeat(baseline, "small", written);
+    Report report = Main.repeat(baseline, written);
 
     assertEquals(0, report.wrongAnswers());
     assertEquals(
