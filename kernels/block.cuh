@@ -8,22 +8,8 @@ DEVICE u32 lanes_below() { return (1u << lane_index()) - 1; }
 DEVICE u64 thread_in_grid() { return u64(blockIdx.x) * blockDim.x + threadIdx.x; }
 template <class T> DEVICE T least(T a, T b) { return b < a ? b : a; }
 
-// The sum over this lane and those below it.
-template <class T> DEVICE T warp_running_sum(T own) {
-  UNROLL for (u32 distance = 1; distance < WARP; distance *= 2) {
-    T below = __shfl_up_sync(ALL_LANES, own, distance);
-    if (lane_index() >= distance) own += below;
-  }
-  return own;
-}
-
-DEVICE u32 warp_sum(u32 own) {
-#if __CUDA_ARCH__ >= 800
-  return __reduce_add_sync(ALL_LANES, own);
-#else
-  return __shfl_sync(ALL_LANES, warp_running_sum(own), WARP - 1);
-#endif
-}
+// How many of `rows` are this thread's, if the block's threads take them in turn.
+template <u32 THREADS> DEVICE u32 rows_of_thread(u32 rows) { return (rows + THREADS - 1 - threadIdx.x) / THREADS; }
 
 template <class T> struct Prefix {
   T before;  // the sum over the threads below this one

@@ -1,6 +1,7 @@
 // Passes over plain columns, a thread for each element.
 #pragma once
 #include "rows.cuh"
+#include "scan.cuh"
 
 struct FillArguments {
   void* out;
@@ -15,12 +16,11 @@ KERNEL(fill_8, FillArguments, 256, 8, fill)
 
 struct GatherArguments {
   Batch source;  // only its values
-  const u32* rows;
+  RowNumbers rows;
   void* out;
-  u64 len;
 };
 
 template <class V> DEVICE void gather(const GatherArguments& a) {
-  if (u64 at = thread_in_grid(); at < a.len) static_cast<V*>(a.out)[at] = a.source.value<V>(a.rows[at]);
+  if (u64 at = thread_in_grid(); at < a.rows.len) static_cast<V*>(a.out)[at] = a.source.value<V>(a.rows.get(at));
 }
 WIDTH_KERNELS(gather, GatherArguments, 256, 8, gather)

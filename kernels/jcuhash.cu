@@ -5,4 +5,7 @@
 #include "find.cuh"
 #include "partition.cuh"
 #include "reduce.cuh"
+#include "runs.cuh"
+#include "scan.cuh"
 #include "segment.cuh"
+#include "sort.cuh"

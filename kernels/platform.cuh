@@ -56,6 +56,34 @@ DEVICE void await_bucket_parts() {
 #endif
 }
 
+// The sum over this lane and those below it.
+template <class T> DEVICE T warp_running_sum(T own) {
+  UNROLL for (u32 distance = 1; distance < WARP; distance *= 2) {
+    T below = __shfl_up_sync(ALL_LANES, own, distance);
+    if (threadIdx.x % WARP >= distance) own += below;
+  }
+  return own;
+}
+
+DEVICE u32 warp_sum(u32 own) {
+#if __CUDA_ARCH__ >= 800
+  return __reduce_add_sync(ALL_LANES, own);
+#else
+  return __shfl_sync(ALL_LANES, warp_running_sum(own), WARP - 1);
+#endif
+}
+
+// The lanes whose byte is this lane's. Eight votes are faster than `__match_any_sync` where most bytes differ.
+DEVICE u32 lanes_with_byte(u32 byte) {
+  u32 peers = ALL_LANES;
+  UNROLL for (u32 bit = 1; bit < 256; bit *= 2) {
+    asm volatile("{ .reg .pred p; .reg .b32 v; and.b32 v, %1, %2; setp.ne.u32 p, v, 0;"
+                 "  vote.sync.ballot.b32 v, p, -1; @!p not.b32 v, v; and.b32 %0, %0, v; }"
+                 : "+r"(peers) : "r"(byte), "r"(bit));
+  }
+  return peers;
+}
+
 // `__syncthreads_or` among the block's first `threads`, a whole number of warps.
 DEVICE bool sync_first_threads_or(u32 threads, bool vote) {
   u32 any;

@@ -11,7 +11,7 @@ struct Batch {
 
   template <class K> DEVICE K key(u32 row) const { return __ldcs(static_cast<const K*>(keys) + row); }
 
-  template <class V> DEVICE V value(u32 row) const {
+  template <class V> DEVICE V value(u64 row) const {
     if constexpr (WIDTH<V>) return values ? __ldcs(static_cast<const V*>(values) + row) : V(first_value + row * value_step);
     else return {};
   }
@@ -70,9 +70,6 @@ template <class K, class V> struct Row {
     return row.pair();
   }
 };
-
-// How many of `rows` are this thread's, if the block's threads take them in turn.
-template <u32 THREADS> DEVICE u32 rows_of_thread(u32 rows) { return (rows + THREADS - 1 - threadIdx.x) / THREADS; }
 
 // Loads up to `count` rows that lie `STEP` apart.
 template <u32 STEP, class K, class V, u32 ITEMS> DEVICE void load_rows(Pair<K, V> (&pairs)[ITEMS], const Row<K, V>* first, u32 count) {

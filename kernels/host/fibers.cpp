@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 #include <memory>
+#include <mutex>
 #include <numeric>
 #include <random>
 #include <string>
@@ -13,11 +14,11 @@
 
 #include "../platform.cuh"
 
-thread_local Index threadIdx, blockIdx, blockDim, gridDim;
+Index threadIdx, blockIdx, blockDim, gridDim;
 
 namespace {
 constexpr u32 MAX_THREADS = 1024;
-constexpr size_t STACK_BYTES = 32768;
+constexpr size_t STACK_BYTES = 32768 + 320;  // no power of two, or all stacks would share a few cache sets
 
 struct Registered {
   u32 threads;
@@ -72,7 +73,7 @@ struct Block {
     barrier.waiting.clear();
   }
 };
-thread_local std::unique_ptr<Block> block;
+std::unique_ptr<Block> block;
 
 void fiber_main() {
   for (;;) {
@@ -95,8 +96,11 @@ bool run_block() {
   Block& b = *block;
   b.ready.resize(b.live = blockDim.x);
   std::iota(b.ready.begin(), b.ready.end(), 0);
+  std::rotate(b.ready.begin(), b.ready.begin() + b.random() % b.live, b.ready.end());
   while (!b.ready.empty()) {
-    std::swap(b.ready[b.random() % b.ready.size()], b.ready.back());
+    // Mostly a thread that was ready lately, whose stack is still in the cache; now and then any.
+    u32 dice = b.random(), among = dice % 64 ? std::min<u32>(b.ready.size(), WARP) : b.ready.size();
+    std::swap(b.ready.end()[-1 - long(u64(dice) * among >> 31)], b.ready.back());
     threadIdx.x = b.ready.back();
     b.ready.pop_back();
     Fiber& fiber = b.fibers[threadIdx.x];
@@ -151,6 +155,8 @@ extern "C" const void* twin_find_kernel(const char* name, u32* threads, size_t* 
 
 // Returns false if some threads of a block wait for ever.
 extern "C" bool twin_launch(const void* kernel, u32 blocks, const void* arguments) {
+  static std::mutex one_at_a_time;  // shared memory is static
+  std::lock_guard lock(one_at_a_time);
   if (!block) block = std::make_unique<Block>();
   block->kernel = static_cast<const Registered*>(kernel);
   block->arguments = arguments;

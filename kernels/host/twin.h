@@ -6,12 +6,12 @@
 #define DEVICE inline
 #define UNROLL
 #define NO_UNROLL
-#define __shared__ static thread_local
+#define __shared__ static
 
 struct alignas(8) uint2 { u32 x, y; };
 struct alignas(16) uint4 { u32 x, y, z, w; };
 struct Index { u32 x; };
-extern thread_local Index threadIdx, blockIdx, blockDim, gridDim;
+extern Index threadIdx, blockIdx, blockDim, gridDim;
 
 namespace twin {
 struct Kernel {
@@ -23,6 +23,20 @@ u32 block_barrier(bool vote, u32 threads = 0);
 const u64* warp_exchange(u64 bits);
 // Now and then lets other threads run first.
 void maybe_yield();
+
+inline u32 lanes_with(const u64* exchanged, u64 bits) {
+  u32 lanes = 0;
+  for (u32 lane = 0; lane < WARP; lane++) lanes |= u32(exchanged[lane] == bits) << lane;
+  return lanes;
+}
+
+// The sum over the lanes up to `last`, in one exchange where the card shuffles five times.
+template <class T> T sum_up_to(T own, u32 last) {
+  const u64* all = warp_exchange(own);
+  T sum = 0;
+  for (u32 lane = 0; lane <= last; lane++) sum += all[lane];
+  return sum;
+}
 
 template <class T> T from_lane(T value, u32 lane) {
   u64 bits = 0;
@@ -53,16 +67,13 @@ inline void __syncwarp() { twin::warp_exchange(0); }
 inline void __threadfence() {}
 inline void __nanosleep(u32) { twin::maybe_yield(); }
 
-inline u32 __ballot_sync(u32, bool vote) {
-  const u64* votes = twin::warp_exchange(vote);
-  u32 mask = 0;
-  for (u32 lane = 0; lane < WARP; lane++) mask |= u32(votes[lane]) << lane;
-  return mask;
-}
+inline u32 lanes_with_byte(u32 byte) { return twin::lanes_with(twin::warp_exchange(byte), byte); }
+inline u32 __ballot_sync(u32, bool vote) { return twin::lanes_with(twin::warp_exchange(vote), true); }
 inline bool __any_sync(u32 lanes, bool vote) { return __ballot_sync(lanes, vote); }
 template <class T> T __shfl_sync(u32, T value, u32 lane) { return twin::from_lane(value, lane); }
 template <class T> T __shfl_xor_sync(u32, T value, u32 mask) { return twin::from_lane(value, threadIdx.x ^ mask); }
-template <class T> T __shfl_up_sync(u32, T value, u32 by) { return twin::from_lane(value, threadIdx.x % WARP < by ? threadIdx.x : threadIdx.x - by); }
+template <class T> T warp_running_sum(T own) { return twin::sum_up_to(own, threadIdx.x % WARP); }
+inline u32 warp_sum(u32 own) { return twin::sum_up_to(own, WARP - 1); }
 
 template <class T> T atomicAdd(T* at, T value) { return twin::atomically(at, [=](T old) { return old + value; }); }
 template <class T> T atomicOr(T* at, T value) { return twin::atomically(at, [=](T old) { return old | value; }); }

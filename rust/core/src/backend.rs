@@ -4,6 +4,7 @@ use crate::Result;
 use crate::batch::{Batch, Written};
 use crate::layout::Shape;
 use crate::memory::{Array, Buffer, Lifetime, Pairs, Span};
+use crate::run_code::RunCode;
 use crate::store::{Stash, Store};
 use crate::tuning::Tuning;
 
@@ -22,6 +23,15 @@ pub struct Erased {
     pub keys: u64,
     /// How many of those were in the stash.
     pub stashed: u64,
+}
+
+/// Which rows of a column to select.
+#[derive(Clone, Copy, Debug)]
+pub enum Selection {
+    /// The first, and each that differs from the one before.
+    Changes,
+    Equal(u64),
+    Unequal(u64),
 }
 
 /// A device's memory. Work is done in the order of the calls, but a call that hands nothing back to the host may
@@ -50,8 +60,30 @@ pub trait Memory: Send + Sync {
     fn synchronize(&self) -> Result<()>;
 }
 
+/// The passes over plain columns, none of them empty. Outputs overlap nothing else.
+pub trait Columns: Memory {
+    /// Each key of at most a batch's rows once, in any order, as scratch. With `first_rows` its value is the 32-bit
+    /// number of its first row; without, the values have width 0.
+    fn distinct(&self, keys: Span, first_rows: bool) -> Result<Pairs>;
+
+    /// Sorts pairs by unsigned key, and those of one key in the order given. The values may have width 0.
+    fn sort(&self, keys: Span, values: Span, out_keys: Span, out_values: Span) -> Result<()>;
+
+    /// The numbers of the selected rows, ascending, as scratch; or `None` if all rows are selected.
+    fn select(&self, column: Span, selection: Selection, row_width: u32) -> Result<Option<Array>>;
+
+    /// Copies the elements of `source` that `rows` names.
+    fn gather(&self, source: Span, rows: Span, out: Span) -> Result<()>;
+
+    /// Writes the code of each run, and says whether all are at most `MAX_RUN` long.
+    fn encode_runs(&self, code: RunCode, codes: Span) -> Result<bool>;
+
+    /// Writes 32-bit words: each code's count if `out` is as long as `codes`, or if twice as long its start and count.
+    fn decode_runs(&self, code: RunCode, codes: Span, out: Span) -> Result<()>;
+}
+
 /// The operations on a table's buckets. Spans of keys are never empty, and only `write` meets a blank store.
-pub trait Backend: Memory {
+pub trait Backend: Columns {
     fn tuning(&self) -> &Tuning;
 
     /// Applies a batch that has at most `room` new keys, and waits. After [`Written::Done`] the store's memory is set
@@ -80,7 +112,18 @@ pub trait Backend: Memory {
 impl dyn Backend + '_ {
     pub fn array(&self, len: u64, width: u32, lifetime: Lifetime) -> Result<Array> {
         let buffer = self.allocate(len.saturating_mul(width.into()), lifetime)?;
-        Ok(Array { span: buffer.span(len, width), _buffer: buffer })
+        Ok(Array { span: buffer.span(len, width), buffer })
+    }
+
+    /// Gives a kept array another length and unspecified contents: in its own buffer if that is large enough and holds
+    /// none of `inputs`. Returns the array that it replaces, if any.
+    pub fn resize<const N: usize>(&self, array: &mut Array, len: u64, inputs: [Span; N]) -> Result<Option<Array>> {
+        let whole = array.buffer.span(array.buffer.bytes(), 1);
+        if len * u64::from(array.span.width) > whole.len || inputs.iter().any(|input| input.overlaps(whole)) {
+            return Ok(Some(std::mem::replace(array, self.array(len, array.span.width, Lifetime::Kept)?)));
+        }
+        array.span = array.buffer.span(len, array.span.width);
+        Ok(None)
     }
 
     pub fn pairs(&self, len: u64, shape: Shape, lifetime: Lifetime) -> Result<Pairs> {

@@ -6,9 +6,10 @@ use crate::backend::{Answer, Backend};
 use crate::batch::{Batch, Repeats, Rule, Values};
 use crate::error::require;
 use crate::layout::Shape;
-use crate::memory::Span;
+use crate::memory::{Lifetime, Span};
+use crate::runs::Runs;
 use crate::sizing::Sizing;
-use crate::table::Table;
+use crate::table::{Outcome, Table};
 use crate::{Device, Error, Result};
 
 /// What a basic or a compacting table answers for an absent key.
@@ -25,20 +26,33 @@ pub enum Kind {
     Multivalue,
 }
 
+/// Ids, offsets and counts are Java's ints.
+const MAX_COUNT: u64 = i32::MAX as u64;
+const PAIR: Shape = Shape { key: 4, value: 4 };
+
+enum Contents {
+    Basic(Table),
+    Compacting(Table),
+    Multivalue(Runs),
+}
+
 /// One of CUDPP's tables. Retrieves run side by side, and see whole inserts.
 pub struct HashTable {
     device: Device,
     kind: Kind,
-    table: RwLock<Table>,
+    contents: RwLock<Contents>,
 }
 
 impl HashTable {
     /// An empty table with `space_usage` slots, 1.02 or more, for each of `input_size` keys.
     pub fn new(device: &Device, kind: Kind, input_size: u32, space_usage: f32) -> Result<HashTable> {
-        require!(kind == Kind::Basic, "the {kind:?} table is not supported");
         let sizing = Sizing { space_usage: space_usage.into(), ..Sizing::default() };
-        let table = Table::new(device, Shape { key: 4, value: 4 }, input_size.into(), sizing)?;
-        Ok(HashTable { device: device.clone(), kind, table: RwLock::new(table) })
+        let contents = match kind {
+            Kind::Basic => Contents::Basic(Table::new(device, PAIR, input_size.into(), sizing)?),
+            Kind::Compacting => Contents::Compacting(Table::new(device, PAIR, input_size.into(), sizing)?),
+            Kind::Multivalue => Contents::Multivalue(Runs::new(device, PAIR, 4, input_size.into(), sizing)?),
+        };
+        Ok(HashTable { device: device.clone(), kind, contents: RwLock::new(contents) })
     }
 
     /// The table's kind.
@@ -51,22 +65,59 @@ impl HashTable {
         &self.device
     }
 
-    /// Replaces the contents with `rows` pairs, growing if they need it, and waits. If memory runs out, the table is
-    /// left empty.
+    /// Replaces the contents with `rows` pairs, growing if they need it, and waits. A compacting table ignores
+    /// `values`. If memory runs out, the table is left empty.
     ///
     /// # Safety
     /// The addresses are those of `rows` 32-bit words on the table's device, which nobody writes or frees meanwhile.
     pub unsafe fn insert(&self, keys: u64, values: u64, rows: u64) -> Result<()> {
         let backend = &*self.device.backend()?;
+        require!(
+            self.kind != Kind::Multivalue || rows <= MAX_COUNT,
+            "{rows} rows are too many: a multivalue table holds at most {MAX_COUNT} pairs"
+        );
         let keys = words(backend, keys, rows, 1, "d_keys")?;
-        let values = Values::Column(words(backend, values, rows, 1, "d_vals")?);
-        let mut table = self.table.write();
-        table.reset_for(backend, rows)?;
-        let written = table.write(backend, Batch { keys, values, rule: Rule::Last, repeats: Repeats::Allowed });
-        written.map(drop).inspect_err(|_| table.clear())
+        let values = words(backend, values, if self.kind == Kind::Compacting { 0 } else { rows }, 1, "d_vals")?;
+        match &mut *self.contents.write() {
+            Contents::Basic(table) => {
+                let batch = Batch { keys, values: Values::Column(values), rule: Rule::Last, repeats: Repeats::Allowed };
+                replace(table, backend, batch).inspect_err(|_| table.clear())
+            }
+            Contents::Compacting(table) => self.number_keys(table, backend, keys).inspect_err(|_| table.clear()),
+            Contents::Multivalue(runs) => runs.rebuild(backend, keys, values).inspect_err(|_| runs.clear()),
+        }
     }
 
-    /// Writes an answer for each of `rows` keys to `out`, which may be `keys`. On a GPU this does not wait.
+    /// Distinct keys have their rows as ids. Others are made distinct first.
+    fn number_keys(&self, table: &mut Table, backend: &dyn Backend, keys: Span) -> Result<()> {
+        let numbered = |keys, repeats| Batch { keys, values: Values::Counting(0), rule: Rule::First, repeats };
+        table.reset_for(backend, keys.len)?;
+        if keys.len == 0 {
+            return Ok(());
+        }
+        let distinct = if keys.len <= backend.tuning().batch_rows {
+            if keys.len <= table.capacity()
+                && table.try_write(backend, numbered(keys, Repeats::Refused))? != Outcome::Repeats
+            {
+                return Ok(());
+            }
+            backend.distinct(keys, false)?
+        } else {
+            let mut set = Table::new(&self.device, Shape { value: 0, ..PAIR }, 0, Sizing::default())?;
+            set.write(backend, numbered(keys, Repeats::Allowed))?;
+            set.export(backend, Lifetime::Scratch)?
+        };
+        if distinct.len() > MAX_COUNT {
+            return Err(Error::InvalidState(format!(
+                "{} distinct keys are too many: ids stop at {MAX_COUNT}",
+                distinct.len()
+            )));
+        }
+        replace(table, backend, numbered(distinct.keys.span, Repeats::Absent))
+    }
+
+    /// Writes an answer for each of `rows` keys to `out`: one word, and then `out` may be `keys`, or for a multivalue
+    /// table an offset and a count. On a GPU this does not wait.
     ///
     /// # Safety
     /// The addresses are those of `rows` keys and answers on the table's device, which nobody else writes or frees
@@ -74,27 +125,41 @@ impl HashTable {
     pub unsafe fn retrieve(&self, keys: u64, out: u64, rows: u64) -> Result<()> {
         let backend = &*self.device.backend()?;
         let keys = words(backend, keys, rows, 1, "d_keys")?;
-        let out = words(backend, out, rows, 1, "d_vals")?;
+        let out = words(backend, out, rows, if self.kind == Kind::Multivalue { 2 } else { 1 }, "d_vals")?;
         require!(keys == out || !keys.overlaps(out), "d_vals overlaps d_keys");
-        self.table.read().find(backend, keys, Answer::ValueOr(KEY_NOT_FOUND.into()), out)
+        match &*self.contents.read() {
+            Contents::Basic(table) | Contents::Compacting(table) => {
+                table.find(backend, keys, Answer::ValueOr(KEY_NOT_FOUND.into()), out)
+            }
+            Contents::Multivalue(runs) => runs.find(backend, keys, out),
+        }
     }
 
     /// How many values a multivalue table holds.
     pub fn values_len(&self) -> Result<u32> {
-        Err(self.not_multivalue())
+        Ok(self.values()?.len as u32)
     }
 
-    /// The address of a multivalue table's values, or 0 if it has none.
+    /// The address of a multivalue table's values, or 0 if it has none. It holds until the next insert. The keys'
+    /// runs are in ascending unsigned order of the keys, and each is in the order given.
     pub fn all_values(&self) -> Result<u64> {
-        Err(self.not_multivalue())
+        self.values().map(|values| if values.len == 0 { 0 } else { values.address })
     }
 
-    fn not_multivalue(&self) -> Error {
-        Error::InvalidArgument(format!(
-            "only a multivalue table has an array of all values, and this one is {:?}",
-            self.kind
-        ))
+    fn values(&self) -> Result<Span> {
+        match &*self.contents.read() {
+            Contents::Multivalue(runs) => Ok(runs.values()),
+            _ => Err(Error::InvalidArgument(format!(
+                "only a multivalue table has an array of all values, and this one is {:?}",
+                self.kind
+            ))),
+        }
     }
+}
+
+fn replace(table: &mut Table, backend: &dyn Backend, batch: Batch) -> Result<()> {
+    table.reset_for(backend, batch.keys.len)?;
+    table.write(backend, batch).map(drop)
 }
 
 /// Checks a caller's array of `per_row` words for each of `rows`.

@@ -10,6 +10,8 @@ mod device;
 mod error;
 mod layout;
 mod memory;
+mod run_code;
+mod runs;
 mod sizing;
 mod store;
 mod table;

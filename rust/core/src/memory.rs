@@ -24,6 +24,11 @@ impl Span {
         Span { address: self.address + from * u64::from(self.width), len, width: self.width }
     }
 
+    /// Consecutive slices of the given lengths.
+    pub fn split(self, lens: impl IntoIterator<Item = u64>) -> impl Iterator<Item = Span> {
+        lens.into_iter().scan(0, move |from, len| Some(self.slice(std::mem::replace(from, *from + len), len)))
+    }
+
     pub fn overlaps(self, other: Span) -> bool {
         self.address.max(other.address) < (self.address + self.bytes()).min(other.address + other.bytes())
     }
@@ -48,6 +53,8 @@ pub struct Buffer {
 impl Buffer {
     /// Wraps memory that stays valid until `owner` is dropped.
     pub fn new(address: u64, bytes: u64, owner: impl Any + Send + Sync) -> Buffer {
+        #[cfg(feature = "testing")]
+        let owner = (owner, crate::testing::allocation_token());
         Buffer { address, bytes, _owner: Box::new(owner) }
     }
 
@@ -70,7 +77,7 @@ impl Buffer {
 /// Elements together with the buffer that holds them.
 pub struct Array {
     pub span: Span,
-    pub _buffer: Buffer,
+    pub buffer: Buffer,
 }
 
 impl Array {

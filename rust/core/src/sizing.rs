@@ -45,7 +45,7 @@ impl Sizing {
     }
 
     pub fn first_seed(&self) -> u64 {
-        next_seed(self.seed.unwrap_or_else(|| RandomState::new().hash_one(())))
+        next_seed(self.seed.unwrap_or_else(random_seed))
     }
 
     /// The geometry for `capacity` keys; or, if no table is that large, about how many bytes it would take.
@@ -70,6 +70,10 @@ impl Sizing {
             eviction_steps: tuning.eviction_steps,
         })
     }
+}
+
+pub fn random_seed() -> u64 {
+    RandomState::new().hash_one(())
 }
 
 /// The hash's constants for the next attempt.

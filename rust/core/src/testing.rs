@@ -34,6 +34,7 @@ pub fn tuned(device: &Device, tuning: Tuning) -> Device {
 }
 
 thread_local! {
+    static ALLOCATION_TOKEN: Arc<()> = Arc::default();
     static ALLOCATIONS_BEFORE_FAILURE: Cell<Option<u32>> = const { Cell::new(None) };
 }
 
@@ -42,6 +43,15 @@ pub fn with_failing_allocation<T>(failing: u32, call: impl FnOnce() -> T) -> (T,
     ALLOCATIONS_BEFORE_FAILURE.set(Some(failing));
     let result = call();
     (result, ALLOCATIONS_BEFORE_FAILURE.take().is_none())
+}
+
+/// How many of the buffers that this thread made still live.
+pub fn live_allocations() -> usize {
+    ALLOCATION_TOKEN.with(|token| Arc::strong_count(token) - 1)
+}
+
+pub(crate) fn allocation_token() -> Arc<()> {
+    ALLOCATION_TOKEN.with(Arc::clone)
 }
 
 pub(crate) fn count_allocation(wanted: u64) -> Result<()> {

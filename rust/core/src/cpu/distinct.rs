@@ -1,6 +1,5 @@
 //! The distinct keys of a batch: its rows are partitioned by hash, and each bin goes through a set that fits the cache.
 
-use std::hash::{BuildHasher, RandomState};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use bytemuck::Zeroable;
@@ -21,6 +20,7 @@ use crate::backend::Backend;
 use crate::batch::Rule;
 use crate::layout::Geometry;
 use crate::memory::{Lifetime, Pairs};
+use crate::sizing::random_seed;
 
 /// In a set that is at most half full, few keys need a second bucket.
 const SET_SLOTS_PER_ROW: usize = 2;
@@ -71,7 +71,7 @@ impl<K: Key, R: Word> Groups<K, R> {
     /// `filter` may change the labels of keys to [`DROPPED`].
     fn new(cpu: &Cpu, simd: impl Simd, keys: &[K], filter: impl Fn(&[K], &mut [u16]) + Sync) -> Result<Self> {
         let team = cpu.team(keys.len() as u64)?;
-        let seed = RandomState::new().hash_one(());
+        let seed = random_seed();
         let set_bytes = size_of_val(keys) * SET_SLOTS_PER_ROW;
         let mut partition = Partition::new(cpu, team, keys.len(), set_bytes, usize::MAX)?;
         let bins = partition.bins() as u32;

@@ -6,6 +6,7 @@
 
 mod allocation;
 mod bucket;
+mod columns;
 mod distinct;
 mod erase;
 mod export;
@@ -15,6 +16,7 @@ mod partition;
 mod region;
 mod route;
 mod simd;
+mod sort;
 mod span;
 mod stash;
 mod team;
@@ -29,11 +31,11 @@ use once_cell::sync::Lazy;
 use self::export::Output;
 use self::find::Reader;
 use self::region::View;
-use self::simd::{Instructions, Portable};
+use self::simd::Instructions;
 use self::team::{CORES, Team};
 use crate::Result;
 use crate::backend::{Answer, Backend, Erased, Memory};
-use crate::batch::{Batch, MAX_BATCH_ROWS, Written};
+use crate::batch::{Batch, Written};
 use crate::error::require;
 use crate::layout::{BUCKET_BYTES, Shape};
 use crate::memory::{Buffer, Lifetime, Pairs, Span};
@@ -72,18 +74,6 @@ impl Cpu {
     pub fn new(threads: Option<usize>, tuning: Tuning) -> Result<Cpu> {
         require!(threads != Some(0), "the CPU needs at least one thread");
         Ok(Cpu { threads: threads.unwrap_or(*CORES), tuning, instructions: Instructions::detect() })
-    }
-
-    /// Each distinct key, in any order, as scratch. With `first_rows` its value is the `u32` number of its first row;
-    /// without, the values have width 0.
-    pub fn distinct(&self, keys: Span, first_rows: bool) -> Result<Pairs> {
-        assert!(keys.len <= MAX_BATCH_ROWS, "a row's number fits 32 bits");
-        let shape = Shape { key: keys.width, value: if first_rows { 4 } else { 0 } };
-        with_shape!(shape, |K, R| {
-            // SAFETY: the keys are live and do not change.
-            let keys = unsafe { span::elements(keys) };
-            with_simd!(self, |simd| distinct::distinct::<K, R>(self, simd, keys))
-        })
     }
 
     /// The threads for a job of this many rows or buckets.
@@ -135,12 +125,12 @@ use with_shape;
 macro_rules! with_simd {
     ($cpu:expr, |$simd:ident| $body:expr) => {
         match $cpu.instructions {
-            Instructions::Portable => {
-                let $simd = Portable;
+            $crate::cpu::simd::Instructions::Portable => {
+                let $simd = $crate::cpu::simd::Portable;
                 $body
             }
             #[cfg(target_arch = "x86_64")]
-            Instructions::Avx2($simd) => $body,
+            $crate::cpu::simd::Instructions::Avx2($simd) => $body,
         }
     };
 }

@@ -185,3 +185,4 @@ fn no_keys_have_no_distinct_ones() {
     let cpu = Cpu::new(None, Tuning::default()).unwrap();
     assert_eq!(cpu.distinct(span_of::<u32>(&mut []), true).unwrap().len(), 0);
 }
+use crate::backend::Columns;

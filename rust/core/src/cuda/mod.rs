@@ -1,6 +1,7 @@
 //! The GPU back end: which kernels run in which order, over a [`driver::Driver`].
 
 mod arguments;
+mod columns;
 mod context;
 mod driver;
 #[cfg(feature = "testing")]
@@ -13,6 +14,7 @@ mod pool;
 mod queue;
 mod reduce;
 mod segments;
+mod sort;
 mod write;
 
 pub use context::{gpu_count, has_gpu, open};

@@ -7,7 +7,7 @@ use crate::Result;
 use crate::batch::{Batch, Rule, Values};
 use crate::layout::Shape;
 use crate::memory::{Pairs, Span};
-use crate::sizing::next_seed;
+use crate::sizing::{next_seed, random_seed};
 
 /// The scratch table that is tried first takes this share of L2.
 const SCRATCH_CACHE_SHARE: u64 = 3;
@@ -46,14 +46,6 @@ struct ReducePartitionsArguments {
     rule: Rule,
 }
 
-#[repr(C)]
-struct GatherArguments {
-    source: BatchView,
-    rows: u64,
-    out: u64,
-    len: u64,
-}
-
 /// Rows to reduce under a rule for which order does not matter.
 #[derive(Clone, Copy)]
 struct Reduction {
@@ -82,14 +74,14 @@ impl Queue {
         let Pairs { keys, values: chosen } =
             self.reduce_unordered(Reduction { shape: Shape { value: 4, ..shape }, rows, rule: by_row, seed })?;
         let values = self.scratch_array(keys.span.len, shape.value)?;
-        self.gather(batch.values, chosen.span, values.span)?;
+        self.gather_values(batch.values, chosen.span, values.span)?;
         Ok(Pairs { keys, values })
     }
 
-    fn gather(&self, source: Values, rows: Span, out: Span) -> Result<()> {
-        let source = BatchView::new(Span::default(), source);
-        let arguments = GatherArguments { source, rows: rows.address, out: out.address, len: out.len };
-        self.launch("gather", out.width, Grid::Threads(out.len), &arguments)
+    pub(super) fn distinct_keys(&self, keys: Span, first_rows: bool) -> Result<Pairs> {
+        let shape = Shape { key: keys.width, value: if first_rows { 4 } else { 0 } };
+        let rows = BatchView::new(keys, Values::Counting(0));
+        self.reduce_unordered(Reduction { shape, rows, rule: Rule::Min, seed: random_seed() })
     }
 
     /// Tries a table that stays in L2. With many keys that fills, and gives up, within the first rows.

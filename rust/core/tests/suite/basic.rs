@@ -39,6 +39,10 @@ pub fn retrieve(table: &HashTable, keys: &[u64]) -> Vec<u64> {
 /// Gives each key its row as the value, and checks the answers for those keys and `others`.
 fn insert_and_check(table: &HashTable, keys: &[u64], others: &[u64]) {
     insert(table, keys, &(0..keys.len() as u64).collect::<Vec<_>>());
+    check(table, keys, others);
+}
+
+pub fn check(table: &HashTable, keys: &[u64], others: &[u64]) {
     let model: HashMap<u64, u64> = keys.iter().copied().zip(0..).collect();
     let queries = [keys, others].concat();
     assert!(retrieve(table, &queries).iter().eq(queries.iter().map(|key| model.get(key).unwrap_or(&NOT_FOUND))));

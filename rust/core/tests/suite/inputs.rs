@@ -52,3 +52,24 @@ pub fn any_batch(random: &mut SmallRng, most: u64, width: u32) -> Vec<u64> {
     }
     keys
 }
+
+/// Keys and queries as CUDPP tests its tables, with the space usage for each: every average multiplicity from 1 to
+/// 2048, then Zipf keys and a single key; 1.05 to 2 slots a key; 0 to 100% absent queries.
+pub fn cudpp_cases(random: &mut SmallRng) -> Vec<(Vec<u64>, Vec<u64>, f32)> {
+    let case = |case: u64| {
+        let rows = [9000, 23_000][case as usize % 2] + case;
+        let keys = match case {
+            0 | 1 => distinct(0..rows, 4),
+            2..=12 => uniform(random, rows, rows >> (case - 1), 4),
+            13 => zipf(random, rows, rows, 4),
+            _ => vec![key(case - 14, 4); rows as usize],
+        };
+        let query = |row| match random.random_ratio(case as u32 % 5, 4) {
+            true => key(rows + row, 4),
+            false => keys[random.random_range(0..keys.len())],
+        };
+        let queries = (0..4000).map(query).collect();
+        (keys, queries, [1.05, 1.15, 1.25, 1.5, 2.0, 1.05][case as usize % 6])
+    };
+    (0..16).map(case).collect()
+}

@@ -5,8 +5,12 @@
 //! large ones, and the other way round. `JCUHASH_TEST_SEED` changes the random inputs.
 
 mod basic;
+mod compacting;
+mod failures;
 mod inputs;
+mod multivalue;
 mod table;
+mod tour;
 
 use jcuhash::Device;
 use jcuhash::testing::{self, Tuning};
@@ -48,7 +52,11 @@ fn main() {
     let mut trials = Vec::new();
     for (back_end, open) in back_ends {
         for (thresholds, tuning) in tunings() {
-            for &(name, test) in [table::TESTS, basic::TESTS].concat().iter() {
+            for &(name, test) in
+                [table::TESTS, basic::TESTS, compacting::TESTS, multivalue::TESTS, failures::TESTS, tour::TESTS]
+                    .concat()
+                    .iter()
+            {
                 let name = format!("{back_end}::{thresholds}::{}", name.trim_start_matches("suite::"));
                 let trial = Trial::test(name, move || {
                     test(&testing::tuned(&open(), tuning));

@@ -1,0 +1,44 @@
+//! The value that a multimap's table holds for a key: its run among the sorted pairs. `kernels/runs.cuh` is the same.
+//!
+//! The low `start_bits` hold the run's start and the others its count less one, so most lookups need no further read,
+//! and a run of one is just its start. If the count does not fit, the high bits are all ones and the low ones number
+//! the run in `starts`. A code of all ones stands for no run.
+
+use crate::memory::Span;
+
+/// A key has at most this many values, so that Java can count them in an int.
+pub const MAX_RUN: u64 = i32::MAX as u64;
+
+#[derive(Clone, Copy, Debug)]
+pub struct RunCode {
+    /// Where each run starts, as wide as the codes. Empty if every run has one pair.
+    pub starts: Span,
+    pub pairs: u64,
+}
+
+impl RunCode {
+    /// Enough that no start and no run's number is all ones.
+    pub fn start_bits(&self) -> u32 {
+        u64::BITS - self.pairs.leading_zeros()
+    }
+
+    /// The high bits of a long run's code.
+    fn escape(&self) -> u64 {
+        u64::MAX >> (64 - 8 * self.starts.width) >> self.start_bits()
+    }
+
+    pub fn encode(&self, index: u64, start: u64, count: u64) -> u64 {
+        let (high, low) = if count - 1 < self.escape() { (count - 1, start) } else { (self.escape(), index) };
+        high << self.start_bits() | low
+    }
+
+    /// The start and the count. `run` gives them for a run's number.
+    pub fn decode(&self, code: u64, run: impl FnOnce(u64) -> (u64, u64)) -> (u64, u64) {
+        let low_ones = (1 << self.start_bits()) - 1;
+        match (code >> self.start_bits(), code & low_ones) {
+            (high, start) if high != self.escape() => (start, high + 1),
+            (_, index) if index != low_ones => run(index),
+            _ => (0, 0),
+        }
+    }
+}

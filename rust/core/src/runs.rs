@@ -1,0 +1,87 @@
+//! Pairs sorted by key, and a table from each key to its run: what CUDPP's multivalue table and the multimap share.
+
+use crate::backend::{Answer, Backend, Selection};
+use crate::batch::{Batch, Repeats, Rule, Values};
+use crate::layout::Shape;
+use crate::memory::{Array, Lifetime, Span};
+use crate::run_code::{MAX_RUN, RunCode};
+use crate::sizing::Sizing;
+use crate::table::Table;
+use crate::{Device, Error, Result};
+
+pub struct Runs {
+    table: Table,
+    /// In ascending unsigned order of their keys, and for one key in the order given.
+    values: Array,
+    starts: Array,
+}
+
+impl Runs {
+    /// No pairs yet, and a table for `keys` keys. `code_width` is 4 only if there will be fewer than 2^31 pairs.
+    pub fn new(device: &Device, shape: Shape, code_width: u32, keys: u64, sizing: Sizing) -> Result<Runs> {
+        let backend = device.backend()?;
+        Ok(Runs {
+            table: Table::new(device, Shape { value: code_width, ..shape }, keys, sizing)?,
+            values: backend.array(0, shape.value, Lifetime::Kept)?,
+            starts: backend.array(0, code_width, Lifetime::Kept)?,
+        })
+    }
+
+    pub fn values(&self) -> Span {
+        self.values.span
+    }
+
+    pub fn clear(&mut self) {
+        self.table.clear();
+        self.values.truncate(0);
+    }
+
+    /// Replaces the contents, reusing memory that is large enough. After an error, call `clear`.
+    pub fn rebuild(&mut self, backend: &dyn Backend, keys: Span, values: Span) -> Result<()> {
+        self.clear();
+        self.starts.truncate(0);
+        if keys.len == 0 {
+            return Ok(());
+        }
+        // The caller may pass the very values that are being replaced.
+        let old_values = backend.resize(&mut self.values, keys.len, [keys, values])?;
+        let sorted = backend.array(keys.len, keys.width, Lifetime::Scratch)?;
+        backend.sort(keys, values, sorted.span, self.values.span)?;
+        drop(old_values);
+
+        let width = self.starts.span.width;
+        let batch = |keys, values| Batch { keys, values, rule: Rule::Last, repeats: Repeats::Absent };
+        let Some(starts) = backend.select(sorted.span, Selection::Changes, width)? else {
+            self.table.reset_for(backend, keys.len)?;
+            return self.table.write(backend, batch(sorted.span, Values::Counting(0))).map(drop);
+        };
+        let runs = backend.pairs(starts.span.len, self.table.store().shape, Lifetime::Scratch)?;
+        backend.resize(&mut self.starts, runs.len(), [])?;
+        backend.copy(self.starts.span.address, starts.span.address, starts.span.bytes())?;
+        backend.gather(sorted.span, starts.span, runs.keys.span)?;
+        drop((sorted, starts));
+        if !backend.encode_runs(self.code(), runs.values.span)? {
+            return Err(Error::InvalidState(format!("a key has more than {MAX_RUN} values")));
+        }
+        self.table.reset_for(backend, runs.len())?;
+        self.table.write(backend, Batch::of_distinct(&runs, Rule::Last)).map(drop)
+    }
+
+    fn code(&self) -> RunCode {
+        RunCode { starts: self.starts.span, pairs: self.values.span.len }
+    }
+
+    fn find_codes(&self, backend: &dyn Backend, keys: Span) -> Result<Array> {
+        let codes = backend.array(keys.len, self.starts.span.width, Lifetime::Scratch)?;
+        self.table.find(backend, keys, Answer::ValueOr(u64::MAX), codes.span)?;
+        Ok(codes)
+    }
+
+    /// Writes 32-bit words: each key's count if `out` is as long as `keys`, or if twice as long its start and count.
+    pub fn find(&self, backend: &dyn Backend, keys: Span, out: Span) -> Result<()> {
+        if keys.len == 0 || self.table.len() == 0 {
+            return backend.fill(out, 0);
+        }
+        backend.decode_runs(self.code(), self.find_codes(backend, keys)?.span, out)
+    }
+}
