@@ -4,12 +4,17 @@
 #   toolchain.sh nvcc            prints nothing where there is none to be had
 #   toolchain.sh gradle          the Gradle wrapper is the last resort
 #   toolchain.sh release-linker  a gcc that links against glibc 2.28; the machine's cc is the last resort
+#   toolchain.sh cuobjdump       it comes with nvcc
+#   toolchain.sh clang-format    prints nothing where there is none to be had
+#   toolchain.sh maven           likewise
 #   toolchain.sh cuco            the folder of the cuCollections headers, for the benchmark
 set -euo pipefail
 
 # The last nvcc that compiles for sm_70, and whose machine code every 12.x and 13.x driver takes.
 readonly CUDA_VERSION=12.9
 readonly GRADLE_VERSION=9.3.1
+# Major versions lay out the same code differently.
+readonly CLANG_FORMAT_VERSION=22
 # This wheel holds the cuCollections headers and the CCCL that they need; later ones do not.
 readonly CUDF_WHEEL=libcudf-cu13==25.12.0
 
@@ -64,12 +69,26 @@ case ${1:-} in
     install_cuda
     type -P "$toolchain/cuda/bin/$(uname -m)-conda-linux-gnu-gcc" || type -P cc
     ;;
+  cuobjdump)
+    type -P cuobjdump || { install_cuda && type -P "$toolchain/cuda/bin/cuobjdump"; }
+    ;;
+  clang-format)
+    if machine_has clang-format "version $CLANG_FORMAT_VERSION."; then
+      type -P clang-format
+    else
+      install_environment clang-format "clang-format=$CLANG_FORMAT_VERSION"
+      type -P "$toolchain/clang-format/bin/clang-format" || true
+    fi
+    ;;
+  maven)
+    type -P mvn || { install_environment maven maven --no-deps && type -P "$toolchain/maven/bin/mvn"; } || true
+    ;;
   cuco)
     [[ -d $toolchain/cuco ]] || install_cuco
     echo "$toolchain/cuco"
     ;;
   *)
-    echo "usage: $0 nvcc | gradle | release-linker | cuco" >&2
+    echo "usage: $0 nvcc | gradle | release-linker | cuobjdump | clang-format | maven | cuco" >&2
     exit 2
     ;;
 esac

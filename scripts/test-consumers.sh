@@ -1,0 +1,148 @@
+#!/usr/bin/env bash
+# Tests the last commit as a user gets it: clones it, installs it into a scratch Maven repository, checks the library
+# in the jar, and builds and runs each project of consumers/ outside any checkout.
+set -euo pipefail
+shopt -s nullglob
+
+readonly JDK_VERSIONS=(17 25)
+readonly MACHINE_CODE="70 75 80 90 100 120"
+readonly PTX=70
+
+root=$(cd "$(dirname "$0")/.." && pwd)
+url=file://$root
+# Keeps the compiled third-party crates between runs. A new clone has new files, so our own are always rebuilt.
+cargo_cache=$root/target/consumers
+
+fail() {
+  echo "FAILED: $1" >&2
+  exit 1
+}
+
+# Runs a command, whose whole output must match the pattern $2. That rules out warnings too.
+expect() {
+  local title=$1 pattern=$2 output
+  shift 2
+  output=$("$@" 2>&1) && [[ $output =~ ^$pattern$ ]] || fail "$title: $output"
+  echo "ok: $title"
+}
+
+# Prints the home of a JDK of version $1, if one is in the usual places.
+find_jdk() {
+  local home
+  for home in "${JAVA_HOME:-}" "$(dirname "$(realpath "$(type -P javac)")")/.." /usr/lib/jvm/* /usr/java/* /opt/java/* \
+    /opt/jdk* ~/.jdks/* ~/.sdkman/candidates/java/*; do
+    if [[ -x $home/bin/javac ]] && grep -qs "^JAVA_VERSION=\"$1[.\"]" "$home/release"; then
+      realpath "$home"
+      return
+    fi
+  done
+}
+
+install_clone() {
+  git clone --quiet -c advice.detachedHead=false "$url" "$clone"
+  mkdir -p "$root/.toolchain" "$cargo_cache"
+  ln -s "$root/.toolchain" "$clone/.toolchain"
+  ln -s "$cargo_cache" "$clone/target"
+  make -C "$clone" install dist GRADLE_FLAGS="--no-daemon --quiet -Dmaven.repo.local=$repository"
+  # The consumers get nothing else.
+  mv "$clone/build/dist" "$clone/consumers" "$clone/samples/JCudppHashSample.java" "$scratch/"
+  rm -rf "$clone"
+}
+
+# Prints the architectures that `cuobjdump $1` lists in the fatbin $2.
+architectures() {
+  "$cuobjdump" "$1" "$2" | grep -oP 'sm_\K\d+' | sort -nu | paste -s -d ' '
+}
+
+check_installed_library() {
+  local artifact suffix library=$scratch/libjcuhash.so fatbin=$scratch/kernels.fatbin
+  for artifact in jcuhash jcuhash-jcudpp jcuhash-runtime; do
+    for suffix in .pom -sources.jar -javadoc.jar; do
+      compgen -G "$repository/org/jcuhash/$artifact/*/*$suffix" >/dev/null || fail "$artifact has no $suffix"
+    done
+  done
+  unzip -p "$repository"/org/jcuhash/jcuhash/*/jcuhash-*[0-9].jar '*/libjcuhash.so' >"$library"
+  cmp "$library" "$scratch/dist/libjcuhash.so"
+  "$root/scripts/check-release-library.sh" "$library"
+
+  # The fatbin is plain data in the library. Its header is a magic number, version 1, and its own length of 16 bytes,
+  # then the length of the rest.
+  local start length
+  start=$(LC_ALL=C grep -obUaP '\x50\xED\x55\xBA\x01\x00\x10\x00' "$library" | cut -d : -f 1)
+  length=$(od -A n -t u8 -j $((start + 8)) -N 8 "$library")
+  dd if="$library" of="$fatbin" iflag=skip_bytes,count_bytes skip="$start" count=$((16 + length)) status=none
+  expect "machine code for $MACHINE_CODE" "$MACHINE_CODE" architectures --list-elf "$fatbin"
+  expect "PTX for $PTX" "$PTX" architectures --list-ptx "$fatbin"
+}
+
+# Copies the Java consumer $1 to a new folder for JDK $2, and goes there.
+enter_java_consumer() {
+  cp -r "$scratch/consumers/$1" "$scratch/$1-$2"
+  cd "$scratch/$1-$2"
+  install -D -t src/main/java "$scratch/JCudppHashSample.java"
+}
+
+# Runs the sample from the classes in $2, with the jars in the folder $3.
+run_sample() {
+  local java=$JAVA_HOME/bin/java passed=$'Device: [^\n]+\nPASSED'
+  expect "$1, class path" "$passed" "$java" --enable-native-access=ALL-UNNAMED -cp "$2:$3/*" JCudppHashSample
+  expect "$1, module path" "$passed" \
+    "$java" --enable-native-access=jcuhash -p "$3" --add-modules jcuda.jcudpp -cp "$2" JCudppHashSample
+}
+
+test_java_consumers() (
+  JAVA_HOME=$(find_jdk "$1")
+  if [[ -z $JAVA_HOME ]]; then
+    echo "skipped: the Java consumers on JDK $1, since there is none"
+    return
+  fi
+  export JAVA_HOME
+  # The JVM announces these.
+  unset JAVA_TOOL_OPTIONS JDK_JAVA_OPTIONS _JAVA_OPTIONS
+
+  enter_java_consumer gradle "$1"
+  "$gradle" --no-daemon --quiet "-Dmaven.repo.local=$repository" installDist
+  mv build/install/consumer/lib/consumer.jar .
+  run_sample "Gradle on JDK $1" consumer.jar build/install/consumer/lib
+
+  if [[ -z $maven ]]; then
+    echo "skipped: the Maven consumer, since there is no mvn"
+    return
+  fi
+  enter_java_consumer maven "$1"
+  "$maven" --batch-mode --quiet "-Dmaven.repo.local=$repository" compile dependency:copy-dependencies
+  run_sample "Maven on JDK $1" target/classes target/dependency
+)
+
+test_c_consumer() {
+  make --silent -C "$scratch/consumers/c" JCUHASH="$scratch/dist"
+  expect C PASSED env JCUHASH_DEVICE=cpu "$scratch/consumers/c/main"
+}
+
+test_rust_consumer() (
+  cd "$scratch/consumers/rust"
+  sed -i "s|file:///path/to/jcuhash|$url|" Cargo.toml
+  env -u JCUHASH_NVCC cargo build --quiet --target-dir "$cargo_cache/rust"
+  expect Rust PASSED "$cargo_cache/rust/debug/consumer"
+)
+
+if [[ -z ${JCUHASH_NVCC:-$("$root/scripts/toolchain.sh" nvcc)} ]]; then
+  echo "skipped: the consumers, since 'make install' needs nvcc"
+  exit 0
+fi
+cuobjdump=$("$root/scripts/toolchain.sh" cuobjdump)
+gradle=$("$root/scripts/toolchain.sh" gradle)
+maven=$("$root/scripts/toolchain.sh" maven)
+
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+clone=$scratch/clone
+repository=$scratch/repository
+
+install_clone
+check_installed_library
+for version in "${JDK_VERSIONS[@]}"; do
+  test_java_consumers "$version"
+done
+test_c_consumer
+test_rust_consumer
