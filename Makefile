@@ -1,18 +1,21 @@
 # A thin front for Cargo and Gradle. It needs Rust, a JDK and a C compiler; scripts/toolchain.sh provides the rest.
 #
-#   make sample      build, then run the hash sample
-#   make test        every linter and test; on the GPU too where there is one
-#   make dist        the jars, libjcuhash.so and the C headers in build/dist/
-#   make install     the artifacts in the local Maven repository
-#   make gpu-bundle  tests, samples and benchmarks for a GPU host without Java or Rust: build/gpu-bundle.tar.xz
-#   make bench       the benchmarks, with results in benchmarks/results/; BENCH_ARGS selects cases
+#   make sample          build, then run the hash sample
+#   make test            every linter and test; on the GPU too where there is one
+#   make test-consumers  the part of that which installs a clone of the last commit and builds consumers/ against it
+#   make format          format the Rust, Java and CUDA sources
+#   make dist            the jars, libjcuhash.so and the C headers in build/dist/
+#   make install         the artifacts in the local Maven repository
+#   make gpu-bundle      tests, samples and benchmarks for a GPU host without Java or Rust: build/gpu-bundle.tar.xz
+#   make bench           the benchmarks, with results in benchmarks/results/; BENCH_ARGS selects cases
 
 CARGO := scripts/cargo.sh
 GRADLE := scripts/gradle.sh $(GRADLE_FLAGS)
 LIBRARY := target/release/libjcuhash.so
 RELEASE_LIBRARY := target/dist/release/libjcuhash.so
+RUST_CONSUMER := consumers/rust/src/main.rs
 
-.PHONY: sample test dist install gpu-bundle bench library release-library bench-programs
+.PHONY: sample test test-consumers format dist install gpu-bundle bench library release-library bench-programs
 # Cargo and Gradle run their own work in parallel, and two Gradle builds must not share a folder.
 .NOTPARALLEL:
 
@@ -20,11 +23,21 @@ sample: library
 	$(GRADLE) --quiet sample
 
 test: library
-	$(CARGO) fmt --all --check
+	$(CARGO) fmt --all --check -- $(RUST_CONSUMER)
+	scripts/clang-format.sh --dry-run --Werror
 	$(CARGO) clippy --workspace --all-targets -- -D warnings
 	$(CARGO) test --workspace
 	$(GRADLE) check
+	$(MAKE) test-consumers
 	@nvidia-smi --list-gpus 2>/dev/null || echo "No GPU here: the tests that need one did not run. See 'make gpu-bundle'."
+
+test-consumers:
+	scripts/test-consumers.sh
+
+format:
+	$(CARGO) fmt --all -- $(RUST_CONSUMER)
+	scripts/clang-format.sh -i
+	$(GRADLE) --quiet format
 
 dist: release-library
 	$(GRADLE) -PnativeLibrary=$(abspath $(RELEASE_LIBRARY)) dist
@@ -34,7 +47,7 @@ install: release-library
 	$(GRADLE) -PnativeLibrary=$(abspath $(RELEASE_LIBRARY)) publishToMavenLocal
 
 gpu-bundle: bench-programs
-	$(GRADLE) bundleJars
+	$(GRADLE) bundleJars compileCTest
 	scripts/gpu-bundle/pack.sh
 
 bench:
