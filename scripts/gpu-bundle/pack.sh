@@ -35,10 +35,10 @@ link_jvm() {
   echo "$recipe" >"$JVM_RECIPE"
 }
 
-rm -rf "${BUNDLE:?}"/{rust,bench,include,lib}
+rm -rf "${BUNDLE:?}"/{rust,c-test,bench,include,lib}
 stage_rust_tests
 link_jvm
-cp -r build/bench include scripts/gpu-bundle/run.sh "$BUNDLE/"
+cp -r build/bench build/c-test include scripts/gpu-bundle/run.sh "$BUNDLE/"
 mkdir "$BUNDLE/lib"
 ln "$BUNDLE/bench/libjcuhash.so" "$BUNDLE/lib/"
 

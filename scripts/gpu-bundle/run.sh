@@ -5,8 +5,9 @@ shopt -s nullglob
 
 usage() {
   cat >&2 <<'USAGE'
-usage: run.sh test                                 the Rust and Java tests, and the sample on the GPU and on the CPU
-       run.sh sanitize [FILTER [OPTION...]]        memcheck and racecheck over the core suite; the default filter is gpu
+usage: run.sh test                                 the Rust, C and Java tests, and the sample on the GPU and on the CPU
+       run.sh sanitize                             memcheck over the core suite's gpu tests, racecheck over its tours
+       run.sh sanitize FILTER [OPTION...]          both over the tests that these arguments of the suite select
        run.sh bench FOLDER [--no-peers] [CASE...]  the benchmarks, with JSON results in FOLDER
 JCUHASH_DEVICE is cuda unless it is set.
 USAGE
@@ -36,17 +37,27 @@ run_tests() {
   for executable in "$bundle"/rust/*/*; do
     step "${executable#"$bundle"/}" "$executable" --quiet
   done
+  step "C test" env "LD_LIBRARY_PATH=$bundle/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}" "$bundle/c-test/cudpp_test"
   step "Java tests" "$bundle/java/test.sh" "$bundle/jvm/bin/java"
   step "sample on $JCUHASH_DEVICE" sample "$JCUHASH_DEVICE"
   step "sample on cpu" sample cpu
 }
 
 # The tests provoke driver errors on purpose, so those are no findings.
+sanitize() {
+  step "$1" compute-sanitizer --tool "$1" --error-exitcode 1 --report-api-errors no --print-limit 10 \
+    "$bundle/rust/core/suite" --quiet "${@:2}"
+}
+
+# racecheck would take minutes over all the gpu tests.
 run_sanitizers() {
-  for tool in memcheck racecheck; do
-    step "$tool" compute-sanitizer --tool "$tool" --error-exitcode 1 --report-api-errors no --print-limit 10 \
-      "$bundle/rust/core/suite" --quiet "${@:-gpu}"
-  done
+  if (($#)); then
+    sanitize memcheck "$@"
+    sanitize racecheck "$@"
+  else
+    sanitize memcheck gpu
+    sanitize racecheck tour --skip cpu:: --skip host::
+  fi
 }
 
 case ${1:-} in
