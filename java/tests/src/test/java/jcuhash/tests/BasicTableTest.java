@@ -16,9 +16,6 @@ import static org.junit.jupiter.api.Assertions.assertNotEquals;
 
 import java.nio.IntBuffer;
 import java.util.Arrays;
-import java.util.HashMap;
-import java.util.List;
-import java.util.Map;
 import java.util.Random;
 import java.util.stream.IntStream;
 import jcuda.Pointer;
@@ -28,7 +25,6 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.provider.ValueSource;
 
 class BasicTableTest {
   private static final int ABSENT = CUDPP_HASH_KEY_NOT_FOUND;
@@ -49,60 +45,11 @@ class BasicTableTest {
     // An odd factor spreads the keys over all 32 bits and keeps them distinct.
     int[] keys = random.ints(rows, 0, possibleKeys).map(key -> key * 0x9E3779B1).toArray();
     int[] values = random.ints(rows).toArray();
-    Map<Integer, Integer> model = new HashMap<>();
-    for (int row = 0; row < rows; row++) {
-      model.put(keys[row], values[row]);
-    }
     CUDPPHandle table = bench.table(rows, spaceUsage);
     bench.insert(table, keys, values);
 
     int[] queries = IntStream.concat(Arrays.stream(keys), random.ints(rows)).toArray();
-    int[] expected = Arrays.stream(queries).map(key -> model.getOrDefault(key, ABSENT)).toArray();
-    assertArrayEquals(expected, bench.retrieve(table, queries));
-  }
-
-  @Test
-  void aSecondInsertReplacesTheContents() {
-    CUDPPHandle table = bench.table(10, 1.5f);
-    bench.insert(table, new int[] {1, 2}, new int[] {10, 20});
-    bench.insert(table, new int[] {2, 3}, new int[] {21, 31});
-    assertArrayEquals(new int[] {ABSENT, 21, 31}, bench.retrieve(table, 1, 2, 3));
-  }
-
-  @Test
-  void anEmptyBatchSucceedsWhateverThePointersHold() {
-    CUDPPHandle table = bench.table(10, 1.5f);
-    Pointer out = bench.upload(7);
-    for (Pointer any :
-        List.of(new Pointer(), Pointer.to(new int[1]), out.withByteOffset(4097), out)) {
-      bench.insert(table, new int[] {7}, new int[] {70});
-      assertEquals(CUDPP_SUCCESS, cudppHashRetrieve(table, any, any, 0));
-      assertEquals(CUDPP_SUCCESS, cudppHashInsert(table, any, any, 0));
-      assertArrayEquals(new int[] {ABSENT}, bench.retrieve(table, 7));
-    }
-    assertArrayEquals(new int[] {7}, Workbench.download(out, 1));
-  }
-
-  @ParameterizedTest
-  @ValueSource(ints = {0, 1000})
-  void aNewTableFindsNothingAndGrowsAsNeeded(int inputSize) {
-    CUDPPHandle table = bench.table(inputSize, 1.05f);
-    assertArrayEquals(new int[] {ABSENT, ABSENT, ABSENT}, bench.retrieve(table, 0, 1, -1));
-    int[] values = IntStream.range(0, 50_000).toArray();
-    int[] keys = Arrays.stream(values).map(value -> value * 2048).toArray();
-    bench.insert(table, keys, values);
-    assertArrayEquals(values, bench.retrieve(table, keys));
-  }
-
-  @Test
-  void allOnesIsAKeyLikeAnyOther() {
-    CUDPPHandle table = bench.table(16, 1.5f);
-    int[] values = IntStream.range(100, 116).toArray();
-    int[] keys = IntStream.range(-1, 15).toArray();
-    bench.insert(table, keys, values);
-    assertArrayEquals(values, bench.retrieve(table, keys));
-    bench.insert(table, new int[] {0}, new int[] {5});
-    assertArrayEquals(new int[] {ABSENT, 5}, bench.retrieve(table, -1, 0));
+    TableType.BASIC.assertHolds(bench, table, keys, values, queries);
   }
 
   @Test

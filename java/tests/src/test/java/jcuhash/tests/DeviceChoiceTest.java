@@ -5,6 +5,7 @@ import static jcuda.jcudpp.JCudpp.cudppHashTable;
 import static jcuda.runtime.JCuda.cudaGetDeviceCount;
 import static jcuda.runtime.JCuda.cudaGetDeviceProperties;
 import static org.junit.jupiter.api.Assertions.assertTrue;
+import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
 
 import jcuda.CudaException;
 import jcuda.jcudpp.CUDPPHandle;
@@ -13,9 +14,11 @@ import jcuda.jcudpp.JCudpp;
 import jcuda.runtime.JCuda;
 import jcuda.runtime.cudaDeviceProp;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
+@Execution(CONCURRENT)
 class DeviceChoiceTest {
   private static final String ON_CPU = "1 device of capability 2.0\ntable created";
 
@@ -77,7 +80,9 @@ class DeviceChoiceTest {
   void cudaNeverFallsBack(String choice) {
     String output =
         new Jvm().withoutGpus().property("jcuhash.device", choice).run(Report.class).output();
-    assertTrue(output.matches("cudaErrorNoDevice: (.+)\nCUDPP_ERROR_UNKNOWN: \\1\n"), output);
+    assertTrue(
+        output.matches("cudaErrorNoDevice: (.*NVIDIA driver.*)\nCUDPP_ERROR_UNKNOWN: \\1\n"),
+        output);
   }
 
   @ParameterizedTest

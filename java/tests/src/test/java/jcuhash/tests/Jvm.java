@@ -36,6 +36,7 @@ final class Jvm {
   }
 
   static final String SAMPLE = "JCudppHashSample";
+  static final String OWN_CONTEXT = "jcuhash.tests.OwnContext";
 
   private final ProcessBuilder process =
       new ProcessBuilder(
@@ -62,9 +63,10 @@ final class Jvm {
     }
   }
 
-  static String samplesJar() {
+  /** For a class that the tests are not compiled against. */
+  private static String jar(String member) {
     try {
-      return jar(Class.forName(SAMPLE));
+      return jar(Class.forName(member, false, Jvm.class.getClassLoader()));
     } catch (ClassNotFoundException e) {
       throw new AssertionError(e);
     }
@@ -79,12 +81,24 @@ final class Jvm {
             jar(NativeLibrary.class),
             jar(JCudpp.class),
             jcuda,
-            samplesJar(),
+            jar(SAMPLE),
+            jar(OWN_CONTEXT),
             jar(Jvm.class)));
   }
 
   Jvm withRealJCuda() {
     paths = classPath(System.getProperty("jcuhash.test.jcuda"));
+    return this;
+  }
+
+  Jvm withoutJniChecks() {
+    process.command().remove("-Xcheck:jni");
+    return this;
+  }
+
+  /** Has another program start the JVM. */
+  Jvm under(List<String> launcher) {
+    process.command().addAll(0, launcher);
     return this;
   }
 
@@ -94,7 +108,7 @@ final class Jvm {
             "--enable-native-access=jcuhash",
             "--add-modules=jcuda.jcudpp",
             "-cp",
-            samplesJar(),
+            jar(SAMPLE),
             "-p",
             String.join(
                 File.pathSeparator, jar(NativeLibrary.class), jar(JCudpp.class), jar(JCuda.class)));
@@ -102,7 +116,11 @@ final class Jvm {
   }
 
   Jvm property(String name, Object value) {
-    process.command().add("-D" + name + "=" + value);
+    return options("-D" + name + "=" + value);
+  }
+
+  Jvm options(String... options) {
+    process.command().addAll(List.of(options));
     return this;
   }
 

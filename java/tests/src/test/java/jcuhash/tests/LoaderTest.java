@@ -5,6 +5,7 @@ import static jcuda.jcudpp.CUDPPResult.CUDPP_SUCCESS;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
+import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
 
 import java.io.IOException;
 import java.io.InputStream;
@@ -21,7 +22,9 @@ import jcuda.runtime.JCuda;
 import jcuhash.internal.NativeLibrary;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.parallel.Execution;
 
+@Execution(CONCURRENT)
 class LoaderTest {
   @TempDir private Path folder;
 
@@ -58,14 +61,24 @@ class LoaderTest {
   }
 
   @Test
-  void aNoexecFolderIsNamedWithThePropertyToSet() throws IOException {
-    Path shared = Path.of("/dev/shm");
+  void aNoexecFolderIsNamedWithThePropertyToSet() throws Exception {
+    // The mount exists only for the command that follows. Without unshare, env fails like a refused
+    // mount.
+    List<String> mounted =
+        List.of(
+            "env",
+            "unshare",
+            "--map-root-user",
+            "--mount",
+            "sh",
+            "-c",
+            "mount -t tmpfs -o noexec tmpfs \"$0\" && exec \"$@\"",
+            folder.toString());
     assumeTrue(
-        Files.isWritable(shared)
-            && Files.readAllLines(Path.of("/proc/mounts")).stream()
-                .anyMatch(mount -> mount.matches("\\S+ /dev/shm .*noexec.*")),
-        "skipped: it needs /dev/shm to be mounted noexec");
-    assertUnusable(shared);
+        new ProcessBuilder(mounted).start().waitFor() == 0,
+        "skipped: it needs unshare, and the right to mount in a private namespace");
+    assertFails(
+        new Jvm().under(mounted).property("java.io.tmpdir", folder), folder, "-Djcuhash.tmpdir");
   }
 
   @Test

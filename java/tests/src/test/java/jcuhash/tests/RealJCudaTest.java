@@ -3,8 +3,8 @@ package jcuhash.tests;
 import static jcuda.jcudpp.JCudpp.cudppCreate;
 import static jcuda.jcudpp.JCudpp.cudppHashInsert;
 import static jcuda.jcudpp.JCudpp.cudppHashTable;
-import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
+import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
 
 import java.util.List;
 import jcuda.CudaException;
@@ -13,8 +13,10 @@ import jcuda.jcudpp.CUDPPHandle;
 import jcuda.jcudpp.CUDPPHashTableConfig;
 import jcuda.jcudpp.JCudpp;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.parallel.Execution;
 
 /** jcuhash-jcudpp with org.jcuda:jcuda in place of jcuhash-runtime. */
+@Execution(CONCURRENT)
 class RealJCudaTest {
   /** Passes JCuda's own pointers, without loading its natives. */
   static final class Pointers {
@@ -53,12 +55,33 @@ class RealJCudaTest {
 
   @Test
   void theSamplePassesOnTheGpu() {
+    withItsNatives().run(Jvm.SAMPLE).assertSamplePassed();
+  }
+
+  @Test
+  void theSamplePassesInTheProgramsOwnContext() {
+    withItsNatives().run(Jvm.OWN_CONTEXT, "sample").assertSamplePassed();
+  }
+
+  @Test
+  void anyThreadUsesATableOfThatContextAndKeepsItsOwn() {
+    withItsNatives().run(Jvm.OWN_CONTEXT, "threads").assertPrinted("PASSED");
+  }
+
+  @Test
+  void aTableWhoseContextIsDestroyedGivesErrorCodes() {
+    withItsNatives().run(Jvm.OWN_CONTEXT, "destroyed").assertPrinted("PASSED");
+  }
+
+  /**
+   * JCuda's copies into a Java array are lost under -Xcheck:jni. That option hands out a guarded
+   * copy of a critical array without saying so, and JCuda releases what it takes for the array
+   * itself with JNI_ABORT.
+   */
+  private static Jvm withItsNatives() {
     Workbench.assumeGpu();
     assumeTrue(
         System.getProperty("os.arch").equals("amd64"), "skipped: JCuda's natives are for x86-64");
-    // JCuda's own natives may draw warnings from -Xcheck:jni, so only the verdict counts.
-    Jvm.Run run = new Jvm().withRealJCuda().run(Jvm.SAMPLE);
-    run.assertMentions("PASSED");
-    assertEquals(0, run.status());
+    return new Jvm().withRealJCuda().withoutJniChecks().property("jcuhash.device", "cuda");
   }
 }

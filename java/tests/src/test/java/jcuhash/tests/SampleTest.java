@@ -1,7 +1,11 @@
 package jcuhash.tests;
 
-import org.junit.jupiter.api.Test;
+import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
 
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.parallel.Execution;
+
+@Execution(CONCURRENT)
 class SampleTest {
   @Test
   void passesOnTheClassPath() {

@@ -3,6 +3,7 @@ package jcuhash.tests;
 import static jcuda.jcudpp.CUDPPResult.CUDPP_ERROR_ILLEGAL_CONFIGURATION;
 import static jcuda.jcudpp.CUDPPResult.CUDPP_ERROR_INVALID_HANDLE;
 import static jcuda.jcudpp.CUDPPResult.CUDPP_SUCCESS;
+import static jcuda.jcudpp.JCudpp.CUDPP_HASH_KEY_NOT_FOUND;
 import static jcuda.jcudpp.JCudpp.cudppDestroyHashTable;
 import static jcuda.jcudpp.JCudpp.cudppHashInsert;
 import static jcuda.jcudpp.JCudpp.cudppHashRetrieve;
@@ -14,14 +15,24 @@ import static jcuda.runtime.cudaError.cudaErrorInvalidValue;
 import static jcuda.runtime.cudaError.cudaSuccess;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.IntPredicate;
 import java.util.function.IntSupplier;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import jcuda.Pointer;
 import jcuda.jcudpp.CUDPPHandle;
+import jcuda.jcudpp.CUDPPResult;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
 class ThreadingTest {
   private static final int ROWS = 50_000;
@@ -71,6 +82,47 @@ class ThreadingTest {
     Threads.race(List.of(writer, writer, reader, reader, reader));
   }
 
+  @ParameterizedTest
+  @EnumSource(TableType.class)
+  void eightThreadsRetrieveWhileOthersInsertAndDestroy(TableType type) throws Exception {
+    // Either half of the keys is in the table, never some of both.
+    int half = ROWS / 2;
+    Pointer[] halves = {keys, keys.withByteOffset(4L * half)};
+    Supplier<CUDPPHandle> filledTable =
+        () -> {
+          CUDPPHandle table = bench.table(type, half, 1.25f);
+          assertEquals(CUDPP_SUCCESS, cudppHashInsert(table, keys, keys, half));
+          return table;
+        };
+    AtomicReference<CUDPPHandle> current = new AtomicReference<>(filledTable.get());
+    Runnable reader =
+        () -> {
+          Pointer out = bench.allocate((long) ROWS * type.intsPerAnswer);
+          for (int answered = 0; answered < ROUNDS; ) {
+            if (succeedsOrIsDestroyed(cudppHashRetrieve(current.get(), keys, out, ROWS))) {
+              assertOneHalfIsFound(type, Workbench.download(out, ROWS * type.intsPerAnswer));
+              answered++;
+            }
+          }
+        };
+    Runnable writer =
+        () -> {
+          for (int round = 0; round < ROUNDS; round++) {
+            succeedsOrIsDestroyed(cudppHashInsert(current.get(), halves[round % 2], keys, half));
+          }
+        };
+    Runnable destroyer =
+        () -> {
+          for (int round = 0; round < ROUNDS; round++) {
+            CUDPPHandle old = current.getAndSet(filledTable.get());
+            assertEquals(CUDPP_SUCCESS, cudppDestroyHashTable(bench.library, old));
+          }
+        };
+    List<Runnable> tasks = new ArrayList<>(Collections.nCopies(8, reader));
+    tasks.addAll(List.of(writer, writer, destroyer, destroyer));
+    Threads.race(tasks);
+  }
+
   @Test
   void aDestroyMayRaceWithCalls() throws Exception {
     Pointer out = bench.upload(new int[ROWS]);
@@ -102,6 +154,27 @@ class ThreadingTest {
               () -> assertEquals(cudaSuccess, cudaFree(out))));
     }
     assertArrayEquals(keyArray, bench.retrieve(table, keyArray));
+  }
+
+  private static boolean succeedsOrIsDestroyed(int code) {
+    assertTrue(
+        code == CUDPP_SUCCESS || code == CUDPP_ERROR_INVALID_HANDLE, CUDPPResult.stringFor(code));
+    return code == CUDPP_SUCCESS;
+  }
+
+  /** In every type, the found keys' values, ids or offsets are the numbers below half the rows. */
+  private static void assertOneHalfIsFound(TableType type, int[] answers) {
+    IntPredicate found =
+        row ->
+            type == TableType.MULTIVALUE
+                ? answers[2 * row + 1] == 1
+                : answers[row] != CUDPP_HASH_KEY_NOT_FOUND;
+    int[] rows = IntStream.range(0, ROWS).filter(found).toArray();
+    int first = found.test(0) ? 0 : ROWS / 2;
+    assertArrayEquals(IntStream.range(first, first + ROWS / 2).toArray(), rows);
+    assertArrayEquals(
+        IntStream.range(0, ROWS / 2).toArray(),
+        Arrays.stream(rows).map(row -> answers[row * type.intsPerAnswer]).sorted().toArray());
   }
 
   /** Calls while that succeeds, and then expects a refusal. */
