@@ -35,7 +35,7 @@ class LongBatchTest {
    * A rare key lies at each 2^28th row, the last included. The rows up to each of those are read
    * back.
    */
-  @ParameterizedTest(name = "{0} with 2^{1} + 1 queries")
+  @ParameterizedTest(name = "{0} with 2^{1} + 1 queries", quoteTextArguments = false)
   @CsvSource({"BASIC, 30", "MULTIVALUE, 30", "BASIC, 32"})
   void queriesAreRightToTheLastRow(TableType type, int bits) {
     long rows = (1L << bits) + 1;

@@ -6,6 +6,7 @@ import static jcuda.jcudpp.JCudpp.cudppHashTable;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
 
+import java.nio.file.Path;
 import java.util.List;
 import jcuda.CudaException;
 import jcuda.Pointer;
@@ -13,11 +14,15 @@ import jcuda.jcudpp.CUDPPHandle;
 import jcuda.jcudpp.CUDPPHashTableConfig;
 import jcuda.jcudpp.JCudpp;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.api.parallel.Execution;
 
 /** jcuhash-jcudpp with org.jcuda:jcuda in place of jcuhash-runtime. */
 @Execution(CONCURRENT)
 class RealJCudaTest {
+  /** JCuda unpacks its natives under fixed names, so JVMs that start together cannot share one. */
+  @TempDir private Path folder;
+
   /** Passes JCuda's own pointers, without loading its natives. */
   static final class Pointers {
     private static final class Address extends Pointer {
@@ -78,10 +83,14 @@ class RealJCudaTest {
    * copy of a critical array without saying so, and JCuda releases what it takes for the array
    * itself with JNI_ABORT.
    */
-  private static Jvm withItsNatives() {
+  private Jvm withItsNatives() {
     Workbench.assumeGpu();
     assumeTrue(
         System.getProperty("os.arch").equals("amd64"), "skipped: JCuda's natives are for x86-64");
-    return new Jvm().withRealJCuda().withoutJniChecks().property("jcuhash.device", "cuda");
+    return new Jvm()
+        .withRealJCuda()
+        .withoutJniChecks()
+        .property("java.io.tmpdir", folder)
+        .property("jcuhash.device", "cuda");
   }
 }
