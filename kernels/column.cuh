@@ -24,3 +24,13 @@ template <class V> DEVICE void gather(const GatherArguments& a) {
   if (u64 at = thread_in_grid(); at < a.rows.len) static_cast<V*>(a.out)[at] = a.source.value<V>(a.rows.get(at));
 }
 WIDTH_KERNELS(gather, GatherArguments, 256, 8, gather)
+
+struct FlagArguments {
+  RowNumbers rows;
+  u8* flags;
+};
+
+DEVICE void flag_rows(const FlagArguments& a) {
+  if (thread_in_grid() < a.rows.len) a.flags[a.rows.get(thread_in_grid())] = 1;
+}
+KERNEL(flag, FlagArguments, 256, 8, flag_rows)

@@ -45,7 +45,7 @@ struct RowNumbers {
 constexpr u32 SELECT_THREADS = 256, SELECT_ITEMS = 16;
 
 // `Selection` in rust/core/src/backend.rs.
-enum class Selection : u32 { Changes, Equal, Unequal };
+enum class Selection : u32 { Changes, Equal, AtLeast };
 
 struct SelectArguments {
   const void* column;
@@ -62,7 +62,8 @@ template <class T> DEVICE void select_rows(const SelectArguments& a) {
   UNROLL for (u32 item = 0; item < SELECT_ITEMS; item++) {
     if (u64 row = first + item * WARP; row < a.len) {
       T own = column[row], other = a.selection != Selection::Changes ? T(a.compared) : row ? column[row - 1] : T(~own);
-      chosen |= u32((own == other) == (a.selection == Selection::Equal)) << item;
+      bool is_chosen = a.selection == Selection::AtLeast ? own >= other : (own == other) == (a.selection == Selection::Equal);
+      chosen |= u32(is_chosen) << item;
     }
   }
   Prefix<u32> prefix = block_prefix(u32(__popc(chosen)));

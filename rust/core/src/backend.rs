@@ -31,7 +31,8 @@ pub enum Selection {
     /// The first, and each that differs from the one before.
     Changes,
     Equal(u64),
-    Unequal(u64),
+    /// As an unsigned number.
+    AtLeast(u64),
 }
 
 /// A device's memory. Work is done in the order of the calls, but a call that hands nothing back to the host may
@@ -74,6 +75,12 @@ pub trait Columns: Memory {
 
     /// Copies the elements of `source` that `rows` names.
     fn gather(&self, source: Span, rows: Span, out: Span) -> Result<()>;
+
+    /// Sets the bytes of `flags` that `rows` names, all different, to 1.
+    fn flag_rows(&self, rows: Span, flags: Span) -> Result<()>;
+
+    /// For each value of each code's run in turn: the code's 64-bit row number, and that value. Both arrays are kept.
+    fn join_runs(&self, code: RunCode, codes: Span, values: Span) -> Result<Pairs>;
 
     /// Writes the code of each run, and says whether all are at most `MAX_RUN` long.
     fn encode_runs(&self, code: RunCode, codes: Span) -> Result<bool>;
@@ -124,6 +131,13 @@ impl dyn Backend + '_ {
         }
         array.span = array.buffer.span(len, array.span.width);
         Ok(None)
+    }
+
+    /// Waits, and reads one element.
+    pub fn element(&self, span: Span, at: u64) -> Result<u64> {
+        let mut bytes = [0; 8];
+        let copied = self.copy(bytes.as_mut_ptr() as u64, span.slice(at, 1).address, span.width.into());
+        copied.and(self.synchronize()).map(|()| u64::from_le_bytes(bytes))
     }
 
     pub fn pairs(&self, len: u64, shape: Shape, lifetime: Lifetime) -> Result<Pairs> {

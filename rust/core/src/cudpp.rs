@@ -164,14 +164,9 @@ fn replace(table: &mut Table, backend: &dyn Backend, batch: Batch) -> Result<()>
 
 /// Checks a caller's array of `per_row` words for each of `rows`.
 fn words(backend: &dyn Backend, address: u64, rows: u64, per_row: u64, name: &str) -> Result<Span> {
-    if rows == 0 {
-        return Ok(Span { address: 0, len: 0, width: 4 });
+    let span = Span::checked(address, rows.saturating_mul(per_row), 4, name)?;
+    if rows > 0 {
+        backend.check_range(span, name)?;
     }
-    require!(address != 0, "{name} is a null pointer");
-    require!(address.is_multiple_of(4), "{name} ({address:#x}) is not a multiple of 4");
-    let end = rows.checked_mul(4 * per_row).and_then(|bytes| address.checked_add(bytes));
-    require!(end.is_some_and(|end| end <= i64::MAX as u64), "{name} cannot hold {rows} rows: no memory is that long");
-    let span = Span { address, len: rows * per_row, width: 4 };
-    backend.check_range(span, name)?;
     Ok(span)
 }

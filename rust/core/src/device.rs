@@ -1,15 +1,17 @@
 //! The CPU or a GPU, as users name it.
 
 use std::fmt;
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use crate::backend::Backend;
 use crate::cpu::{self, Cpu};
-use crate::cuda::{self, Gpu, Lease, Queue, Stream};
+use crate::cuda::{self, Gpu, Lease, Queue, Stream, Uses};
+use crate::error::require;
 use crate::tuning::Tuning;
 use crate::{DeviceChoice, Result};
 
-/// Where tables live and work runs. Clones are cheap.
+/// Where tables live and work runs. Clones are cheap. Devices are equal whatever their streams or threads.
 #[derive(Clone)]
 pub struct Device {
     pub(crate) processor: Processor,
@@ -40,6 +42,26 @@ impl Device {
     /// The CPU, with all its cores.
     pub fn cpu() -> Device {
         Device { processor: Processor::Cpu { threads: None }, tuning: Tuning::default() }
+    }
+
+    /// The CPU, with at most this many threads for a call.
+    pub fn cpu_with_threads(threads: usize) -> Result<Device> {
+        require!(threads > 0, "the CPU needs at least one thread");
+        Ok(Device { processor: Processor::Cpu { threads: Some(threads) }, ..Device::cpu() })
+    }
+
+    /// The same GPU, working on the caller's `CUstream`.
+    ///
+    /// # Safety
+    /// The stream is of this device's context, and outlives all calls on the tables and columns of the result.
+    pub unsafe fn with_stream(&self, stream: u64) -> Result<Device> {
+        let gpu = self.gpu().ok_or_else(|| crate::Error::InvalidArgument("the CPU has no CUDA streams".into()))?;
+        Ok(Device { processor: Processor::Gpu { gpu: gpu.clone(), stream: gpu.borrow_stream(stream)? }, ..*self })
+    }
+
+    /// Waits for all work on the device's stream.
+    pub fn synchronize(&self) -> Result<()> {
+        self.backend()?.synchronize()
     }
 
     /// The GPU of this number.
@@ -88,6 +110,25 @@ impl Device {
         }
     }
 
+    pub(crate) fn stream(&self) -> Stream {
+        match self.processor {
+            Processor::Cpu { .. } => Stream::LEGACY,
+            Processor::Gpu { stream, .. } => stream,
+        }
+    }
+
+    /// How many of the host's threads a call may use.
+    pub(crate) fn threads(&self) -> usize {
+        match self.processor {
+            Processor::Cpu { threads: Some(threads) } => threads,
+            _ => *cpu::CORES,
+        }
+    }
+
+    pub(crate) fn uses(&self) -> Uses {
+        Uses::new(self.gpu().cloned())
+    }
+
     /// The back end for one call.
     pub(crate) fn backend(&self) -> Result<Box<dyn Backend>> {
         Ok(match &self.processor {
@@ -99,6 +140,20 @@ impl Device {
     /// Has a GPU keep its scratch memory between calls.
     pub(crate) fn lease(&self) -> Option<Lease> {
         self.gpu().map(Gpu::lease)
+    }
+}
+
+impl PartialEq for Device {
+    fn eq(&self, other: &Device) -> bool {
+        self.gpu().map(Arc::as_ptr) == other.gpu().map(Arc::as_ptr)
+    }
+}
+
+impl Eq for Device {}
+
+impl Hash for Device {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.ordinal().hash(state);
     }
 }
 

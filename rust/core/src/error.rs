@@ -21,6 +21,15 @@ pub enum Error {
     /// The device or its driver failed, or is not there.
     #[error("{0}")]
     Device(String),
+    /// A stream failed, or holds no whole stored table of the wanted type.
+    #[error("{1}")]
+    Io(std::io::ErrorKind, String),
+}
+
+impl From<std::io::Error> for Error {
+    fn from(error: std::io::Error) -> Error {
+        Error::Io(error.kind(), error.to_string())
+    }
 }
 
 /// The result of a call that can fail with an [`Error`].

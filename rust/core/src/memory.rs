@@ -4,6 +4,9 @@ use std::any::Any;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use crate::Result;
+use crate::error::require;
+
 /// `len` elements of `width` bytes in a device's memory, aligned to `width`. It owns nothing: whoever makes one
 /// keeps the memory alive while a back end works on it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -15,6 +18,24 @@ pub struct Span {
 }
 
 impl Span {
+    /// A caller's memory, unless it cannot be any. `name` is for the error.
+    pub fn checked(address: u64, len: u64, width: u32, name: &str) -> Result<Span> {
+        if len == 0 {
+            return Ok(Span { address: 0, len, width });
+        }
+        require!(address != 0, "{name} is a null pointer");
+        require!(
+            address.is_multiple_of(width.into()),
+            "the address of {name} ({address:#x}) is not a multiple of {width}"
+        );
+        let end = len.checked_mul(width.into()).and_then(|bytes| address.checked_add(bytes));
+        require!(
+            end.is_some_and(|end| end <= i64::MAX as u64),
+            "{name} cannot hold that many rows: no memory is so long"
+        );
+        Ok(Span { address, len, width })
+    }
+
     pub fn bytes(self) -> u64 {
         self.len * u64::from(self.width)
     }

@@ -3,7 +3,7 @@
 use crate::backend::{Answer, Backend, Selection};
 use crate::batch::{Batch, Repeats, Rule, Values};
 use crate::layout::Shape;
-use crate::memory::{Array, Lifetime, Span};
+use crate::memory::{Array, Lifetime, Pairs, Span};
 use crate::run_code::{MAX_RUN, RunCode};
 use crate::sizing::Sizing;
 use crate::table::Table;
@@ -29,6 +29,10 @@ impl Runs {
 
     pub fn values(&self) -> Span {
         self.values.span
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.table.store().bytes() + self.values.buffer.bytes() + self.starts.buffer.bytes()
     }
 
     pub fn clear(&mut self) {
@@ -75,6 +79,25 @@ impl Runs {
         let codes = backend.array(keys.len, self.starts.span.width, Lifetime::Scratch)?;
         self.table.find(backend, keys, Answer::ValueOr(u64::MAX), codes.span)?;
         Ok(codes)
+    }
+
+    /// For each value of each key in turn: the key's 64-bit row number, and that value.
+    pub fn join(&self, backend: &dyn Backend, keys: Span) -> Result<Pairs> {
+        if keys.len == 0 || self.table.len() == 0 {
+            return backend.pairs(0, Shape { key: 8, value: self.values.span.width }, Lifetime::Kept);
+        }
+        backend.join_runs(self.code(), self.find_codes(backend, keys)?.span, self.values.span)
+    }
+
+    /// All pairs, each key's together and in their order.
+    pub fn export(&self, backend: &dyn Backend) -> Result<Pairs> {
+        let runs = self.table.export(backend, Lifetime::Scratch)?;
+        let Pairs { keys: rows, values } = self.join(backend, runs.keys.span)?;
+        let keys = backend.array(rows.span.len, runs.keys.span.width, Lifetime::Kept)?;
+        if rows.span.len > 0 {
+            backend.gather(runs.keys.span, rows.span, keys.span)?;
+        }
+        Ok(Pairs { keys, values })
     }
 
     /// Writes 32-bit words: each key's count if `out` is as long as `keys`, or if twice as long its start and count.

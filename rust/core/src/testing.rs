@@ -9,7 +9,6 @@ pub use crate::batch::Rule;
 use crate::batch::{Batch, Repeats, Values};
 use crate::cuda::Gpu;
 use crate::cuda::emulator::Emulator;
-use crate::device::Processor;
 use crate::layout::Hash;
 pub use crate::layout::Shape;
 use crate::memory::{Array, Lifetime};
@@ -21,11 +20,6 @@ use crate::{Device, Error, Result};
 /// A GPU of its own whose kernels run on the host.
 pub fn host_run_kernels() -> Device {
     Device::on_gpu(Gpu::new(Arc::new(Emulator::default())))
-}
-
-/// The CPU with this many threads, however many cores it has.
-pub fn cpu_with_threads(threads: usize) -> Device {
-    Device { processor: Processor::Cpu { threads: Some(threads) }, ..Device::cpu() }
 }
 
 /// The same device with other thresholds.

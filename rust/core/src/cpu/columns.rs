@@ -1,5 +1,7 @@
 //! The passes over plain columns. See the note on safety in the parent module.
 
+use std::sync::atomic::{AtomicU8, Ordering};
+
 use super::word::{Key, Word};
 use super::{Cpu, distinct, sort, span, with_shape, with_simd};
 use crate::Result;
@@ -106,7 +108,7 @@ impl Columns for Cpu {
         let chosen = |&row: &u64| match selection {
             Selection::Changes => row == 0 || numbers.get(row) != numbers.get(row - 1),
             Selection::Equal(number) => numbers.get(row) == number,
-            Selection::Unequal(number) => numbers.get(row) != number,
+            Selection::AtLeast(number) => numbers.get(row) >= number,
         };
         let (team, tasks) = self.tasks(column.len)?;
         let mut counts = vec![0; tasks.len()];
@@ -123,6 +125,36 @@ impl Columns for Cpu {
     fn gather(&self, source: Span, rows: Span, out: Span) -> Result<()> {
         let (source, rows) = (Numbers::of(source), Numbers::of(rows));
         self.tabulate(out, |at| source.get(rows.get(at)))
+    }
+
+    fn flag_rows(&self, rows: Span, flags: Span) -> Result<()> {
+        let ((team, tasks), rows) = (self.tasks(rows.len)?, Numbers::of(rows));
+        // SAFETY: the flags are live, and during this call written only through these atomics.
+        let flags = unsafe { span::elements::<AtomicU8>(flags) };
+        team.run(tasks.into_iter(), |task| {
+            task.for_each(|at| flags[rows.get(at) as usize].store(1, Ordering::Relaxed))
+        });
+        Ok(())
+    }
+
+    fn join_runs(&self, code: RunCode, codes: Span, values: Span) -> Result<Pairs> {
+        let (team, tasks) = self.tasks(codes.len)?;
+        let (starts, codes, shape) =
+            (Numbers::of(code.starts), Numbers::of(codes), Shape { key: 8, value: values.width });
+        let run = |row| code.decode(codes.get(row), |index| run_at(&code, starts, index));
+        let mut counts = vec![0; tasks.len()];
+        team.run(tasks.iter().zip(&mut counts), |(rows, count)| *count = rows.clone().map(|row| run(row).1).sum());
+        let out = (self as &dyn Backend).pairs(counts.iter().sum(), shape, Lifetime::Kept)?;
+        let (parts, values) =
+            (out.keys.span.split(counts.clone()).zip(out.values.span.split(counts)), Numbers::of(values));
+        team.run(tasks.into_iter().zip(parts), |(rows, (out_rows, out_values))| {
+            write_numbers(out_rows, rows.clone().flat_map(|row| std::iter::repeat_n(row, run(row).1 as usize)));
+            write_numbers(
+                out_values,
+                rows.map(run).flat_map(|(start, count)| start..start + count).map(|at| values.get(at)),
+            );
+        });
+        Ok(out)
     }
 
     fn encode_runs(&self, code: RunCode, codes: Span) -> Result<bool> {

@@ -32,7 +32,7 @@ use self::export::Output;
 use self::find::Reader;
 use self::region::View;
 use self::simd::Instructions;
-use self::team::{CORES, Team};
+pub use self::team::{CORES, Team};
 use crate::Result;
 use crate::backend::{Answer, Backend, Erased, Memory};
 use crate::batch::{Batch, Written};
@@ -60,6 +60,10 @@ pub fn name() -> &'static str {
         model.map_or("CPU", |(_, name)| name.trim()).to_owned()
     });
     &NAME
+}
+
+pub fn free_bytes() -> u64 {
+    allocation::memory_info().0
 }
 
 /// The host's cores and memory as a device.
@@ -149,13 +153,8 @@ impl Memory for Cpu {
         allocation::bytes_in_use()
     }
 
-    fn check_range(&self, span: Span, name: &str) -> Result<()> {
-        let end = span.len.checked_mul(span.width.into()).and_then(|bytes| span.address.checked_add(bytes));
-        require!(end.is_some_and(|end| end <= isize::MAX as u64), "{name} reaches past the end of memory");
-        if span.bytes() > 0 {
-            require!(span.address != 0, "{name} is a null pointer");
-            require!(span.address.is_multiple_of(span.width.into()), "{name} is not aligned to {} bytes", span.width);
-        }
+    /// The host cannot tell.
+    fn check_range(&self, _: Span, _: &str) -> Result<()> {
         Ok(())
     }
 

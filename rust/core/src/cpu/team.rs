@@ -43,6 +43,17 @@ impl Team {
         if self.size == 1 { len } else { len.div_ceil(self.size * TASKS_PER_THREAD) }.max(1)
     }
 
+    /// Runs `first` on the calling thread, and `second` beside it if there is another.
+    pub fn both<A, B: Send>(self, first: impl FnOnce() -> A, second: impl FnOnce() -> B + Send) -> (A, B) {
+        let Some(pool) = self.pool else { return (first(), second()) };
+        let mut other = None;
+        let own = pool.in_place_scope(|scope| {
+            scope.spawn(|_| other = Some(second()));
+            first()
+        });
+        (own, other.expect("the scope waits for it"))
+    }
+
     /// Does all tasks, starting them in order, and waits.
     pub fn run<T>(self, tasks: impl Iterator<Item = T> + Send, work: impl Fn(T) + Sync) {
         self.run_with(iter::repeat(()), tasks, |(), task| work(task));

@@ -4,12 +4,14 @@ use super::arguments::BatchView;
 use super::driver::Grid;
 use super::queue::Queue;
 use crate::Result;
-use crate::backend::{Columns, Selection};
+use crate::backend::{Backend, Columns, Selection};
 use crate::batch::Values;
-use crate::memory::{Array, Pairs, Span};
+use crate::layout::Shape;
+use crate::memory::{Array, Lifetime, Pairs, Span};
 use crate::run_code::RunCode;
 
 const SELECT_TILE_ROWS: u64 = 4096;
+const JOIN_TILE_ROWS: u64 = 4096;
 const DECODE_THREAD_ROWS: u64 = 4;
 
 #[derive(Clone, Copy, Default)]
@@ -72,6 +74,24 @@ struct RunArguments {
     with_starts: u32,
 }
 
+#[repr(C)]
+struct FlagArguments {
+    rows: RowNumbers,
+    flags: u64,
+}
+
+#[repr(C)]
+struct JoinArguments {
+    code: RunCodeView,
+    codes: RowNumbers,
+    before_in_tile: u64,
+    before_tile: u64,
+    values: u64,
+    out_rows: u64,
+    out_values: u64,
+    matches: u64,
+}
+
 impl Queue {
     /// Turns `rows` rows of `len` 64-bit counts at `counts` into the sums before each, and writes each row's total.
     pub(super) fn scan(&self, counts: u64, rows: u64, len: u64, totals: u64) -> Result<()> {
@@ -100,7 +120,7 @@ impl Columns for Queue {
         let (selection, compared) = match selection {
             Selection::Changes => (0, 0),
             Selection::Equal(number) => (1, number),
-            Selection::Unequal(number) => (2, number),
+            Selection::AtLeast(number) => (2, number),
         };
         let select = |out| {
             let arguments = SelectArguments {
@@ -128,6 +148,37 @@ impl Columns for Queue {
 
     fn gather(&self, source: Span, rows: Span, out: Span) -> Result<()> {
         self.gather_values(Values::Column(source), rows, out)
+    }
+
+    fn flag_rows(&self, rows: Span, flags: Span) -> Result<()> {
+        self.launch("flag", (), Grid::Threads(rows.len), &FlagArguments { rows: rows.into(), flags: flags.address })
+    }
+
+    fn join_runs(&self, code: RunCode, codes: Span, values: Span) -> Result<Pairs> {
+        let tiles = codes.len.div_ceil(JOIN_TILE_ROWS);
+        let counts = self.scratch((tiles * JOIN_TILE_ROWS + tiles + 1) * 8)?;
+        let before_tile = counts.address() + tiles * JOIN_TILE_ROWS * 8;
+        let mut arguments = JoinArguments {
+            code: code.into(),
+            codes: codes.into(),
+            before_in_tile: counts.address(),
+            before_tile,
+            values: values.address,
+            out_rows: 0,
+            out_values: 0,
+            matches: 0,
+        };
+        self.launch("count_matches", (), Grid::Threads(tiles * JOIN_TILE_ROWS), &arguments)?;
+        self.scan(counts.address(), tiles, JOIN_TILE_ROWS, before_tile)?;
+        self.scan(before_tile, 1, tiles, before_tile + tiles * 8)?;
+        arguments.matches = self.read(before_tile + tiles * 8)?;
+        let out =
+            (self as &dyn Backend).pairs(arguments.matches, Shape { key: 8, value: values.width }, Lifetime::Kept)?;
+        (arguments.out_rows, arguments.out_values) = (out.keys.span.address, out.values.span.address);
+        if out.len() > 0 {
+            self.launch("write_matches", values.width, Grid::Threads(out.len()), &arguments)?;
+        }
+        Ok(out)
     }
 
     fn encode_runs(&self, code: RunCode, codes: Span) -> Result<bool> {

@@ -75,6 +75,14 @@ pub trait Driver: Send + Sync {
     /// Frees an allocation that no work uses any longer.
     fn free(&self, address: u64);
 
+    /// Pinned host memory that kernels reach at the same address, and a new stream that waits for no other.
+    fn open_dock(&self, bytes: u64) -> Result<(u64, Stream)>;
+
+    fn close_dock(&self, address: u64, stream: Stream);
+
+    /// Checks a caller's stream as far as the driver can tell.
+    fn check_stream(&self, stream: Stream) -> Result<()>;
+
     /// The allocation around `address`, if kernels can reach it.
     fn range_around(&self, address: u64) -> Result<Option<Range<u64>>>;
 

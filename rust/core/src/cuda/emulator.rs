@@ -73,6 +73,18 @@ impl Driver for Emulator {
         }
     }
 
+    fn open_dock(&self, bytes: u64) -> Result<(u64, Stream)> {
+        self.allocate(bytes).map(|address| (address, Stream(address)))
+    }
+
+    fn close_dock(&self, address: u64, _: Stream) {
+        self.free(address);
+    }
+
+    fn check_stream(&self, _: Stream) -> Result<()> {
+        Ok(())
+    }
+
     fn range_around(&self, address: u64) -> Result<Option<Range<u64>>> {
         let last = self.allocations.lock().range(..=address).next_back().map(|(&start, &bytes)| start..start + bytes);
         Ok(last.filter(|range| range.contains(&address)))

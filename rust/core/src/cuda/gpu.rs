@@ -3,6 +3,7 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Weak};
 
+use super::dock::IdleDocks;
 use super::driver::{Driver, Properties, Stream};
 use super::pool::{Block, LastUse, Pool};
 use crate::Result;
@@ -11,6 +12,7 @@ use crate::memory::{Buffer, Charge, Lifetime, Usage};
 pub struct Gpu {
     pub(super) driver: Arc<dyn Driver>,
     pub(super) usage: Usage,
+    pub(super) docks: IdleDocks,
     pool: Pool,
     leases: AtomicUsize,
 }
@@ -20,11 +22,23 @@ pub struct Lease(Arc<Gpu>);
 
 impl Gpu {
     pub fn new(driver: Arc<dyn Driver>) -> Arc<Gpu> {
-        Arc::new(Gpu { pool: Pool::new(driver.clone()), driver, usage: Usage::default(), leases: AtomicUsize::new(0) })
+        Arc::new(Gpu {
+            pool: Pool::new(driver.clone()),
+            driver,
+            usage: Usage::default(),
+            docks: IdleDocks::default(),
+            leases: AtomicUsize::new(0),
+        })
     }
 
     pub fn properties(&self) -> &Properties {
         self.driver.properties()
+    }
+
+    pub fn borrow_stream(&self, handle: u64) -> Result<Stream> {
+        // CU_STREAM_LEGACY is another name for the null stream.
+        let stream = if handle == 1 { Stream::LEGACY } else { Stream(handle) };
+        self.driver.check_stream(stream).map(|()| stream)
     }
 
     pub fn lease(self: &Arc<Gpu>) -> Lease {
@@ -55,10 +69,17 @@ impl Gpu {
     }
 }
 
+impl Lease {
+    pub(super) fn gpu(&self) -> &Gpu {
+        &self.0
+    }
+}
+
 impl Drop for Lease {
     fn drop(&mut self) {
         if self.0.leases.fetch_sub(1, Ordering::AcqRel) == 1 {
             self.0.pool.trim(0);
+            self.0.docks.clear();
         }
     }
 }

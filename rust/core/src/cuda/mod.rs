@@ -3,6 +3,7 @@
 mod arguments;
 mod columns;
 mod context;
+mod dock;
 mod driver;
 #[cfg(feature = "testing")]
 pub mod emulator;
@@ -15,9 +16,12 @@ mod queue;
 mod reduce;
 mod segments;
 mod sort;
+mod uses;
 mod write;
 
 pub use context::{gpu_count, has_gpu, open};
+pub use dock::Dock;
 pub use driver::Stream;
 pub use gpu::{Gpu, Lease};
 pub use queue::Queue;
+pub use uses::Uses;

@@ -13,6 +13,7 @@ use parking_lot::RwLock;
 
 use super::context::{Context, check, driver_call};
 use super::driver::{Driver, Event, Grid, Kernel, Properties, Stream};
+use crate::error::require;
 use crate::memory::Span;
 use crate::{Error, Result};
 
@@ -138,6 +139,39 @@ impl Driver for Nvidia {
         {
             log::warn!("{error}");
         }
+    }
+
+    fn open_dock(&self, bytes: u64) -> Result<(u64, Stream)> {
+        let _entered = self.context.enter()?;
+        let (mut memory, mut stream) = (null_mut(), null_mut());
+        // SAFETY: the context is current, and `memory` is a live local.
+        let allocated = unsafe { sys::cuMemHostAlloc(&mut memory, bytes as usize, sys::CU_MEMHOSTALLOC_DEVICEMAP) };
+        self.check_memory(allocated, bytes, "cuMemHostAlloc")?;
+        driver_call!(cuStreamCreate(&mut stream, sys::CUstream_flags::CU_STREAM_NON_BLOCKING as u32))
+            .inspect_err(|_| _ = driver_call!(cuMemFreeHost(memory)))?;
+        Ok((memory as u64, Stream(stream as u64)))
+    }
+
+    fn close_dock(&self, address: u64, stream: Stream) {
+        if let Ok(_entered) = self.context.enter() {
+            let _ = driver_call!(cuStreamDestroy_v2(stream.0 as CUstream));
+            let _ = driver_call!(cuMemFreeHost(address as *mut c_void));
+        }
+    }
+
+    fn check_stream(&self, stream: Stream) -> Result<()> {
+        /// `CU_STREAM_PER_THREAD` names another stream on each thread, and a call works on several.
+        const PER_THREAD: u64 = 2;
+        /// A stream's handle is an address, and none lies in the first page.
+        const FIRST_ADDRESS: u64 = 4096;
+        require!(stream.0 != PER_THREAD, "the per-thread default stream cannot be borrowed: create a stream");
+        let _entered = self.context.enter()?;
+        let (mut own, mut its) = (null_mut(), null_mut());
+        driver_call!(cuCtxGetCurrent(&mut own))?;
+        let plausible = stream == Stream::LEGACY || (stream.0 >= FIRST_ADDRESS && stream.0.is_multiple_of(8));
+        let known = plausible && driver_call!(cuStreamGetCtx(stream.0 as CUstream, &mut its)).is_ok();
+        require!(known && its == own, "{:#x} is not a stream of this device's CUDA context", stream.0);
+        Ok(())
     }
 
     fn range_around(&self, address: u64) -> Result<Option<Range<u64>>> {

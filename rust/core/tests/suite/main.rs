@@ -45,7 +45,7 @@ fn main() {
     }
     type Open = fn() -> Device;
     let back_ends: [(&str, Open); 3] = [
-        ("cpu", || testing::cpu_with_threads(3)),
+        ("cpu", || Device::cpu_with_threads(3).unwrap()),
         ("host", testing::host_run_kernels),
         ("gpu", || Device::cuda(0).unwrap()),
     ];
