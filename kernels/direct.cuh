@@ -21,7 +21,8 @@ struct DirectArguments {
 template <class K, class V> DEVICE bool claim_slot(Bucket<K, V>& bucket, Pair<K, V> pair) {
   auto held = bucket.keys();  // an old copy can only show a slot as free that no longer is
   u32 free = 0;
-  UNROLL for (u32 slot = 0; slot < Bucket<K, V>::SLOTS; slot++) free |= u32(held.keys[slot] == EMPTY<K>) << slot;
+  UNROLL
+  for (u32 slot = 0; slot < Bucket<K, V>::SLOTS; slot++) free |= u32(held.keys[slot] == EMPTY<K>) << slot;
   for (; free; free &= free - 1) {
     if (u32 slot = __ffs(free) - 1; atomicCAS(&bucket.key(slot), EMPTY<K>, pair.key) == EMPTY<K>) {
       bucket.set_value(slot, pair.value);
@@ -36,7 +37,8 @@ template <class K, class V> DEVICE bool claim_row(const DirectArguments& a, u32 
   const Table& table = a.table;
   Pair<K, V> pair = a.batch.pair<K, V>(row);
   if (Location<K, V> old = locate<K, V>(table, pair.key); old.bucket) {
-    if (a.rule != Rule::First) old.bucket->set_value(old.slot, combine(a.rule, old.bucket->get(old.slot).value, pair.value));
+    if (a.rule != Rule::First)
+      old.bucket->set_value(old.slot, combine(a.rule, old.bucket->get(old.slot).value, pair.value));
     return false;
   }
   Hash hash = hash_of(pair.key, table.seed);
@@ -79,7 +81,8 @@ template <class K, class V> DEVICE void evict_for(const DirectArguments& a, Pair
 
 template <class K, class V> DEVICE void evict(const DirectArguments& a) {
   if (thread_in_grid() >= a.lists) return;
-  for (u32 link = a.list_heads[thread_in_grid()]; link; link = a.list_links[link - 1]) evict_for(a, a.batch.pair<K, V>(link - 1));
+  for (u32 link = a.list_heads[thread_in_grid()]; link; link = a.list_links[link - 1])
+    evict_for(a, a.batch.pair<K, V>(link - 1));
 }
 // Small blocks spread the few threads over all multiprocessors.
 SHAPE_KERNELS(evict, DirectArguments, 64, 8, evict)
@@ -103,7 +106,8 @@ template <class K, class V> DEVICE void stash(const StashArguments& a) {
   Hash hash = hash_of(pair.key, table.seed);
   for (u32 choice = 0, at = table.home_bucket(hash); choice < table.choices; choice++, at = table.next_bucket(at, hash))
     set_mark(table.main.marks, at);
-  for (u32 at = table.stash_home(hash); !claim_slot(*table.stash.at<K, V>(at), pair); at = at + 1 < table.stash.buckets ? at + 1 : 0)
+  for (u32 at = table.stash_home(hash); !claim_slot(*table.stash.at<K, V>(at), pair);
+       at = at + 1 < table.stash.buckets ? at + 1 : 0)
     set_mark(table.stash.marks, at);
 }
 SHAPE_KERNELS(stash, StashArguments, DIRECT_THREADS, 4, stash)

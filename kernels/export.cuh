@@ -17,9 +17,11 @@ template <class K, class V> DEVICE void export_pairs(const ExportArguments& a) {
   else bucket = {{{~0u, ~0u, ~0u, ~0u}, {~0u, ~0u, ~0u, ~0u}, {~0u, ~0u, ~0u, ~0u}, {~0u, ~0u, ~0u, ~0u}}};
 
   u32 held = 0;
-  UNROLL for (u32 slot = 0; slot < SLOTS; slot++) held += bucket.key(slot) != EMPTY<K>;
+  UNROLL
+  for (u32 slot = 0; slot < SLOTS; slot++) held += bucket.key(slot) != EMPTY<K>;
   u64 at = block_reserve(a.counts, held);
-  UNROLL for (u32 slot = 0; slot < SLOTS; slot++) {
+  UNROLL
+  for (u32 slot = 0; slot < SLOTS; slot++) {
     if (bucket.key(slot) == EMPTY<K>) continue;
     if (a.keys) static_cast<K*>(a.keys)[at] = index == own ? EMPTY<K> : bucket.key(slot);
     if (WIDTH<V> && a.values) static_cast<V*>(a.values)[at] = bucket.get(slot).value;

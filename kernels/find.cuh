@@ -15,7 +15,8 @@ struct FindArguments {
 
 // Calls `action(row, key, location, value)` for each of this thread's keys. L2 serves only so many requests, whatever
 // their size, so a bucket must be just one: four lanes fetch it into shared memory, where its key's lane searches it.
-template <class K, class V, class Action> DEVICE void locate_share(const Table& table, const Queries& queries, Action action) {
+template <class K, class V, class Action>
+DEVICE void locate_share(const Table& table, const Queries& queries, Action action) {
   constexpr u32 SETTLED = ~0u, TURN = WARP / 4;
   __shared__ SharedBuckets<K, V, FIND_THREADS> fetched;
   const K* keys = static_cast<const K*>(queries.keys);
@@ -33,11 +34,15 @@ template <class K, class V, class Action> DEVICE void locate_share(const Table& 
     Location<K, V> where = {};
     V value = {};
     u32 at = row < share.end ? first_bucket(table, key, hash) : SETTLED;
+    // Grouped keys leave L1 to the marks, unless they repeat: one slice of L2 would have to serve all of a heavy key.
+    const bool through_l1 =
+        !queries.run_starts || __any_sync(ALL_LANES, __shfl_xor_sync(ALL_LANES, at, 1) == at && at != SETTLED);
     for (u32 choice = 1; choice == 1 || __any_sync(ALL_LANES, at != SETTLED); choice++) {
-      UNROLL for (u32 turn = 0; turn < WARP; turn += TURN) {
+      UNROLL
+      for (u32 turn = 0; turn < WARP; turn += TURN) {
         u32 bucket = __shfl_sync(ALL_LANES, at, served + turn);
         const uint4* part = computed_once(parts + u64(bucket) * 4);
-        if (bucket != SETTLED) fetch_bucket_part(fetched.parts + landing + turn * 4, part);
+        if (bucket != SETTLED) fetch_bucket_part(fetched.parts + landing + turn * 4, part, through_l1);
       }
       await_bucket_parts();
       __syncwarp();
@@ -46,9 +51,11 @@ template <class K, class V, class Action> DEVICE void locate_share(const Table& 
         if (int slot = fetched.keys(threadIdx.x).slot_of(stored_key(key)); slot >= 0) {
           where = {table.main.at<K, V>(searched), slot, false};
           value = fetched.get(threadIdx.x, slot).value;
-        } else if (key != EMPTY<K> && (choice < table.choices || table.stash.buckets) && is_marked(table.main.marks, searched)) {
+        } else if (key != EMPTY<K> && (choice < table.choices || table.stash.buckets) &&
+                   is_marked(table.main.marks, searched)) {
           if (choice < table.choices) at = table.next_bucket(searched, hash);
-          else if (where = locate_in_stash<K, V>(table, key, hash); where.bucket) value = where.bucket->get(where.slot).value;
+          else if (where = locate_in_stash<K, V>(table, key, hash); where.bucket)
+            value = where.bucket->get(where.slot).value;
         }
       }
       __syncwarp();
@@ -65,7 +72,8 @@ template <class K, class V> DEVICE void find_values(const FindArguments& a) {
 MAP_KERNELS(find_values, FindArguments, FIND_THREADS, 8, find_values)
 
 template <class K, class V> DEVICE void find_presence(const FindArguments& a) {
-  locate_share<K, V>(a.table, a.queries, [&](u32 row, K, Location<K, V> at, V) { static_cast<u8*>(a.out)[row] = at.bucket != nullptr; });
+  locate_share<K, V>(a.table, a.queries,
+                     [&](u32 row, K, Location<K, V> at, V) { static_cast<u8*>(a.out)[row] = at.bucket != nullptr; });
 }
 SHAPE_KERNELS(find_presence, FindArguments, FIND_THREADS, 6, find_presence)
 

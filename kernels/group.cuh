@@ -30,7 +30,8 @@ template <class K, bool WHOLE> DEVICE void group_rows(const GroupArguments& a, K
   const Queries& q = a.queries;
   const u32 first = blockIdx.x * q.tile_rows, rows = q.rows_in_tile(blockIdx.x);
   auto each_row = [&](auto action) {
-    UNROLL for (u32 item = 0; item < ITEMS; item++)
+    UNROLL
+    for (u32 item = 0; item < ITEMS; item++)
       if (u32 at = item * GROUP_THREADS + threadIdx.x; WHOLE || at < rows) action(item, at);
   };
 
@@ -77,15 +78,18 @@ template <class T> DEVICE void ungroup(const UngroupArguments& a) {
   __shared__ T staged[ROWS];
   const u32 first = blockIdx.x * a.queries.tile_rows, rows = a.queries.rows_in_tile(blockIdx.x);
   u16 places[ITEMS];
-  UNROLL for (u32 item = 0; item < ITEMS; item++) {
+  UNROLL
+  for (u32 item = 0; item < ITEMS; item++) {
     if (u32 at = item * GROUP_THREADS + threadIdx.x; at < rows) {
       staged[at] = __ldcs(static_cast<const T*>(a.answers) + first + at);
       places[item] = __ldcs(a.places + first + at);
     }
   }
   __syncthreads();
-  UNROLL for (u32 item = 0; item < ITEMS; item++)
-    if (u32 at = item * GROUP_THREADS + threadIdx.x; at < rows) __stcs(static_cast<T*>(a.out) + first + at, staged[places[item]]);
+  UNROLL
+  for (u32 item = 0; item < ITEMS; item++)
+    if (u32 at = item * GROUP_THREADS + threadIdx.x; at < rows)
+      __stcs(static_cast<T*>(a.out) + first + at, staged[places[item]]);
 }
 WIDTH_KERNELS(ungroup, UngroupArguments, GROUP_THREADS, 3, ungroup)
 KERNEL(ungroup_1, UngroupArguments, GROUP_THREADS, 3, ungroup<u8>)
@@ -104,5 +108,6 @@ DEVICE Share share_of_thread(const Queries& q) {
   u32 run = thread_in_grid() >> (__ffs(q.run_lanes) - 1);
   if (run >= q.regions * q.tiles) return {0, 1, 0};
   u32 first = run % q.tiles * q.tile_rows;
-  return {first + q.run_starts[run] + (threadIdx.x & (q.run_lanes - 1)), q.run_lanes, first + q.run_starts[run + q.tiles]};
+  return {first + q.run_starts[run] + (threadIdx.x & (q.run_lanes - 1)), q.run_lanes,
+          first + q.run_starts[run + q.tiles]};
 }

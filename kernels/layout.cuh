@@ -58,7 +58,8 @@ template <class K, u32 SLOTS> struct BucketKeys {
   // The first slot that holds `key`, or -1.
   DEVICE int slot_of(K key) const {
     int found = -1;
-    UNROLL for (int slot = SLOTS - 1; slot >= 0; slot--) found = keys[slot] == key ? slot : found;
+    UNROLL
+    for (int slot = SLOTS - 1; slot >= 0; slot--) found = keys[slot] == key ? slot : found;
     return found;
   }
 };
@@ -87,14 +88,16 @@ template <class K, class V> struct Bucket {
 
   DEVICE Keys keys() const {
     Keys got;
-    UNROLL for (u32 part = 0; part < Keys::PARTS; part++) got.parts[part] = parts[part];
+    UNROLL
+    for (u32 part = 0; part < Keys::PARTS; part++) got.parts[part] = parts[part];
     return got;
   }
 
   // As `keys`, in global memory, for a reader who can do with keys as old as the kernel's start.
   DEVICE Keys settled_keys() const {
     Keys got;
-    UNROLL for (u32 part = 0; part < Keys::PARTS; part++) got.parts[part] = __ldg(parts + part);
+    UNROLL
+    for (u32 part = 0; part < Keys::PARTS; part++) got.parts[part] = __ldg(parts + part);
     return got;
   }
 };
@@ -125,7 +128,8 @@ template <class K, class V, u32 BUCKETS> struct SharedBuckets {
 
   DEVICE BucketKeys<K, SLOTS> keys(u32 bucket) {
     BucketKeys<K, SLOTS> got;
-    UNROLL for (u32 index = 0; index < got.PARTS; index++) got.parts[index] = part(bucket, index);
+    UNROLL
+    for (u32 index = 0; index < got.PARTS; index++) got.parts[index] = part(bucket, index);
     return got;
   }
 };
@@ -139,7 +143,9 @@ struct BucketArray {
   u32* marks;
   u32 buckets;
 
-  template <class K, class V> DEVICE Bucket<K, V>* at(u32 bucket) const { return static_cast<Bucket<K, V>*>(memory) + bucket; }
+  template <class K, class V> DEVICE Bucket<K, V>* at(u32 bucket) const {
+    return static_cast<Bucket<K, V>*>(memory) + bucket;
+  }
 };
 
 // A key's way through its candidate buckets.
@@ -171,7 +177,8 @@ struct Table {
   // Where a key goes that has to leave `bucket`: to its next candidate, or from its last back home.
   DEVICE Candidate move_on(u32 bucket, Hash hash) const {
     u32 home = home_bucket(hash);
-    if (choices == 2) return (home ^ bucket) & within_segment() ? Candidate{home, 0} : Candidate{next_bucket(home, hash), 1};
+    if (choices == 2)
+      return (home ^ bucket) & within_segment() ? Candidate{home, 0} : Candidate{next_bucket(home, hash), 1};
     Candidate at = candidate_at(bucket, hash);
     return at.choice + 1 < choices ? Candidate{next_bucket(at.bucket, hash), at.choice + 1} : Candidate{home, 0};
   }

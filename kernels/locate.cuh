@@ -29,7 +29,8 @@ template <class K> DEVICE u32 first_bucket(const Table& table, K key, Hash hash)
 
 template <class K, class V> DEVICE Location<K, V> locate(const Table& table, K key) {
   Hash hash = hash_of(key, table.seed);
-  for (u32 choice = 0, at = first_bucket(table, key, hash); choice < table.choices; choice++, at = table.next_bucket(at, hash)) {
+  for (u32 choice = 0, at = first_bucket(table, key, hash); choice < table.choices;
+       choice++, at = table.next_bucket(at, hash)) {
     Bucket<K, V>* bucket = table.main.at<K, V>(at);
     if (int slot = bucket->settled_keys().slot_of(stored_key(key)); slot >= 0) return {bucket, slot, false};
     if (key == EMPTY<K> || !is_marked(table.main.marks, at)) return {};

@@ -25,7 +25,9 @@ struct Tile {
   u32 bin, first, rows;
 };
 
-template <u32 ROWS> DEVICE Tile tile_from(u32 bin, u32 first, u32 end) { return {bin, first, first < end ? least(end - first, ROWS) : 0}; }
+template <u32 ROWS> DEVICE Tile tile_from(u32 bin, u32 first, u32 end) {
+  return {bin, first, first < end ? least(end - first, ROWS) : 0};
+}
 
 template <u32 ROWS> DEVICE Tile tile_of_block(const SplitArguments& a) {
   u32 first = blockIdx.x * ROWS;
@@ -49,17 +51,19 @@ template <class K, class V> struct SplitMemory {
 };
 
 // A whole tile needs no bounds checks.
-template <class K, class V, bool WHOLE> DEVICE void split_rows(const SplitArguments& a, Tile tile, SplitMemory<K, V>& m) {
+template <class K, class V, bool WHOLE>
+DEVICE void split_rows(const SplitArguments& a, Tile tile, SplitMemory<K, V>& m) {
   constexpr u32 ITEMS = SplitMemory<K, V>::ROWS / WRITE_THREADS;
   const u32 first_bin = tile.bin * a.fanout;
   auto each_row = [&](auto action) {
-    UNROLL for (u32 item = 0; item < ITEMS; item++)
+    UNROLL
+    for (u32 item = 0; item < ITEMS; item++)
       if (u32 at = item * WRITE_THREADS + threadIdx.x; WHOLE || at < tile.rows) action(item, at);
   };
 
   Pair<K, V> pairs[ITEMS];
   const u32 own_rows = WHOLE ? ITEMS : rows_of_thread<WRITE_THREADS>(tile.rows);
-  if (a.in.rows) load_rows<WRITE_THREADS>(pairs, a.in.at<K, V>(tile.bin) + tile.first + threadIdx.x, own_rows);
+  if (a.in.rows) load_rows<WRITE_THREADS>(pairs, a.in.at<K, V>(tile.bin, tile.first) + threadIdx.x, own_rows);
   else load_rows<WRITE_THREADS>(pairs, a.batch, tile.first + threadIdx.x, own_rows);
 
   Ticket tickets[ITEMS];
@@ -70,17 +74,20 @@ template <class K, class V, bool WHOLE> DEVICE void split_rows(const SplitArgume
   __syncthreads();
 
   // The rows are staged while the atomic for this thread's first bin is under way.
-  auto reserve = [&](u32 bin) { return bin < a.fanout && m.bins.count[bin] ? atomicAdd(a.out.cursors + first_bin + bin, m.bins.count[bin]) : 0; };
+  auto reserve = [&](u32 bin) {
+    return bin < a.fanout && m.bins.count[bin] ? atomicAdd(a.out.cursors + first_bin + bin, m.bins.count[bin]) : 0;
+  };
   u32 reserved = reserve(threadIdx.x);
   each_row([&](u32 item, u32) { m.staged[m.bins.place(tickets[item])] = Row<K, V>::of(pairs[item]); });
-  for (u32 bin = threadIdx.x; bin < a.fanout; reserved = reserve(bin += WRITE_THREADS)) m.offset[bin] = reserved - m.bins.start[bin];
+  for (u32 bin = threadIdx.x; bin < a.fanout; reserved = reserve(bin += WRITE_THREADS))
+    m.offset[bin] = reserved - m.bins.start[bin];
   __syncthreads();
 
   // Stores a staged row if its bin has room, and says whether it has.
   auto store = [&](u32 at) {
     Row<K, V> row = m.staged[at];
     u32 bin = a.bin_of(row.pair().key), place = m.offset[bin - first_bin] + at;
-    if (place < a.out.room) a.out.at<K, V>(bin)[place] = row;
+    if (place < a.out.room) *a.out.at<K, V>(bin, place) = row;
     return place < a.out.room;
   };
   u32 refused = 0;
@@ -109,12 +116,14 @@ template <class K, class V> DEVICE void count_bins(const SplitArguments& a) {
   Tile tile = tile_of_block<ROWS>(a);
   const u32 first_bin = tile.bin * a.fanout;
   K keys[ITEMS];
-  UNROLL for (u32 item = 0; item < ITEMS; item++)
+  UNROLL
+  for (u32 item = 0; item < ITEMS; item++)
     if (u32 at = item * WRITE_THREADS + threadIdx.x; at < tile.rows)
       keys[item] = a.in.rows ? a.in.at<K, V>(tile.bin)[tile.first + at].load().key : a.batch.key<K>(tile.first + at);
   bins.clear(a.fanout);
   __syncthreads();
-  UNROLL for (u32 item = 0; item < ITEMS; item++)
+  UNROLL
+  for (u32 item = 0; item < ITEMS; item++)
     if (item * WRITE_THREADS + threadIdx.x < tile.rows) atomicAdd(bins.count + a.bin_of(keys[item]) - first_bin, 1u);
   __syncthreads();
   for (u32 bin = threadIdx.x; bin < a.fanout; bin += WRITE_THREADS)
@@ -133,13 +142,15 @@ DEVICE void sum_counts(const StartBinsArguments& a) {
   u32 carried = 0;
   for (u32 first = threadIdx.x * ITEMS; first - threadIdx.x * ITEMS < a.count; first += blockDim.x * ITEMS) {
     u32 sizes[ITEMS], own = 0;
-    UNROLL for (u32 item = 0; item < ITEMS; item++) {
+    UNROLL
+    for (u32 item = 0; item < ITEMS; item++) {
       sizes[item] = first + item < a.count ? (a.cursors[first + item] + a.multiple - 1) & -a.multiple : 0;
       own += sizes[item];
     }
     Prefix<u32> prefix = block_prefix(own);
     u32 start = carried + prefix.before;
-    UNROLL for (u32 item = 0; item < ITEMS; item++) {
+    UNROLL
+    for (u32 item = 0; item < ITEMS; item++) {
       if (first + item < a.count) a.cursors[first + item] = a.starts[first + item] = start;
       start += sizes[item];
     }

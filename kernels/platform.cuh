@@ -26,9 +26,12 @@ constexpr int RESIDENT_THREADS = 2048;
 #endif
 
 // `blocks` is how many should share a multiprocessor, which sets the register budget.
-#define KERNEL(name, Arguments, threads, blocks, ...)                                                        \
-  extern "C" __global__ __launch_bounds__(threads, blocks * threads > RESIDENT_THREADS ? RESIDENT_THREADS / threads : blocks) \
+// clang-format off
+#define KERNEL(name, Arguments, threads, blocks, ...)                                                      \
+  extern "C" __global__                                                                                    \
+  __launch_bounds__(threads, blocks * threads > RESIDENT_THREADS ? RESIDENT_THREADS / threads : blocks)    \
   void name(const __grid_constant__ Arguments arguments) { __VA_ARGS__(arguments); }
+// clang-format on
 
 // Hides from the compiler how a value came about, so that it keeps the one register instead of working it out again.
 template <class T> DEVICE T* computed_once(T* address) {
@@ -41,14 +44,19 @@ DEVICE u32 computed_once(u32 value) {
   return value;
 }
 
-// Starts copying part of a bucket to shared memory, past L1. `await_bucket_parts` waits for this thread's copies.
-DEVICE void fetch_bucket_part(uint4* shared, const uint4* part) {
+// Starts copying part of a bucket to shared memory, through L1 or past it. `await_bucket_parts` waits for this
+// thread's copies.
+DEVICE void fetch_bucket_part(uint4* shared, const uint4* part, bool through_l1 = false) {
 #if __CUDA_ARCH__ >= 800
-  asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(u32(__cvta_generic_to_shared(shared))), "l"(part) : "memory");
+  u32 to = __cvta_generic_to_shared(shared);
+  if (through_l1) asm volatile("cp.async.ca.shared.global [%0], [%1], 16;" ::"r"(to), "l"(part) : "memory");
+  else asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(to), "l"(part) : "memory");
 #else
-  *shared = __ldcg(part);
+  *shared = through_l1 ? __ldca(part) : __ldcg(part);
 #endif
 }
+
+DEVICE void prefetch_to_l2(const void* address) { asm volatile("prefetch.global.L2 [%0];" ::"l"(address)); }
 
 DEVICE void await_bucket_parts() {
 #if __CUDA_ARCH__ >= 800
@@ -58,7 +66,8 @@ DEVICE void await_bucket_parts() {
 
 // The sum over this lane and those below it.
 template <class T> DEVICE T warp_running_sum(T own) {
-  UNROLL for (u32 distance = 1; distance < WARP; distance *= 2) {
+  UNROLL
+  for (u32 distance = 1; distance < WARP; distance *= 2) {
     T below = __shfl_up_sync(ALL_LANES, own, distance);
     if (threadIdx.x % WARP >= distance) own += below;
   }
@@ -76,10 +85,13 @@ DEVICE u32 warp_sum(u32 own) {
 // The lanes whose byte is this lane's. Eight votes are faster than `__match_any_sync` where most bytes differ.
 DEVICE u32 lanes_with_byte(u32 byte) {
   u32 peers = ALL_LANES;
-  UNROLL for (u32 bit = 1; bit < 256; bit *= 2) {
-    asm volatile("{ .reg .pred p; .reg .b32 v; and.b32 v, %1, %2; setp.ne.u32 p, v, 0;"
-                 "  vote.sync.ballot.b32 v, p, -1; @!p not.b32 v, v; and.b32 %0, %0, v; }"
-                 : "+r"(peers) : "r"(byte), "r"(bit));
+  UNROLL
+  for (u32 bit = 1; bit < 256; bit *= 2) {
+    asm volatile(
+        "{ .reg .pred p; .reg .b32 v; and.b32 v, %1, %2; setp.ne.u32 p, v, 0;"
+        "  vote.sync.ballot.b32 v, p, -1; @!p not.b32 v, v; and.b32 %0, %0, v; }"
+        : "+r"(peers)
+        : "r"(byte), "r"(bit));
   }
   return peers;
 }
@@ -88,7 +100,9 @@ DEVICE u32 lanes_with_byte(u32 byte) {
 DEVICE bool sync_first_threads_or(u32 threads, bool vote) {
   u32 any;
   asm volatile("{ .reg .pred p; setp.ne.u32 p, %2, 0; bar.red.or.pred p, 1, %1, p; selp.u32 %0, 1, 0, p; }"
-               : "=r"(any) : "r"(threads), "r"(u32(vote)) : "memory");
+               : "=r"(any)
+               : "r"(threads), "r"(u32(vote))
+               : "memory");
   return any;
 }
 

@@ -51,7 +51,8 @@ template <class K, class V> DEVICE bool combine_in_warp(Rule rule, Pair<K, V>& p
     if (__popc(peers) < WORTH_IT) break;
     if constexpr (WIDTH<V>) {
       V value = peer ? pair.value : neutral<V>(rule);
-      for (u32 distance = 1; distance < WARP; distance *= 2) value = combine(rule, value, __shfl_xor_sync(ALL_LANES, value, distance));
+      for (u32 distance = 1; distance < WARP; distance *= 2)
+        value = combine(rule, value, __shfl_xor_sync(ALL_LANES, value, distance));
       if (peer) pair.value = value;
     }
     active &= !peer || lane_index() == leader;
@@ -107,7 +108,9 @@ struct ScratchTable {
   Rule rule;
 
   template <class K, class V> DEVICE Slot<K, V>* at(u32 slot) const { return static_cast<Slot<K, V>*>(slots) + slot; }
-  template <class K> DEVICE u32 home(K key) const { return key == EMPTY<K> ? size : __umulhi(hash_of(key, seed).place, size); }
+  template <class K> DEVICE u32 home(K key) const {
+    return key == EMPTY<K> ? size : __umulhi(hash_of(key, seed).place, size);
+  }
   DEVICE bool overfull() const { return load_fresh(len) > limit; }
 
   // `seen` is what the key's home slot has held at some time.
@@ -158,18 +161,23 @@ template <class K, class V> DEVICE void reduce_rows(const ReduceArguments& a) {
     u32 first = (table.rule == Rule::Max ? rounds - 1 - round : round) * ROUND + threadIdx.x;
     Pair<K, V> pairs[ITEMS] = {};
     bool open[ITEMS], overfull = threadIdx.x == 0 && table.overfull();
-    UNROLL for (u32 item = 0; item < ITEMS; item++)
-      if ((open[item] = first + item * REDUCE_THREADS < a.batch.rows)) pairs[item] = a.batch.pair<K, V>(first + item * REDUCE_THREADS);
+    UNROLL
+    for (u32 item = 0; item < ITEMS; item++)
+      if ((open[item] = first + item * REDUCE_THREADS < a.batch.rows))
+        pairs[item] = a.batch.pair<K, V>(first + item * REDUCE_THREADS);
     if (__syncthreads_or(overfull)) return;
     Slot<K, V> seen[ITEMS];
-    UNROLL for (u32 item = 0; item < ITEMS; item++) {
-      open[item] = combine_in_warp(table.rule, pairs[item], open[item]) && !cache.add(table.rule, pairs[item], table.seed, probes);
+    UNROLL
+    for (u32 item = 0; item < ITEMS; item++) {
+      open[item] = combine_in_warp(table.rule, pairs[item], open[item]) &&
+                   !cache.add(table.rule, pairs[item], table.seed, probes);
       if (open[item]) {
         probes = 1;
         seen[item] = *table.at<K, V>(table.home(pairs[item].key));
       }
     }
-    UNROLL for (u32 item = 0; item < ITEMS; item++)
+    UNROLL
+    for (u32 item = 0; item < ITEMS; item++)
       if (open[item]) table.add(pairs[item], seen[item]);
   }
   __syncthreads();
@@ -190,7 +198,7 @@ template <class K, class V> DEVICE void collect_scratch(const ReduceArguments& a
 SHAPE_KERNELS(collect_scratch, ReduceArguments, 256, 8, collect_scratch)
 
 struct ReducePartitionsArguments {
-  Bins partitions;  // counted, without gaps
+  Bins partitions;         // counted, without gaps
   PairList out, leftover;  // no key is in both; those in `leftover` may still repeat
   u64 seed;
   u32 slice_rows;
@@ -221,9 +229,11 @@ template <class K, class V> DEVICE void reduce_partitions(const ReducePartitions
   __syncthreads();
   for (; first < end; first += ITEMS * REDUCE_THREADS) {
     Pair<K, V> pairs[ITEMS] = {};
-    UNROLL for (u32 item = 0; item < ITEMS; item++)
+    UNROLL
+    for (u32 item = 0; item < ITEMS; item++)
       if (u32 row = first + item * REDUCE_THREADS + threadIdx.x; row < end) pairs[item] = bins.at<K, V>(0)[row].load();
-    UNROLL for (u32 item = 0; item < ITEMS; item++) {
+    UNROLL
+    for (u32 item = 0; item < ITEMS; item++) {
       bool active = first + item * REDUCE_THREADS + threadIdx.x < end;
       if (sliced) active = combine_in_warp(a.rule, pairs[item], active);
       if (active && !table.add(a.rule, pairs[item], a.seed, PROBES)) a.leftover.push(pairs[item]);
@@ -233,9 +243,11 @@ template <class K, class V> DEVICE void reduce_partitions(const ReducePartitions
 
   const PairList& list = sliced ? a.leftover : a.out;
   u32 held = 0;
-  UNROLL for (u32 own = 0; own < OWN_SLOTS; own++) held += table.holds(own * REDUCE_THREADS + threadIdx.x);
+  UNROLL
+  for (u32 own = 0; own < OWN_SLOTS; own++) held += table.holds(own * REDUCE_THREADS + threadIdx.x);
   u32 at = __shfl_sync(ALL_LANES, block_reserve(list.len, held), 0);
-  UNROLL for (u32 own = 0; own < OWN_SLOTS; own++) {
+  UNROLL
+  for (u32 own = 0; own < OWN_SLOTS; own++) {
     u32 slot = own * REDUCE_THREADS + threadIdx.x, holders = __ballot_sync(ALL_LANES, table.holds(slot));
     if (table.holds(slot)) list.set(at + __popc(holders & lanes_below()), table.get(slot));
     at += __popc(holders);
@@ -256,8 +268,10 @@ template <class K> DEVICE void sample(const SampleArguments& a) {
   constexpr u32 RUN = 8;
   const u32 index = thread_in_grid(), stretch = a.batch.rows / (a.samples / RUN);
   if (index >= a.samples) return;
-  K key = a.batch.key<K>(index / RUN * stretch + __umulhi(hash_of(index / RUN, a.seed).place, stretch - RUN + 1) + index % RUN);
-  for (u32 slot = __umulhi(hash_of(key, a.seed).place, 2 * a.samples);; slot = slot + 1 < 2 * a.samples ? slot + 1 : 0) {
+  K key = a.batch.key<K>(index / RUN * stretch + __umulhi(hash_of(index / RUN, a.seed).place, stretch - RUN + 1) +
+                         index % RUN);
+  for (u32 slot = __umulhi(hash_of(key, a.seed).place, 2 * a.samples);;
+       slot = slot + 1 < 2 * a.samples ? slot + 1 : 0) {
     K found = atomicCAS(static_cast<K*>(a.seen) + slot, EMPTY<K>, key);
     if (found == EMPTY<K>) return;
     if (found == key) break;

@@ -1,6 +1,7 @@
 // The forms that a batch's rows take on their way into a table, and the rules that combine two values of one key.
 #pragma once
 #include "layout.cuh"
+#include "tile.cuh"
 
 // A caller's rows: `Batch` in rust/core/src/batch.rs.
 struct Batch {
@@ -12,7 +13,8 @@ struct Batch {
   template <class K> DEVICE K key(u32 row) const { return __ldcs(static_cast<const K*>(keys) + row); }
 
   template <class V> DEVICE V value(u64 row) const {
-    if constexpr (WIDTH<V>) return values ? __ldcs(static_cast<const V*>(values) + row) : V(first_value + row * value_step);
+    if constexpr (WIDTH<V>)
+      return values ? __ldcs(static_cast<const V*>(values) + row) : V(first_value + row * value_step);
     else return {};
   }
 
@@ -38,9 +40,15 @@ struct PairList {
 };
 
 // A pair without padding, as the partition passes move it: one access, but for the three of a 12-byte row.
-template <u32 BYTES> struct RowUnit { using Type = u32; };
-template <> struct RowUnit<8> { using Type = uint2; };
-template <> struct RowUnit<16> { using Type = uint4; };
+template <u32 BYTES> struct RowUnit {
+  using Type = u32;
+};
+template <> struct RowUnit<8> {
+  using Type = uint2;
+};
+template <> struct RowUnit<16> {
+  using Type = uint4;
+};
 
 template <class K, class V> struct Row {
   static constexpr u32 BYTES = WIDTH<K> + WIDTH<V>;
@@ -66,29 +74,37 @@ template <class K, class V> struct Row {
   // Reads from L2, where another block of the same kernel may have written.
   DEVICE Pair<K, V> load() const {
     Row row;
-    UNROLL for (u32 unit = 0; unit < UNITS; unit++) row.units[unit] = __ldcg(units + unit);
+    UNROLL
+    for (u32 unit = 0; unit < UNITS; unit++) row.units[unit] = __ldcg(units + unit);
     return row.pair();
   }
 };
 
 // Loads up to `count` rows that lie `STEP` apart.
-template <u32 STEP, class K, class V, u32 ITEMS> DEVICE void load_rows(Pair<K, V> (&pairs)[ITEMS], const Row<K, V>* first, u32 count) {
+template <u32 STEP, class K, class V, u32 ITEMS>
+DEVICE void load_rows(Pair<K, V> (&pairs)[ITEMS], const Row<K, V>* first, u32 count) {
   first = computed_once(first);
-  UNROLL for (u32 item = 0; item < ITEMS; item++)
+  UNROLL
+  for (u32 item = 0; item < ITEMS; item++)
     if (item < count) pairs[item] = first[item * STEP].load();
 }
 
-template <u32 STEP, class K, class V, u32 ITEMS> DEVICE void load_rows(Pair<K, V> (&pairs)[ITEMS], const Batch& batch, u32 first, u32 count) {
+template <u32 STEP, class K, class V, u32 ITEMS>
+DEVICE void load_rows(Pair<K, V> (&pairs)[ITEMS], const Batch& batch, u32 first, u32 count) {
   const K* keys = computed_once(static_cast<const K*>(batch.keys) + first);
-  UNROLL for (u32 item = 0; item < ITEMS; item++)
+  UNROLL
+  for (u32 item = 0; item < ITEMS; item++)
     if (item < count) pairs[item].key = __ldcs(keys + item * STEP);
   if constexpr (WIDTH<V>) {
     if (batch.values) {
       const V* values = computed_once(static_cast<const V*>(batch.values) + first);
-      UNROLL for (u32 item = 0; item < ITEMS; item++)
+      UNROLL
+      for (u32 item = 0; item < ITEMS; item++)
         if (item < count) pairs[item].value = __ldcs(values + item * STEP);
     } else {
-      UNROLL for (u32 item = 0; item < ITEMS; item++) pairs[item].value = V(batch.first_value + (first + item * STEP) * batch.value_step);
+      UNROLL
+      for (u32 item = 0; item < ITEMS; item++)
+        pairs[item].value = V(batch.first_value + (first + item * STEP) * batch.value_step);
     }
   }
 }
@@ -100,9 +116,19 @@ struct Bins {
   u32* cursors;
   const u32* starts;
   u32 stride, room, count;
+  // If not 0, a bin is in pieces of one tile, this many bytes apart, with those of the other bins between. Then the
+  // places that a pass is writing to share a few pages.
+  u32 tile_stride;
 
   template <class K, class V> DEVICE Row<K, V>* at(u32 bin) const {
     return reinterpret_cast<Row<K, V>*>(static_cast<u8*>(rows) + u64(bin) * stride);
+  }
+
+  template <class K, class V> DEVICE Row<K, V>* at(u32 bin, u32 place) const {
+    constexpr u32 ROWS = tile_rows(Row<K, V>::BYTES);
+    u32 between_tiles = tile_stride ? tile_stride : ROWS * Row<K, V>::BYTES;
+    return reinterpret_cast<Row<K, V>*>(reinterpret_cast<u8*>(at<K, V>(bin)) + u64(place / ROWS) * between_tiles) +
+           place % ROWS;
   }
 
   DEVICE u32 end(u32 bin) const { return least(__ldcg(cursors + bin), room); }

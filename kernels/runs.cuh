@@ -51,9 +51,11 @@ template <class C> DEVICE void decode_runs(const RunArguments& a) {
   constexpr u32 ITEMS = 4;
   const u64 first = u64(blockIdx.x) * blockDim.x * ITEMS + threadIdx.x;
   C codes[ITEMS];
-  UNROLL for (u32 item = 0; item < ITEMS; item++)
+  UNROLL
+  for (u32 item = 0; item < ITEMS; item++)
     if (u64 row = first + item * blockDim.x; row < a.len) codes[item] = __ldcs(static_cast<const C*>(a.codes) + row);
-  UNROLL for (u32 item = 0; item < ITEMS; item++) {
+  UNROLL
+  for (u32 item = 0; item < ITEMS; item++) {
     u64 row = first + item * blockDim.x;
     if (row >= a.len) return;
     Run run = a.code.decode(codes[item]);
@@ -75,7 +77,9 @@ struct JoinArguments {
   void* out_values;
   u64 matches;
 
-  DEVICE Run run(u64 row) const { return codes.width == 4 ? code.decode(u32(codes.get(row))) : code.decode(codes.get(row)); }
+  DEVICE Run run(u64 row) const {
+    return codes.width == 4 ? code.decode(u32(codes.get(row))) : code.decode(codes.get(row));
+  }
   DEVICE u64 before(u64 row) const { return before_tile[row / JOIN_TILE_ROWS] + before_in_tile[row]; }
 
   // The row of a match, given that it is one of `first` to `last`.

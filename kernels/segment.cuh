@@ -14,8 +14,8 @@ struct WriteStatus {
 
 struct SegmentArguments {
   Table table;
-  Batch batch;  // if `bins` has no rows, every block picks its own from here
-  Bins bins;    // one for each segment; may lie in a blank table's own segments
+  Batch batch;                // if `bins` has no rows, every block picks its own from here
+  Bins bins;                  // one for each segment; may lie in a blank table's own segments
   PairList excess, homeless;  // new rows for which the spill list has no room; pairs that eviction found no slot for
   WriteStatus* status;
   Rule rule;
@@ -28,10 +28,10 @@ template <class K, class V> struct SegmentMemory {
   static constexpr u32 NO_ROW = 0xffff;
 
   SharedBuckets<K, V, MAX_SEGMENT_BUCKETS> buckets;
-  Row<K, V> spill[SPILL];              // new rows whose home bucket is full
-  u32 fill[MAX_SEGMENT_BUCKETS];       // a bucket's first free slot, or more
-  u32 visitor[MAX_SEGMENT_BUCKETS];    // first the bucket's latest spilled row, then its latest round of eviction
-  u16 links[SPILL];                    // first each spilled row's forerunner in its home, then the rows left to evict for
+  Row<K, V> spill[SPILL];            // new rows whose home bucket is full
+  u32 fill[MAX_SEGMENT_BUCKETS];     // a bucket's first free slot, or more
+  u32 visitor[MAX_SEGMENT_BUCKETS];  // first the bucket's latest spilled row, then its latest round of eviction
+  u16 links[SPILL];                  // first each spilled row's forerunner in its home, then the rows left to evict for
   u32 found[MAX_SEGMENT_BUCKETS / 2];  // 16 bits a bucket: the slots whose key the batch has
   u32 marks[MAX_SEGMENT_BUCKETS / 32];
   u32 spilled, unplaced, added, own_rows;  // `own_rows` have the key of all ones
@@ -42,7 +42,8 @@ template <class K, class V, bool BLANK> struct SegmentWriter {
   using Memory = SegmentMemory<K, V>;
   static constexpr u32 SLOTS = Bucket<K, V>::SLOTS;
   // A thread's rows in flight, and the rows of one round of the block.
-  static constexpr u32 ITEMS = (SLOTS * MAX_SEGMENT_BUCKETS) / WRITE_THREADS / (BLANK ? 1 : 2), ROUND = ITEMS * WRITE_THREADS;
+  static constexpr u32 ITEMS = (SLOTS * MAX_SEGMENT_BUCKETS) / WRITE_THREADS / (BLANK ? 1 : 2),
+                       ROUND = ITEMS * WRITE_THREADS;
 
   const SegmentArguments& a;
   Memory& m;
@@ -65,15 +66,18 @@ template <class K, class V, bool BLANK> struct SegmentWriter {
       load_rows<WRITE_THREADS>(pairs, a.bins.at<K, V>(segment) + first + threadIdx.x, count);
     } else {
       load_rows<WRITE_THREADS>(pairs, a.batch, first + threadIdx.x, count);
-      UNROLL for (u32 item = 0; item < ITEMS; item++)
-        if (item < count && a.table.home_bucket(hash(pairs[item].key)) >> a.table.segment_bits != segment) own &= ~(1u << item);
+      UNROLL
+      for (u32 item = 0; item < ITEMS; item++)
+        if (item < count && a.table.home_bucket(hash(pairs[item].key)) >> a.table.segment_bits != segment)
+          own &= ~(1u << item);
     }
     return own;
   }
 
   // Calls `action(index)` for this thread's share of `0..count`, which is at most MOST.
   template <u32 MOST, class Action> static DEVICE void share(u32 count, Action action) {
-    UNROLL for (u32 first = 0; first < MOST; first += WRITE_THREADS)
+    UNROLL
+    for (u32 first = 0; first < MOST; first += WRITE_THREADS)
       if (first + threadIdx.x < count) action(first + threadIdx.x);
   }
 
@@ -98,7 +102,8 @@ template <class K, class V, bool BLANK> struct SegmentWriter {
     share<MAX_SEGMENT_BUCKETS>(buckets, [&](u32 at) {
       auto held = m.buckets.keys(at);
       u32 taken = 0;
-      UNROLL for (u32 slot = 0; slot < SLOTS; slot++) taken |= u32(held.keys[slot] != EMPTY<K>) << slot;
+      UNROLL
+      for (u32 slot = 0; slot < SLOTS; slot++) taken |= u32(held.keys[slot] != EMPTY<K>) << slot;
       m.fill[at] = __popc(taken);
       while (taken & (taken + 1)) {
         u32 hole = __ffs(~taken) - 1, last = 31 - __clz(taken);
@@ -125,7 +130,8 @@ template <class K, class V, bool BLANK> struct SegmentWriter {
     Location<K, V> stashed = locate_in_stash<K, V>(a.table, pair.key, hash(pair.key));
     if (!stashed.bucket) return false;
     if (a.check_twins) gave_up = true;  // nothing here could tell whether this key comes twice
-    else if (a.commit) stashed.bucket->set_value(stashed.slot, combine(a.rule, stashed.bucket->get(stashed.slot).value, pair.value));
+    else if (a.commit)
+      stashed.bucket->set_value(stashed.slot, combine(a.rule, stashed.bucket->get(stashed.slot).value, pair.value));
     return true;
   }
 
@@ -135,7 +141,8 @@ template <class K, class V, bool BLANK> struct SegmentWriter {
     for (u32 first = 0; first < rows; first += ROUND) {
       Pair<K, V> pairs[ITEMS];
       u32 own = load_round(first, pairs);
-      UNROLL for (u32 item = 0; item < ITEMS; item++)
+      UNROLL
+      for (u32 item = 0; item < ITEMS; item++)
         if (own >> item & 1 && pairs[item].key != EMPTY<K> && update(pairs[item])) own &= ~(1u << item);
       missing |= u64(own) << first / WRITE_THREADS;
     }
@@ -145,7 +152,8 @@ template <class K, class V, bool BLANK> struct SegmentWriter {
   // Puts the rows with a bit in `chosen` into their home buckets, or else on the spill list.
   DEVICE void place(Pair<K, V> (&pairs)[ITEMS], u32 chosen) {
     added += __popc(chosen);
-    UNROLL for (u32 item = 0; item < ITEMS; item++) {
+    UNROLL
+    for (u32 item = 0; item < ITEMS; item++) {
       if (!(chosen >> item & 1) || pairs[item].key == EMPTY<K>) continue;
       u32 at = home(pairs[item].key), slot = atomicAdd(m.fill + at, 1u);
       if (slot < SLOTS) {
@@ -155,7 +163,8 @@ template <class K, class V, bool BLANK> struct SegmentWriter {
     }
     u32 at = chosen ? atomicAdd(&m.spilled, u32(__popc(chosen))) : 0;
     if (at + __popc(chosen) > Memory::SPILL) return spill_or_pass_on(pairs, chosen, at);
-    UNROLL for (u32 item = 0; item < ITEMS; item++)
+    UNROLL
+    for (u32 item = 0; item < ITEMS; item++)
       if (chosen >> item & 1) m.spill[at++] = Row<K, V>::of(pairs[item]);
   }
 
@@ -163,7 +172,8 @@ template <class K, class V, bool BLANK> struct SegmentWriter {
   DEVICE void spill_or_pass_on(Pair<K, V> (&pairs)[ITEMS], u32 chosen, u32 at) {
     for (; chosen; chosen &= chosen - 1, at++) {
       Pair<K, V> pair = {};
-      UNROLL for (u32 item = 0; item < ITEMS; item++)
+      UNROLL
+      for (u32 item = 0; item < ITEMS; item++)
         if (item + 1 == __ffs(chosen)) pair = pairs[item];
       if (at < Memory::SPILL) m.spill[at] = Row<K, V>::of(pair);
       else if (pair.key == EMPTY<K>) take_own_row(pair.value);
@@ -181,9 +191,11 @@ template <class K, class V, bool BLANK> struct SegmentWriter {
   DEVICE void find_twins_in_buckets() {
     share<MAX_SEGMENT_BUCKETS>(buckets, [&](u32 at) {
       auto held = m.buckets.keys(at);
-      UNROLL for (u32 slot = 1; slot < SLOTS; slot++) {
+      UNROLL
+      for (u32 slot = 1; slot < SLOTS; slot++) {
         bool repeated = false;
-        UNROLL for (u32 before = 0; before < slot; before++) repeated |= held.keys[before] == held.keys[slot];
+        UNROLL
+        for (u32 before = 0; before < slot; before++) repeated |= held.keys[before] == held.keys[slot];
         twins |= repeated && held.keys[slot] != EMPTY<K>;
       }
     });
@@ -209,7 +221,8 @@ template <class K, class V, bool BLANK> struct SegmentWriter {
       Pair<K, V> pair = m.spill[row].pair();
       if (pair.key == EMPTY<K>) continue;
       if (a.check_twins)
-        for (u32 other = m.links[row]; other != Memory::NO_ROW && !twins; other = m.links[other]) twins = m.spill[other].pair().key == pair.key;
+        for (u32 other = m.links[row]; other != Memory::NO_ROW && !twins; other = m.links[other])
+          twins = m.spill[other].pair().key == pair.key;
       set_mark(m.marks, home(pair.key));
       u32 at = a.table.next_bucket(home(pair.key), hash(pair.key)), slot = atomicAdd(m.fill + at, 1u);
       if (slot < SLOTS) m.buckets.set(at, slot, pair);
@@ -283,7 +296,8 @@ template <class K, class V, bool BLANK> struct SegmentWriter {
       __syncthreads();
       u64 missing = update_existing();
       __syncthreads();
-      for (u32 first = 0; missing; first += ROUND, missing >>= ITEMS) place(pairs, load_round(first, pairs) & u32(missing));
+      for (u32 first = 0; missing; first += ROUND, missing >>= ITEMS)
+        place(pairs, load_round(first, pairs) & u32(missing));
     }
   }
 
@@ -308,12 +322,14 @@ template <class K, class V, bool BLANK> struct SegmentWriter {
       if (u32 count = m.added - m.own_rows + (has_own_bucket && write_own_bucket())) atomicAdd(&a.status->added, count);
     }
     if (!a.commit) return;
-    for (; unplaced; unplaced &= unplaced - 1) m.links[atomicAdd(&m.unplaced, 1u)] = (__ffs(unplaced) - 1) * WRITE_THREADS + threadIdx.x;
+    for (; unplaced; unplaced &= unplaced - 1)
+      m.links[atomicAdd(&m.unplaced, 1u)] = (__ffs(unplaced) - 1) * WRITE_THREADS + threadIdx.x;
     __syncthreads();
     evict(m.unplaced);
     __syncthreads();
     uint4* stored = computed_once(stored_parts());
-    share<MAX_SEGMENT_BUCKETS * 4>(buckets * 4, [&](u32 part) { __stcs(stored + part, m.buckets.part(part / 4, part % 4)); });
+    share<MAX_SEGMENT_BUCKETS * 4>(buckets * 4,
+                                   [&](u32 part) { __stcs(stored + part, m.buckets.part(part / 4, part % 4)); });
     if (threadIdx.x < buckets / 32) stored_marks()[threadIdx.x] = m.marks[threadIdx.x];
   }
 };
@@ -357,7 +373,8 @@ template <class K, class V> DEVICE void split_and_build(const SplitAndBuildArgum
       __threadfence();
       atomicAdd(a.tiles_done + group, 1u);
     }
-  } else if (u32 segment = (group - a.lag) * a.split.fanout + part - tiles; group >= a.lag && segment < a.build.bins.count) {
+  } else if (u32 segment = (group - a.lag) * a.split.fanout + part - tiles;
+             group >= a.lag && segment < a.build.bins.count) {
     if (threadIdx.x == 0) {
       while (load_fresh(a.tiles_done + group - a.lag) < tiles) __nanosleep(100);
       __threadfence();

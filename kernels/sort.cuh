@@ -12,7 +12,7 @@ struct SortArguments {
   const void *keys, *values;
   void *out_keys, *out_values;
   u64* tile_counts;  // of digit d in tile t at d * tiles + t
-  u64* digit_counts;
+  u64* digit_starts;
   u64* varying;  // if not null, gains the bits in which any key differs from the first
   u64 len;
   u32 shift;
@@ -27,10 +27,12 @@ template <class K, class V> DEVICE void count_digits(const SortArguments& a) {
   const u32 own_rows = rows_of_thread<SORT_THREADS>(least<u64>(a.len - first, SORT_THREADS * ITEMS));
   const K* in = computed_once(static_cast<const K*>(a.keys) + first + threadIdx.x);
   K keys[ITEMS], any = *static_cast<const K*>(a.keys), varying = 0;
-  UNROLL for (u32 item = 0; item < ITEMS; item++) keys[item] = item < own_rows ? in[item * SORT_THREADS] : any;
+  UNROLL
+  for (u32 item = 0; item < ITEMS; item++) keys[item] = item < own_rows ? in[item * SORT_THREADS] : any;
   if (threadIdx.x < DIGITS) counts[threadIdx.x] = 0;
   __syncthreads();
-  UNROLL for (u32 item = 0; item < ITEMS; item++) {
+  UNROLL
+  for (u32 item = 0; item < ITEMS; item++) {
     if (item < own_rows) atomicAdd(counts + a.digit(keys[item]), 1u);
     varying |= keys[item] ^ any;
   }
@@ -49,6 +51,7 @@ template <class K, class V> struct SortMemory {
     V values[ROWS];
   };
   u16 counts[SORT_WARPS][DIGITS];  // then where each warp's rows of each digit start in the tile
+  u32 warp_sizes[SORT_WARPS];      // the rows of the digits that a warp sums up
   u64 offset[DIGITS];              // from a row's place in the tile to its place in the output
 };
 
@@ -60,13 +63,23 @@ template <class K, class V, bool WHOLE> DEVICE void move_tile(const SortArgument
   const u64 first = u64(blockIdx.x) * SortMemory<K, V>::ROWS + own_first;
   const K* in_keys = computed_once(static_cast<const K*>(a.keys) + first);
   K keys[ITEMS];
-  UNROLL for (u32 item = 0; item < ITEMS; item++)
+  UNROLL
+  for (u32 item = 0; item < ITEMS; item++)
     keys[item] = WHOLE || own_first + item * WARP < rows ? __ldcs(in_keys + item * WARP) : EMPTY<K>;
 
+  // What later steps need from global memory is asked for now.
+  const bool has_digit = threadIdx.x < DIGITS;
+  if (has_digit)
+    m.offset[threadIdx.x] = a.digit_starts[threadIdx.x] + a.tile_counts[u64(threadIdx.x) * gridDim.x + blockIdx.x];
+  if (u32 row = threadIdx.x * ITEMS; WIDTH<V> && (WHOLE || row < rows))
+    prefetch_to_l2(static_cast<const V*>(a.values) + first - own_first + row);
+
   u16* counts = m.counts[warp_index()];
-  UNROLL for (u32 digit = 0; digit < DIGITS; digit += WARP) counts[digit + lane_index()] = 0;
+  UNROLL
+  for (u32 digit = 0; digit < DIGITS; digit += WARP) counts[digit + lane_index()] = 0;
   u32 places[ITEMS];
-  UNROLL for (u32 item = 0; item < ITEMS; item++) {
+  UNROLL
+  for (u32 item = 0; item < ITEMS; item++) {
     u32 digit = a.digit(keys[item]), peers = lanes_with_byte(digit);
     __syncwarp();
     places[item] = counts[digit] + __popc(peers & lanes_below());
@@ -75,42 +88,50 @@ template <class K, class V, bool WHOLE> DEVICE void move_tile(const SortArgument
   }
   __syncthreads();
 
-  // One scan gives each digit its start in the tile, in the low 16 bits, and in the output.
-  const bool has_digit = threadIdx.x < DIGITS;
-  u64 sizes = has_digit ? a.digit_counts[threadIdx.x] << 16 : 0;
-  u64 in_earlier_tiles = has_digit ? a.tile_counts[u64(threadIdx.x) * gridDim.x + blockIdx.x] : 0;
-  UNROLL for (u32 warp = 0; warp < SORT_WARPS; warp++) sizes += has_digit ? m.counts[warp][threadIdx.x] : 0;
-  u64 starts = block_prefix(sizes).before;
+  u32 size = 0;
   if (has_digit) {
-    u32 start = u16(starts);
-    m.offset[threadIdx.x] = (starts >> 16) + in_earlier_tiles - start;
-    UNROLL for (u32 warp = 0; warp < SORT_WARPS; warp++) {
+    UNROLL
+    for (u32 warp = 0; warp < SORT_WARPS; warp++) size += m.counts[warp][threadIdx.x];
+  }
+  u32 start = warp_running_sum(size);
+  if (lane_index() == WARP - 1) m.warp_sizes[warp_index()] = start;
+  __syncthreads();
+  if (has_digit) {
+    start += warp_sum(lane_index() < warp_index() ? m.warp_sizes[lane_index()] : 0) - size;
+    m.offset[threadIdx.x] -= start;
+    UNROLL
+    for (u32 warp = 0; warp < SORT_WARPS; warp++) {
       u32 count = m.counts[warp][threadIdx.x];
       m.counts[warp][threadIdx.x] = start;
       start += count;
     }
   }
   __syncthreads();
-  UNROLL for (u32 item = 0; item < ITEMS; item++) m.keys[places[item] += counts[a.digit(keys[item])]] = keys[item];
+  UNROLL
+  for (u32 item = 0; item < ITEMS; item++) m.keys[places[item] += counts[a.digit(keys[item])]] = keys[item];
 
   V values[ITEMS] = {};
   if constexpr (WIDTH<V>) {
     const V* in_values = computed_once(static_cast<const V*>(a.values) + first);
-    UNROLL for (u32 item = 0; item < ITEMS; item++)
+    UNROLL
+    for (u32 item = 0; item < ITEMS; item++)
       if (WHOLE || own_first + item * WARP < rows) values[item] = __ldcs(in_values + item * WARP);
   }
   __syncthreads();
   u32 digits[ITEMS / 4] = {};
-  UNROLL for (u32 item = 0; item < ITEMS; item++) {
+  UNROLL
+  for (u32 item = 0; item < ITEMS; item++) {
     u32 at = item * SORT_THREADS + threadIdx.x, digit = a.digit(m.keys[at]);
     digits[item / 4] |= digit << item % 4 * 8;
     if (WHOLE || at < rows) static_cast<K*>(a.out_keys)[m.offset[digit] + at] = m.keys[at];
   }
   if constexpr (WIDTH<V>) {
     __syncthreads();
-    UNROLL for (u32 item = 0; item < ITEMS; item++) m.values[places[item]] = values[item];
+    UNROLL
+    for (u32 item = 0; item < ITEMS; item++) m.values[places[item]] = values[item];
     __syncthreads();
-    UNROLL for (u32 item = 0; item < ITEMS; item++)
+    UNROLL
+    for (u32 item = 0; item < ITEMS; item++)
       if (u32 at = item * SORT_THREADS + threadIdx.x; WHOLE || at < rows)
         static_cast<V*>(a.out_values)[m.offset[u8(digits[item / 4] >> item % 4 * 8)] + at] = m.values[at];
   }

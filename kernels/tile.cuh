@@ -31,7 +31,8 @@ struct alignas(16) BinCounts {
   DEVICE void sum(u32 bins) {
     if (threadIdx.x < blockDim.x - WARP) return;
     u32 carried = 0;
-    NO_UNROLL for (u32 first = 0; first < bins; first += SUM_STEP) {
+    NO_UNROLL
+    for (u32 first = 0; first < bins; first += SUM_STEP) {
       u32 quad = first / 4 + lane_index();
       uint4 counts = reinterpret_cast<uint4*>(count)[quad];
       u32 end = carried + warp_running_sum(counts.x + counts.y + counts.z + counts.w);

@@ -8,9 +8,15 @@
 #define NO_UNROLL
 #define __shared__ static
 
-struct alignas(8) uint2 { u32 x, y; };
-struct alignas(16) uint4 { u32 x, y, z, w; };
-struct Index { u32 x; };
+struct alignas(8) uint2 {
+  u32 x, y;
+};
+struct alignas(16) uint4 {
+  u32 x, y, z, w;
+};
+struct Index {
+  u32 x;
+};
 extern Index threadIdx, blockIdx, blockDim, gridDim;
 
 namespace twin {
@@ -54,9 +60,9 @@ template <class T, class Change> T atomically(T* at, Change change) {
 }
 }  // namespace twin
 
-#define KERNEL(name, Arguments, threads, blocks, ...)                         \
+#define KERNEL(name, Arguments, threads, blocks, ...)                                              \
   static twin::Kernel kernel_##name(#name, threads, sizeof(Arguments), [](const void* arguments) { \
-    __VA_ARGS__(*static_cast<const Arguments*>(arguments));                   \
+    __VA_ARGS__(*static_cast<const Arguments*>(arguments));                                        \
   });
 
 inline void __syncthreads() { twin::block_barrier(false); }
@@ -75,12 +81,24 @@ template <class T> T __shfl_xor_sync(u32, T value, u32 mask) { return twin::from
 template <class T> T warp_running_sum(T own) { return twin::sum_up_to(own, threadIdx.x % WARP); }
 inline u32 warp_sum(u32 own) { return twin::sum_up_to(own, WARP - 1); }
 
-template <class T> T atomicAdd(T* at, T value) { return twin::atomically(at, [=](T old) { return old + value; }); }
-template <class T> T atomicOr(T* at, T value) { return twin::atomically(at, [=](T old) { return old | value; }); }
-template <class T> T atomicMin(T* at, T value) { return twin::atomically(at, [=](T old) { return value < old ? value : old; }); }
-template <class T> T atomicMax(T* at, T value) { return twin::atomically(at, [=](T old) { return value > old ? value : old; }); }
-template <class T> T atomicExch(T* at, T value) { return twin::atomically(at, [=](T) { return value; }); }
-template <class T> T atomicCAS(T* at, T expected, T value) { return twin::atomically(at, [=](T old) { return old == expected ? value : old; }); }
+template <class T> T atomicAdd(T* at, T value) {
+  return twin::atomically(at, [=](T old) { return old + value; });
+}
+template <class T> T atomicOr(T* at, T value) {
+  return twin::atomically(at, [=](T old) { return old | value; });
+}
+template <class T> T atomicMin(T* at, T value) {
+  return twin::atomically(at, [=](T old) { return value < old ? value : old; });
+}
+template <class T> T atomicMax(T* at, T value) {
+  return twin::atomically(at, [=](T old) { return value > old ? value : old; });
+}
+template <class T> T atomicExch(T* at, T value) {
+  return twin::atomically(at, [=](T) { return value; });
+}
+template <class T> T atomicCAS(T* at, T expected, T value) {
+  return twin::atomically(at, [=](T old) { return old == expected ? value : old; });
+}
 
 template <class T> T __ldg(const T* at) { return *at; }
 template <class T> T __ldca(const T* at) { return *at; }
@@ -88,7 +106,8 @@ template <class T> T __ldcg(const T* at) { return *at; }
 template <class T> T __ldcs(const T* at) { return *at; }
 template <class T> void __stcs(T* at, T value) { *at = value; }
 template <class T> T computed_once(T value) { return value; }
-inline void fetch_bucket_part(uint4* shared, const uint4* part) { *shared = *part; }
+inline void fetch_bucket_part(uint4* shared, const uint4* part, bool = false) { *shared = *part; }
+inline void prefetch_to_l2(const void*) {}
 inline void await_bucket_parts() {}
 
 inline u32 __umulhi(u32 a, u32 b) { return u64(a) * b >> 32; }

@@ -35,7 +35,8 @@ sample() {
 
 run_tests() {
   for executable in "$bundle"/rust/*/*; do
-    step "${executable#"$bundle"/}" "$executable" --quiet
+    # The host-run kernels are slow, and show nothing here that they do not show without a GPU.
+    step "${executable#"$bundle"/}" "$executable" --quiet --skip host::
   done
   step "C test" env "LD_LIBRARY_PATH=$bundle/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}" "$bundle/c-test/cudpp_test"
   step "Java tests" "$bundle/java/test.sh" "$bundle/jvm/bin/java"

@@ -1,19 +1,16 @@
 //! What this project's tests need beyond the public API: the host-run kernels, forced thresholds, failing
-//! allocations, and the table without a face. None of it is in a released library.
+//! allocations, and raw memory. None of it is in a released library.
 
 use std::cell::Cell;
 use std::sync::Arc;
 
-use crate::backend::{Answer, Backend};
-pub use crate::batch::Rule;
-use crate::batch::{Batch, Repeats, Values};
+use crate::backend::Backend;
 use crate::cuda::Gpu;
 use crate::cuda::emulator::Emulator;
-use crate::layout::Hash;
-pub use crate::layout::Shape;
+pub use crate::cuda::emulator::HOST_RUN_NAME;
+use crate::layout::{Geometry, Hash};
 use crate::memory::{Array, Lifetime};
-pub use crate::sizing::Sizing;
-use crate::table::Table;
+use crate::sizing::Sizing;
 pub use crate::tuning::Tuning;
 use crate::{Device, Error, Result};
 
@@ -98,62 +95,8 @@ fn read(backend: &dyn Backend, address: u64, len: u64, width: u32) -> Vec<u64> {
         .collect()
 }
 
-/// The table under the faces, with host numbers in and out.
-pub struct BareTable {
-    device: Device,
-    backend: Box<dyn Backend>,
-    table: Table,
-}
-
-#[allow(missing_docs, reason = "each is the `Table` method of that name")]
-impl BareTable {
-    pub fn new(device: &Device, shape: Shape, capacity: u64, sizing: Sizing) -> BareTable {
-        let table = Table::new(device, shape, capacity, sizing).unwrap();
-        BareTable { device: device.clone(), backend: device.backend().unwrap(), table }
-    }
-
-    fn keys(&self, keys: &[u64]) -> Numbers {
-        Numbers::new(&self.device, keys, self.table.store().shape.key)
-    }
-
-    pub fn write(&mut self, keys: &[u64], values: &[u64], rule: Rule) -> u64 {
-        let (keys, values) = (self.keys(keys), Numbers::new(&self.device, values, self.table.store().shape.value));
-        let batch =
-            Batch { keys: keys.array.span, values: Values::Column(values.array.span), rule, repeats: Repeats::Allowed };
-        self.table.write(&*self.backend, batch).unwrap()
-    }
-
-    /// The values, or without `missing` 1 for each key that is there.
-    pub fn find(&self, keys: &[u64], missing: Option<u64>) -> Vec<u64> {
-        let width = if missing.is_some() { self.table.store().shape.value } else { 1 };
-        let (out, keys) = (Numbers::new(&self.device, keys, width), self.keys(keys));
-        let answer = missing.map_or(Answer::Presence, Answer::ValueOr);
-        self.table.find(&*self.backend, keys.array.span, answer, out.array.span).unwrap();
-        out.read()
-    }
-
-    pub fn erase(&mut self, keys: &[u64]) -> u64 {
-        let keys = self.keys(keys);
-        self.table.erase(&*self.backend, keys.array.span).unwrap()
-    }
-
-    pub fn export(&self) -> Vec<(u64, u64)> {
-        let pairs = self.table.export(&*self.backend, Lifetime::Kept).unwrap();
-        let read = |array: &Array| read(&*self.backend, array.span.address, array.span.len, array.span.width);
-        read(&pairs.keys).into_iter().zip(read(&pairs.values)).collect()
-    }
-
-    pub fn probe_histogram(&self) -> Vec<u64> {
-        self.table.probe_histogram(&*self.backend).unwrap()
-    }
-
-    pub fn build_attempts(&self) -> u32 {
-        self.table.build_attempts()
-    }
-
-    /// The home bucket of a 32-bit key under the table's present constants.
-    pub fn home_bucket(&self, key: u32) -> u32 {
-        let geometry = self.table.store().geometry;
-        geometry.home_bucket(Hash::of_narrow(key, geometry.seed))
-    }
+/// The home of a 32-bit key among `buckets`, in a new table with this seed.
+pub fn home_bucket(key: u32, seed: u64, buckets: u32) -> u32 {
+    let seed = Sizing { seed: Some(seed), ..Sizing::default() }.first_seed();
+    Geometry { seed, buckets, segment_bits: 0, choices: 0, eviction_steps: 0 }.home_bucket(Hash::of_narrow(key, seed))
 }

@@ -125,6 +125,7 @@ pub struct Bins {
     pub stride: u32,
     pub room: u32,
     pub count: u32,
+    pub tile_stride: u32,
 }
 
 #[derive(Clone, Copy, Default, Pod, Zeroable)]

@@ -16,6 +16,9 @@ unsafe extern "C" {
     fn twin_launch(kernel: *const c_void, blocks: u32, arguments: *const u8) -> bool;
 }
 
+/// The emulated device's name.
+pub const HOST_RUN_NAME: &str = "host-run kernels";
+
 /// Fresh memory holds this, and so does a guard behind each allocation, which is checked when that is freed.
 const POISON: u8 = 0xa5;
 const GUARD_BYTES: usize = 256;
@@ -27,7 +30,7 @@ pub struct Emulator {
 
 impl Default for Emulator {
     fn default() -> Emulator {
-        let name = "host-run kernels".into();
+        let name = HOST_RUN_NAME.into();
         let properties =
             Properties { name, ordinal: 0, multiprocessors: 2, cache_bytes: 4 << 20, total_bytes: 4 << 30 };
         Emulator { properties, allocations: Mutex::default() }

@@ -117,7 +117,7 @@ impl Queue {
     /// wanted about once or more.
     fn regions(&self, store: &Store, rows: u64) -> Option<u32> {
         let buckets = u64::from(store.geometry.buckets);
-        let pays = buckets * BUCKET_BYTES > self.cache_bytes() * 3 / 2 && rows >= buckets;
+        let pays = buckets * BUCKET_BYTES > self.cache_bytes() && rows >= buckets;
         let regions = (buckets * BUCKET_BYTES * REGION_CACHE_SHARE).div_ceil(self.cache_bytes());
         self.tuning.large_batches.unwrap_or(pays).then_some(regions.min(u64::from(self.tuning.max_fanout) - 1) as u32)
     }

@@ -146,12 +146,29 @@ impl SegmentWrite<'_> {
         self.queue.launch("sample", self.store.shape.key, Grid::Threads(samples), &arguments)
     }
 
-    /// Bins in new scratch, each for the rows of `segments` segments.
-    fn scratch_bins(&self, count: u32, segments: u32, cursors: u64) -> Result<(Bins, Buffer)> {
-        let room = bin_room(self.rows() as f64 * f64::from(segments) / f64::from(self.segments()));
+    /// The room in a bin for the rows of `segments` segments.
+    fn room(&self, segments: u32) -> u32 {
+        bin_room(self.rows() as f64 * f64::from(segments) / f64::from(self.segments()))
+    }
+
+    /// A bin in new scratch for each segment.
+    fn segment_bins(&self) -> Result<(Bins, Buffer)> {
+        let (room, count) = (self.room(1), self.segments());
         let stride = room * self.store.shape.pair_bytes() as u32;
         let memory = self.queue.scratch(u64::from(count) * u64::from(stride))?;
-        Ok((Bins { rows: memory.address(), cursors, stride, room, count, ..Bins::default() }, memory))
+        Ok((Bins { rows: memory.address(), cursors: self.counter(0), stride, room, count, ..Bins::default() }, memory))
+    }
+
+    /// A bin in new scratch for each group, interleaved tile by tile.
+    fn group_bins(&self, Groups { count, shift }: Groups) -> Result<(Bins, Buffer)> {
+        let (room, tile) = (self.room(1 << shift), tile_rows(self.store.shape.pair_bytes()));
+        let stride = room.min(tile) * self.store.shape.pair_bytes() as u32;
+        let memory = self.queue.scratch(u64::from(room.div_ceil(tile)) * u64::from(count * stride))?;
+        let cursors = self.counter(self.segments() + count);
+        Ok((
+            Bins { rows: memory.address(), cursors, starts: 0, stride, room, count, tile_stride: count * stride },
+            memory,
+        ))
     }
 
     /// Runs the first pass if there are two, and returns the last one with the scratch that it reads.
@@ -169,8 +186,7 @@ impl SegmentWrite<'_> {
         let Some(groups) = self.groups else {
             return Ok((direct, None));
         };
-        let (grouped, memory) =
-            self.scratch_bins(groups.count, 1 << groups.shift, self.counter(self.segments() + groups.count))?;
+        let (grouped, memory) = self.group_bins(groups)?;
         self.queue.split(self.store.shape, &direct.first_pass(groups, grouped))?;
         Ok((direct.second_pass(groups, grouped), Some(memory)))
     }
@@ -273,7 +289,7 @@ impl SegmentWrite<'_> {
         let mut arguments = self.arguments(no_room, &homeless);
         let _binned;
         if self.is_partitioned() {
-            (arguments.bins, _binned) = self.scratch_bins(self.segments(), 1, self.counter(0))?;
+            (arguments.bins, _binned) = self.segment_bins()?;
             let (split, _grouped) = self.last_pass(arguments.bins, no_room)?;
             self.queue.split(self.store.shape, &split)?;
         }

@@ -16,7 +16,7 @@ struct SortArguments {
     input: [u64; 2],
     out: [u64; 2],
     tile_counts: u64,
-    digit_counts: u64,
+    digit_starts: u64,
     varying: u64,
     len: u64,
     shift: u32,
@@ -27,13 +27,13 @@ impl Queue {
     pub(super) fn sort_pairs(&self, input: [Span; 2], out: [Span; 2]) -> Result<()> {
         let (shape, len) = (Shape { key: input[0].width, value: input[1].width }, input[0].len);
         let tiles = len.div_ceil(TILE_BYTES / u64::from(shape.key.max(shape.value)));
-        let counts = self.scratch((1 + DIGITS + DIGITS * tiles) * 8)?;
+        let counts = self.scratch((2 + DIGITS + DIGITS * tiles) * 8)?;
         self.fill(counts.span(2, 4), 0)?;
         let mut pass = SortArguments {
             input: input.map(|span| span.address),
             out: [0; 2],
-            tile_counts: counts.address() + (1 + DIGITS) * 8,
-            digit_counts: counts.address() + 8,
+            tile_counts: counts.address() + (2 + DIGITS) * 8,
+            digit_starts: counts.address() + 8,
             varying: counts.address(),
             len,
             shift: 0,
@@ -49,7 +49,8 @@ impl Queue {
             if shift > 0 {
                 self.launch("count_digits", shape, Grid::Blocks(tiles), &pass)?;
             }
-            self.scan(pass.tile_counts, DIGITS, tiles, pass.digit_counts)?;
+            self.scan(pass.tile_counts, DIGITS, tiles, pass.digit_starts)?;
+            self.scan(pass.digit_starts, 1, DIGITS, pass.digit_starts + DIGITS * 8)?;
             self.launch("move_by_digit", shape, Grid::Blocks(tiles), &pass)?;
             pass.input = pass.out;
         }

@@ -2,25 +2,26 @@
 
 use jcuhash::cudpp::{HashTable, Kind};
 use jcuhash::testing::{self, Numbers};
-use jcuhash::{Device, Error, Result};
+use jcuhash::{Container, Device, Error, KeyIndex, Options, Result};
 
+use crate::subject::{Subject, Write};
 use crate::{basic, compacting, inputs, multivalue};
 
-crate::tests!(cudpp_calls_report_it_and_leak_nothing);
+crate::tests!(cudpp_calls_report_it_and_leak_nothing, a_map_loses_no_earlier_key, an_index_keeps_its_ids);
 
 /// Makes each allocation of `call` fail in turn, with `after` to look at what that left, and then lets it succeed.
 /// A call may get by without an allocation; any other outcome is running out of memory.
 pub fn fail_each_allocation<S, T>(
     mut before: impl FnMut() -> S,
-    call: impl Fn(&S) -> Result<T>,
-    after: impl Fn(&S, Option<T>),
+    call: impl Fn(&mut S) -> Result<T>,
+    after: impl Fn(&mut S, Option<T>),
 ) -> u32 {
     for failing in 0.. {
         let live = testing::live_allocations();
-        let state = before();
-        let (result, failed) = testing::with_failing_allocation(failing, || call(&state));
+        let mut state = before();
+        let (result, failed) = testing::with_failing_allocation(failing, || call(&mut state));
         assert!(result.is_ok() || failed && matches!(result, Err(Error::OutOfMemory { .. })), "{:?}", result.err());
-        after(&state, result.ok());
+        after(&mut state, result.ok());
         drop(state);
         assert_eq!(testing::live_allocations(), live, "allocation {failing} leaks");
         if !failed {
@@ -43,15 +44,15 @@ fn cudpp_calls_report_it_and_leak_nothing(device: &Device) {
         let [keys_there, rows_there, out] =
             [keys, &rows, &vec![0; 3000]].map(|numbers| Numbers::new(device, numbers, 4));
         // SAFETY: the arrays are ours, long enough, and outlive the tables.
-        let insert = |table: &HashTable| unsafe { table.insert(keys_there.address(), rows_there.address(), 1500) };
+        let insert = |table: &mut HashTable| unsafe { table.insert(keys_there.address(), rows_there.address(), 1500) };
         // SAFETY: as above.
-        let retrieve = |table: &HashTable| unsafe { table.retrieve(keys_there.address(), out.address(), 1500) };
+        let retrieve = |table: &mut HashTable| unsafe { table.retrieve(keys_there.address(), out.address(), 1500) };
         let check = |table: &HashTable| match kind {
             Kind::Basic => basic::check(table, keys, &[]),
             Kind::Compacting => compacting::check(table, keys, &[]),
             Kind::Multivalue => multivalue::check(table, keys, &keys[..50]),
         };
-        let filled = || new().inspect(|table| insert(table).unwrap()).unwrap();
+        let filled = || new().and_then(|mut table| insert(&mut table).map(|()| table)).unwrap();
         let allocations = fail_each_allocation(
             || new().unwrap(),
             insert,
@@ -67,4 +68,50 @@ fn cudpp_calls_report_it_and_leak_nothing(device: &Device) {
         assert!(allocations > 0);
         fail_each_allocation(filled, retrieve, |table, _| check(table));
     }
+}
+
+/// The batches crowd the table so that earlier keys are evicted to the stash, and then make it grow.
+fn a_map_loses_no_earlier_key(device: &Device) {
+    let options = Options::default().expected_size(1000).seed(1).space_usage(1.02).unwrap();
+    let earlier = inputs::distinct(0..800, 4);
+    for (options, end) in [(options, 1000), (options, 1500), (options.fixed_capacity(), 1500)] {
+        let keys = [inputs::distinct(700..end, 4), inputs::distinct(790..810, 4)].concat();
+        let filled = || {
+            let mut subject = Subject::new(device, (4, 4), options);
+            subject.put(&earlier);
+            (subject.batches(&keys, &keys), subject)
+        };
+        fail_each_allocation(
+            filled,
+            |(batches, subject)| subject.write_table(batches, Write::Put),
+            |(_, subject), _| {
+                subject.model = subject.contents();
+                assert!(earlier.iter().all(|key| subject.model.get(key) == Some(key)));
+                subject.put(&keys);
+                subject.check(&earlier);
+            },
+        );
+    }
+}
+
+fn an_index_keeps_its_ids(device: &Device) {
+    let keys: Vec<i32> = (0..600).map(|row| row / 2).collect();
+    let add = |index: &mut KeyIndex<i32>, keys: &[i32]| index.add(keys, &mut vec![0; keys.len()]);
+    let filled = || {
+        KeyIndex::new(device, Options::default())
+            .and_then(|mut index| add(&mut index, &keys[..200]).map(|_| index))
+            .unwrap()
+    };
+    fail_each_allocation(
+        filled,
+        |index| add(index, &keys),
+        |index, _| {
+            assert!(
+                index.len() >= 100 && index.keys().unwrap().to_vec().unwrap().into_iter().eq(0..index.len() as i32)
+            );
+            let mut ids = vec![0; keys.len()];
+            index.add(&keys, &mut ids).unwrap();
+            assert_eq!(ids, keys);
+        },
+    );
 }

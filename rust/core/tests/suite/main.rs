@@ -5,11 +5,18 @@
 //! large ones, and the other way round. `JCUHASH_TEST_SEED` changes the random inputs.
 
 mod basic;
+mod batches;
+mod capacity;
 mod compacting;
 mod failures;
+mod index;
 mod inputs;
+mod map;
+mod multimap;
 mod multivalue;
-mod table;
+mod stored;
+mod streams;
+mod subject;
 mod tour;
 
 use jcuhash::Device;
@@ -26,6 +33,20 @@ macro_rules! tests {
         pub const TESTS: &[$crate::Test] = &[$((concat!(module_path!(), "::", stringify!($test)), $test)),+];
     };
 }
+
+const MODULES: &[&[Test]] = &[
+    basic::TESTS,
+    capacity::TESTS,
+    compacting::TESTS,
+    failures::TESTS,
+    index::TESTS,
+    map::TESTS,
+    multimap::TESTS,
+    multivalue::TESTS,
+    stored::TESTS,
+    streams::TESTS,
+    tour::TESTS,
+];
 
 fn tunings() -> [(&'static str, Tuning); 3] {
     let default = Tuning::default();
@@ -52,11 +73,7 @@ fn main() {
     let mut trials = Vec::new();
     for (back_end, open) in back_ends {
         for (thresholds, tuning) in tunings() {
-            for &(name, test) in
-                [table::TESTS, basic::TESTS, compacting::TESTS, multivalue::TESTS, failures::TESTS, tour::TESTS]
-                    .concat()
-                    .iter()
-            {
+            for &(name, test) in MODULES.iter().copied().flatten() {
                 let name = format!("{back_end}::{thresholds}::{}", name.trim_start_matches("suite::"));
                 let trial = Trial::test(name, move || {
                     test(&testing::tuned(&open(), tuning));

@@ -1,0 +1,108 @@
+//! The stored form.
+
+use jcuhash::{BulkMap, BulkMultimap, BulkSet, Container, Device, Error, KeyIndex, Options, Result};
+use rand::Rng;
+
+use crate::inputs;
+
+crate::tests!(version_1_opens, tables_follow_each_other_in_one_stream, damage_is_named, fuzzed_streams_never_crash);
+
+const MAP: &[u8] = include_bytes!("../fixtures/map-v1.bin");
+const SET: &[u8] = include_bytes!("../fixtures/set-v1.bin");
+const INDEX: &[u8] = include_bytes!("../fixtures/index-v1.bin");
+const MULTIMAP: &[u8] = include_bytes!("../fixtures/multimap-v1.bin");
+const HEADER_BYTES: usize = 28;
+
+fn stored(container: &dyn Container) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    container.write_to(&mut bytes).unwrap();
+    bytes
+}
+
+fn version_1_opens(device: &Device) {
+    let (mut values, mut present, mut counts) = ([0.0; 4], [false; 3], [0; 3]);
+    BulkMap::<i64, f64>::read_from(device, MAP).unwrap().get(&[-1, 0, 1 << 40, 5], 9.0, &mut values).unwrap();
+    assert_eq!(values, [0.5, -2.0, 1e300, 9.0]);
+    BulkSet::<i32>::read_from(device, SET).unwrap().contains(&[-1, 7, 8], &mut present).unwrap();
+    assert_eq!(present, [true, true, false]);
+    let index = KeyIndex::<i64>::read_from(device, INDEX).unwrap();
+    assert_eq!((index.keys().unwrap().to_vec().unwrap(), stored(&index)), (vec![30, -1, 10], INDEX.to_vec()));
+    let multimap = BulkMultimap::<i32, f32>::read_from(device, MULTIMAP).unwrap();
+    multimap.count(&[4, 2, 3], &mut counts).unwrap();
+    assert_eq!((counts, multimap.get_all(&[4]).unwrap().1.to_vec().unwrap()), ([3, 1, 0], vec![3.0, 1.0, 2.0]));
+}
+
+fn tables_follow_each_other_in_one_stream(device: &Device) {
+    let keys: Vec<i32> = (0..66_000).map(|key| key - 1).collect();
+    let values: Vec<i64> = keys.iter().map(|&key| i64::from(key) << 20).collect();
+    let mut map = BulkMap::<i32, i64>::new(&Device::cpu(), Options::default()).unwrap();
+    map.put(&keys, &values).unwrap();
+    let empty = BulkSet::<i64>::new(device, Options::default()).unwrap();
+    let multimap = BulkMultimap::build(device, &[5, 1, 5, 5], &[3, 0, 1, 2]).unwrap();
+    let bytes = [stored(&map), stored(&empty), stored(&multimap), vec![42]].concat();
+
+    let mut stream = &bytes[..];
+    let again = stored(&BulkMap::<i32, i64>::read_from(device, &mut stream).unwrap());
+    let mut found = vec![0; keys.len()];
+    BulkMap::<i32, i64>::read_from(&Device::cpu(), &again[..]).unwrap().get(&keys, 1, &mut found).unwrap();
+    assert!(found == values);
+    assert!(BulkSet::<i64>::read_from(device, &mut stream).unwrap().is_empty());
+    let multimap = BulkMultimap::<i32, i32>::read_from(device, &mut stream).unwrap();
+    assert_eq!((multimap.get_all(&[5]).unwrap().1.to_vec().unwrap(), stream), (vec![3, 1, 2], &[42][..]));
+}
+
+/// Gives a stream of one block the checksums that suit its bytes.
+fn resealed(mut bytes: Vec<u8>) -> Vec<u8> {
+    let (mut checksum, end) = (crc32fast::Hasher::new(), bytes.len() - 4);
+    for part in [0..HEADER_BYTES - 4, HEADER_BYTES..end] {
+        checksum.update(&bytes[part.clone()]);
+        bytes[part.end..][..4].copy_from_slice(&checksum.clone().finalize().to_le_bytes());
+    }
+    bytes
+}
+
+fn damage_is_named(device: &Device) {
+    let refused = |result: Result<BulkMap<i64, f64>>, cause: &str| match result {
+        Err(Error::Io(_, message)) => assert!(message.contains(cause), "{cause}: {message}"),
+        other => panic!("{cause}: {:?}", other.err()),
+    };
+    let read = |bytes: &[u8]| BulkMap::read_from(device, bytes);
+    let changed = |at: usize, to: &[u8]| resealed([&MAP[..at], to, &MAP[at + to.len()..]].concat());
+    for at in 0..MAP.len() {
+        refused(read(&MAP[..at]), "cut short");
+        refused(read(&[&MAP[..at], &[MAP[at] ^ 1 << (at % 8)], &MAP[at + 1..]].concat()), "altered");
+    }
+    refused(read(&changed(8, &[2])), "newer format version 2");
+    refused(read(&changed(16, &u64::MAX.to_le_bytes())), "cut short");
+    refused(read(&changed(HEADER_BYTES, &[0; 16])), "a key twice");
+    refused(read(INDEX), "a KeyIndex with LONG keys, not a BulkMap with LONG keys and DOUBLE values");
+}
+
+/// Most damaged streams get fitting checksums, so that the damage reaches what lies behind those.
+fn fuzzed_streams_never_crash(device: &Device) {
+    let (mut random, mut opened) = (inputs::random(10), 0);
+    for round in 0..if device.is_gpu() { 100 } else { 10_000 } {
+        let mut bytes = [MAP, SET, INDEX, MULTIMAP][round % 4].to_vec();
+        for _ in 0..random.random_range(1..4) {
+            let (at, any) = (random.random_range(0..bytes.len()), random.random());
+            match random.random_range(0..5) {
+                0 => bytes.insert(at, any),
+                1 => _ = bytes.remove(at),
+                choice => bytes[at] = [0, 255, any][choice - 2],
+            }
+        }
+        let bytes = if round % 5 == 0 { bytes } else { resealed(bytes) };
+        let len = match round % 4 {
+            0 => BulkMap::<i64, f64>::read_from(device, &bytes[..]).map(|map| map.len()),
+            1 => BulkSet::<i32>::read_from(device, &bytes[..]).map(|set| set.len()),
+            2 => KeyIndex::<i64>::read_from(device, &bytes[..]).map(|index| index.len()),
+            _ => BulkMultimap::<i32, f32>::read_from(device, &bytes[..]).map(|multimap| multimap.len()),
+        };
+        match len {
+            Ok(len) => assert_eq!(len.to_le_bytes(), bytes[16..24]),
+            Err(ref error) => assert!(matches!(error, Error::Io(..)), "{error:?}"),
+        }
+        opened += u32::from(len.is_ok());
+    }
+    assert!(opened > 0, "no damage reached a table");
+}
