@@ -11,8 +11,7 @@ namespace {
 using Word = std::uint32_t;
 using Rows = thrust::counting_iterator<std::size_t>;
 
-template <class IsWrong>
-std::size_t count_rows(std::size_t rows, IsWrong is_wrong) {
+template <class IsWrong> std::size_t count_rows(std::size_t rows, IsWrong is_wrong) {
   return thrust::count_if(thrust::device, Rows{0}, Rows{rows}, is_wrong);
 }
 

@@ -54,8 +54,7 @@ class RandomOrder {
   int width_ = 2;
 };
 
-template <class WordAt>
-Words tabulate(std::size_t count, WordAt word_at) {
+template <class WordAt> Words tabulate(std::size_t count, WordAt word_at) {
   Words words{count};
   thrust::tabulate(thrust::device, words.data(), words.data() + count, word_at);
   return words;

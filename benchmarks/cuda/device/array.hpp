@@ -8,8 +8,7 @@
 namespace bench {
 
 /// Uninitialised device memory. Unlike Thrust's vector, it can be used in files that the host compiler builds.
-template <class T>
-class DeviceArray {
+template <class T> class DeviceArray {
  public:
   explicit DeviceArray(std::size_t size) : size_{size} {
     T* data = nullptr;

@@ -15,8 +15,7 @@ namespace bench {
 
 /// One contender's table, sized for `pairs`, and the measuring of calls on it. Only one trial may live at a time, since
 /// memory is read from the driver.
-template <class Table>
-class Trial {
+template <class Table> class Trial {
  public:
   Trial(const Contender<Table>& contender, const Pairs& pairs, double slots_per_key)
       : contender_{contender}, pairs_{pairs} {

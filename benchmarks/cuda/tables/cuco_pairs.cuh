@@ -8,8 +8,7 @@
 
 namespace bench {
 
-template <class Word>
-struct PairAt {
+template <class Word> struct PairAt {
   const Word* keys;
   const Word* values;
 
@@ -17,8 +16,7 @@ struct PairAt {
 };
 
 /// Reads two columns as the pairs that cuCollections takes, so that both libraries work on the same arrays.
-template <class Word>
-auto cuco_pairs(const Word* keys, const Word* values) {
+template <class Word> auto cuco_pairs(const Word* keys, const Word* values) {
   return thrust::make_transform_iterator(thrust::counting_iterator<std::size_t>{0}, PairAt<Word>{keys, values});
 }
 

@@ -8,8 +8,7 @@
 namespace bench {
 namespace {
 
-template <class Word, class Probing, int BucketSlots>
-class StaticMap final : public Map<Word> {
+template <class Word, class Probing, int BucketSlots> class StaticMap final : public Map<Word> {
  public:
   explicit StaticMap(std::size_t slots)
       : map_{slots, cuco::empty_key<Word>{Map<Word>::NOT_FOUND}, cuco::empty_value<Word>{Map<Word>::NOT_FOUND}} {}
@@ -29,21 +28,18 @@ class StaticMap final : public Map<Word> {
       map_;
 };
 
-template <class Word, class Probing, int BucketSlots>
-Contender<Map<Word>> setting(const std::string& scheme) {
+template <class Word, class Probing, int BucketSlots> Contender<Map<Word>> setting(const std::string& scheme) {
   return {"cuCollections", scheme + " " + std::to_string(Probing::cg_size) + "x" + std::to_string(BucketSlots),
           [](std::size_t keys, double slots_per_key) {
             return std::make_unique<StaticMap<Word, Probing, BucketSlots>>(std::size_t(keys * slots_per_key));
           }};
 }
 
-template <class Word, int ThreadsPerKey, int BucketSlots>
-Contender<Map<Word>> linear_probing() {
+template <class Word, int ThreadsPerKey, int BucketSlots> Contender<Map<Word>> linear_probing() {
   return setting<Word, cuco::linear_probing<ThreadsPerKey, cuco::default_hash_function<Word>>, BucketSlots>("linear");
 }
 
-template <class Word, int ThreadsPerKey, int BucketSlots>
-Contender<Map<Word>> double_hashing() {
+template <class Word, int ThreadsPerKey, int BucketSlots> Contender<Map<Word>> double_hashing() {
   return setting<Word, cuco::double_hashing<ThreadsPerKey, cuco::default_hash_function<Word>>, BucketSlots>("double");
 }
 

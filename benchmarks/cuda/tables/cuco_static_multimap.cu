@@ -11,8 +11,7 @@ namespace {
 
 using Word = std::uint32_t;
 
-template <int ThreadsPerKey, int BucketSlots>
-class StaticMultimap final : public PairStore {
+template <int ThreadsPerKey, int BucketSlots> class StaticMultimap final : public PairStore {
  public:
   explicit StaticMultimap(std::size_t slots)
       : map_{slots, cuco::empty_key<Word>{Map<Word>::NOT_FOUND}, cuco::empty_value<Word>{Map<Word>::NOT_FOUND}} {}
@@ -36,8 +35,7 @@ class StaticMultimap final : public PairStore {
       map_;
 };
 
-template <int ThreadsPerKey, int BucketSlots>
-Contender<PairStore> double_hashing() {
+template <int ThreadsPerKey, int BucketSlots> Contender<PairStore> double_hashing() {
   return {"cuCollections", "multimap double " + std::to_string(ThreadsPerKey) + "x" + std::to_string(BucketSlots),
           [](std::size_t pairs, double slots_per_pair) {
             return std::make_unique<StaticMultimap<ThreadsPerKey, BucketSlots>>(std::size_t(pairs * slots_per_pair));
@@ -49,8 +47,7 @@ Contender<PairStore> double_hashing() {
 // Linear probing is left out: the runs of repeated keys merge into clusters that every insert must cross.
 std::vector<Contender<PairStore>> cuco_static_multimaps() {
   return {
-      double_hashing<8, 4>(), double_hashing<4, 4>(),
-      double_hashing<8, 2>(),  // the library's default
+      double_hashing<8, 4>(), double_hashing<4, 4>(), double_hashing<8, 2>(),  // the library's default
       double_hashing<2, 4>(), double_hashing<1, 4>(),
   };
 }

@@ -6,8 +6,7 @@
 namespace bench {
 
 /// A map from words to words. Every pointer is device memory, and all work goes to the legacy default stream.
-template <class Word>
-class Map {
+template <class Word> class Map {
  public:
   /// What `find` writes for an absent key. The peers reserve it, so workloads use it as neither key nor value.
   static constexpr Word NOT_FOUND = ~Word{0};
