@@ -13,6 +13,7 @@ CARGO := scripts/cargo.sh
 GRADLE := scripts/gradle.sh $(GRADLE_FLAGS)
 LIBRARY := target/release/libjcuhash.so
 RELEASE_LIBRARY := target/dist/release/libjcuhash.so
+BENCH_RUST := target/release/libjcuhash_bench.so
 RUST_CONSUMER := consumers/rust/src/main.rs
 
 .PHONY: sample test test-consumers format dist install gpu-bundle bench library release-library bench-programs
@@ -61,7 +62,9 @@ library:
 release-library:
 	scripts/build-release-library.sh
 
-bench-programs: library
+# One Cargo command, so that the core is compiled once.
+bench-programs:
+	$(CARGO) build --release -p jcuhash-bridge -p jcuhash-bench
 	$(MAKE) -f benchmarks/cuda/Makefile
 	$(GRADLE) benchmarkJars
-	cp $(LIBRARY) benchmarks/run.sh build/bench/
+	cp $(LIBRARY) $(BENCH_RUST) benchmarks/run.sh build/bench/

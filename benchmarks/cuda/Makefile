@@ -1,9 +1,9 @@
-# Builds build/bench/jcuhash-bench. The root Makefile runs this from the root, after it has built libjcuhash.so.
-# The target `test` tries the workloads and the checks on the host, and needs neither a GPU nor the library.
+# Builds build/bench/jcuhash-bench. The root Makefile runs this from the root, after it has built the Rust libraries.
+# The target `test` tries the workloads and the checks on the host, and needs neither a GPU nor those.
 
 # The machine code to make. Later cards compile its PTX; an earlier card needs its own number here.
 BENCH_CUDA_ARCH ?= 90
-# The folder of the libjcuhash.so to link against.
+# The folder of the libjcuhash.so and libjcuhash_bench.so to link against.
 BENCH_LIBRARY_DIR ?= target/release
 
 NVCC := $(or $(JCUHASH_NVCC),$(shell scripts/toolchain.sh nvcc),$(error The benchmark needs nvcc))
@@ -23,23 +23,30 @@ build/bench/jcuhash-bench: $(OBJECT_DIR)/jcuhash-bench
 	install -D $< $@
 .PHONY: build/bench/jcuhash-bench
 
-# The library is found at run time beside the program, so a change to it rebuilds nothing here.
+# The libraries are found at run time beside the program, so a change to them rebuilds nothing here.
 $(OBJECT_DIR)/jcuhash-bench: $(OBJECTS)
-	$(NVCC) $(ARCH) -cudart static -o $@ $^ -L$(BENCH_LIBRARY_DIR) -ljcuhash -Xlinker -s,-rpath,'$$ORIGIN'
+	$(NVCC) $(ARCH) -cudart static -o $@ $^ -L$(BENCH_LIBRARY_DIR) -ljcuhash -ljcuhash_bench \
+	  -Xlinker -s,-rpath,'$$ORIGIN'
 
 $(OBJECT_DIR)/%.o: $(SOURCE_DIR)/%
 	@mkdir -p $(@D)
 	$(NVCC) $(FLAGS) -MMD -MP -MF $(@:.o=.d) -c -o $@ $<
 
 HOST_DIR := build/bench-objects/host
-TEST_SOURCES := $(wildcard $(SOURCE_DIR)/tests/*.cpp) $(SOURCE_DIR)/checks.cu $(SOURCE_DIR)/workload.cu
-TEST_OBJECTS := $(TEST_SOURCES:$(SOURCE_DIR)/%=$(HOST_DIR)/%.o)
+host_objects = $(patsubst %,$(HOST_DIR)/%.o,tests/host_memory.cpp $(1))
+CHECKS_OBJECTS := $(call host_objects,tests/checks_test.cpp checks.cu workload.cu)
+MAP_OBJECTS := $(call host_objects,tests/map_scenarios_test.cpp batch.cu model.cu result.cpp device/host_clock.cpp \
+               device/memory_use.cpp scenarios/churn.cpp scenarios/map_contest.cpp scenarios/map_operations.cpp)
+TEST_OBJECTS := $(sort $(CHECKS_OBJECTS) $(MAP_OBJECTS))
 
-test: $(HOST_DIR)/checks-test
-	$<
+test: $(HOST_DIR)/checks-test $(HOST_DIR)/map-scenarios-test
+	$(HOST_DIR)/checks-test
+	$(HOST_DIR)/map-scenarios-test
 .PHONY: test
 
-$(HOST_DIR)/checks-test: $(TEST_OBJECTS)
+$(HOST_DIR)/checks-test: $(CHECKS_OBJECTS)
+$(HOST_DIR)/map-scenarios-test: $(MAP_OBJECTS)
+$(HOST_DIR)/checks-test $(HOST_DIR)/map-scenarios-test:
 	$(NVCC) $(ARCH) -cudart none -o $@ $^
 
 # Thrust's serial back end runs the card's code on the host.

@@ -1,6 +1,8 @@
 #include "cases.hpp"
 
 #include "scenarios/build_and_find.hpp"
+#include "scenarios/churn.hpp"
+#include "scenarios/map_operations.hpp"
 #include "scenarios/one_key.hpp"
 #include "scenarios/repeats.hpp"
 
@@ -18,6 +20,13 @@ std::vector<Case> all_cases() {
       {"repeats-16", std::bind(repeats, 100'000'000, 16, 1.25, _1)},
       {"repeats-2048", std::bind(repeats, 100'000'000, 2048, 1.25, _1)},
       {"one-key", std::bind(one_key, 100'000'000, 1.25)},
+      {"map-32", std::bind(put_and_get<std::uint32_t>, 100'000'000, 1.25, _1)},
+      {"map-64", std::bind(put_and_get<std::uint64_t>, 100'000'000, 1.25, _1)},
+      {"updates", std::bind(updates, 100'000'000, 1.25, _1)},
+      {"merge-1", std::bind(merges, 100'000'000, 1, 1.25, _1)},
+      {"merge-16", std::bind(merges, 100'000'000, 16, 1.25, _1)},
+      {"merge-2048", std::bind(merges, 100'000'000, 2048, 1.25, _1)},
+      {"churn", std::bind(churn, 100'000'000, 10, 1.25)},
   };
 }
 

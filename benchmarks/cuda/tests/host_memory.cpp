@@ -1,4 +1,4 @@
-// The functions of the CUDA runtime that `DeviceArray` calls, on host memory.
+// The functions of the CUDA runtime that the tested code calls, on host memory.
 #include <cuda_runtime.h>
 
 #include <cstdlib>
@@ -20,3 +20,12 @@ cudaError_t cudaMemset(void* pointer, int byte, std::size_t bytes) {
 }
 
 const char* cudaGetErrorString(cudaError_t) { return "out of host memory"; }
+
+cudaError_t cudaMemGetInfo(std::size_t* free, std::size_t* total) {
+  *free = *total = 0;
+  return cudaSuccess;
+}
+
+cudaError_t cudaDeviceSynchronize() { return cudaSuccess; }
+
+cudaError_t cudaGetLastError() { return cudaSuccess; }
