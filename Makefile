@@ -8,15 +8,16 @@
 #   make install         the artifacts in the local Maven repository
 #   make gpu-bundle      tests, samples and benchmarks for a GPU host without Java or Rust: build/gpu-bundle.tar.xz
 #   make bench           the benchmarks, with results in benchmarks/results/; BENCH_ARGS selects cases
+#   make charts          docs/charts/, from those results
 
 CARGO := scripts/cargo.sh
 GRADLE := scripts/gradle.sh $(GRADLE_FLAGS)
 LIBRARY := target/release/libjcuhash.so
 RELEASE_LIBRARY := target/dist/release/libjcuhash.so
-BENCH_RUST := target/release/libjcuhash_bench.so
+BENCH_RUST := target/release/libjcuhash_bench.so target/release/jcuhash-cpu-bench
 RUST_CONSUMER := consumers/rust/src/main.rs
 
-.PHONY: sample test test-consumers format dist install gpu-bundle bench library release-library bench-programs
+.PHONY: sample test test-consumers format dist install gpu-bundle bench charts library release-library bench-programs
 # Cargo and Gradle run their own work in parallel, and two Gradle builds must not share a folder.
 .NOTPARALLEL:
 
@@ -55,6 +56,10 @@ bench:
 	@nvidia-smi --list-gpus 2>/dev/null || { echo "The benchmarks need a GPU. See 'make gpu-bundle'." >&2; exit 1; }
 	$(MAKE) bench-programs
 	build/bench/run.sh benchmarks/results $(BENCH_ARGS)
+	$(MAKE) charts
+
+charts:
+	python=$$(scripts/toolchain.sh matplotlib) && "$$python" benchmarks/charts.py benchmarks/results docs/charts
 
 library:
 	$(CARGO) build --release -p jcuhash-bridge

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Runs the C benchmark and, if its case 100m is among those run, the same calls from Java. The build puts this script
-# in build/bench/ beside the programs.
+# Runs the CUDA benchmark, the case cpu and, if the case 100m is among those run, its calls from Java. The build puts
+# this script in build/bench/ beside the programs.
 #
 #   run.sh FOLDER [--no-peers] [CASE...]    writes FOLDER/<card>/<case>.json and FOLDER/<card>/100m-java.json
 set -euo pipefail
@@ -16,19 +16,31 @@ card=${card//[^[:alnum:]]/-}
 folder=$results/${card,,}
 mkdir -p "$folder"
 
-# Whether these arguments select the case 100m. Its file cannot tell: an earlier run may have left it.
-selects_100m() {
-  local argument named=false
-  for argument; do
-    [[ $argument != 100m ]] || return 0
-    [[ $argument == -* ]] || named=true
-  done
-  ! $named
+options=() cases=() cuda_cases=()
+for argument; do
+  case $argument in
+    -*) options+=("$argument") ;;
+    cpu) cases+=("$argument") ;;
+    *) cases+=("$argument") cuda_cases+=("$argument") ;;
+  esac
+done
+
+# Whether the case $1 is to run. With none named, all are.
+selected() {
+  [[ ${#cases[@]} == 0 || " ${cases[*]} " == *" $1 "* ]]
 }
 
-"$here/jcuhash-bench" --json "$folder" --driver "$driver" "$@"
-if selects_100m "$@"; then
+# A program that fails does not cost the results of the others.
+status=0
+if [[ ${#cases[@]} == 0 || ${#cuda_cases[@]} != 0 ]]; then
+  "$here/jcuhash-bench" --json "$folder" --driver "$driver" "${options[@]}" "${cuda_cases[@]}" || status=1
+fi
+if selected cpu; then
+  "$here/jcuhash-cpu-bench" "$folder/cpu.json" || status=1
+fi
+if selected 100m; then
   # The benchmark keeps one array of 400 MB on the heap.
   JCUHASH_DEVICE=cuda:0 java -Xmx1g --enable-native-access=ALL-UNNAMED -cp "$here/jars/*" \
-    jcuhash.benchmarks.Main "$folder/100m.json" "$folder/100m-java.json"
+    jcuhash.benchmarks.Main "$folder/100m.json" "$folder/100m-java.json" || status=1
 fi
+exit "$status"

@@ -8,6 +8,7 @@
 #   toolchain.sh clang-format    prints nothing where there is none to be had
 #   toolchain.sh maven           likewise
 #   toolchain.sh cuco            the folder of the cuCollections headers, for the benchmark
+#   toolchain.sh matplotlib      a Python that has it, for the charts
 set -euo pipefail
 
 # The last nvcc that compiles for sm_70, and whose machine code every 12.x and 13.x driver takes.
@@ -17,6 +18,8 @@ readonly GRADLE_VERSION=9.3.1
 readonly CLANG_FORMAT_VERSION=22
 # This wheel holds the cuCollections headers and the CCCL that they need; later ones do not.
 readonly CUDF_WHEEL=libcudf-cu13==25.12.0
+# The first release that places a legend outside the axes.
+readonly MATPLOTLIB="matplotlib>=3.7"
 
 root=$(cd "$(dirname "$0")/.." && pwd)
 toolchain=$(realpath -m "$root/.toolchain")
@@ -45,6 +48,11 @@ install_cuco() {
   python3 -m pip download --no-deps --only-binary=:all: --dest "$download" "$CUDF_WHEEL" >&2
   unzip -q "$download"/*.whl 'libcudf/include/cuco/*' 'libcudf/include/rapids/*' -d "$download"
   mv "$download/libcudf/include" "$toolchain/cuco"
+}
+
+install_matplotlib() {
+  python3 -m venv "$toolchain/charts" >&2
+  "$toolchain/charts/bin/python" -m pip install "$MATPLOTLIB" >&2
 }
 
 # Whether the machine has the program $1, and its --version matches $2.
@@ -87,8 +95,12 @@ case ${1:-} in
     [[ -d $toolchain/cuco ]] || install_cuco
     echo "$toolchain/cuco"
     ;;
+  matplotlib)
+    "$toolchain/charts/bin/python" -c 'import matplotlib' 2>/dev/null || install_matplotlib
+    echo "$toolchain/charts/bin/python"
+    ;;
   *)
-    echo "usage: $0 nvcc | gradle | release-linker | cuobjdump | clang-format | maven | cuco" >&2
+    echo "usage: $0 nvcc | gradle | release-linker | cuobjdump | clang-format | maven | cuco | matplotlib" >&2
     exit 2
     ;;
 esac

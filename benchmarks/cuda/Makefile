@@ -36,7 +36,8 @@ HOST_DIR := build/bench-objects/host
 host_objects = $(patsubst %,$(HOST_DIR)/%.o,tests/host_memory.cpp $(1))
 CHECKS_OBJECTS := $(call host_objects,tests/checks_test.cpp checks.cu workload.cu)
 MAP_OBJECTS := $(call host_objects,tests/map_scenarios_test.cpp batch.cu model.cu result.cpp device/host_clock.cpp \
-               device/memory_use.cpp scenarios/churn.cpp scenarios/map_contest.cpp scenarios/map_operations.cpp)
+               device/memory_use.cpp scenarios/churn.cpp scenarios/map_contest.cpp scenarios/map_operations.cpp \
+               scenarios/sweep.cpp)
 TEST_OBJECTS := $(sort $(CHECKS_OBJECTS) $(MAP_OBJECTS))
 
 test: $(HOST_DIR)/checks-test $(HOST_DIR)/map-scenarios-test

@@ -5,6 +5,7 @@
 #include "scenarios/map_operations.hpp"
 #include "scenarios/one_key.hpp"
 #include "scenarios/repeats.hpp"
+#include "scenarios/sweep.hpp"
 
 namespace bench {
 
@@ -27,6 +28,7 @@ std::vector<Case> all_cases() {
       {"merge-16", std::bind(merges, 100'000'000, 16, 1.25, _1)},
       {"merge-2048", std::bind(merges, 100'000'000, 2048, 1.25, _1)},
       {"churn", std::bind(churn, 100'000'000, 10, 1.25)},
+      {"sweep", std::bind(sweep, 100'000'000, _1)},
   };
 }
 

@@ -26,7 +26,7 @@ bool run(const CommandLine& line) {
     try {
       const Outcome outcome = selected.run(line.with_peers);
       print_outcome(selected.name, outcome);
-      passed &= outcome.wrong_answers() == 0;
+      passed &= outcome.wrong_answers() == 0 && outcome.failures.empty();
       if (!line.json_folder.empty()) write_json({card, line.driver, selected.name, outcome}, line.json_folder);
     } catch (const std::exception& error) {
       std::printf("%s FAILED: %s\n", selected.name.c_str(), error.what());

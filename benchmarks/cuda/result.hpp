@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -25,11 +26,20 @@ struct Measurement {
   double giga_rows_per_second() const { return rows / timing.median_ms / 1e6; }
 };
 
+/// A place in a sweep. Along a line, one parameter changes.
+struct Point {
+  std::string line;
+  double position;
+
+  bool operator==(const Point& other) const { return line == other.line && position == other.position; }
+};
+
 /// One operation, by us and by every setting of the peers.
 struct Comparison {
   std::string operation;
   Measurement ours;
   std::vector<Measurement> peers;
+  std::optional<Point> point{};
 
   /// The fastest of the peers, or null where none ran.
   const Measurement* best_peer() const;
@@ -40,6 +50,8 @@ struct Comparison {
 struct Outcome {
   std::map<std::string, double> parameters;
   std::vector<Comparison> comparisons;
+  /// Why some parts of the case yielded nothing.
+  std::vector<std::string> failures{};
 
   std::size_t wrong_answers() const;
 };

@@ -33,6 +33,9 @@ void write_measurement(std::ostream& out, const Measurement& measurement) {
 
 void write_comparison(std::ostream& out, const Comparison& comparison) {
   out << "{\"operation\": " << std::quoted(comparison.operation);
+  if (const std::optional<Point>& point = comparison.point) {
+    out << ", \"line\": " << std::quoted(point->line) << ", \"position\": " << point->position;
+  }
   if (const Measurement* peer = comparison.best_peer()) {
     out << ", \"speedup_over_best_peer\": " << comparison.speedup_over(*peer);
   }
@@ -51,6 +54,11 @@ void write_json(const Report& report, const std::string& folder) {
   out << "{\"card\": " << std::quoted(report.card) << ", \"driver\": " << std::quoted(report.driver)
       << ", \"name\": " << std::quoted(report.case_name) << std::setprecision(PARAMETER_DIGITS);
   for (const auto& [name, value] : report.outcome.parameters) out << ", " << std::quoted(name) << ": " << value;
+  if (!report.outcome.failures.empty()) {
+    out << ", \"failures\": ";
+    write_array(out, report.outcome.failures, 2,
+                [](std::ostream& to, const std::string& why) { to << std::quoted(why); });
+  }
   out << std::setprecision(MEASURED_DIGITS) << ", \"operations\": ";
   write_array(out, report.outcome.comparisons, 2, write_comparison);
   out << "}\n";

@@ -1,16 +1,63 @@
 #include "reports/text.hpp"
 
+#include <algorithm>
 #include <cstdio>
 
 namespace bench {
 namespace {
 
 constexpr double MEGABYTE = 1e6;
+// In a shorter call, fixed costs matter more than the rate.
+constexpr std::size_t LEAST_BULK_ROWS = 1'000'000;
 
-void print_wrong_answers(const Measurement& measurement) {
-  if (measurement.wrong_answers == 0) return;
-  std::printf("  WRONG: %zu answers of %s, %s\n", measurement.wrong_answers, measurement.library.c_str(),
-              measurement.setting.c_str());
+void print_wrong_answers(const Comparison& comparison) {
+  const auto print = [&](const Measurement& measurement) {
+    if (measurement.wrong_answers == 0) return;
+    std::printf("  WRONG: %zu answers of %s, %s, in %s\n", measurement.wrong_answers, measurement.library.c_str(),
+                measurement.setting.c_str(), comparison.operation.c_str());
+  };
+  print(comparison.ours);
+  std::for_each(comparison.peers.begin(), comparison.peers.end(), print);
+}
+
+void print_operations(const Outcome& outcome) {
+  for (const Comparison& comparison : outcome.comparisons) {
+    const Measurement& ours = comparison.ours;
+    std::printf(" %-19s %7.3f %6.1f %6.0f %7.0f", comparison.operation.c_str(), ours.timing.median_ms,
+                ours.giga_rows_per_second(), ours.table_bytes / MEGABYTE, ours.scratch_bytes / MEGABYTE);
+    if (const Measurement* peer = comparison.best_peer()) {
+      std::printf(" | %7.2f %6.2f %6.0f %s, %s", comparison.speedup_over(*peer), peer->giga_rows_per_second(),
+                  peer->table_bytes / MEGABYTE, peer->library.c_str(), peer->setting.c_str());
+    }
+    std::printf("\n");
+    print_wrong_answers(comparison);
+  }
+}
+
+void print_speedup(const Comparison& comparison) {
+  const Measurement& ours = comparison.ours;
+  std::printf("  %s", comparison.operation.c_str());
+  if (const Measurement* peer = comparison.best_peer()) {
+    std::printf(" %.2f", comparison.speedup_over(*peer));
+    if (ours.rows < LEAST_BULK_ROWS) std::printf(" (%+.1f)", 1e3 * (ours.timing.median_ms - peer->timing.median_ms));
+  } else {
+    std::printf(" %.3g G/s", ours.giga_rows_per_second());
+  }
+}
+
+void print_points(const Outcome& outcome) {
+  for (const auto& [name, value] : outcome.parameters) std::printf(" %s %g\n", name.c_str(), value);
+  std::printf(" speedup over the best peer (microseconds more than it)\n");
+  const std::vector<Comparison>& all = outcome.comparisons;
+  for (auto first = all.begin(); first != all.end();) {
+    const Point& point = *first->point;
+    const auto last = std::find_if_not(first, all.end(), [&](const Comparison& next) { return next.point == point; });
+    std::printf(" %-16s %6g", point.line.c_str(), point.position);
+    std::for_each(first, last, print_speedup);
+    std::printf("\n");
+    std::for_each(first, last, print_wrong_answers);
+    first = last;
+  }
 }
 
 }  // namespace
@@ -22,18 +69,12 @@ void print_heading() {
 
 void print_outcome(const std::string& case_name, const Outcome& outcome) {
   std::printf("%s\n", case_name.c_str());
-  for (const Comparison& comparison : outcome.comparisons) {
-    const Measurement& ours = comparison.ours;
-    std::printf(" %-19s %7.3f %6.1f %6.0f %7.0f", comparison.operation.c_str(), ours.timing.median_ms,
-                ours.giga_rows_per_second(), ours.table_bytes / MEGABYTE, ours.scratch_bytes / MEGABYTE);
-    if (const Measurement* peer = comparison.best_peer()) {
-      std::printf(" | %7.2f %6.2f %6.0f %s, %s", comparison.speedup_over(*peer), peer->giga_rows_per_second(),
-                  peer->table_bytes / MEGABYTE, peer->library.c_str(), peer->setting.c_str());
-    }
-    std::printf("\n");
-    print_wrong_answers(ours);
-    for (const Measurement& peer : comparison.peers) print_wrong_answers(peer);
+  if (!outcome.comparisons.empty() && outcome.comparisons.front().point) {
+    print_points(outcome);
+  } else {
+    print_operations(outcome);
   }
+  for (const std::string& failure : outcome.failures) std::printf(" FAILED: %s\n", failure.c_str());
   std::fflush(stdout);
 }
 

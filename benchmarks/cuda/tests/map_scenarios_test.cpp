@@ -4,8 +4,10 @@
 #include <stdexcept>
 #include <unordered_map>
 
+#include "device/limits.hpp"
 #include "scenarios/churn.hpp"
 #include "scenarios/map_operations.hpp"
+#include "scenarios/sweep.hpp"
 #include "tables/bulk_map.hpp"
 #include "tables/cuco_mutable_map.hpp"
 
@@ -62,6 +64,8 @@ template <class Word> class StandardMap final : public MutableMap<Word> {
 
 }  // namespace
 
+Limits measure_limits() { return {}; }
+
 template <class Word> Contender<MutableMap<Word>> bulk_map() {
   return {"standard", "unordered_map",
           [](std::size_t keys, double) { return std::make_unique<StandardMap<Word>>(keys); }};
@@ -81,7 +85,8 @@ int failures = 0;
 void expect_exact(const char* scenario, std::initializer_list<Fault> faults, const std::function<Outcome()>& run) {
   const auto expect = [&](Fault injected) {
     fault = injected;
-    if ((run().wrong_answers() == 0) == (injected == Fault::NONE)) return;
+    const Outcome outcome = run();
+    if (outcome.failures.empty() && (outcome.wrong_answers() == 0) == (injected == Fault::NONE)) return;
     failures++;
     std::printf("FAILED: %s with fault %d\n", scenario, int(injected));
   };
@@ -102,6 +107,7 @@ int main() {
   expect_exact("distinct merges", {Fault::MERGE}, [] { return merges(KEYS, 1, LOAD, true); });
   expect_exact("repeated merges", {Fault::MERGE}, [] { return merges(KEYS, 16, LOAD, true); });
   expect_exact("churn", {Fault::PUT, Fault::REMOVE}, [] { return churn(KEYS, 10, LOAD); });
+  expect_exact("sweep", {Fault::GET}, [] { return sweep(10 * KEYS, true); });
   std::printf("%d failures\n", failures);
   return failures == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -1,0 +1,182 @@
+"""Draws each card's sweep as three SVG charts: rate by size, by load and by hit rate."""
+
+from __future__ import annotations
+
+import argparse
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter
+
+OURS_COLOR = "#0072b2"
+PEER_COLOR = "#d55e00"
+LIMIT_COLOR = "#555555"
+RATE_LABEL = "billion keys a second"
+TITLES = {"put": "put", "present": "get, present", "absent": "get, absent", "remove": "remove", "merge": "merge"}
+WRITES = {"put", "remove", "merge"}
+NARROW_KEYS = "32-bit keys"
+WIDE_KEYS = "64-bit keys"
+# Text stays text, which keeps the files small, and the same results give the same bytes.
+STYLE: dict[Any, Any] = {"svg.fonttype": "none", "svg.hashsalt": "jcuhash", "font.size": 9}
+
+Json = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Point:
+    """One operation at one place, with rates in billions of rows a second."""
+
+    line: str
+    position: float
+    operation: str
+    ours: float
+    peer: float | None
+
+
+@dataclass(frozen=True)
+class Sweep:
+    card: str
+    keys: int
+    slots_per_key: float
+    random_reads: float
+    random_atomics: float
+    points: list[Point]
+
+    def along(self, line: str, operation: str) -> list[Point]:
+        return [point for point in self.points if (point.line, point.operation) == (line, operation)]
+
+
+def read_point(entry: Json, line: str, position: float, operation: str) -> Point:
+    if entry["ours"]["wrong_answers"]:
+        raise SystemExit(f"Not drawing wrong answers: {operation}, {line} at {position:g}")
+    peers = [peer["giga_rows_per_second"] for peer in entry["peers"] if not peer["wrong_answers"]]
+    return Point(line, position, operation, entry["ours"]["giga_rows_per_second"], max(peers, default=None))
+
+
+def read_billion(path: Path) -> Iterator[Point]:
+    """The case 1b, if it has run, extends the line of 32-bit keys."""
+    if path.exists():
+        case = json.loads(path.read_text())
+        for entry in case["operations"]:
+            operation = "put" if entry["operation"] == "insert" else entry["operation"]
+            yield read_point(entry, NARROW_KEYS, case["keys"], operation)
+
+
+def read_sweep(folder: Path) -> Sweep:
+    case = json.loads((folder / "sweep.json").read_text())
+    points = [read_point(entry, entry["line"], entry["position"], entry["operation"]) for entry in case["operations"]]
+    return Sweep(
+        card=case["card"],
+        keys=case["keys"],
+        slots_per_key=case["slots_per_key"],
+        random_reads=case["giga_random_reads_per_second"],
+        random_atomics=case["giga_random_atomics_per_second"],
+        points=[*points, *read_billion(folder / "1b.json")],
+    )
+
+
+def draw_rates(axes: Axes, points: list[Point], suffix: str = "", style: str = "o-") -> None:
+    ours = [(point.position, point.ours) for point in points]
+    peer = [(point.position, point.peer) for point in points if point.peer is not None]
+    for rates, name, color in ((ours, "JCuHash", OURS_COLOR), (peer, "cuCollections, best setting", PEER_COLOR)):
+        if rates:
+            axes.plot(*zip(*rates), style, color=color, markersize=3.5, linewidth=1.4, label=name + suffix)
+
+
+def draw_limit(axes: Axes, sweep: Sweep, operation: str) -> None:
+    rate = sweep.random_atomics if operation in WRITES else sweep.random_reads
+    access = "atomic" if operation in WRITES else "read"
+    style = "-." if operation in WRITES else ":"
+    axes.axhline(rate, color=LIMIT_COLOR, linestyle=style, linewidth=1, label=f"one random {access} a key, in 1 GB")
+
+
+def frame(axes: Axes, x_label: str) -> None:
+    axes.set_xlabel(x_label)
+    axes.set_ylim(bottom=0)
+    axes.grid(axis="y", color="#e6e6e6")
+    axes.spines[["top", "right"]].set_visible(False)
+
+
+def panels(title: str) -> tuple[Figure, dict[str, Axes]]:
+    """A panel for each operation, all on one scale."""
+    figure = Figure(figsize=(9, 5.4), layout="constrained")
+    figure.suptitle(title)
+    figure.supylabel(RATE_LABEL, fontsize="medium")
+    grid = figure.subplots(2, 3, sharey=True)
+    grid.flat[-1].remove()
+    for operation, axes in zip(TITLES, grid.flat):
+        axes.set_title(TITLES[operation])
+    return figure, dict(zip(TITLES, grid.flat))
+
+
+def finish_panels(figure: Figure, x_label: str) -> Figure:
+    """Frames the panels once all are drawn, and puts the legend in the free corner."""
+    handles = {line.get_label(): line for axes in figure.axes for line in axes.get_lines()}
+    for axes in figure.axes:
+        frame(axes, x_label)
+    figure.legend(handles=list(handles.values()), loc="center", bbox_to_anchor=(0.845, 0.27), frameon=False)
+    return figure
+
+
+def by_size(sweep: Sweep) -> Figure:
+    figure, by_operation = panels(f"Rate by size: random keys, {sweep.slots_per_key:g} slots a key, {sweep.card}")
+    for operation, axes in by_operation.items():
+        draw_rates(axes, sweep.along(NARROW_KEYS, operation), ", 32 bits")
+        draw_rates(axes, sweep.along(WIDE_KEYS, operation), ", 64 bits", "s--")
+        draw_limit(axes, sweep, operation)
+        axes.set_xscale("log")
+        axes.minorticks_off()
+        axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+    return finish_panels(figure, "keys")
+
+
+def by_load(sweep: Sweep) -> Figure:
+    figure, by_operation = panels(f"Rate by load: {sweep.keys / 1e6:g} million random 32-bit keys, {sweep.card}")
+    for operation, axes in by_operation.items():
+        points = sweep.along("slots per key", operation)
+        draw_rates(axes, points)
+        draw_limit(axes, sweep, operation)
+        axes.set_xticks([point.position for point in points])
+    return finish_panels(figure, "slots a key")
+
+
+def by_hit_rate(sweep: Sweep) -> Figure:
+    figure = Figure(figsize=(5.6, 3.8), layout="constrained")
+    figure.suptitle(f"get by hit rate: {sweep.keys / 1e6:g} million random 32-bit keys,\n{sweep.card}")
+    axes = figure.subplots()
+    points = sweep.along("percent present", "get")
+    draw_rates(axes, points)
+    draw_limit(axes, sweep, "get")
+    axes.set_xticks([point.position for point in points])
+    axes.set_ylabel(RATE_LABEL)
+    frame(axes, "percent of the queries present")
+    figure.legend(loc="outside lower center", ncols=2, frameon=False)
+    return figure
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Draws each card's sweep as three SVG charts.")
+    parser.add_argument("results", type=Path, help="the folder with a folder of JSON results for each card")
+    parser.add_argument("charts", type=Path, help="the folder to draw into")
+    arguments = parser.parse_args()
+    folders = sorted(path.parent for path in arguments.results.glob("*/sweep.json"))
+    if not folders:
+        print(f"No charts: no card in {arguments.results} has run the case sweep.")
+    matplotlib.rcParams.update(STYLE)
+    for folder in folders:
+        sweep = read_sweep(folder)
+        arguments.charts.mkdir(parents=True, exist_ok=True)
+        for name, draw in (("size", by_size), ("load", by_load), ("hit-rate", by_hit_rate)):
+            path = arguments.charts / f"{folder.name}-by-{name}.svg"
+            draw(sweep).savefig(path, metadata={"Date": None, "Creator": None})
+            print(path)
+
+
+if __name__ == "__main__":
+    main()
