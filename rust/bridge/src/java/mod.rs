@@ -12,6 +12,7 @@ macro_rules! natives {
     };
 }
 
+mod api;
 mod copy;
 mod cudpp;
 mod device;

@@ -1,4 +1,4 @@
-//! The one error policy: every failure and every panic of a native method becomes a Java exception.
+//! The error policy of the APIs with status codes: every failure and every panic becomes a `StatusException`.
 
 use std::any::Any;
 

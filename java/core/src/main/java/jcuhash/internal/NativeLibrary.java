@@ -92,6 +92,7 @@ public final class NativeLibrary {
   private static void link(Path file) {
     System.load(file.toAbsolutePath().toString());
     LogNatives.start();
+    Fields.learn();
   }
 
   private static UnsatisfiedLinkError failure(String message, Throwable cause) {

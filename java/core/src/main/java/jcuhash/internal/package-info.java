@@ -2,8 +2,9 @@
  * The loader and every native method. This is no API: it serves JCuHash's own modules, and changes
  * with any release.
  *
- * <p>Call {@link jcuhash.internal.NativeLibrary#load()} before a native method. Any of them may
- * throw {@link jcuhash.internal.StatusException}.
+ * <p>Call {@link jcuhash.internal.NativeLibrary#load()} before a native method. Those behind the
+ * package {@link jcuhash} throw its exceptions, and the others {@link
+ * jcuhash.internal.StatusException}.
  */
 @NullMarked
 package jcuhash.internal;

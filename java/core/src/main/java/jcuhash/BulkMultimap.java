@@ -1,0 +1,102 @@
+package jcuhash;
+
+import java.io.IOException;
+import java.io.InputStream;
+import jcuhash.internal.OperationNatives;
+import jcuhash.internal.TableNatives;
+
+/**
+ * All pairs of one batch, by key: the inner side of a join. It is built once and does not change. A
+ * key's values keep their input order.
+ *
+ * <p>The {@linkplain jcuhash package} has the rules for batches, streams, threads and errors.
+ *
+ * @param <K> the array type of the keys
+ * @param <V> the array type of the values
+ */
+public final class BulkMultimap<K, V> extends Container<K> implements AutoCloseable {
+  private final DataType<V> valueType;
+
+  private BulkMultimap(long handle, Device device, DataType<K> keyType, DataType<V> valueType) {
+    super(handle, device, keyType);
+    this.valueType = valueType;
+  }
+
+  /**
+   * {@return a multimap of copies of all the pairs} Waits.
+   *
+   * @param <K> the array type of the keys
+   * @param <V> the array type of the values
+   * @param device where it lives
+   * @param keys {@code INT} or {@code LONG} keys, each at most 2^31 - 1 times
+   * @param values one for each row of the keys, of any type but {@code BOOLEAN}
+   */
+  public static <K, V> BulkMultimap<K, V> build(Device device, Column<K> keys, Column<V> values) {
+    long handle =
+        TableNatives.build(
+            Device.resource(device), Column.input(keys, "keys"), Column.input(values, "values"));
+    return new BulkMultimap<>(handle, device, keys.type(), values.type());
+  }
+
+  /**
+   * {@return the multimap that {@link #writeTo} stored, with each key's values in the same order}
+   *
+   * @param <K> the array type of the keys
+   * @param <V> the array type of the values
+   * @param device where it lives
+   * @param keyType the type that was stored
+   * @param valueType the type that was stored
+   * @param in the stream, which is left open and just past the table's bytes
+   * @throws IOException if the stream throws it, or is cut, altered, newer or of other types
+   */
+  public static <K, V> BulkMultimap<K, V> readFrom(
+      Device device, DataType<K> keyType, DataType<V> valueType, InputStream in)
+      throws IOException {
+    long handle = read(TableNatives.MULTIMAP, device, keyType, valueType, in);
+    return new BulkMultimap<>(handle, device, keyType, valueType);
+  }
+
+  /**
+   * {@return a copy, with each key's values in the same order} Waits.
+   *
+   * @param device where the copy lives
+   */
+  public BulkMultimap<K, V> copyTo(Device device) {
+    return new BulkMultimap<>(copy(device), device, keyType, valueType);
+  }
+
+  /**
+   * {@return how many values each key has} Waits.
+   *
+   * @param keys the keys, repeated or not
+   */
+  public int[] count(K keys) {
+    return lookUp(OperationNatives.COUNT, keyBatch(keys), 0, DataType.INT);
+  }
+
+  /**
+   * Writes how many values each key has. It does not wait if both columns lie on a GPU.
+   *
+   * @param keys the keys, repeated or not
+   * @param out as long as the keys, and apart from them
+   */
+  public void count(Column<K> keys, Column<int[]> out) {
+    lookUp(OperationNatives.COUNT, Column.input(keys, "keys"), 0, out);
+  }
+
+  /**
+   * Joins keys with the pairs, and waits. Each row of a repeated key gets all its values.
+   *
+   * @param keys the keys, repeated or not
+   * @return the matches, by row and then in input order, for the caller to close
+   */
+  public Matches<V> getAll(Column<K> keys) {
+    long[] made = OperationNatives.getAll(table, Column.input(keys, "keys"));
+    return new Matches<>(Column.owning(DataType.LONG, made, 0), Column.owning(valueType, made, 1));
+  }
+
+  @Override
+  String types() {
+    return keyType + " to " + valueType;
+  }
+}

@@ -1,0 +1,32 @@
+package jcuhash;
+
+/**
+ * The device has too little memory. No earlier key is lost and later calls work, but part of the
+ * batch may be applied.
+ */
+public final class DeviceMemoryException extends DeviceException {
+  private static final long serialVersionUID = 1L;
+
+  /** The size of the allocation that failed. */
+  private final long bytesWanted;
+
+  /** What the device had free. */
+  private final long bytesFree;
+
+  /** The native library calls this. */
+  DeviceMemoryException(long bytesWanted, long bytesFree) {
+    super("out of memory: " + bytesWanted + " bytes wanted, " + bytesFree + " free");
+    this.bytesWanted = bytesWanted;
+    this.bytesFree = bytesFree;
+  }
+
+  /** {@return the size of the allocation that failed} */
+  public long bytesWanted() {
+    return bytesWanted;
+  }
+
+  /** {@return what the device had free at that time} */
+  public long bytesFree() {
+    return bytesFree;
+  }
+}

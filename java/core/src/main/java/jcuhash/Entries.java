@@ -1,0 +1,39 @@
+package jcuhash;
+
+/**
+ * A copy of a map's pairs on its device, in no promised order. It outlives the map.
+ *
+ * @param <K> the array type of the keys
+ * @param <V> the array type of the values
+ */
+public final class Entries<K, V> implements AutoCloseable {
+  private final Column<K> keys;
+  private final Column<V> values;
+
+  Entries(Column<K> keys, Column<V> values) {
+    this.keys = keys;
+    this.values = values;
+  }
+
+  /** {@return each key once} */
+  public Column<K> keys() {
+    return keys;
+  }
+
+  /** {@return the value of the key in the same row} */
+  public Column<V> values() {
+    return values;
+  }
+
+  /** Closes both columns. */
+  @Override
+  public void close() {
+    keys.close();
+    values.close();
+  }
+
+  @Override
+  public String toString() {
+    return "Entries[keys=" + keys + ", values=" + values + "]";
+  }
+}

@@ -1,0 +1,143 @@
+package jcuhash;
+
+import java.io.IOException;
+import java.io.InputStream;
+import jcuhash.internal.OperationNatives;
+import jcuhash.internal.TableNatives;
+
+/**
+ * Dense ids for {@code INT} or {@code LONG} keys: from 0 on, in order of first appearance. A key
+ * keeps its id until {@link #clear()}.
+ *
+ * <p>The {@linkplain jcuhash package} has the rules for batches, streams, threads and errors.
+ *
+ * @param <K> the array type of the keys
+ */
+public final class KeyIndex<K> extends MutableContainer<K> implements AutoCloseable {
+  private KeyIndex(long handle, Device device, DataType<K> keyType) {
+    super(handle, device, keyType);
+  }
+
+  /**
+   * {@return an empty index that grows by itself}
+   *
+   * @param <K> the array type of the keys
+   * @param device where it lives
+   * @param keyType {@code INT} or {@code LONG}
+   */
+  public static <K> KeyIndex<K> create(Device device, DataType<K> keyType) {
+    return create(device, keyType, Options.defaults());
+  }
+
+  /**
+   * {@return an empty index}
+   *
+   * @param <K> the array type of the keys
+   * @param device where it lives
+   * @param keyType {@code INT} or {@code LONG}
+   * @param options how it is sized and hashed
+   */
+  public static <K> KeyIndex<K> create(Device device, DataType<K> keyType, Options options) {
+    long handle = create(TableNatives.INDEX, device, keyType, keyType, options);
+    return new KeyIndex<>(handle, device, keyType);
+  }
+
+  /**
+   * {@return the index that {@link #writeTo} stored, with the same ids} It has the default options.
+   *
+   * @param <K> the array type of the keys
+   * @param device where it lives
+   * @param keyType the type that was stored
+   * @param in the stream, which is left open and just past the table's bytes
+   * @throws IOException if the stream throws it, or is cut, altered, newer or of other types
+   */
+  public static <K> KeyIndex<K> readFrom(Device device, DataType<K> keyType, InputStream in)
+      throws IOException {
+    long handle = read(TableNatives.INDEX, device, keyType, keyType, in);
+    return new KeyIndex<>(handle, device, keyType);
+  }
+
+  /**
+   * {@return a copy with the same capacity and options and with the same ids} Waits.
+   *
+   * @param device where the copy lives
+   */
+  public KeyIndex<K> copyTo(Device device) {
+    return new KeyIndex<>(copy(device), device, keyType);
+  }
+
+  /**
+   * Gives each new key the next id, in order of first appearance, and waits. All rows of a key get
+   * the same id.
+   *
+   * @param keys the keys, repeated or not
+   * @return each row's id, or -1 if a fixed capacity refused its key
+   * @throws IllegalStateException if there would be more than 2^31 - 1 ids
+   */
+  public int[] add(K keys) {
+    Column<K> column = keyColumn(keys);
+    int[] ids = new int[(int) column.length()];
+    add(column, Column.of(ids));
+    return ids;
+  }
+
+  /**
+   * Gives each new key the next id, in order of first appearance, and waits. All rows of a key get
+   * the same id.
+   *
+   * @param keys the keys, repeated or not
+   * @param ids as long as the keys, and apart from them; set to each row's id, or to -1 if a fixed
+   *     capacity refused its key
+   * @return what became of the rows
+   * @throws IllegalStateException if there would be more than 2^31 - 1 ids
+   */
+  public Inserted add(Column<K> keys, Column<int[]> ids) {
+    return addAnswering(keys, ids, "ids");
+  }
+
+  /**
+   * {@return each key's id, or -1 for an absent key} Waits.
+   *
+   * @param keys the keys, repeated or not
+   */
+  public int[] idsOf(K keys) {
+    return lookUp(OperationNatives.IDS_OF, keyBatch(keys), 0, DataType.INT);
+  }
+
+  /**
+   * Writes each key's id, or -1 for an absent key. It does not wait if both columns lie on a GPU.
+   *
+   * @param keys the keys, repeated or not
+   * @param out as long as the keys, and apart from them
+   */
+  public void idsOf(Column<K> keys, Column<int[]> out) {
+    lookUp(OperationNatives.IDS_OF, Column.input(keys, "keys"), 0, out);
+  }
+
+  /**
+   * {@return each id's key} Waits.
+   *
+   * @param ids the ids, repeated or not
+   * @throws IllegalArgumentException if an id is unknown
+   */
+  public K keysOf(int[] ids) {
+    return lookUp(OperationNatives.KEYS_OF, DataType.INT.batchOf(ids, "ids"), 0, keyType);
+  }
+
+  /**
+   * Writes each id's key. It waits to check the ids, but not for the keys if both columns lie on a
+   * GPU.
+   *
+   * @param ids the ids, repeated or not
+   * @param out as long as the ids, and apart from them
+   * @throws IllegalArgumentException if an id is unknown; nothing is written
+   */
+  public void keysOf(Column<int[]> ids, Column<K> out) {
+    lookUp(OperationNatives.KEYS_OF, Column.input(ids, "ids"), 0, out);
+  }
+
+  /** {@return a copy of all keys, by id, for the caller to close} Waits. */
+  public Column<K> keys() {
+    return Column.owning(keyType, OperationNatives.contents(table), 0);
+  }
+}

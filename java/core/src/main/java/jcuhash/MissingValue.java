@@ -1,0 +1,45 @@
+package jcuhash;
+
+import static java.util.Objects.requireNonNull;
+
+import java.math.BigDecimal;
+import java.math.BigInteger;
+
+/** Converts the number that {@link BulkMap#get} gives for an absent key. */
+final class MissingValue {
+  private MissingValue() {}
+
+  /** The number as it lies in memory in the given type. An integer type must hold it exactly. */
+  static long bits(Number missing, DataType<?> type) {
+    requireNonNull(missing, "missing");
+    if (type == DataType.FLOAT) {
+      return Integer.toUnsignedLong(Float.floatToRawIntBits(missing.floatValue()));
+    }
+    if (type == DataType.DOUBLE) {
+      return Double.doubleToRawLongBits(missing.doubleValue());
+    }
+    if (!isLong(missing) || type == DataType.INT && missing.longValue() != missing.intValue()) {
+      throw new IllegalArgumentException(
+          "missing is " + missing + ", which the type " + type + " cannot hold exactly");
+    }
+    return type == DataType.INT ? Integer.toUnsignedLong(missing.intValue()) : missing.longValue();
+  }
+
+  private static boolean isLong(Number number) {
+    if (number instanceof BigInteger integer) {
+      return integer.bitLength() < Long.SIZE;
+    }
+    if (number instanceof BigDecimal decimal) {
+      try {
+        decimal.longValueExact();
+        return true;
+      } catch (ArithmeticException inexact) {
+        return false;
+      }
+    }
+    // 2^63 narrows to the greatest long, which widens to 2^63 again.
+    boolean floating = number instanceof Double || number instanceof Float;
+    return number.doubleValue() == number.longValue()
+        && !(floating && number.longValue() == Long.MAX_VALUE);
+  }
+}

@@ -1,0 +1,40 @@
+/**
+ * Hash tables whose every operation takes a batch: {@link jcuhash.BulkMap}, {@link
+ * jcuhash.BulkSet}, {@link jcuhash.KeyIndex} and {@link jcuhash.BulkMultimap}. A type parameter is
+ * the Java array that holds such a batch.
+ *
+ * <pre>{@code
+ * try (var totals = BulkMap.create(Device.best(), DataType.LONG, DataType.DOUBLE)) {
+ *   totals.merge(customerIds, amounts, Merge.SUM); // long[], double[]
+ *   double[] spent = totals.get(queryIds, 0.0);
+ * }
+ * }</pre>
+ *
+ * <h2>Batches</h2>
+ *
+ * <p>Each method that takes arrays has a twin that takes {@link jcuhash.Column}s, which may lie on
+ * the host or on the table's device, in any mix. An output has the keys' length and overlaps no
+ * input.
+ *
+ * <h2>Waiting and threads</h2>
+ *
+ * <p>A call runs on the stream of its device columns, which must agree, else on the table's. A
+ * lookup from columns on a GPU into a column there does not wait; every other call does. A write or
+ * {@code close()} first waits for the table's earlier lookups on any stream. Reads run side by side
+ * from any threads, and a write excludes the rest.
+ *
+ * <h2>Errors</h2>
+ *
+ * <ul>
+ *   <li>{@link java.lang.IllegalArgumentException}: unequal lengths, an overlap, a bad type, size,
+ *       option or buffer, an unknown id. Nothing has changed.
+ *   <li>{@link java.lang.NullPointerException}: a null argument, which it names.
+ *   <li>{@link java.lang.IllegalStateException}: something is closed, or too large for an id or an
+ *       array.
+ *   <li>{@link jcuhash.DeviceException} and its subclass {@link jcuhash.DeviceMemoryException}.
+ * </ul>
+ */
+@NullMarked
+package jcuhash;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,91 @@
+//! The error policy of the Java API: every failure and every panic becomes one of its documented exceptions.
+
+use std::any::Any;
+
+use jcuhash::Error;
+use jni::errors::ErrorPolicy;
+use jni::objects::JThrowable;
+use jni::strings::JNIString;
+use jni::sys::jlong;
+use jni::{Env, JValue, jni_sig, jni_str};
+
+use crate::diagnostics;
+
+pub struct Failure(Error);
+
+pub type Result<T> = std::result::Result<T, Failure>;
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self(error)
+    }
+}
+
+impl From<jni::errors::Error> for Failure {
+    fn from(error: jni::errors::Error) -> Self {
+        Self(Error::InvalidState(format!("a JNI call failed: {error}")))
+    }
+}
+
+/// Refuses an argument.
+pub fn invalid(cause: String) -> Failure {
+    Failure(Error::InvalidArgument(cause))
+}
+
+/// A size or a count, which Java passes with a sign.
+pub fn unsigned<S: Copy + std::fmt::Display, U: TryFrom<S>>(name: &str, value: S) -> Result<U> {
+    U::try_from(value).map_err(|_| invalid(format!("{name} is negative: {value}")))
+}
+
+pub struct Throw;
+
+impl<T: Default> ErrorPolicy<T, Failure> for Throw {
+    type Captures<'local: 'method, 'method> = ();
+
+    fn on_error<'local: 'method, 'method>(
+        env: &mut Env<'local>,
+        _: &mut (),
+        Failure(error): Failure,
+    ) -> jni::errors::Result<T> {
+        report(env, &error)
+    }
+
+    fn on_panic<'local: 'method, 'method>(
+        env: &mut Env<'local>,
+        _: &mut (),
+        payload: Box<dyn Any + Send>,
+    ) -> jni::errors::Result<T> {
+        report(env, &Error::Device(diagnostics::panic_cause(&*payload)))
+    }
+}
+
+/// A pending exception, such as a stream's own, is the error's cause and stays.
+fn report<T: Default>(env: &mut Env, error: &Error) -> jni::errors::Result<T> {
+    if !env.exception_check() {
+        let thrown = throw(env, error);
+        // Throwing returns an error when it works. Without a pending exception the call would pass for a success.
+        if !env.exception_check() {
+            env.throw(format!("{error} (and it could not be reported: {thrown:?})")).ok();
+        }
+    }
+    Ok(T::default())
+}
+
+fn throw(env: &mut Env, error: &Error) -> jni::errors::Result<()> {
+    let name = match error {
+        Error::InvalidArgument(_) => jni_str!("java/lang/IllegalArgumentException"),
+        Error::InvalidState(_) => jni_str!("java/lang/IllegalStateException"),
+        Error::Io(..) => jni_str!("java/io/IOException"),
+        Error::OutOfMemory { .. } => jni_str!("jcuhash/DeviceMemoryException"),
+        _ => jni_str!("jcuhash/DeviceException"),
+    };
+    // `find_class` asks the native method's own class loader, and not the thread's, which may have another copy.
+    let class = env.find_class(name)?;
+    let Error::OutOfMemory { wanted, free } = *error else {
+        return env.throw_new(class, JNIString::new(error.to_string()));
+    };
+    let bytes = [wanted, free].map(|bytes| JValue::Long(bytes.try_into().unwrap_or(jlong::MAX)));
+    let exception = env.new_object(class, jni_sig!("(JJ)V"), &bytes)?;
+    let exception = env.cast_local::<JThrowable>(exception)?;
+    env.throw(exception)
+}
