@@ -78,6 +78,11 @@ class RealJCudaTest {
     withItsNatives().run(Jvm.OWN_CONTEXT, "destroyed").assertPrinted("PASSED");
   }
 
+  @Test
+  void theJavaApiWorksOnItsMemoryAndItsStreams() {
+    withItsNatives().run("jcuhash.tests.BorrowedStreams").assertPrinted("PASSED");
+  }
+
   /**
    * JCuda's copies into a Java array are lost under -Xcheck:jni. That option hands out a guarded
    * copy of a critical array without saying so, and JCuda releases what it takes for the array
