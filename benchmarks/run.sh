@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Runs the CUDA benchmark, the case cpu and, if the case 100m is among those run, its calls from Java. The build puts
-# this script in build/bench/ beside the programs.
+# Runs the CUDA benchmark, the cases cpu and arrays and, if the case 100m is among those run, its calls from Java. The
+# build puts this script in build/bench/ beside the programs.
 #
 #   run.sh FOLDER [--no-peers] [CASE...]    writes FOLDER/<card>/<case>.json and FOLDER/<card>/100m-java.json
 set -euo pipefail
@@ -20,7 +20,7 @@ options=() cases=() cuda_cases=()
 for argument; do
   case $argument in
     -*) options+=("$argument") ;;
-    cpu) cases+=("$argument") ;;
+    cpu | arrays) cases+=("$argument") ;;
     *) cases+=("$argument") cuda_cases+=("$argument") ;;
   esac
 done
@@ -42,5 +42,10 @@ if selected 100m; then
   # The benchmark keeps one array of 400 MB on the heap.
   JCUHASH_DEVICE=cuda:0 java -Xmx1g --enable-native-access=ALL-UNNAMED -cp "$here/jars/*" \
     jcuhash.benchmarks.Main "$folder/100m.json" "$folder/100m-java.json" || status=1
+fi
+if selected arrays; then
+  # It keeps up to four arrays of 400 MB on the heap. Touching the heap first keeps page faults out of the times.
+  JCUHASH_DEVICE=cuda:0 java -Xms4g -Xmx4g -XX:+AlwaysPreTouch --enable-native-access=ALL-UNNAMED -cp "$here/jars/*" \
+    jcuhash.benchmarks.HeapArrays "$driver" "$folder/arrays.json" || status=1
 fi
 exit "$status"

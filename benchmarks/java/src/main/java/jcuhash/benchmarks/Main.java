@@ -1,10 +1,6 @@
 package jcuhash.benchmarks;
 
-import com.google.gson.FieldNamingPolicy;
-import com.google.gson.Gson;
-import com.google.gson.GsonBuilder;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import jcuda.jcudpp.JCudpp;
 import jcuda.runtime.JCuda;
@@ -12,12 +8,6 @@ import jcuda.runtime.cudaDeviceProp;
 
 /** Repeats a case of the C benchmark from Java, and compares the times. */
 public final class Main {
-  private static final Gson JSON =
-      new GsonBuilder()
-          .setFieldNamingPolicy(FieldNamingPolicy.LOWER_CASE_WITH_UNDERSCORES)
-          .setPrettyPrinting()
-          .create();
-
   private Main() {}
 
   /**
@@ -37,9 +27,9 @@ public final class Main {
   }
 
   static Report repeat(Path baselineFile, Path reportFile) throws IOException {
-    Baseline baseline = JSON.fromJson(Files.readString(baselineFile), Baseline.class);
+    Baseline baseline = Json.read(baselineFile, Baseline.class);
     Report report = measure(baseline);
-    Files.writeString(reportFile, JSON.toJson(report) + "\n");
+    Json.write(reportFile, report);
     return report;
   }
 

@@ -38,6 +38,21 @@ class BenchmarkTest {
   }
 
   @Test
+  void comparesLookupsOfArraysWithCopies(@TempDir Path folder) throws IOException {
+    Path written = folder.resolve("arrays.json");
+
+    var operations = HeapArrays.run(300_000, "none", written).operations();
+
+    assertEquals(
+        List.of(0L, 0L, 0L, 0L),
+        operations.stream().map(HeapArrays.Operation::wrongAnswers).toList());
+    HeapArrays.Operation get = operations.get(2);
+    assertEquals("get", get.operation());
+    assertEquals(operations.get(0).medianMs() / get.medianMs(), get.speedup());
+    assertEquals(operations, Json.read(written, HeapArrays.Result.class).operations());
+  }
+
+  @Test
   void countsWrongAnswers() {
     try (var ints = DeviceInts.tabulate(1000, row -> row)) {
       assertEquals(1, ints.countWrong(row -> row == 999 ? 0 : row));
