@@ -3,6 +3,7 @@
 #pragma once
 #include "group.cuh"
 #include "locate.cuh"
+#include "report.cuh"
 
 constexpr u32 FIND_THREADS = 256;
 
@@ -11,6 +12,7 @@ struct FindArguments {
   Queries queries;
   void* out;  // may be the keys
   u64 missing;
+  Report report;  // for the kernels that count
 };
 
 // Calls `action(row, key, location, value)` for each of this thread's keys. L2 serves only so many requests, whatever
@@ -77,24 +79,24 @@ template <class K, class V> DEVICE void find_presence(const FindArguments& a) {
 }
 SHAPE_KERNELS(find_presence, FindArguments, FIND_THREADS, 6, find_presence)
 
-// Counts into `out[0]` the keys that the table has.
+// Counts the rows whose key the table has.
 template <class K, class V> DEVICE void count_present(const FindArguments& a) {
   u32 present = 0;
   locate_share<K, V>(a.table, a.queries, [&](u32, K, Location<K, V> at, V) { present += at.bucket != nullptr; });
-  block_count(static_cast<u32*>(a.out), present);
+  block_count(&a.report.status->keys, present);
+  a.report.finish();
 }
 SHAPE_KERNELS(count_present, FindArguments, FIND_THREADS, 6, count_present)
 
-// Counts into `out[0]` the keys erased, and into `out[1]` those of them that were stashed. Of the threads that find
-// one key, only one wins the swap.
+// Of the threads that find one key, only one wins the swap.
 template <class K, class V> DEVICE void erase(const FindArguments& a) {
-  u32* counts = static_cast<u32*>(a.out);
   u32 erased = 0;
   locate_share<K, V>(a.table, a.queries, [&](u32, K key, Location<K, V> at, V) {
     if (!at.bucket || atomicCAS(&at.bucket->key(at.slot), stored_key(key), EMPTY<K>) == EMPTY<K>) return;
     erased++;
-    if (at.stashed) atomicAdd(counts + 1, 1u);
+    if (at.stashed) atomicAdd(&a.report.status->stashed, 1u);
   });
-  block_count(counts, erased);
+  block_count(&a.report.status->keys, erased);
+  a.report.finish();
 }
 SHAPE_KERNELS(erase, FindArguments, FIND_THREADS, 6, erase)

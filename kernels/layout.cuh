@@ -86,18 +86,11 @@ template <class K, class V> struct Bucket {
     set_value(slot, pair.value);
   }
 
-  DEVICE Keys keys() const {
+  // Reads from L2, where the swaps that claim slots take place.
+  DEVICE Keys fresh_keys() const {
     Keys got;
     UNROLL
-    for (u32 part = 0; part < Keys::PARTS; part++) got.parts[part] = parts[part];
-    return got;
-  }
-
-  // As `keys`, in global memory, for a reader who can do with keys as old as the kernel's start.
-  DEVICE Keys settled_keys() const {
-    Keys got;
-    UNROLL
-    for (u32 part = 0; part < Keys::PARTS; part++) got.parts[part] = __ldg(parts + part);
+    for (u32 part = 0; part < Keys::PARTS; part++) got.parts[part] = __ldcg(parts + part);
     return got;
   }
 };
@@ -135,6 +128,7 @@ template <class K, class V, u32 BUCKETS> struct SharedBuckets {
 };
 
 DEVICE bool is_marked(const u32* marks, u32 bucket) { return marks[bucket / 32] >> bucket % 32 & 1; }
+DEVICE bool is_freshly_marked(const u32* marks, u32 bucket) { return __ldcg(marks + bucket / 32) >> bucket % 32 & 1; }
 DEVICE void set_mark(u32* marks, u32 bucket) { atomicOr(marks + bucket / 32, 1u << bucket % 32); }
 
 // A table's buckets or a stash's, followed by the own bucket.

@@ -12,7 +12,7 @@ template <class K, class V> DEVICE Location<K, V> locate_in_stash(const Table& t
   u32 at = table.stash_home(hash);
   for (u32 left = table.stash.buckets; left; left--) {
     Bucket<K, V>* bucket = table.stash.at<K, V>(at);
-    if (int slot = bucket->settled_keys().slot_of(key); slot >= 0) return {bucket, slot, true};
+    if (int slot = bucket->fresh_keys().slot_of(key); slot >= 0) return {bucket, slot, true};
     if (!is_marked(table.stash.marks, at)) break;
     at = at + 1 < table.stash.buckets ? at + 1 : 0;
   }
@@ -32,8 +32,8 @@ template <class K, class V> DEVICE Location<K, V> locate(const Table& table, K k
   for (u32 choice = 0, at = first_bucket(table, key, hash); choice < table.choices;
        choice++, at = table.next_bucket(at, hash)) {
     Bucket<K, V>* bucket = table.main.at<K, V>(at);
-    if (int slot = bucket->settled_keys().slot_of(stored_key(key)); slot >= 0) return {bucket, slot, false};
-    if (key == EMPTY<K> || !is_marked(table.main.marks, at)) return {};
+    if (int slot = bucket->fresh_keys().slot_of(stored_key(key)); slot >= 0) return {bucket, slot, false};
+    if (key == EMPTY<K> || !is_freshly_marked(table.main.marks, at)) return {};
   }
   return locate_in_stash<K, V>(table, key, hash);
 }

@@ -67,22 +67,27 @@ template <class K, class V, u32 SLOTS> struct SharedTable {
   V values[WIDTH<V> ? SLOTS + 1 : 1];
 
   DEVICE void clear(Rule rule) {
-    for (u32 slot = threadIdx.x; slot <= SLOTS; slot += REDUCE_THREADS) {
+    for (u32 slot = threadIdx.x; slot <= SLOTS; slot += blockDim.x) {
       keys[slot] = EMPTY<K>;
       if constexpr (WIDTH<V>) values[slot] = neutral<V>(rule);
     }
   }
 
-  // With the same `probes`, this fails for all rows of a key or for none.
-  DEVICE bool add(Rule rule, Pair<K, V> pair, u64 seed, u32 probes) {
+  struct Entry {
+    bool found, is_new;
+    u32 slot;
+  };
+
+  // With the same `probes`, this finds a slot for all rows of a key or for none.
+  DEVICE Entry add(Rule rule, Pair<K, V> pair, u64 seed, u32 probes) {
     u32 slot = pair.key == EMPTY<K> ? SLOTS : __umulhi(hash_of(pair.key, seed).stride, SLOTS);
     for (K key = stored_key(pair.key); probes; probes--, slot = (slot + 1) % SLOTS) {
       if (K found = atomicCAS(keys + slot, EMPTY<K>, key); found == EMPTY<K> || found == key) {
         if constexpr (WIDTH<V>) combine_atomically(rule, values + slot, neutral<V>(rule), pair.value);
-        return true;
+        return {true, found == EMPTY<K>, slot};
       }
     }
-    return false;
+    return {};
   }
 
   DEVICE bool holds(u32 slot) const { return slot <= SLOTS && keys[slot] != EMPTY<K>; }
@@ -170,7 +175,7 @@ template <class K, class V> DEVICE void reduce_rows(const ReduceArguments& a) {
     UNROLL
     for (u32 item = 0; item < ITEMS; item++) {
       open[item] = combine_in_warp(table.rule, pairs[item], open[item]) &&
-                   !cache.add(table.rule, pairs[item], table.seed, probes);
+                   !cache.add(table.rule, pairs[item], table.seed, probes).found;
       if (open[item]) {
         probes = 1;
         seen[item] = *table.at<K, V>(table.home(pairs[item].key));
@@ -236,7 +241,7 @@ template <class K, class V> DEVICE void reduce_partitions(const ReducePartitions
     for (u32 item = 0; item < ITEMS; item++) {
       bool active = first + item * REDUCE_THREADS + threadIdx.x < end;
       if (sliced) active = combine_in_warp(a.rule, pairs[item], active);
-      if (active && !table.add(a.rule, pairs[item], a.seed, PROBES)) a.leftover.push(pairs[item]);
+      if (active && !table.add(a.rule, pairs[item], a.seed, PROBES).found) a.leftover.push(pairs[item]);
     }
   }
   __syncthreads();

@@ -6,18 +6,14 @@
 #pragma once
 #include "locate.cuh"
 #include "partition.cuh"
-
-// What the kernels of one write report; all zero at first.
-struct WriteStatus {
-  u32 added, stop, twins, overflow, homeless, next_task;
-};
+#include "report.cuh"
 
 struct SegmentArguments {
   Table table;
   Batch batch;                // if `bins` has no rows, every block picks its own from here
   Bins bins;                  // one for each segment; may lie in a blank table's own segments
   PairList excess, homeless;  // new rows for which the spill list has no room; pairs that eviction found no slot for
-  WriteStatus* status;
+  Report report;
   Rule rule;
   u32 check_twins, commit;  // without `commit` the block only checks and counts
 };
@@ -253,7 +249,7 @@ template <class K, class V, bool BLANK> struct SegmentWriter {
           m.fill[at] = slot + 1;
           holding = false;
         } else if (steps++ == a.table.eviction_steps) {
-          if (!a.homeless.push(pair)) a.status->stop = 1;  // only a blank table's list can fill
+          if (!a.homeless.push(pair)) a.report.status->stop = 1;  // only a blank table's list can fill
           holding = false;
         } else {
           slot = victim_slot<SLOTS>(pair.key, steps);
@@ -302,7 +298,7 @@ template <class K, class V, bool BLANK> struct SegmentWriter {
   }
 
   DEVICE void run() {
-    if ((!BLANK && !rows) || __syncthreads_or(__ldca(&a.status->stop))) return;
+    if ((!BLANK && !rows) || __syncthreads_or(__ldca(&a.report.status->stop))) return;
     place_rows();
     added = warp_sum(added);
     if (lane_index() == 0) atomicAdd(&m.added, added);
@@ -313,13 +309,14 @@ template <class K, class V, bool BLANK> struct SegmentWriter {
     inspect_spilled(spilled);
     __syncthreads();
     u32 unplaced = try_second_buckets(spilled);
-    if (twins) a.status->twins = 1;
-    if (twins || gave_up) a.status->stop = 1;
+    if (twins) a.report.status->twins = 1;
+    if (twins || gave_up) a.report.status->stop = 1;
     if (__syncthreads_or(twins || gave_up)) return;
 
     if (threadIdx.x == WRITE_THREADS - 1) {
       bool has_own_bucket = a.table.home_bucket(hash(EMPTY<K>)) >> a.table.segment_bits == segment;
-      if (u32 count = m.added - m.own_rows + (has_own_bucket && write_own_bucket())) atomicAdd(&a.status->added, count);
+      if (u32 count = m.added - m.own_rows + (has_own_bucket && write_own_bucket()))
+        atomicAdd(&a.report.status->keys, count);
     }
     if (!a.commit) return;
     for (; unplaced; unplaced &= unplaced - 1)
@@ -337,12 +334,14 @@ template <class K, class V, bool BLANK> struct SegmentWriter {
 template <class K, class V> DEVICE void build_segments(const SegmentArguments& a) {
   __shared__ SegmentMemory<K, V> memory;
   SegmentWriter<K, V, true>{a, memory, blockIdx.x}.run();
+  a.report.finish();
 }
 SHAPE_KERNELS(build_segments, SegmentArguments, WRITE_THREADS, WRITE_BLOCKS, build_segments)
 
 template <class K, class V> DEVICE void update_segments(const SegmentArguments& a) {
   __shared__ SegmentMemory<K, V> memory;
   SegmentWriter<K, V, false>{a, memory, blockIdx.x}.run();
+  a.report.finish();
 }
 SHAPE_KERNELS(update_segments, SegmentArguments, WRITE_THREADS, WRITE_BLOCKS, update_segments)
 
@@ -363,7 +362,7 @@ template <class K, class V> DEVICE void split_and_build(const SplitAndBuildArgum
     SegmentMemory<K, V> segment;
   } memory;
   const u32 tiles = (a.split.in.room + ROWS - 1) / ROWS, tasks = tiles + a.split.fanout;
-  u32 task = block_broadcast(threadIdx.x == 0 ? atomicAdd(&a.build.status->next_task, 1u) : 0);
+  u32 task = block_broadcast(threadIdx.x == 0 ? atomicAdd(&a.build.report.status->next_task, 1u) : 0);
   u32 group = task / tasks, part = task % tasks;
   if (part < tiles) {
     if (group >= a.split.in.count) return;

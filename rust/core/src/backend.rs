@@ -59,6 +59,11 @@ pub trait Memory: Send + Sync {
 
     /// Waits for all earlier work.
     fn synchronize(&self) -> Result<()>;
+
+    /// As `synchronize`, at the end of a call, when no other thread uses this back end. It may skip a second wait.
+    fn finish(&self) -> Result<()> {
+        self.synchronize()
+    }
 }
 
 /// The passes over plain columns, none of them empty. Outputs overlap nothing else.

@@ -61,7 +61,7 @@ impl Call {
 
     /// Runs `work` and waits for the device, even after an error: the caller's memory is not used once this returns.
     pub fn and_wait<T>(&self, work: impl FnOnce(&dyn Backend) -> Result<T>) -> Result<T> {
-        let (result, waited) = (work(&*self.backend), self.backend.synchronize());
+        let (result, waited) = (work(&*self.backend), self.backend.finish());
         result.and_then(|value| waited.map(|()| value))
     }
 

@@ -1,7 +1,5 @@
 //! The structs that several kernels take, field by field as in `kernels/`. Addresses are on the device; 0 is null.
 
-use bytemuck::{Pod, Zeroable};
-
 use crate::batch::{Batch, Values};
 use crate::layout::marks_offset;
 use crate::memory::{Buffer, Pairs, Span};
@@ -126,15 +124,4 @@ pub struct Bins {
     pub room: u32,
     pub count: u32,
     pub tile_stride: u32,
-}
-
-#[derive(Clone, Copy, Default, Pod, Zeroable)]
-#[repr(C)]
-pub struct WriteStatus {
-    pub added: u32,
-    pub stop: u32,
-    pub twins: u32,
-    pub overflow: u32,
-    pub homeless: u32,
-    pub next_task: u32,
 }

@@ -20,7 +20,8 @@ struct Pinned {
 
 impl Drop for Pinned {
     fn drop(&mut self) {
-        self.driver.close_dock(self.address, self.stream);
+        self.driver.destroy_stream(self.stream);
+        self.driver.free_pinned(self.address);
     }
 }
 
@@ -48,7 +49,8 @@ impl Gpu {
         let pinned = match idle {
             Some(pinned) => pinned,
             None => {
-                let (address, stream) = self.driver.open_dock(2 * LANE_BYTES)?;
+                let address = self.driver.allocate_pinned(2 * LANE_BYTES)?;
+                let stream = self.driver.create_stream().inspect_err(|_| self.driver.free_pinned(address))?;
                 Pinned { driver: self.driver.clone(), address, stream }
             }
         };

@@ -75,10 +75,15 @@ pub trait Driver: Send + Sync {
     /// Frees an allocation that no work uses any longer.
     fn free(&self, address: u64);
 
-    /// Pinned host memory that kernels reach at the same address, and a new stream that waits for no other.
-    fn open_dock(&self, bytes: u64) -> Result<(u64, Stream)>;
+    /// Host memory that kernels reach at the same address.
+    fn allocate_pinned(&self, bytes: u64) -> Result<u64>;
 
-    fn close_dock(&self, address: u64, stream: Stream);
+    fn free_pinned(&self, address: u64);
+
+    /// A stream that waits for no other.
+    fn create_stream(&self) -> Result<Stream>;
+
+    fn destroy_stream(&self, stream: Stream);
 
     /// Checks a caller's stream as far as the driver can tell.
     fn check_stream(&self, stream: Stream) -> Result<()>;

@@ -76,13 +76,19 @@ impl Driver for Emulator {
         }
     }
 
-    fn open_dock(&self, bytes: u64) -> Result<(u64, Stream)> {
-        self.allocate(bytes).map(|address| (address, Stream(address)))
+    fn allocate_pinned(&self, bytes: u64) -> Result<u64> {
+        self.allocate(bytes)
     }
 
-    fn close_dock(&self, address: u64, _: Stream) {
+    fn free_pinned(&self, address: u64) {
         self.free(address);
     }
+
+    fn create_stream(&self) -> Result<Stream> {
+        Ok(Stream(u64::MAX))
+    }
+
+    fn destroy_stream(&self, _: Stream) {}
 
     fn check_stream(&self, _: Stream) -> Result<()> {
         Ok(())

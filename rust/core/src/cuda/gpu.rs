@@ -6,6 +6,7 @@ use std::sync::{Arc, Weak};
 use super::dock::IdleDocks;
 use super::driver::{Driver, Properties, Stream};
 use super::pool::{Block, LastUse, Pool};
+use super::report::ReportSlots;
 use crate::Result;
 use crate::memory::{Buffer, Charge, Lifetime, Usage};
 
@@ -13,6 +14,7 @@ pub struct Gpu {
     pub(super) driver: Arc<dyn Driver>,
     pub(super) usage: Usage,
     pub(super) docks: IdleDocks,
+    pub(super) reports: ReportSlots,
     pool: Pool,
     leases: AtomicUsize,
 }
@@ -24,6 +26,7 @@ impl Gpu {
     pub fn new(driver: Arc<dyn Driver>) -> Arc<Gpu> {
         Arc::new(Gpu {
             pool: Pool::new(driver.clone()),
+            reports: ReportSlots::new(driver.clone()),
             driver,
             usage: Usage::default(),
             docks: IdleDocks::default(),

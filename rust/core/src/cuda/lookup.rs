@@ -3,6 +3,7 @@
 use super::arguments::{TableView, tile_rows};
 use super::driver::Grid;
 use super::queue::Queue;
+use super::report::{Report, Status};
 use crate::Result;
 use crate::backend::Answer;
 use crate::layout::BUCKET_BYTES;
@@ -48,6 +49,7 @@ struct FindArguments {
     queries: Queries,
     out: u64,
     missing: u64,
+    report: Report,
 }
 
 impl Queries {
@@ -56,11 +58,12 @@ impl Queries {
         Queries { keys: keys.address, run_starts: 0, rows, tile_rows: 1, tiles: 0, regions: 0, run_lanes: 0 }
     }
 
-    fn grid(&self) -> Grid {
-        match self.run_starts {
-            0 => Grid::Blocks(u64::from(self.rows).div_ceil(FIND_THREADS * u64::from(self.tile_rows))),
-            _ => Grid::Threads(u64::from(self.regions) * u64::from(self.tiles) * u64::from(self.run_lanes)),
-        }
+    fn blocks(&self) -> u64 {
+        let threads = match self.run_starts {
+            0 => self.rows.div_ceil(self.tile_rows).into(),
+            _ => u64::from(self.regions) * u64::from(self.tiles) * u64::from(self.run_lanes),
+        };
+        threads.div_ceil(FIND_THREADS)
     }
 }
 
@@ -79,8 +82,8 @@ impl Queue {
             self.launch(
                 name,
                 store.shape,
-                queries.grid(),
-                &FindArguments { table: store.into(), queries, out, missing },
+                Grid::Blocks(queries.blocks()),
+                &FindArguments { table: store.into(), queries, out, missing, report: Report::NONE },
             )
         };
         let Some(regions) = self.regions(store, keys.len) else {
@@ -97,13 +100,14 @@ impl Queue {
         self.launch("ungroup", out.width, Grid::Blocks(queries.tiles.into()), &arguments)
     }
 
-    /// Runs a kernel of `find.cuh` that answers with two counts.
-    pub(super) fn count_over_keys(&self, name: &'static str, store: &Store, keys: Span) -> Result<[u32; 2]> {
-        let counts = self.counters(2)?;
+    /// Runs a kernel of `find.cuh` that counts.
+    pub(super) fn count_over_keys(&self, name: &'static str, store: &Store, keys: Span) -> Result<Status> {
+        let counters = self.status()?;
         let run = |queries: Queries| {
-            let arguments = FindArguments { table: store.into(), queries, out: counts.address(), missing: 0 };
-            self.launch(name, store.shape, queries.grid(), &arguments)?;
-            self.read(counts.address())
+            let report = counters.last(queries.blocks());
+            let arguments = FindArguments { table: store.into(), queries, out: 0, missing: 0, report };
+            self.launch(name, store.shape, Grid::Blocks(queries.blocks()), &arguments)?;
+            counters.read()
         };
         let Some(regions) = self.regions(store, keys.len) else {
             return run(Queries::direct(keys));

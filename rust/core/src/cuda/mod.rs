@@ -14,6 +14,7 @@ mod partition;
 mod pool;
 mod queue;
 mod reduce;
+mod report;
 mod segments;
 mod sort;
 mod uses;

@@ -51,11 +51,8 @@ impl Nvidia {
         let name = CString::new(kernel.to_string()).expect("a kernel's name has no NUL");
         let (mut function, mut threads) = (null_mut(), 0);
         // SAFETY: the module is loaded in the current context. This is where a kernel's code goes to the card.
-        self.check_memory(
-            unsafe { sys::cuModuleGetFunction(&mut function, self.module as CUmodule, name.as_ptr()) },
-            0,
-            "cuModuleGetFunction",
-        )?;
+        let found = unsafe { sys::cuModuleGetFunction(&mut function, self.module as CUmodule, name.as_ptr()) };
+        self.check_memory(found, 0, "cuModuleGetFunction")?;
         driver_call!(cuFuncGetAttribute(
             &mut threads,
             CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK,
@@ -141,21 +138,29 @@ impl Driver for Nvidia {
         }
     }
 
-    fn open_dock(&self, bytes: u64) -> Result<(u64, Stream)> {
+    fn allocate_pinned(&self, bytes: u64) -> Result<u64> {
         let _entered = self.context.enter()?;
-        let (mut memory, mut stream) = (null_mut(), null_mut());
+        let mut memory = null_mut();
         // SAFETY: the context is current, and `memory` is a live local.
         let allocated = unsafe { sys::cuMemHostAlloc(&mut memory, bytes as usize, sys::CU_MEMHOSTALLOC_DEVICEMAP) };
-        self.check_memory(allocated, bytes, "cuMemHostAlloc")?;
-        driver_call!(cuStreamCreate(&mut stream, sys::CUstream_flags::CU_STREAM_NON_BLOCKING as u32))
-            .inspect_err(|_| _ = driver_call!(cuMemFreeHost(memory)))?;
-        Ok((memory as u64, Stream(stream as u64)))
+        self.check_memory(allocated, bytes, "cuMemHostAlloc").map(|()| memory as u64)
     }
 
-    fn close_dock(&self, address: u64, stream: Stream) {
+    fn free_pinned(&self, address: u64) {
+        if let Ok(_entered) = self.context.enter() {
+            let _ = driver_call!(cuMemFreeHost(address as *mut c_void));
+        }
+    }
+
+    fn create_stream(&self) -> Result<Stream> {
+        let (_entered, mut stream) = (self.context.enter()?, null_mut());
+        driver_call!(cuStreamCreate(&mut stream, sys::CUstream_flags::CU_STREAM_NON_BLOCKING as u32))?;
+        Ok(Stream(stream as u64))
+    }
+
+    fn destroy_stream(&self, stream: Stream) {
         if let Ok(_entered) = self.context.enter() {
             let _ = driver_call!(cuStreamDestroy_v2(stream.0 as CUstream));
-            let _ = driver_call!(cuMemFreeHost(address as *mut c_void));
         }
     }
 

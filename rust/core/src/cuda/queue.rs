@@ -1,11 +1,12 @@
 //! The back end for one call on one stream, and its operations that are one kernel each.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use bytemuck::Pod;
 
 use super::arguments::{BatchView, BucketArray, TableView};
-use super::driver::{Grid, Kernel, Stream};
+use super::driver::{Driver, Grid, Kernel, Stream};
 use super::gpu::Gpu;
 use crate::Result;
 use crate::backend::{Answer, Backend, Erased, Memory};
@@ -20,6 +21,8 @@ pub struct Queue {
     pub(super) gpu: Arc<Gpu>,
     stream: Arc<Stream>,
     pub(super) tuning: Tuning,
+    /// Whether work has been queued since the last wait.
+    busy: AtomicBool,
 }
 
 /// What a kernel is compiled for: a shape, one width, or nothing.
@@ -69,12 +72,20 @@ struct ExportArguments {
 
 impl Queue {
     pub fn new(gpu: Arc<Gpu>, stream: Stream, tuning: Tuning) -> Queue {
-        Queue { gpu, stream: Arc::new(stream), tuning }
+        Queue { gpu, stream: Arc::new(stream), tuning, busy: AtomicBool::new(true) }
+    }
+
+    fn queue_up(&self, work: impl FnOnce(&dyn Driver, Stream) -> Result<()>) -> Result<()> {
+        let queued = work(&*self.gpu.driver, *self.stream);
+        self.busy.store(true, Relaxed);
+        queued
     }
 
     pub(super) fn launch<A>(&self, name: &'static str, widths: impl Widths, grid: Grid, arguments: &A) -> Result<()> {
         let kernel = Kernel { name, widths: widths.widths() };
-        self.gpu.driver.launch(*self.stream, kernel, grid, (&raw const *arguments).cast(), size_of::<A>())
+        self.queue_up(|driver, stream| {
+            driver.launch(stream, kernel, grid, (&raw const *arguments).cast(), size_of::<A>())
+        })
     }
 
     pub(super) fn cache_bytes(&self) -> u64 {
@@ -163,16 +174,21 @@ impl Memory for Queue {
                 Grid::Threads(span.len),
                 &FillArguments { out: span.address, len: span.len, bits },
             ),
-            _ => self.gpu.driver.fill(*self.stream, span, bits as u32),
+            _ => self.queue_up(|driver, stream| driver.fill(stream, span, bits as u32)),
         }
     }
 
     fn copy(&self, to: u64, from: u64, bytes: u64) -> Result<()> {
-        if bytes == 0 { Ok(()) } else { self.gpu.driver.copy(*self.stream, to, from, bytes) }
+        if bytes == 0 { Ok(()) } else { self.queue_up(|driver, stream| driver.copy(stream, to, from, bytes)) }
     }
 
     fn synchronize(&self) -> Result<()> {
+        self.busy.store(false, Relaxed);
         self.gpu.driver.synchronize(*self.stream)
+    }
+
+    fn finish(&self) -> Result<()> {
+        if self.busy.load(Relaxed) { self.synchronize() } else { Ok(()) }
     }
 }
 
@@ -206,8 +222,8 @@ impl Backend for Queue {
     }
 
     fn erase(&self, store: &Store, keys: Span) -> Result<Erased> {
-        let [keys, stashed] = self.count_over_keys("erase", store, keys)?.map(u64::from);
-        Ok(Erased { keys, stashed })
+        let status = self.count_over_keys("erase", store, keys)?;
+        Ok(Erased { keys: status.keys.into(), stashed: status.stashed.into() })
     }
 
     fn export(&self, store: &Store, keys: Span, values: Span) -> Result<()> {

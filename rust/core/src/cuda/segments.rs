@@ -1,11 +1,10 @@
 //! Writing a large batch segment by segment (`kernels/segment.cuh`), in bins sized for distinct keys.
 
-use std::mem::offset_of;
-
-use super::arguments::{BatchView, Bins, PairList, TableView, WriteStatus, tile_rows};
+use super::arguments::{BatchView, Bins, PairList, TableView, tile_rows};
 use super::driver::Grid;
 use super::partition::{Groups, SplitArguments, bin_room};
 use super::queue::Queue;
+use super::report::{Counters, Report, Status, status_field};
 use super::write::DirectArguments;
 use crate::Result;
 use crate::backend::Memory;
@@ -39,7 +38,7 @@ struct SegmentArguments {
     bins: Bins,
     excess: PairList,
     homeless: PairList,
-    status: u64,
+    report: Report,
     rule: Rule,
     check_twins: u32,
     commit: u32,
@@ -69,18 +68,12 @@ struct SegmentWrite<'a> {
     store: &'a Store,
     batch: Batch,
     groups: Option<Groups>,
-    /// A `WriteStatus`, then a word for each segment and two for each group.
-    counters: Buffer,
+    /// Whether the rows are partitioned first. If not, every block reads them all.
+    partitioned: bool,
+    counters: Counters<'a>,
+    /// A word for each segment, then two for each group.
+    cursors: Buffer,
 }
-
-/// The address of a field of the `WriteStatus`.
-macro_rules! status_field {
-    ($write:expr, $field:ident) => {
-        $write.counters.address() + offset_of!(WriteStatus, $field) as u64
-    };
-}
-
-const STATUS_WORDS: u64 = 32;
 
 impl Queue {
     pub(super) fn write_by_segment(&self, store: &Store, batch: Batch, room: u64) -> Result<Attempt> {
@@ -92,9 +85,11 @@ impl Queue {
             return Ok(Attempt::Unsuited);
         }
         let groups = Groups::for_partitions(segments, self.tuning.max_fanout);
-        let counters =
-            self.counters(STATUS_WORDS + u64::from(segments + 2 * groups.map_or(0, |groups| groups.count)))?;
-        let write = SegmentWrite { queue: self, store, batch, groups, counters };
+        let one_wave = segments <= self.gpu.properties().multiprocessors;
+        let partitioned = self.tuning.large_batches.is_some() || rows > UNPARTITIONED_ROWS || !one_wave;
+        let cursors = if partitioned { segments + 2 * groups.map_or(0, |groups| groups.count) } else { 0 };
+        let (counters, cursors) = (self.status()?, self.counters(cursors.into())?);
+        let write = SegmentWrite { queue: self, store, batch, groups, partitioned, counters, cursors };
         write.sample()?;
         if store.blank { write.build() } else { write.update(room) }
     }
@@ -113,17 +108,8 @@ impl SegmentWrite<'_> {
         self.batch.repeats != Repeats::Absent
     }
 
-    fn is_partitioned(&self) -> bool {
-        let one_wave = self.segments() <= self.queue.gpu.properties().multiprocessors;
-        self.queue.tuning.large_batches.is_some() || self.rows() > UNPARTITIONED_ROWS || !one_wave
-    }
-
     fn counter(&self, word: u32) -> u64 {
-        self.counters.address() + 4 * (STATUS_WORDS + u64::from(word))
-    }
-
-    fn status(&self) -> Result<WriteStatus> {
-        self.queue.read(self.counters.address())
+        self.cursors.address() + 4 * u64::from(word)
     }
 
     fn sample(&self) -> Result<()> {
@@ -138,8 +124,8 @@ impl SegmentWrite<'_> {
         let arguments = SampleArguments {
             batch: self.batch.into(),
             seen: seen.span.address,
-            stop: status_field!(self, stop),
-            twins: status_field!(self, twins),
+            stop: status_field!(self.counters, stop),
+            twins: status_field!(self.counters, twins),
             seed: self.store.geometry.seed,
             samples: samples as u32,
         };
@@ -177,7 +163,7 @@ impl SegmentWrite<'_> {
             batch: self.batch.into(),
             out,
             overflow,
-            stop: status_field!(self, stop),
+            stop: status_field!(self.counters, stop),
             seed: self.store.geometry.seed,
             partitions: self.segments(),
             fanout: self.segments(),
@@ -197,16 +183,19 @@ impl SegmentWrite<'_> {
             batch: self.batch.into(),
             bins: Bins::default(),
             excess,
-            homeless: PairList::new(homeless, status_field!(self, homeless)),
-            status: self.counters.address(),
+            homeless: PairList::new(homeless, status_field!(self.counters, homeless)),
+            report: self.counters.counting(),
             rule: self.batch.rule,
             check_twins: self.may_repeat().into(),
             commit: 1,
         }
     }
 
+    /// The last kernel before a read of the counters.
     fn each_segment(&self, kernel: &'static str, arguments: &SegmentArguments) -> Result<()> {
-        self.queue.launch(kernel, self.store.shape, Grid::Blocks(self.segments().into()), arguments)
+        let blocks = self.segments().into();
+        let arguments = SegmentArguments { report: self.counters.last(blocks), ..*arguments };
+        self.queue.launch(kernel, self.store.shape, Grid::Blocks(blocks), &arguments)
     }
 
     /// Fills a blank table. Each segment's rows are gathered in the segment itself.
@@ -215,8 +204,8 @@ impl SegmentWrite<'_> {
         let left_over = (self.rows() / LEFT_OVER_SHARE + 1024).min(self.rows());
         let mut overflow = self.queue.scratch_pairs(left_over, *shape)?;
         let mut homeless = self.queue.scratch_pairs(left_over, *shape)?;
-        let mut arguments = self.arguments(PairList::new(&overflow, status_field!(self, overflow)), &homeless);
-        if self.is_partitioned() {
+        let mut arguments = self.arguments(PairList::new(&overflow, status_field!(self.counters, overflow)), &homeless);
+        if self.partitioned {
             arguments.bins = Bins {
                 rows: memory.address(),
                 cursors: self.counter(0),
@@ -230,15 +219,20 @@ impl SegmentWrite<'_> {
             self.each_segment("build_segments", &arguments)?;
         }
 
-        let mut status = self.status()?;
+        let mut status = self.counters.read()?;
         if status.stop != 0 {
             return Ok(stopped(status));
         }
         if status.overflow > 0 {
             overflow.truncate(status.overflow.into());
-            status = self.write_overflow(overflow, arguments)?;
+            let [keys, values] = [homeless.keys.span, homeless.values.span]
+                .map(|span| span.slice(status.homeless.into(), span.len - u64::from(status.homeless)));
+            let more =
+                self.write_overflow(overflow, PairList::over(keys, values, status_field!(self.counters, homeless)))?;
+            status.keys += more.keys;
+            status.homeless += more.homeless;
         }
-        if u64::from(status.added) < self.rows() {
+        if u64::from(status.keys) < self.rows() {
             return Ok(Attempt::Twins);
         }
         if u64::from(status.homeless) > homeless.len() {
@@ -268,27 +262,25 @@ impl SegmentWrite<'_> {
     }
 
     /// Writes the rows that crowded segments had no room for, without evicting. Twins show as too few keys added.
-    fn write_overflow(&self, mut overflow: Pairs, build: SegmentArguments) -> Result<WriteStatus> {
+    fn write_overflow(&self, mut overflow: Pairs, homeless: PairList) -> Result<Status> {
         let shape = self.store.shape;
         if self.may_repeat() {
             let batch = Batch { repeats: Repeats::Expected, ..Batch::of_distinct(&overflow, self.batch.rule) };
             overflow = self.queue.reduce(shape, batch, self.store.geometry.seed)?;
         }
-        let SegmentArguments { table, homeless, status, rule, .. } = build;
-        let batch = (&overflow).into();
-        let arguments =
-            DirectArguments { table, batch, homeless, status, list_heads: 0, list_links: 0, lists: 0, rule };
+        let batch = Batch::of_distinct(&overflow, self.batch.rule);
+        let arguments = DirectArguments::new(self.store, batch, homeless, &self.counters);
         self.queue.launch("claim", shape, Grid::Threads(overflow.len()), &arguments)?;
-        self.status()
+        self.counters.read()
     }
 
     /// Writes into a table that has keys.
     fn update(&self, room: u64) -> Result<Attempt> {
         let mut homeless = self.queue.scratch_pairs(self.rows().min(room), self.store.shape)?;
-        let no_room = PairList::without_room(status_field!(self, overflow));
+        let no_room = PairList::without_room(status_field!(self.counters, overflow));
         let mut arguments = self.arguments(no_room, &homeless);
         let _binned;
-        if self.is_partitioned() {
+        if self.partitioned {
             (arguments.bins, _binned) = self.segment_bins()?;
             let (split, _grouped) = self.last_pass(arguments.bins, no_room)?;
             self.queue.split(self.store.shape, &split)?;
@@ -298,23 +290,22 @@ impl SegmentWrite<'_> {
         let sums = matches!(self.batch.rule, Rule::Sum | Rule::FloatSum);
         if self.rows() > room || self.may_repeat() && sums {
             self.each_segment("update_segments", &SegmentArguments { commit: 0, ..arguments })?;
-            let survey = self.status()?;
+            let survey = self.counters.read()?;
             if survey.stop != 0 {
                 return Ok(stopped(survey));
             }
-            if u64::from(survey.added) > room {
-                return Ok(Attempt::Written(Written::NeedsRoom(survey.added.into())));
+            if u64::from(survey.keys) > room {
+                return Ok(Attempt::Written(Written::NeedsRoom(survey.keys.into())));
             }
-            self.queue.fill(self.counters.span(1, 4), 0)?;
             arguments.check_twins = 0;
         }
         if arguments.check_twins == 0 {
             arguments.excess = arguments.homeless;
         }
         self.each_segment("update_segments", &arguments)?;
-        let status = self.status()?;
+        let status = self.counters.read()?;
         homeless.truncate(status.homeless.into());
-        let (added, homeless) = (status.added.into(), Some(homeless));
+        let (added, homeless) = (status.keys.into(), Some(homeless));
         Ok(match (status.stop, arguments.check_twins) {
             (0, _) => Attempt::Written(Written::Done { added, homeless }),
             // Only the partition passes stop a write that does not check, before it has begun.
@@ -324,6 +315,6 @@ impl SegmentWrite<'_> {
     }
 }
 
-fn stopped(status: WriteStatus) -> Attempt {
+fn stopped(status: Status) -> Attempt {
     if status.twins != 0 { Attempt::Twins } else { Attempt::Unsuited }
 }

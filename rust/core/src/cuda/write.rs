@@ -1,33 +1,62 @@
-//! The ways of writing a batch, and the direct one (`kernels/direct.cuh`).
+//! The ways of writing a batch, and the direct ones (`kernels/direct.cuh`, `few.cuh`).
 //!
-//! Keys are never compared while keys move, so the kernels that insert need distinct keys. A large batch is tried as
-//! it is, since the segment kernels notice twins; any other is reduced first.
+//! Keys are never compared while keys move, so the kernels that insert need distinct keys. A small batch is reduced and
+//! written in one launch. A large one is tried as it is, since the segment kernels notice twins; else it is reduced.
 
-use std::mem::offset_of;
-
-use super::arguments::{BatchView, PairList, TableView, WriteStatus};
+use super::arguments::{BatchView, PairList, TableView};
 use super::driver::Grid;
 use super::queue::Queue;
+use super::report::{Counters, Report, status_field};
 use super::segments::Attempt;
 use crate::Result;
 use crate::batch::{Batch, Repeats, Rule, Written};
+use crate::memory::Pairs;
 use crate::store::Store;
+
+/// Every block of `write_few` reads all keys. Up to this many, that costs less than the launches that it saves.
+const FEW_ROWS: u64 = 1 << 17;
+/// A block of `write_few` should have about this many keys: a wave of them takes as long however short it is.
+const FEW_BLOCK_ROWS: u64 = 128;
 
 #[repr(C)]
 pub struct DirectArguments {
-    pub table: TableView,
-    pub batch: BatchView,
-    pub homeless: PairList,
-    pub status: u64,
-    pub list_heads: u64,
-    pub list_links: u64,
-    pub lists: u32,
-    pub rule: Rule,
+    table: TableView,
+    batch: BatchView,
+    homeless: PairList,
+    report: Report,
+    list_heads: u64,
+    list_links: u64,
+    lists: u32,
+    blocks_per_segment: u32,
+    rule: Rule,
+}
+
+impl DirectArguments {
+    /// For `claim` alone: what finds no free slot is homeless.
+    pub fn new(store: &Store, batch: Batch, homeless: PairList, counters: &Counters) -> DirectArguments {
+        let (table, rule, report) = (store.into(), batch.rule, counters.counting());
+        DirectArguments {
+            table,
+            batch: batch.into(),
+            homeless,
+            report,
+            list_heads: 0,
+            list_links: 0,
+            lists: 0,
+            blocks_per_segment: 0,
+            rule,
+        }
+    }
 }
 
 impl Queue {
     pub(super) fn write_batch(&self, store: &Store, batch: Batch, room: u64) -> Result<Written> {
-        let refused = batch.repeats == Repeats::Refused;
+        let (rows, refused) = (batch.keys.len, batch.repeats == Repeats::Refused);
+        let few = self.tuning.large_batches.is_none() && rows <= FEW_ROWS;
+        // No more keys are new than rows are absent.
+        if few && !store.blank && (rows <= room || self.absent_rows(store, batch)? <= room) {
+            return self.write_few(store, batch);
+        }
         if batch.repeats != Repeats::Expected {
             match self.write_by_segment(store, batch, room)? {
                 Attempt::Written(written) => return Ok(written),
@@ -35,47 +64,72 @@ impl Queue {
                 Attempt::Twins | Attempt::Unsuited => {}
             }
         }
+        if few && store.blank && !refused && rows <= room {
+            return self.write_few(store, batch);
+        }
         if batch.repeats == Repeats::Absent {
             return self.write_directly(store, batch, room);
         }
         let distinct = self.reduce(store.shape, batch, store.geometry.seed)?;
-        if refused && distinct.len() < batch.keys.len {
+        if refused && distinct.len() < rows {
             return Ok(Written::Repeats);
         }
         self.write_batch(store, Batch::of_distinct(&distinct, batch.rule), room)
+    }
+
+    fn absent_rows(&self, store: &Store, batch: Batch) -> Result<u64> {
+        let present = if store.blank { 0 } else { self.count_over_keys("count_present", store, batch.keys)?.keys };
+        Ok(batch.keys.len - u64::from(present))
+    }
+
+    /// Has `launch` write to the table in global memory, which is set up first if blank.
+    fn in_global_memory(
+        &self,
+        store: &Store,
+        batch: Batch,
+        launch: impl FnOnce(DirectArguments, &Counters) -> Result<()>,
+    ) -> Result<Written> {
+        let (counters, mut homeless): (_, Pairs) = (self.status()?, self.scratch_pairs(batch.keys.len, store.shape)?);
+        let arguments =
+            DirectArguments::new(store, batch, PairList::new(&homeless, status_field!(counters, homeless)), &counters);
+        if store.blank {
+            self.clear_buckets(arguments.table.main)?;
+        }
+        launch(arguments, &counters)?;
+        let status = counters.read()?;
+        homeless.truncate(status.homeless.into());
+        Ok(Written::Done { added: status.keys.into(), homeless: Some(homeless) })
+    }
+
+    /// Writes a small batch whose new keys fit.
+    fn write_few(&self, store: &Store, batch: Batch) -> Result<Written> {
+        let segments = u64::from(store.geometry.segments());
+        let blocks =
+            batch.keys.len.div_ceil(FEW_BLOCK_ROWS).min(self.gpu.properties().multiprocessors.into()).min(segments);
+        // As a fraction of 2^32, where 0 stands for 1.
+        let blocks_per_segment = ((blocks << 32) / segments) as u32;
+        self.in_global_memory(store, batch, |arguments, counters| {
+            let arguments = DirectArguments { report: counters.last(blocks), blocks_per_segment, ..arguments };
+            self.launch("write_few", store.shape, Grid::Blocks(blocks), &arguments)
+        })
     }
 
     /// Writes distinct keys, however they are spread.
     fn write_directly(&self, store: &Store, batch: Batch, room: u64) -> Result<Written> {
         let rows = batch.keys.len;
         if rows > room {
-            let present = if store.blank { 0 } else { self.count_over_keys("count_present", store, batch.keys)?[0] };
-            if rows - u64::from(present) > room {
-                return Ok(Written::NeedsRoom(rows - u64::from(present)));
+            let new_keys = self.absent_rows(store, batch)?;
+            if new_keys > room {
+                return Ok(Written::NeedsRoom(new_keys));
             }
         }
         let lists = store.geometry.segments().min(rows as u32);
-        let counters = self.counters((size_of::<WriteStatus>() / 4) as u64 + u64::from(lists))?;
-        let links = self.scratch(rows * 4)?;
-        let mut homeless = self.scratch_pairs(rows, store.shape)?;
-        let status = counters.address();
-        let arguments = DirectArguments {
-            table: store.into(),
-            batch: batch.into(),
-            homeless: PairList::new(&homeless, status + offset_of!(WriteStatus, homeless) as u64),
-            status,
-            list_heads: status + size_of::<WriteStatus>() as u64,
-            list_links: links.address(),
-            lists,
-            rule: batch.rule,
-        };
-        if store.blank {
-            self.clear_buckets(arguments.table.main)?;
-        }
-        self.launch("claim", store.shape, Grid::Threads(rows), &arguments)?;
-        self.launch("evict", store.shape, Grid::Threads(lists.into()), &arguments)?;
-        let status: WriteStatus = self.read(status)?;
-        homeless.truncate(status.homeless.into());
-        Ok(Written::Done { added: status.added.into(), homeless: Some(homeless) })
+        let (heads, links) = (self.counters(lists.into())?, self.scratch(rows * 4)?);
+        self.in_global_memory(store, batch, |arguments, _| {
+            let arguments =
+                DirectArguments { list_heads: heads.address(), list_links: links.address(), lists, ..arguments };
+            self.launch("claim", store.shape, Grid::Threads(rows), &arguments)?;
+            self.launch("evict", store.shape, Grid::Threads(lists.into()), &arguments)
+        })
     }
 }
