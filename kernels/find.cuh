@@ -5,7 +5,7 @@
 #include "locate.cuh"
 #include "report.cuh"
 
-constexpr u32 FIND_THREADS = 256;
+constexpr u32 FIND_THREADS = 256, FIND_ITEMS = 4;
 
 struct FindArguments {
   Table table;
@@ -15,74 +15,134 @@ struct FindArguments {
   Report report;  // for the kernels that count
 };
 
-// Calls `action(row, key, location, value)` for each of this thread's keys. L2 serves only so many requests, whatever
-// their size, so a bucket must be just one: four lanes fetch it into shared memory, where its key's lane searches it.
-template <class K, class V, class Action>
-DEVICE void locate_share(const Table& table, const Queries& queries, Action action) {
-  constexpr u32 SETTLED = ~0u, TURN = WARP / 4;
-  __shared__ SharedBuckets<K, V, FIND_THREADS> fetched;
-  const K* keys = static_cast<const K*>(queries.keys);
-  const Share share = share_of_thread(queries);
-  // In each turn this lane fetches a part for the key of another, `TURN` lanes on from the last.
-  const u32 served = computed_once(threadIdx.x / WARP * WARP + lane_index() / 4);
-  const uint4* parts = computed_once(table.main.at<K, V>(0)->parts + threadIdx.x % 4);
-  const u32 landing = computed_once(u32(&fetched.part(served, threadIdx.x % 4) - fetched.parts));
+// A warp's search for up to `FIND_ITEMS` keys a lane. The keys still open are kept in a list, so that every round but
+// the last has one for each lane, however few need a second bucket.
+//
+// L2 serves only so many requests, whatever their size, so a bucket must be just one: four lanes fetch it into shared
+// memory, where its key's lane searches it.
+template <class K, class V, class Answer> struct Search {
+  // A key, and then its answer.
+  union Cell {
+    K key;
+    Answer answer;
+  };
 
-  K next = share.first < share.end ? __ldcs(keys + share.first) : 0;
-  for (u32 row = share.first; __any_sync(ALL_LANES, row < share.end); row += share.step) {
-    const K key = next;
-    if (row + share.step < share.end) next = __ldcs(keys + row + share.step);
-    const Hash hash = hash_of(key, table.seed);
-    Location<K, V> where = {};
-    V value = {};
-    u32 at = row < share.end ? first_bucket(table, key, hash) : SETTLED;
-    // Grouped keys leave L1 to the marks, unless they repeat: one slice of L2 would have to serve all of a heavy key.
-    const bool through_l1 =
-        !queries.run_starts || __any_sync(ALL_LANES, __shfl_xor_sync(ALL_LANES, at, 1) == at && at != SETTLED);
-    for (u32 choice = 1; choice == 1 || __any_sync(ALL_LANES, at != SETTLED); choice++) {
-      UNROLL
-      for (u32 turn = 0; turn < WARP; turn += TURN) {
-        u32 bucket = __shfl_sync(ALL_LANES, at, served + turn);
-        const uint4* part = computed_once(parts + u64(bucket) * 4);
-        if (bucket != SETTLED) fetch_bucket_part(fetched.parts + landing + turn * 4, part, through_l1);
-      }
-      await_bucket_parts();
-      __syncwarp();
-      if (u32 searched = at; searched != SETTLED) {
-        at = SETTLED;
-        if (int slot = fetched.keys(threadIdx.x).slot_of(stored_key(key)); slot >= 0) {
-          where = {table.main.at<K, V>(searched), slot, false};
-          value = fetched.get(threadIdx.x, slot).value;
-        } else if (key != EMPTY<K> && (choice < table.choices || table.stash.buckets) &&
-                   is_marked(table.main.marks, searched)) {
-          if (choice < table.choices) at = table.next_bucket(searched, hash);
-          else if (where = locate_in_stash<K, V>(table, key, hash); where.bucket)
-            value = where.bucket->get(where.slot).value;
+  struct Memory {
+    SharedBuckets<K, V, WARP> fetched;
+    Cell cells[FIND_ITEMS * WARP];
+    u8 open[FIND_ITEMS * WARP];
+  };
+
+  const Table& table;
+  Memory& m;
+  u32 open = 0;
+
+  DEVICE void keep_open(u32 cell, bool keep) {
+    u32 lanes = __ballot_sync(ALL_LANES, keep);
+    if (keep) m.open[open + __popc(lanes & lanes_below())] = cell;
+    open += __popc(lanes);
+  }
+
+  // Fetches a bucket for each of the first `lanes` lanes, eight of them a turn.
+  template <bool THROUGH_L1> DEVICE void fetch(u32 bucket, u32 lanes) {
+    constexpr u32 TURN = WARP / 4;
+    const uint4* parts = table.main.at<K, V>(0)->parts + lane_index() % 4;
+    uint4* landing = &m.fetched.part(lane_index() / 4, lane_index() % 4);
+    UNROLL
+    for (u32 turn = 0; turn < WARP; turn += TURN) {
+      const uint4* part = parts + u64(__shfl_sync(ALL_LANES, bucket, turn + lane_index() / 4)) * 4;
+      if (turn + lane_index() / 4 < lanes) fetch_bucket_part(landing + turn * 4, part, THROUGH_L1);
+    }
+    await_bucket_parts();
+    __syncwarp();
+  }
+
+  // Answers the open keys that their bucket of this number settles. `found(key, location, value)` gives an answer.
+  template <class Found> DEVICE void try_choice(u32 choice, bool through_l1, Answer missing, Found found) {
+    const u32 keys = open;
+    const bool is_last = choice + 1 == table.choices;
+    open = 0;
+    for (u32 first = 0; first < keys; first += WARP) {
+      const u32 cell = m.open[least(first + lane_index(), keys - 1)];
+      const K key = m.cells[cell].key;
+      const Hash hash = hash_of(key, table.seed);
+      u32 at = first_bucket(table, key, hash);
+      if (choice) at = table.later_bucket(at, hash, choice);
+      if (through_l1) fetch<true>(at, keys - first);
+      else fetch<false>(at, keys - first);
+
+      bool goes_on = false;
+      if (first + lane_index() < keys) {
+        Answer answer = missing;
+        if (int slot = m.fetched.keys(lane_index()).slot_of(stored_key(key)); slot >= 0) {
+          answer =
+              found(key, Location<K, V>{table.main.at<K, V>(at), slot, false}, m.fetched.get(lane_index(), slot).value);
+        } else if (key != EMPTY<K> && (!is_last || table.stash.buckets) && is_marked(table.main.marks, at)) {
+          goes_on = !is_last;
+          if (auto stashed = is_last ? locate_in_stash<K, V>(table, key, hash) : Location<K, V>{}; stashed.bucket)
+            answer = found(key, stashed, stashed.bucket->get(stashed.slot).value);
         }
+        if (WIDTH<Answer> && !goes_on) m.cells[cell].answer = answer;
       }
+      keep_open(cell, goes_on);
       __syncwarp();
     }
-    if (row < share.end) action(row, key, where, value);
+  }
+};
+
+// Searches for this warp's share of the keys, and writes the answers, if they have a width, to `a.out`.
+template <class K, class V, class Answer, class Found>
+DEVICE void search_share(const FindArguments& a, Answer missing, Found found) {
+  __shared__ typename Search<K, V, Answer>::Memory memories[FIND_THREADS / WARP];
+  Search<K, V, Answer> search = {a.table, memories[warp_index()]};
+  const Queries& q = a.queries;
+  Share shares[FIND_ITEMS];
+  UNROLL
+  for (u32 item = 0; item < FIND_ITEMS; item++) shares[item] = share_of_cell<FIND_THREADS>(q, item);
+
+  for (bool more = true; more;) {
+    K keys[FIND_ITEMS];
+    UNROLL
+    for (u32 item = 0; item < FIND_ITEMS; item++)
+      keys[item] = shares[item].left > 0 ? __ldcs(static_cast<const K*>(q.keys) + shares[item].row) : lane_index();
+    UNROLL
+    for (u32 item = 0; item < FIND_ITEMS; item++) {
+      search.m.cells[item * WARP + lane_index()].key = keys[item];
+      search.keep_open(item * WARP + lane_index(), shares[item].left > 0);
+    }
+    // Grouped keys leave L1 to the marks, unless they repeat: one slice of L2 would have to serve all of a heavy key.
+    bool through_l1 = __any_sync(ALL_LANES, __shfl_xor_sync(ALL_LANES, keys[0], 1) == keys[0]) || !q.run_starts;
+    __syncwarp();
+    for (u32 choice = 0; search.open; choice++) search.try_choice(choice, through_l1, missing, found);
+
+    more = false;
+    UNROLL
+    for (u32 item = 0; item < FIND_ITEMS; item++) {
+      if constexpr (WIDTH<Answer>) {
+        if (shares[item].left > 0)
+          __stcs(static_cast<Answer*>(a.out) + shares[item].row, search.m.cells[item * WARP + lane_index()].answer);
+      }
+      shares[item].row += q.run_cells;
+      more |= (shares[item].left -= q.run_cells) > 0;
+    }
+    more = __any_sync(ALL_LANES, more);
   }
 }
 
 template <class K, class V> DEVICE void find_values(const FindArguments& a) {
-  locate_share<K, V>(a.table, a.queries, [&](u32 row, K, Location<K, V> at, V value) {
-    __stcs(static_cast<V*>(a.out) + row, at.bucket ? value : V(a.missing));
-  });
+  search_share<K, V>(a, V(a.missing), [](K, Location<K, V>, V value) { return value; });
 }
-MAP_KERNELS(find_values, FindArguments, FIND_THREADS, 8, find_values)
+MAP_KERNELS(find_values, FindArguments, FIND_THREADS, 6, find_values)
 
 template <class K, class V> DEVICE void find_presence(const FindArguments& a) {
-  locate_share<K, V>(a.table, a.queries,
-                     [&](u32 row, K, Location<K, V> at, V) { static_cast<u8*>(a.out)[row] = at.bucket != nullptr; });
+  search_share<K, V>(a, u8(0), [](K, Location<K, V>, V) { return u8(1); });
 }
 SHAPE_KERNELS(find_presence, FindArguments, FIND_THREADS, 6, find_presence)
 
 // Counts the rows whose key the table has.
 template <class K, class V> DEVICE void count_present(const FindArguments& a) {
   u32 present = 0;
-  locate_share<K, V>(a.table, a.queries, [&](u32, K, Location<K, V> at, V) { present += at.bucket != nullptr; });
+  search_share<K, V>(a, None{}, [&](K, Location<K, V>, V) { return present++, None{}; });
   block_count(&a.report.status->keys, present);
   a.report.finish();
 }
@@ -91,10 +151,12 @@ SHAPE_KERNELS(count_present, FindArguments, FIND_THREADS, 6, count_present)
 // Of the threads that find one key, only one wins the swap.
 template <class K, class V> DEVICE void erase(const FindArguments& a) {
   u32 erased = 0;
-  locate_share<K, V>(a.table, a.queries, [&](u32, K key, Location<K, V> at, V) {
-    if (!at.bucket || atomicCAS(&at.bucket->key(at.slot), stored_key(key), EMPTY<K>) == EMPTY<K>) return;
-    erased++;
-    if (at.stashed) atomicAdd(&a.report.status->stashed, 1u);
+  search_share<K, V>(a, None{}, [&](K key, Location<K, V> at, V) {
+    if (atomicCAS(&at.bucket->key(at.slot), stored_key(key), EMPTY<K>) != EMPTY<K>) {
+      erased++;
+      if (at.stashed) atomicAdd(&a.report.status->stashed, 1u);
+    }
+    return None{};
   });
   block_count(&a.report.status->keys, erased);
   a.report.finish();

@@ -12,7 +12,10 @@ struct Queries {
   const void* keys;
   u16* run_starts;  // where region r starts in tile t, at r * tiles + t, for r up to `regions`; null if not grouped
   u32 rows, tile_rows, tiles, regions;
-  u32 run_lanes;  // how many lanes share the keys of one region in one tile
+  // The middle pass deals the keys out to cells, `thread_cells` for each thread. A run, the keys of one region in one
+  // tile, has `run_cells` of them, and goes through those again if it is longer. A region has `region_blocks` blocks.
+  u32 thread_cells, run_cells, region_blocks;
+  u64 runs_per_cell;  // as a fraction of 2^44, rounded up
 
   DEVICE u32 rows_in_tile(u32 tile) const { return least(rows - tile * tile_rows, tile_rows); }
 };
@@ -94,20 +97,21 @@ template <class T> DEVICE void ungroup(const UngroupArguments& a) {
 WIDTH_KERNELS(ungroup, UngroupArguments, GROUP_THREADS, 3, ungroup)
 KERNEL(ungroup_1, UngroupArguments, GROUP_THREADS, 3, ungroup<u8>)
 
-// The rows `first`, `first + step` and so on below `end` are one thread's.
+// A cell's next row, and how many rows its run has from there on.
 struct Share {
-  u32 first, step, end;
+  u32 row;
+  int left;
 };
 
-// Of keys that are not grouped, a thread takes `tile_rows`. Grouped ones are dealt out region by region.
-DEVICE Share share_of_thread(const Queries& q) {
-  if (!q.run_starts) {
-    u32 first = blockIdx.x * blockDim.x * q.tile_rows;
-    return {first + threadIdx.x, blockDim.x, least(first + blockDim.x * q.tile_rows, q.rows)};
-  }
-  u32 run = thread_in_grid() >> (__ffs(q.run_lanes) - 1);
-  if (run >= q.regions * q.tiles) return {0, 1, 0};
-  u32 first = run % q.tiles * q.tile_rows;
-  return {first + q.run_starts[run] + (threadIdx.x & (q.run_lanes - 1)), q.run_lanes,
-          first + q.run_starts[run + q.tiles]};
+// A warp's cells are consecutive. Keys that are not grouped have a cell each.
+template <u32 THREADS> DEVICE Share share_of_cell(const Queries& q, u32 item) {
+  if (item >= q.thread_cells) return {0, 0};
+  const u32 region = q.run_starts ? blockIdx.x / q.region_blocks : 0, block = blockIdx.x - region * q.region_blocks;
+  const u32 cell = ((block * (THREADS / WARP) + warp_index()) * q.thread_cells + item) * WARP + lane_index();
+  if (!q.run_starts) return {cell, cell < q.rows};
+  const u32 tile = cell * q.runs_per_cell >> 44;
+  if (tile >= q.tiles) return {0, 0};
+  const u16* starts = q.run_starts + region * q.tiles + tile;
+  const u32 place = __ldg(starts) + cell - tile * q.run_cells;
+  return {tile * q.tile_rows + place, int(__ldg(starts + q.tiles) - place)};
 }

@@ -156,10 +156,12 @@ struct Table {
   DEVICE u32 stash_home(Hash hash) const { return __umulhi(hash.stride, stash.buckets); }
   DEVICE u32 within_segment() const { return (1u << segment_bits) - 1; }
 
-  DEVICE u32 next_bucket(u32 bucket, Hash hash) const {
+  DEVICE u32 later_bucket(u32 bucket, Hash hash, u32 steps) const {
     u32 stride = hash.stride >> (32 - segment_bits) | 1;
-    return (bucket & ~within_segment()) | ((bucket + stride) & within_segment());
+    return (bucket & ~within_segment()) | ((bucket + steps * stride) & within_segment());
   }
+
+  DEVICE u32 next_bucket(u32 bucket, Hash hash) const { return later_bucket(bucket, hash, 1); }
 
   // Which of its candidates a key lies in, given the bucket's place in the segment.
   DEVICE Candidate candidate_at(u32 bucket, Hash hash) const {

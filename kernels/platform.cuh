@@ -50,7 +50,7 @@ DEVICE void fetch_bucket_part(uint4* shared, const uint4* part, bool through_l1 
 #if __CUDA_ARCH__ >= 800
   u32 to = __cvta_generic_to_shared(shared);
   if (through_l1) asm volatile("cp.async.ca.shared.global [%0], [%1], 16;" ::"r"(to), "l"(part) : "memory");
-  else asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(to), "l"(part) : "memory");
+  else asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16;" ::"r"(to), "l"(part) : "memory");
 #else
   *shared = through_l1 ? __ldca(part) : __ldcg(part);
 #endif

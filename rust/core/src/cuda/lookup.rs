@@ -13,9 +13,12 @@ use crate::table::pieces;
 
 /// A region is this share of L2: large cards keep a copy of a line in each half, and the keys pass through as well.
 const REGION_CACHE_SHARE: u64 = 4;
+/// The keys that a thread takes at a time, once there are enough to fill the card that way.
+const THREAD_CELLS: u32 = 4;
+const RESIDENT_THREADS: u64 = 2048;
 const FIND_THREADS: u64 = 256;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 #[repr(C)]
 struct Queries {
     keys: u64,
@@ -24,7 +27,10 @@ struct Queries {
     tile_rows: u32,
     tiles: u32,
     regions: u32,
-    run_lanes: u32,
+    thread_cells: u32,
+    run_cells: u32,
+    region_blocks: u32,
+    runs_per_cell: u64,
 }
 
 #[repr(C)]
@@ -53,21 +59,31 @@ struct FindArguments {
 }
 
 impl Queries {
-    fn direct(keys: Span) -> Queries {
-        let rows = keys.len as u32;
-        Queries { keys: keys.address, run_starts: 0, rows, tile_rows: 1, tiles: 0, regions: 0, run_lanes: 0 }
-    }
-
     fn blocks(&self) -> u64 {
-        let threads = match self.run_starts {
-            0 => self.rows.div_ceil(self.tile_rows).into(),
-            _ => u64::from(self.regions) * u64::from(self.tiles) * u64::from(self.run_lanes),
-        };
-        threads.div_ceil(FIND_THREADS)
+        u64::from(self.regions) * u64::from(self.region_blocks)
     }
 }
 
+fn blocks_for(cells: u64, thread_cells: u32) -> u32 {
+    cells.div_ceil(FIND_THREADS * u64::from(thread_cells)) as u32
+}
+
 impl Queue {
+    fn ungrouped(&self, keys: Span) -> Queries {
+        let resident = u64::from(self.gpu.properties().multiprocessors) * RESIDENT_THREADS;
+        let thread_cells = (keys.len / resident).clamp(1, THREAD_CELLS.into()) as u32;
+        let region_blocks = blocks_for(keys.len, thread_cells);
+        Queries {
+            keys: keys.address,
+            rows: keys.len as u32,
+            regions: 1,
+            thread_cells,
+            run_cells: 1,
+            region_blocks,
+            ..Queries::default()
+        }
+    }
+
     pub(super) fn find_keys(&self, store: &Store, keys: Span, answer: Answer, out: Span) -> Result<()> {
         pieces(keys.len, self.tuning.batch_rows)
             .try_for_each(|(from, rows)| self.find_piece(store, keys.slice(from, rows), answer, out.slice(from, rows)))
@@ -87,7 +103,7 @@ impl Queue {
             )
         };
         let Some(regions) = self.regions(store, keys.len) else {
-            return find(Queries::direct(keys), out.address);
+            return find(self.ungrouped(keys), out.address);
         };
         // The answers take the grouped keys' place if they are as wide. Either way they are put in order within `out`.
         let own_keys = self.scratch(if keys.width == out.width { 0 } else { keys.bytes() })?;
@@ -110,7 +126,7 @@ impl Queue {
             counters.read()
         };
         let Some(regions) = self.regions(store, keys.len) else {
-            return run(Queries::direct(keys));
+            return run(self.ungrouped(keys));
         };
         let grouped = self.scratch(keys.bytes())?;
         let (queries, _run_starts) = self.group(store, keys, regions, keys.width, grouped.address(), 0)?;
@@ -139,8 +155,9 @@ impl Queue {
         let (rows, tile_rows) = (keys.len as u32, tile_rows(width.into()));
         let tiles = rows.div_ceil(tile_rows);
         let run_starts = self.scratch(u64::from(regions + 1) * u64::from(tiles) * 2)?;
-        // With about four keys for each lane, few lanes idle at the end of a run.
-        let run_lanes = (tile_rows / regions / 4).next_power_of_two().clamp(4, 32);
+        // A run is seldom two and a half standard deviations longer than the mean.
+        let mean = f64::from(tile_rows) / f64::from(regions);
+        let run_cells = ((mean + 2.5 * mean.sqrt()).ceil() as u32).min(tile_rows);
         let queries = Queries {
             keys: keys.address,
             run_starts: run_starts.address(),
@@ -148,7 +165,10 @@ impl Queue {
             tile_rows,
             tiles,
             regions,
-            run_lanes,
+            thread_cells: THREAD_CELLS,
+            run_cells,
+            region_blocks: blocks_for(u64::from(tiles) * u64::from(run_cells), THREAD_CELLS),
+            runs_per_cell: (1u64 << 44).div_ceil(run_cells.into()),
         };
         let arguments = GroupArguments { queries, grouped, places, seed: store.geometry.seed };
         self.launch("group", keys.width, Grid::Blocks(tiles.into()), &arguments)?;
