@@ -4,7 +4,6 @@
 
 DEVICE u32 lane_index() { return threadIdx.x % WARP; }
 DEVICE u32 warp_index() { return threadIdx.x / WARP; }
-DEVICE u32 lanes_below() { return (1u << lane_index()) - 1; }
 DEVICE u64 thread_in_grid() { return u64(blockIdx.x) * blockDim.x + threadIdx.x; }
 template <class T> DEVICE T least(T a, T b) { return b < a ? b : a; }
 

@@ -18,10 +18,12 @@ struct GatherArguments {
   Batch source;  // only its values
   RowNumbers rows;
   void* out;
+  u64 last_row;
 };
 
 template <class V> DEVICE void gather(const GatherArguments& a) {
-  if (u64 at = thread_in_grid(); at < a.rows.len) static_cast<V*>(a.out)[at] = a.source.value<V>(a.rows.get(at));
+  if (u64 at = thread_in_grid(); at < a.rows.len)
+    static_cast<V*>(a.out)[at] = a.source.value<V>(least(a.rows.get(at), a.last_row));
 }
 WIDTH_KERNELS(gather, GatherArguments, 256, 8, gather)
 

@@ -36,6 +36,7 @@ template <class K, class V, class Answer> struct Search {
   const Table& table;
   Memory& m;
   u32 open = 0;
+  const u8* parts = computed_once(static_cast<const u8*>(table.main.memory) + lane_index() % 4 * 16);
 
   DEVICE void keep_open(u32 cell, bool keep) {
     u32 lanes = __ballot_sync(ALL_LANES, keep);
@@ -43,31 +44,31 @@ template <class K, class V, class Answer> struct Search {
     open += __popc(lanes);
   }
 
-  // Fetches a bucket for each of the first `lanes` lanes, eight of them a turn.
+  // Fetches a bucket for each of the first `lanes` lanes, eight of them a turn. The others repeat the last one's.
   template <bool THROUGH_L1> DEVICE void fetch(u32 bucket, u32 lanes) {
     constexpr u32 TURN = WARP / 4;
-    const uint4* parts = table.main.at<K, V>(0)->parts + lane_index() % 4;
     uint4* landing = &m.fetched.part(lane_index() / 4, lane_index() % 4);
     UNROLL
     for (u32 turn = 0; turn < WARP; turn += TURN) {
-      const uint4* part = parts + u64(__shfl_sync(ALL_LANES, bucket, turn + lane_index() / 4)) * 4;
-      if (turn + lane_index() / 4 < lanes) fetch_bucket_part(landing + turn * 4, part, THROUGH_L1);
+      u32 wanted = __shfl_sync(ALL_LANES, bucket, turn + lane_index() / 4);
+      if (turn < lanes)
+        fetch_bucket_part(landing + turn * 4, reinterpret_cast<const uint4*>(parts + u64(wanted) * 64), THROUGH_L1);
     }
     await_bucket_parts();
     __syncwarp();
   }
 
   // Answers the open keys that their bucket of this number settles. `found(key, location, value)` gives an answer.
-  template <class Found> DEVICE void try_choice(u32 choice, bool through_l1, Answer missing, Found found) {
+  template <bool HOME, class Found> DEVICE void try_choice(u32 choice, bool through_l1, Answer missing, Found found) {
     const u32 keys = open;
-    const bool is_last = choice + 1 == table.choices;
+    const bool is_last = !HOME && choice + 1 == table.choices;
     open = 0;
     for (u32 first = 0; first < keys; first += WARP) {
       const u32 cell = m.open[least(first + lane_index(), keys - 1)];
       const K key = m.cells[cell].key;
       const Hash hash = hash_of(key, table.seed);
       u32 at = first_bucket(table, key, hash);
-      if (choice) at = table.later_bucket(at, hash, choice);
+      if (!HOME) at = table.later_bucket(at, hash, choice);
       if (through_l1) fetch<true>(at, keys - first);
       else fetch<false>(at, keys - first);
 
@@ -97,8 +98,7 @@ DEVICE void search_share(const FindArguments& a, Answer missing, Found found) {
   Search<K, V, Answer> search = {a.table, memories[warp_index()]};
   const Queries& q = a.queries;
   Share shares[FIND_ITEMS];
-  UNROLL
-  for (u32 item = 0; item < FIND_ITEMS; item++) shares[item] = share_of_cell<FIND_THREADS>(q, item);
+  deal_cells<FIND_THREADS>(q, shares);
 
   for (bool more = true; more;) {
     K keys[FIND_ITEMS];
@@ -113,7 +113,8 @@ DEVICE void search_share(const FindArguments& a, Answer missing, Found found) {
     // Grouped keys leave L1 to the marks, unless they repeat: one slice of L2 would have to serve all of a heavy key.
     bool through_l1 = __any_sync(ALL_LANES, __shfl_xor_sync(ALL_LANES, keys[0], 1) == keys[0]) || !q.run_starts;
     __syncwarp();
-    for (u32 choice = 0; search.open; choice++) search.try_choice(choice, through_l1, missing, found);
+    search.template try_choice<true>(0, through_l1, missing, found);
+    for (u32 choice = 1; search.open; choice++) search.template try_choice<false>(choice, through_l1, missing, found);
 
     more = false;
     UNROLL

@@ -15,7 +15,7 @@ struct Queries {
   // The middle pass deals the keys out to cells, `thread_cells` for each thread. A run, the keys of one region in one
   // tile, has `run_cells` of them, and goes through those again if it is longer. A region has `region_blocks` blocks.
   u32 thread_cells, run_cells, region_blocks;
-  u64 runs_per_cell;  // as a fraction of 2^44, rounded up
+  u64 runs_per_cell, regions_per_block;  // the inverses, as fractions of 2^44 and rounded up
 
   DEVICE u32 rows_in_tile(u32 tile) const { return least(rows - tile * tile_rows, tile_rows); }
 };
@@ -104,14 +104,21 @@ struct Share {
 };
 
 // A warp's cells are consecutive. Keys that are not grouped have a cell each.
-template <u32 THREADS> DEVICE Share share_of_cell(const Queries& q, u32 item) {
-  if (item >= q.thread_cells) return {0, 0};
-  const u32 region = q.run_starts ? blockIdx.x / q.region_blocks : 0, block = blockIdx.x - region * q.region_blocks;
-  const u32 cell = ((block * (THREADS / WARP) + warp_index()) * q.thread_cells + item) * WARP + lane_index();
-  if (!q.run_starts) return {cell, cell < q.rows};
-  const u32 tile = cell * q.runs_per_cell >> 44;
-  if (tile >= q.tiles) return {0, 0};
-  const u16* starts = q.run_starts + region * q.tiles + tile;
-  const u32 place = __ldg(starts) + cell - tile * q.run_cells;
-  return {tile * q.tile_rows + place, int(__ldg(starts + q.tiles) - place)};
+template <u32 THREADS, u32 ITEMS> DEVICE void deal_cells(const Queries& q, Share (&shares)[ITEMS]) {
+  const u32 region = blockIdx.x * q.regions_per_block >> 44, block = blockIdx.x - region * q.region_blocks;
+  const u32 first = (block * (THREADS / WARP) + warp_index()) * q.thread_cells * WARP + lane_index();
+  if (!q.run_starts) {
+    UNROLL
+    for (u32 item = 0; item < ITEMS; item++)
+      shares[item] = {first + item * WARP, item < q.thread_cells && first + item * WARP < q.rows};
+    return;
+  }
+  const u16 *starts = computed_once(q.run_starts + region * q.tiles), *ends = computed_once(starts + q.tiles);
+  UNROLL
+  for (u32 item = 0; item < ITEMS; item++) {
+    // A cell beyond the last tile lies beyond the end of any run.
+    u32 cell = first + item * WARP, tile = cell * q.runs_per_cell >> 44, inside = least(tile, q.tiles - 1);
+    u32 place = __ldg(starts + inside) + (tile == inside ? cell - tile * q.run_cells : q.tile_rows);
+    shares[item] = {tile * q.tile_rows + place, int(__ldg(ends + inside) - place)};
+  }
 }

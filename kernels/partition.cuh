@@ -115,21 +115,20 @@ template <class K, class V> DEVICE void count_bins(const SplitArguments& a) {
   __shared__ BinCounts bins;
   Tile tile = tile_of_block<ROWS>(a);
   const u32 first_bin = tile.bin * a.fanout;
-  K keys[ITEMS];
-  UNROLL
-  for (u32 item = 0; item < ITEMS; item++)
-    if (u32 at = item * WRITE_THREADS + threadIdx.x; at < tile.rows)
-      keys[item] = a.in.rows ? a.in.at<K, V>(tile.bin)[tile.first + at].load().key : a.batch.key<K>(tile.first + at);
+  const u32 own_rows = rows_of_thread<WRITE_THREADS>(tile.rows);
+  Pair<K, V> pairs[ITEMS];
+  if (a.in.rows) load_rows<WRITE_THREADS>(pairs, a.in.at<K, V>(tile.bin, tile.first) + threadIdx.x, own_rows);
+  else load_rows<WRITE_THREADS>(pairs, Batch{a.batch.keys, nullptr, 0, 0, 0}, tile.first + threadIdx.x, own_rows);
   bins.clear(a.fanout);
   __syncthreads();
   UNROLL
   for (u32 item = 0; item < ITEMS; item++)
-    if (item * WRITE_THREADS + threadIdx.x < tile.rows) atomicAdd(bins.count + a.bin_of(keys[item]) - first_bin, 1u);
+    if (item < own_rows) atomicAdd(bins.count + a.bin_of(pairs[item].key) - first_bin, 1u);
   __syncthreads();
   for (u32 bin = threadIdx.x; bin < a.fanout; bin += WRITE_THREADS)
     if (bins.count[bin]) atomicAdd(a.out.cursors + first_bin + bin, bins.count[bin]);
 }
-SHAPE_KERNELS(count_bins, SplitArguments, WRITE_THREADS, 4, count_bins)
+SHAPE_KERNELS(count_bins, SplitArguments, WRITE_THREADS, 6, count_bins)
 
 struct StartBinsArguments {
   u32 *cursors, *starts;

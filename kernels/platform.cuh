@@ -64,6 +64,12 @@ DEVICE void await_bucket_parts() {
 #endif
 }
 
+DEVICE u32 lanes_below() {
+  u32 lanes;
+  asm("mov.u32 %0, %%lanemask_lt;" : "=r"(lanes));
+  return lanes;
+}
+
 // The sum over this lane and those below it.
 template <class T> DEVICE T warp_running_sum(T own) {
   UNROLL

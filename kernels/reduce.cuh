@@ -118,21 +118,29 @@ struct ScratchTable {
   }
   DEVICE bool overfull() const { return load_fresh(len) > limit; }
 
-  // `seen` is what the key's home slot has held at some time.
-  template <class K, class V> DEVICE void add(Pair<K, V> pair, Slot<K, V> seen) const {
+  // `seen` is what the key's home slot has held at some time. Returns the slot plus one if the key is new, else 0.
+  template <class K, class V> DEVICE u32 add(Pair<K, V> pair, Slot<K, V> seen) const {
     K key = stored_key(pair.key);
-    for (u32 slot = home(pair.key), probes = 1;; probes++) {
+    for (u32 slot = home(pair.key);; slot = slot + 1 < size ? slot + 1 : 0, seen = *at<K, V>(slot)) {
       if (seen.key == EMPTY<K>) seen.key = atomicCAS(&at<K, V>(slot)->key, EMPTY<K>, key);
-      if (seen.key == EMPTY<K>)
-        if (u32 index = atomicAdd(len, 1u); index < limit) taken[index] = slot;
-      if (seen.key == EMPTY<K> || seen.key == key) {
-        if constexpr (WIDTH<V>) combine_atomically(rule, &at<K, V>(slot)->value, seen.value, pair.value);
-        return;
-      }
-      if (probes % 16 == 0 && overfull()) return;
-      slot = slot + 1 < size ? slot + 1 : 0;
-      seen = *at<K, V>(slot);
+      if (seen.key != EMPTY<K> && seen.key != key) continue;
+      if constexpr (WIDTH<V>) combine_atomically(rule, &at<K, V>(slot)->value, seen.value, pair.value);
+      return seen.key == EMPTY<K> ? slot + 1 : 0;
     }
+  }
+
+  // Lists what `add` returned, with one atomic for the warp.
+  template <u32 ITEMS> DEVICE void list(const u32 (&added)[ITEMS]) const {
+    u32 own = 0;
+    UNROLL
+    for (u32 slot : added) own += slot != 0;
+    if (!__any_sync(ALL_LANES, own)) return;
+    u32 running = warp_running_sum(own);
+    u32 index =
+        __shfl_sync(ALL_LANES, lane_index() == WARP - 1 ? atomicAdd(len, running) : 0, WARP - 1) + running - own;
+    UNROLL
+    for (u32 slot : added)
+      if (slot && index < limit) taken[index++] = slot - 1;
   }
 };
 
@@ -152,7 +160,7 @@ template <class K, class V> DEVICE void clear_scratch(const ReduceArguments& a) 
 SHAPE_KERNELS(clear_scratch, ReduceArguments, 256, 8, clear_scratch)
 
 // Each block keeps the keys that it meets first in shared memory, and a heavy key is among those. Blocks stop once
-// the table has more keys than its limit.
+// the table has more keys than its limit, by which time each may have added one more round of them.
 template <class K, class V> DEVICE void reduce_rows(const ReduceArguments& a) {
   constexpr u32 CACHED = 1024, ITEMS = 4, ROUND = ITEMS * REDUCE_THREADS;
   __shared__ SharedTable<K, V, CACHED> cache;
@@ -165,7 +173,7 @@ template <class K, class V> DEVICE void reduce_rows(const ReduceArguments& a) {
     // The greatest row number is met first from the end, and then most rows need no atomic.
     u32 first = (table.rule == Rule::Max ? rounds - 1 - round : round) * ROUND + threadIdx.x;
     Pair<K, V> pairs[ITEMS] = {};
-    bool open[ITEMS], overfull = threadIdx.x == 0 && table.overfull();
+    bool open[ITEMS], overfull = lane_index() == WARP - 1 && table.overfull();
     UNROLL
     for (u32 item = 0; item < ITEMS; item++)
       if ((open[item] = first + item * REDUCE_THREADS < a.batch.rows))
@@ -181,13 +189,18 @@ template <class K, class V> DEVICE void reduce_rows(const ReduceArguments& a) {
         seen[item] = *table.at<K, V>(table.home(pairs[item].key));
       }
     }
+    u32 added[ITEMS];
     UNROLL
-    for (u32 item = 0; item < ITEMS; item++)
-      if (open[item]) table.add(pairs[item], seen[item]);
+    for (u32 item = 0; item < ITEMS; item++) added[item] = open[item] ? table.add(pairs[item], seen[item]) : 0;
+    table.list(added);
   }
-  __syncthreads();
-  for (u32 slot = threadIdx.x; slot <= CACHED; slot += REDUCE_THREADS)
-    if (cache.holds(slot)) table.add(cache.get(slot), *table.at<K, V>(table.home(cache.get(slot).key)));
+  if (__syncthreads_or(lane_index() == WARP - 1 && table.overfull())) return;
+  u32 added[CACHED / REDUCE_THREADS + 1], slot = threadIdx.x;
+  for (u32& own : added) {
+    own = cache.holds(slot) ? table.add(cache.get(slot), *table.at<K, V>(table.home(cache.get(slot).key))) : 0;
+    slot += REDUCE_THREADS;
+  }
+  table.list(added);
 }
 SHAPE_KERNELS(reduce_rows, ReduceArguments, REDUCE_THREADS, 3, reduce_rows)
 

@@ -10,11 +10,11 @@ struct Batch {
   u64 first_value;
   u32 value_step, rows;
 
-  template <class K> DEVICE K key(u32 row) const { return __ldcs(static_cast<const K*>(keys) + row); }
+  template <class K> DEVICE K key(u32 row) const { return __ldg(static_cast<const K*>(keys) + row); }
 
   template <class V> DEVICE V value(u64 row) const {
     if constexpr (WIDTH<V>)
-      return values ? __ldcs(static_cast<const V*>(values) + row) : V(first_value + row * value_step);
+      return values ? __ldg(static_cast<const V*>(values) + row) : V(first_value + row * value_step);
     else return {};
   }
 
@@ -94,13 +94,13 @@ DEVICE void load_rows(Pair<K, V> (&pairs)[ITEMS], const Batch& batch, u32 first,
   const K* keys = computed_once(static_cast<const K*>(batch.keys) + first);
   UNROLL
   for (u32 item = 0; item < ITEMS; item++)
-    if (item < count) pairs[item].key = __ldcs(keys + item * STEP);
+    if (item < count) pairs[item].key = __ldg(keys + item * STEP);
   if constexpr (WIDTH<V>) {
     if (batch.values) {
       const V* values = computed_once(static_cast<const V*>(batch.values) + first);
       UNROLL
       for (u32 item = 0; item < ITEMS; item++)
-        if (item < count) pairs[item].value = __ldcs(values + item * STEP);
+        if (item < count) pairs[item].value = __ldg(values + item * STEP);
     } else {
       UNROLL
       for (u32 item = 0; item < ITEMS; item++)

@@ -362,7 +362,9 @@ template <class K, class V> DEVICE void split_and_build(const SplitAndBuildArgum
     SegmentMemory<K, V> segment;
   } memory;
   const u32 tiles = (a.split.in.room + ROWS - 1) / ROWS, tasks = tiles + a.split.fanout;
-  u32 task = block_broadcast(threadIdx.x == 0 ? atomicAdd(&a.build.report.status->next_task, 1u) : 0);
+  Status& status = *a.build.report.status;
+  u32 task = block_broadcast(threadIdx.x != 0 || __ldca(&status.stop) ? ~0u : atomicAdd(&status.next_task, 1u));
+  if (task == ~0u) return;
   u32 group = task / tasks, part = task % tasks;
   if (part < tiles) {
     if (group >= a.split.in.count) return;

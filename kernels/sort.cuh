@@ -3,10 +3,11 @@
 #pragma once
 #include "layout.cuh"
 
-constexpr u32 SORT_THREADS = 512, SORT_WARPS = SORT_THREADS / WARP, DIGITS = 256;
+constexpr u32 SORT_THREADS = 256, SORT_WARPS = SORT_THREADS / WARP, DIGITS = 256;
 
-// Keys, then values, pass through the same 32 KB, so that a tile's runs are as long as they can be.
-template <class K, class V> constexpr u32 SORT_ITEMS = WIDTH<K> == 8 || WIDTH<V> == 8 ? 8 : 16;
+// Keys, then values, pass through the same 40 KB, so that a tile's runs are as long as they can be: each end of a run
+// is a partly written sector, and those set the pace.
+template <class K, class V> constexpr u32 SORT_ITEMS = WIDTH<K> == 8 || WIDTH<V> == 8 ? 20 : 40;
 
 struct SortArguments {
   const void *keys, *values;
@@ -65,14 +66,16 @@ template <class K, class V, bool WHOLE> DEVICE void move_tile(const SortArgument
   K keys[ITEMS];
   UNROLL
   for (u32 item = 0; item < ITEMS; item++)
-    keys[item] = WHOLE || own_first + item * WARP < rows ? __ldcs(in_keys + item * WARP) : EMPTY<K>;
+    keys[item] = WHOLE || own_first + item * WARP < rows ? __ldg(in_keys + item * WARP) : EMPTY<K>;
 
   // What later steps need from global memory is asked for now.
   const bool has_digit = threadIdx.x < DIGITS;
   if (has_digit)
     m.offset[threadIdx.x] = a.digit_starts[threadIdx.x] + a.tile_counts[u64(threadIdx.x) * gridDim.x + blockIdx.x];
-  if (u32 row = threadIdx.x * ITEMS; WIDTH<V> && (WHOLE || row < rows))
-    prefetch_to_l2(static_cast<const V*>(a.values) + first - own_first + row);
+  if constexpr (WIDTH<V>) {
+    for (u32 row = threadIdx.x * 64 / WIDTH<V>; row < rows; row += SORT_THREADS * 64 / WIDTH<V>)
+      prefetch_to_l2(static_cast<const V*>(a.values) + first - own_first + row);
+  }
 
   u16* counts = m.counts[warp_index()];
   UNROLL
@@ -115,7 +118,7 @@ template <class K, class V, bool WHOLE> DEVICE void move_tile(const SortArgument
     const V* in_values = computed_once(static_cast<const V*>(a.values) + first);
     UNROLL
     for (u32 item = 0; item < ITEMS; item++)
-      if (WHOLE || own_first + item * WARP < rows) values[item] = __ldcs(in_values + item * WARP);
+      if (WHOLE || own_first + item * WARP < rows) values[item] = __ldg(in_values + item * WARP);
   }
   __syncthreads();
   u32 digits[ITEMS / 4] = {};

@@ -79,6 +79,7 @@ inline bool __any_sync(u32 lanes, bool vote) { return __ballot_sync(lanes, vote)
 template <class T> T __shfl_sync(u32, T value, u32 lane) { return twin::from_lane(value, lane); }
 template <class T> T __shfl_xor_sync(u32, T value, u32 mask) { return twin::from_lane(value, threadIdx.x ^ mask); }
 template <class T> T warp_running_sum(T own) { return twin::sum_up_to(own, threadIdx.x % WARP); }
+inline u32 lanes_below() { return (1u << threadIdx.x % WARP) - 1; }
 inline u32 warp_sum(u32 own) { return twin::sum_up_to(own, WARP - 1); }
 
 template <class T> T atomicAdd(T* at, T value) {

@@ -78,7 +78,8 @@ pub trait Columns: Memory {
     /// The numbers of the selected rows, ascending, as scratch; or `None` if all rows are selected.
     fn select(&self, column: Span, selection: Selection, row_width: u32) -> Result<Option<Array>>;
 
-    /// Copies the elements of `source` that `rows` names.
+    /// Copies the elements of `source` that `rows` names. A row beyond the last, which a caller could slip in after a
+    /// check, gives the last.
     fn gather(&self, source: Span, rows: Span, out: Span) -> Result<()>;
 
     /// Sets the bytes of `flags` that `rows` names, all different, to 1.

@@ -123,8 +123,8 @@ impl Columns for Cpu {
     }
 
     fn gather(&self, source: Span, rows: Span, out: Span) -> Result<()> {
-        let (source, rows) = (Numbers::of(source), Numbers::of(rows));
-        self.tabulate(out, |at| source.get(rows.get(at)))
+        let (last_row, source, rows) = (source.len - 1, Numbers::of(source), Numbers::of(rows));
+        self.tabulate(out, |at| source.get(rows.get(at).min(last_row)))
     }
 
     fn flag_rows(&self, rows: Span, flags: Span) -> Result<()> {

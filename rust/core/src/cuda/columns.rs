@@ -50,6 +50,7 @@ struct GatherArguments {
     source: BatchView,
     rows: RowNumbers,
     out: u64,
+    last_row: u64,
 }
 
 #[repr(C)]
@@ -99,8 +100,13 @@ impl Queue {
     }
 
     pub(super) fn gather_values(&self, source: Values, rows: Span, out: Span) -> Result<()> {
-        let arguments =
-            GatherArguments { source: BatchView::new(Span::default(), source), rows: rows.into(), out: out.address };
+        let last_row = if let Values::Column(span) = source { span.len - 1 } else { u64::MAX };
+        let arguments = GatherArguments {
+            source: BatchView::new(Span::default(), source),
+            rows: rows.into(),
+            out: out.address,
+            last_row,
+        };
         self.launch("gather", out.width, Grid::Threads(out.len), &arguments)
     }
 }

@@ -11,8 +11,10 @@ use crate::memory::{Buffer, Span};
 use crate::store::Store;
 use crate::table::pieces;
 
-/// A region is this share of L2: large cards keep a copy of a line in each half, and the keys pass through as well.
-const REGION_CACHE_SHARE: u64 = 4;
+/// A region is the first of these shares of L2: large cards keep a copy of a line in each half, and the keys pass
+/// through as well. Beyond `PLENTY_OF_REGIONS`, runs get so short that it pays to go up to the second.
+const REGION_CACHE_SHARES: [f64; 2] = [0.22, 0.4];
+const PLENTY_OF_REGIONS: u64 = 128;
 /// The keys that a thread takes at a time, once there are enough to fill the card that way.
 const THREAD_CELLS: u32 = 4;
 const RESIDENT_THREADS: u64 = 2048;
@@ -31,6 +33,7 @@ struct Queries {
     run_cells: u32,
     region_blocks: u32,
     runs_per_cell: u64,
+    regions_per_block: u64,
 }
 
 #[repr(C)]
@@ -138,7 +141,9 @@ impl Queue {
     fn regions(&self, store: &Store, rows: u64) -> Option<u32> {
         let buckets = u64::from(store.geometry.buckets);
         let pays = buckets * BUCKET_BYTES > self.cache_bytes() && rows >= buckets;
-        let regions = (buckets * BUCKET_BYTES * REGION_CACHE_SHARE).div_ceil(self.cache_bytes());
+        let regions =
+            |share: f64| ((buckets * BUCKET_BYTES) as f64 / (share * self.cache_bytes() as f64)).ceil() as u64;
+        let regions = regions(REGION_CACHE_SHARES[0]).min(PLENTY_OF_REGIONS.max(regions(REGION_CACHE_SHARES[1])));
         self.tuning.large_batches.unwrap_or(pays).then_some(regions.min(u64::from(self.tuning.max_fanout) - 1) as u32)
     }
 
@@ -158,6 +163,8 @@ impl Queue {
         // A run is seldom two and a half standard deviations longer than the mean.
         let mean = f64::from(tile_rows) / f64::from(regions);
         let run_cells = ((mean + 2.5 * mean.sqrt()).ceil() as u32).min(tile_rows);
+        let region_blocks = blocks_for(u64::from(tiles) * u64::from(run_cells), THREAD_CELLS);
+        let inverse = |number: u32| (1u64 << 44).div_ceil(number.into());
         let queries = Queries {
             keys: keys.address,
             run_starts: run_starts.address(),
@@ -167,8 +174,9 @@ impl Queue {
             regions,
             thread_cells: THREAD_CELLS,
             run_cells,
-            region_blocks: blocks_for(u64::from(tiles) * u64::from(run_cells), THREAD_CELLS),
-            runs_per_cell: (1u64 << 44).div_ceil(run_cells.into()),
+            region_blocks,
+            runs_per_cell: inverse(run_cells),
+            regions_per_block: inverse(region_blocks),
         };
         let arguments = GroupArguments { queries, grouped, places, seed: store.geometry.seed };
         self.launch("group", keys.width, Grid::Blocks(tiles.into()), &arguments)?;

@@ -9,8 +9,9 @@ use crate::layout::Shape;
 use crate::memory::{Pairs, Span};
 use crate::sizing::{next_seed, random_seed};
 
-/// The scratch table that is tried first takes this share of L2.
+/// The keys of the scratch table that is tried first, a sector each, take at most this share of L2.
 const SCRATCH_CACHE_SHARE: u64 = 3;
+const SECTOR_BYTES: u64 = 32;
 /// The rows that a block of `reduce_rows` takes at a time, and how many such blocks share a multiprocessor.
 const ROUND_ROWS: u64 = 2048;
 const RESIDENT_BLOCKS: u64 = 3;
@@ -86,7 +87,7 @@ impl Queue {
 
     /// Tries a table that stays in L2. With many keys that fills, and gives up, within the first rows.
     fn reduce_unordered(&self, reduction: Reduction) -> Result<Pairs> {
-        let cached_keys = self.cache_bytes() / SCRATCH_CACHE_SHARE / (2 * reduction.slot_bytes());
+        let cached_keys = self.cache_bytes() / SCRATCH_CACHE_SHARE / SECTOR_BYTES;
         let limit = if self.tuning.large_batches == Some(false) { u32::MAX } else { cached_keys.max(1) as u32 };
         let mut pairs = None;
         self.reduce_in_table(reduction, limit, |len| {
@@ -104,7 +105,9 @@ impl Queue {
     ) -> Result<()> {
         let Reduction { shape, rows, rule, seed } = reduction;
         let limit = limit.min(rows.rows);
-        let size = 2 * limit;
+        let resident = u64::from(self.gpu.properties().multiprocessors) * RESIDENT_BLOCKS;
+        let blocks = u64::from(rows.rows).div_ceil(ROUND_ROWS).min(resident);
+        let size = 2 * rows.rows.min(limit + (blocks * ROUND_ROWS) as u32);
         let slots = self.scratch(u64::from(size + 1) * reduction.slot_bytes())?;
         let taken = self.scratch(u64::from(limit + 1) * 4)?;
         let table = ScratchTable {
@@ -118,13 +121,7 @@ impl Queue {
         };
         let mut arguments = ReduceArguments { table, batch: rows, out: PairList::default() };
         self.launch("clear_scratch", shape, Grid::Threads(u64::from(size) + 1), &arguments)?;
-        let resident = u64::from(self.gpu.properties().multiprocessors) * RESIDENT_BLOCKS;
-        self.launch(
-            "reduce_rows",
-            shape,
-            Grid::Blocks(u64::from(rows.rows).div_ceil(ROUND_ROWS).min(resident)),
-            &arguments,
-        )?;
+        self.launch("reduce_rows", shape, Grid::Blocks(blocks), &arguments)?;
         let len: u32 = self.read(table.len)?;
         if len <= limit {
             arguments.out = output(len.into())?;
@@ -157,7 +154,9 @@ impl Queue {
         let [mut len, left] = self.read::<[u32; 2]>(lens.address())?.map(u64::from);
         if left > 0 {
             leftover.truncate(left);
-            self.reduce_in_table(Reduction { rows: (&leftover).into(), ..reduction }, u32::MAX, |more| {
+            // These keys come from a few partitions, so the same hash would crowd them together.
+            let leftover_rows = Reduction { rows: (&leftover).into(), seed: next_seed(seed), ..reduction };
+            self.reduce_in_table(leftover_rows, u32::MAX, |more| {
                 len += more;
                 Ok(PairList::over(out.keys.span.slice(len - more, more), out.values.span.slice(len - more, more), 0))
             })?;

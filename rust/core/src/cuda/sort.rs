@@ -8,7 +8,7 @@ use crate::layout::Shape;
 use crate::memory::Span;
 
 const DIGITS: u64 = 256;
-const TILE_BYTES: u64 = 32768;
+const TILE_BYTES: u64 = 40960;
 
 #[derive(Clone, Copy)]
 #[repr(C)]

@@ -30,7 +30,7 @@ fn joins_by_row_then_input_order(device: &Device) {
     let few_bytes = inputs::zipf(&mut random, 41_000, 9000, 4).iter().map(|key| key & 0x0f0f).collect();
     let cases = [
         (4, 4, vec![]),
-        (8, 8, inputs::distinct(0..4200, 8)),
+        (8, 8, inputs::distinct(0..5200, 8)),
         (8, 4, inputs::zipf(&mut random, 3000, 3000, 8)),
         (4, 8, inputs::uniform(&mut random, 5000, 1000, 4)),
         (4, 4, few_bytes),

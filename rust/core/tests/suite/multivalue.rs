@@ -47,7 +47,8 @@ fn runs_are_sorted_and_stable_at_every_multiplicity(device: &Device) {
 /// Among 70,000 pairs a code counts up to 32,767, so the last case also has runs that it cannot count.
 fn keys_that_differ_in_few_bytes_are_sorted(device: &Device) {
     let table = HashTable::new(device, Kind::Multivalue, 0, 1.25).unwrap();
-    for (mask, rows) in [(0xff, 900), (0x8000_0000, 1), (0x0f00_0f00, 8192), (0xff03_ff00, 3000), (0x0001_0000, 70_000)]
+    for (mask, rows) in
+        [(0xff, 900), (0x8000_0000, 1), (0x0f00_0f00, 10_240), (0xff03_ff00, 3000), (0x0001_0000, 70_000)]
     {
         let keys: Vec<u64> = inputs::distinct(0..rows, 4).iter().map(|key| key & mask).collect();
         insert_and_check(&table, &keys, &[&keys[..keys.len().min(500)], &[1 << 20]].concat());
@@ -65,11 +66,11 @@ fn an_empty_table_has_no_values(device: &Device) {
 
 fn takes_its_own_values_as_input(device: &Device) {
     let table = HashTable::new(device, Kind::Multivalue, 0, 1.25).unwrap();
-    insert_and_check(&table, &[0; 9000], &[]);
-    let keys = inputs::distinct(0..9000, 4).iter().map(|key| key & 0xff).collect::<Vec<_>>();
+    insert_and_check(&table, &[0; 11_000], &[]);
+    let keys = inputs::distinct(0..11_000, 4).iter().map(|key| key & 0xff).collect::<Vec<_>>();
     let keys_there = Numbers::new(device, &keys, 4);
     // SAFETY: both arrays are live when the call starts, and the table keeps its own for as long as it reads it.
-    unsafe { table.insert(keys_there.address(), table.all_values().unwrap(), 9000) }.unwrap();
+    unsafe { table.insert(keys_there.address(), table.all_values().unwrap(), 11_000) }.unwrap();
     check(&table, &keys, &keys[..100]);
 }
 
