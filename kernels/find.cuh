@@ -104,14 +104,17 @@ DEVICE void search_share(const FindArguments& a, Answer missing, Found found) {
     K keys[FIND_ITEMS];
     UNROLL
     for (u32 item = 0; item < FIND_ITEMS; item++)
-      keys[item] = shares[item].left > 0 ? __ldcs(static_cast<const K*>(q.keys) + shares[item].row) : lane_index();
+      keys[item] =
+          shares[item].left > 0 ? __ldg(static_cast<const K*>(q.keys) + shares[item].row) : item * WARP + lane_index();
     UNROLL
     for (u32 item = 0; item < FIND_ITEMS; item++) {
       search.m.cells[item * WARP + lane_index()].key = keys[item];
       search.keep_open(item * WARP + lane_index(), shares[item].left > 0);
     }
     // Grouped keys leave L1 to the marks, unless they repeat: one slice of L2 would have to serve all of a heavy key.
-    bool through_l1 = __any_sync(ALL_LANES, __shfl_xor_sync(ALL_LANES, keys[0], 1) == keys[0]) || !q.run_starts;
+    bool repeats = __shfl_xor_sync(ALL_LANES, keys[0], 1) == keys[0] || keys[0] == keys[1] || keys[0] == keys[2] ||
+                   keys[1] == keys[2] || keys[2] == keys[3];
+    bool through_l1 = __any_sync(ALL_LANES, repeats) || !q.run_starts;
     __syncwarp();
     search.template try_choice<true>(0, through_l1, missing, found);
     for (u32 choice = 1; search.open; choice++) search.template try_choice<false>(choice, through_l1, missing, found);

@@ -40,7 +40,7 @@ template <class K, bool WHOLE> DEVICE void group_rows(const GroupArguments& a, K
 
   const K* in = computed_once(static_cast<const K*>(q.keys) + first + threadIdx.x);
   K keys[ITEMS];
-  each_row([&](u32 item, u32) { keys[item] = __ldcs(in + item * GROUP_THREADS); });
+  each_row([&](u32 item, u32) { keys[item] = __ldg(in + item * GROUP_THREADS); });
   bins.clear(q.regions + 1);
   __syncthreads();
   Ticket tickets[ITEMS];
@@ -84,8 +84,8 @@ template <class T> DEVICE void ungroup(const UngroupArguments& a) {
   UNROLL
   for (u32 item = 0; item < ITEMS; item++) {
     if (u32 at = item * GROUP_THREADS + threadIdx.x; at < rows) {
-      staged[at] = __ldcs(static_cast<const T*>(a.answers) + first + at);
-      places[item] = __ldcs(a.places + first + at);
+      staged[at] = __ldg(static_cast<const T*>(a.answers) + first + at);
+      places[item] = __ldg(a.places + first + at);
     }
   }
   __syncthreads();

@@ -6,6 +6,8 @@
 
 // Shared memory has room for four blocks, and their threads need 64 registers.
 constexpr u32 WRITE_THREADS = 256, WRITE_BLOCKS = 4;
+// On its own the pass is faster with more threads and fewer rows for each.
+constexpr u32 SPLIT_THREADS = 512;
 
 struct SplitArguments {
   Batch batch;  // the input if `in` has no rows
@@ -51,20 +53,20 @@ template <class K, class V> struct SplitMemory {
 };
 
 // A whole tile needs no bounds checks.
-template <class K, class V, bool WHOLE>
+template <u32 THREADS, bool WHOLE, class K, class V>
 DEVICE void split_rows(const SplitArguments& a, Tile tile, SplitMemory<K, V>& m) {
-  constexpr u32 ITEMS = SplitMemory<K, V>::ROWS / WRITE_THREADS;
+  constexpr u32 ITEMS = SplitMemory<K, V>::ROWS / THREADS;
   const u32 first_bin = tile.bin * a.fanout;
   auto each_row = [&](auto action) {
     UNROLL
     for (u32 item = 0; item < ITEMS; item++)
-      if (u32 at = item * WRITE_THREADS + threadIdx.x; WHOLE || at < tile.rows) action(item, at);
+      if (u32 at = item * THREADS + threadIdx.x; WHOLE || at < tile.rows) action(item, at);
   };
 
   Pair<K, V> pairs[ITEMS];
-  const u32 own_rows = WHOLE ? ITEMS : rows_of_thread<WRITE_THREADS>(tile.rows);
-  if (a.in.rows) load_rows<WRITE_THREADS>(pairs, a.in.at<K, V>(tile.bin, tile.first) + threadIdx.x, own_rows);
-  else load_rows<WRITE_THREADS>(pairs, a.batch, tile.first + threadIdx.x, own_rows);
+  const u32 own_rows = WHOLE ? ITEMS : rows_of_thread<THREADS>(tile.rows);
+  if (a.in.rows) load_rows<THREADS>(pairs, a.in.at<K, V>(tile.bin, tile.first) + threadIdx.x, own_rows);
+  else load_rows<THREADS>(pairs, a.batch, tile.first + threadIdx.x, own_rows);
 
   Ticket tickets[ITEMS];
   each_row([&](u32 item, u32) { tickets[item] = m.bins.take(a.bin_of(pairs[item].key) - first_bin); });
@@ -79,7 +81,7 @@ DEVICE void split_rows(const SplitArguments& a, Tile tile, SplitMemory<K, V>& m)
   };
   u32 reserved = reserve(threadIdx.x);
   each_row([&](u32 item, u32) { m.staged[m.bins.place(tickets[item])] = Row<K, V>::of(pairs[item]); });
-  for (u32 bin = threadIdx.x; bin < a.fanout; reserved = reserve(bin += WRITE_THREADS))
+  for (u32 bin = threadIdx.x; bin < a.fanout; reserved = reserve(bin += THREADS))
     m.offset[bin] = reserved - m.bins.start[bin];
   __syncthreads();
 
@@ -93,37 +95,41 @@ DEVICE void split_rows(const SplitArguments& a, Tile tile, SplitMemory<K, V>& m)
   u32 refused = 0;
   each_row([&](u32 item, u32 at) { refused |= u32(!store(at)) << item; });
   for (; refused; refused &= refused - 1)
-    if (!a.overflow.push(m.staged[(__ffs(refused) - 1) * WRITE_THREADS + threadIdx.x].pair())) *a.stop = 1;
+    if (!a.overflow.push(m.staged[(__ffs(refused) - 1) * THREADS + threadIdx.x].pair())) *a.stop = 1;
 }
 
-template <class K, class V> DEVICE void split_tile(const SplitArguments& a, Tile tile, SplitMemory<K, V>& m) {
+template <u32 THREADS, class K, class V>
+DEVICE void split_tile(const SplitArguments& a, Tile tile, SplitMemory<K, V>& m) {
   m.bins.clear(a.fanout);
   if (__syncthreads_or(__ldca(a.stop))) return;
-  if (tile.rows == SplitMemory<K, V>::ROWS) split_rows<K, V, true>(a, tile, m);
-  else if (tile.rows) split_rows<K, V, false>(a, tile, m);
+  if (tile.rows == SplitMemory<K, V>::ROWS) split_rows<THREADS, true>(a, tile, m);
+  else if (tile.rows) split_rows<THREADS, false>(a, tile, m);
 }
 
 template <class K, class V> DEVICE void split(const SplitArguments& a) {
   __shared__ SplitMemory<K, V> memory;
-  split_tile(a, tile_of_block<SplitMemory<K, V>::ROWS>(a), memory);
+  split_tile<SPLIT_THREADS>(a, tile_of_block<SplitMemory<K, V>::ROWS>(a), memory);
 }
-SHAPE_KERNELS(split, SplitArguments, WRITE_THREADS, WRITE_BLOCKS, split)
+SHAPE_KERNELS(split, SplitArguments, SPLIT_THREADS, 3, split)
 
-// Adds to `out.cursors` what `split` would, and moves nothing.
+// Adds to `out.cursors` what `split` would, and moves nothing. All tiles of a batch add to the same cursors, so there
+// the grid may be smaller, and a block then counts several.
 template <class K, class V> DEVICE void count_bins(const SplitArguments& a) {
   constexpr u32 ROWS = SplitMemory<K, V>::ROWS, ITEMS = ROWS / WRITE_THREADS;
   __shared__ BinCounts bins;
+  bins.clear(a.fanout);
   Tile tile = tile_of_block<ROWS>(a);
   const u32 first_bin = tile.bin * a.fanout;
-  const u32 own_rows = rows_of_thread<WRITE_THREADS>(tile.rows);
-  Pair<K, V> pairs[ITEMS];
-  if (a.in.rows) load_rows<WRITE_THREADS>(pairs, a.in.at<K, V>(tile.bin, tile.first) + threadIdx.x, own_rows);
-  else load_rows<WRITE_THREADS>(pairs, Batch{a.batch.keys, nullptr, 0, 0, 0}, tile.first + threadIdx.x, own_rows);
-  bins.clear(a.fanout);
   __syncthreads();
-  UNROLL
-  for (u32 item = 0; item < ITEMS; item++)
-    if (item < own_rows) atomicAdd(bins.count + a.bin_of(pairs[item].key) - first_bin, 1u);
+  for (; tile.rows; tile = tile_from<ROWS>(0, tile.first + gridDim.x * ROWS, a.in.rows ? 0 : a.batch.rows)) {
+    const u32 own_rows = rows_of_thread<WRITE_THREADS>(tile.rows);
+    Pair<K, V> pairs[ITEMS];
+    if (a.in.rows) load_rows<WRITE_THREADS>(pairs, a.in.at<K, V>(tile.bin, tile.first) + threadIdx.x, own_rows);
+    else load_rows<WRITE_THREADS>(pairs, Batch{a.batch.keys, nullptr, 0, 0, 0}, tile.first + threadIdx.x, own_rows);
+    UNROLL
+    for (u32 item = 0; item < ITEMS; item++)
+      if (item < own_rows) atomicAdd(bins.count + a.bin_of(pairs[item].key) - first_bin, 1u);
+  }
   __syncthreads();
   for (u32 bin = threadIdx.x; bin < a.fanout; bin += WRITE_THREADS)
     if (bins.count[bin]) atomicAdd(a.out.cursors + first_bin + bin, bins.count[bin]);

@@ -71,22 +71,22 @@ template <class K, class V> struct Row {
     return pair;
   }
 
-  // Reads from L2, where another block of the same kernel may have written.
-  DEVICE Pair<K, V> load() const {
+  // A row is read once, so it need not stay cached. `FRESH` reads past L1 what another block of this kernel wrote.
+  template <bool FRESH = false> DEVICE Pair<K, V> load() const {
     Row row;
     UNROLL
-    for (u32 unit = 0; unit < UNITS; unit++) row.units[unit] = __ldcg(units + unit);
+    for (u32 unit = 0; unit < UNITS; unit++) row.units[unit] = FRESH ? __ldcg(units + unit) : __ldcs(units + unit);
     return row.pair();
   }
 };
 
 // Loads up to `count` rows that lie `STEP` apart.
-template <u32 STEP, class K, class V, u32 ITEMS>
+template <u32 STEP, bool FRESH = false, class K, class V, u32 ITEMS>
 DEVICE void load_rows(Pair<K, V> (&pairs)[ITEMS], const Row<K, V>* first, u32 count) {
   first = computed_once(first);
   UNROLL
   for (u32 item = 0; item < ITEMS; item++)
-    if (item < count) pairs[item] = first[item * STEP].load();
+    if (item < count) pairs[item] = first[item * STEP].template load<FRESH>();
 }
 
 template <u32 STEP, class K, class V, u32 ITEMS>

@@ -59,7 +59,7 @@ template <class K, class V, bool BLANK> struct SegmentWriter {
   DEVICE u32 load_round(u32 first, Pair<K, V> (&pairs)[ITEMS]) const {
     u32 count = least(rows_of_thread<WRITE_THREADS>(rows - first), ITEMS), own = (1ull << count) - 1;
     if (a.bins.rows) {
-      load_rows<WRITE_THREADS>(pairs, a.bins.at<K, V>(segment) + first + threadIdx.x, count);
+      load_rows<WRITE_THREADS, true>(pairs, a.bins.at<K, V>(segment) + first + threadIdx.x, count);
     } else {
       load_rows<WRITE_THREADS>(pairs, a.batch, first + threadIdx.x, count);
       UNROLL
@@ -368,7 +368,7 @@ template <class K, class V> DEVICE void split_and_build(const SplitAndBuildArgum
   u32 group = task / tasks, part = task % tasks;
   if (part < tiles) {
     if (group >= a.split.in.count) return;
-    split_tile(a.split, tile_from<ROWS>(group, part * ROWS, a.split.in.end(group)), memory.split);
+    split_tile<WRITE_THREADS>(a.split, tile_from<ROWS>(group, part * ROWS, a.split.in.end(group)), memory.split);
     __syncthreads();
     if (threadIdx.x == 0) {
       __threadfence();

@@ -13,7 +13,7 @@ use crate::table::pieces;
 
 /// A region is the first of these shares of L2: large cards keep a copy of a line in each half, and the keys pass
 /// through as well. Beyond `PLENTY_OF_REGIONS`, runs get so short that it pays to go up to the second.
-const REGION_CACHE_SHARES: [f64; 2] = [0.22, 0.4];
+const REGION_CACHE_SHARES: [f64; 2] = [0.19, 0.45];
 const PLENTY_OF_REGIONS: u64 = 128;
 /// The keys that a thread takes at a time, once there are enough to fill the card that way.
 const THREAD_CELLS: u32 = 4;

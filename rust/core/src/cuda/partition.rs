@@ -1,4 +1,4 @@
-//! Splitting a batch by hash in one or two streaming passes (`kernels/partition.cuh`).
+//! Splitting a batch by hash in up to three streaming passes (`kernels/partition.cuh`).
 
 use super::arguments::{BatchView, Bins, PairList, tile_rows};
 use super::driver::Grid;
@@ -9,6 +9,8 @@ use crate::memory::Buffer;
 
 /// With more bins than this, a tile's runs are so short that two passes beat one.
 const ONE_PASS_FANOUT: u32 = 512;
+/// In a long batch a block counts this many tiles, or the atomics on the few cursors would set the pace.
+const COUNTED_TILES: u64 = 4;
 
 #[derive(Clone, Copy, Default)]
 #[repr(C)]
@@ -47,6 +49,13 @@ impl Groups {
             let shift = even.max(partitions.div_ceil(max_fanout).next_power_of_two().ilog2());
             Groups { count: partitions.div_ceil(1 << shift), shift }
         })
+    }
+
+    /// The groups and the groups of those, if two passes would have runs so short that three are faster.
+    pub fn for_three_passes(partitions: u32, max_fanout: u32) -> Option<[Groups; 2]> {
+        let shift = (partitions.next_power_of_two().ilog2()).div_ceil(3);
+        let groups = |shift: u32| Groups { count: partitions.div_ceil(1 << shift), shift };
+        (partitions > max_fanout.pow(2) / 8).then(|| [groups(shift), groups(2 * shift)])
     }
 }
 
@@ -111,7 +120,13 @@ impl Queue {
         let (cursors, starts) = (counters.address(), counters.address() + 4 * u64::from(count));
         pass.out = Bins { rows: rows.address(), cursors, starts, room: u32::MAX, count, ..Bins::default() };
         pass.stop = starts + 4 * u64::from(count);
-        self.launch("count_bins", shape, Grid::Blocks(pass.tiles(shape)), &pass)?;
+        let tiles_per_block =
+            if pass.input.rows == 0 && pass.tiles(shape) > 16 * u64::from(self.gpu.properties().multiprocessors) {
+                COUNTED_TILES
+            } else {
+                1
+            };
+        self.launch("count_bins", shape, Grid::Blocks(pass.tiles(shape).div_ceil(tiles_per_block)), &pass)?;
         self.launch("start_bins", (), Grid::Blocks(1), &StartBinsArguments { cursors, starts, count, multiple })?;
         self.split(shape, &pass)?;
         Ok(Partitioned { bins: pass.out, _memory: [rows, counters] })

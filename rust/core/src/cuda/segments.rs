@@ -68,10 +68,12 @@ struct SegmentWrite<'a> {
     store: &'a Store,
     batch: Batch,
     groups: Option<Groups>,
+    /// Groups of those groups, if there are three passes.
+    outer_groups: Option<Groups>,
     /// Whether the rows are partitioned first. If not, every block reads them all.
     partitioned: bool,
     counters: Counters<'a>,
-    /// A word for each segment, then two for each group.
+    /// A word for each segment, two for each group, then one for each outer group.
     cursors: Buffer,
 }
 
@@ -84,12 +86,16 @@ impl Queue {
         if !pays || !fits || segments > self.tuning.max_fanout.pow(2) {
             return Ok(Attempt::Unsuited);
         }
-        let groups = Groups::for_partitions(segments, self.tuning.max_fanout);
+        let (groups, outer_groups) = match Groups::for_three_passes(segments, self.tuning.max_fanout) {
+            Some([groups, outer]) if store.blank => (Some(groups), Some(outer)),
+            _ => (Groups::for_partitions(segments, self.tuning.max_fanout), None),
+        };
+        let count = |groups: Option<Groups>| groups.map_or(0, |groups| groups.count);
         let one_wave = segments <= self.gpu.properties().multiprocessors;
         let partitioned = self.tuning.large_batches.is_some() || rows > UNPARTITIONED_ROWS || !one_wave;
-        let cursors = if partitioned { segments + 2 * groups.map_or(0, |groups| groups.count) } else { 0 };
+        let cursors = if partitioned { segments + 2 * count(groups) + count(outer_groups) } else { 0 };
         let (counters, cursors) = (self.status()?, self.counters(cursors.into())?);
-        let write = SegmentWrite { queue: self, store, batch, groups, partitioned, counters, cursors };
+        let write = SegmentWrite { queue: self, store, batch, groups, outer_groups, partitioned, counters, cursors };
         write.sample()?;
         if store.blank { write.build() } else { write.update(room) }
     }
@@ -145,19 +151,15 @@ impl SegmentWrite<'_> {
         Ok((Bins { rows: memory.address(), cursors: self.counter(0), stride, room, count, ..Bins::default() }, memory))
     }
 
-    /// A bin in new scratch for each group, interleaved tile by tile.
-    fn group_bins(&self, Groups { count, shift }: Groups) -> Result<(Bins, Buffer)> {
+    /// A bin for each group, interleaved tile by tile, without their memory; and the bytes that they need.
+    fn group_bins(&self, Groups { count, shift }: Groups, cursors: u64) -> (Bins, u64) {
         let (room, tile) = (self.room(1 << shift), tile_rows(self.store.shape.pair_bytes()));
         let stride = room.min(tile) * self.store.shape.pair_bytes() as u32;
-        let memory = self.queue.scratch(u64::from(room.div_ceil(tile)) * u64::from(count * stride))?;
-        let cursors = self.counter(self.segments() + count);
-        Ok((
-            Bins { rows: memory.address(), cursors, starts: 0, stride, room, count, tile_stride: count * stride },
-            memory,
-        ))
+        let bins = Bins { rows: 0, cursors, starts: 0, stride, room, count, tile_stride: count * stride };
+        (bins, u64::from(room.div_ceil(tile)) * u64::from(bins.tile_stride))
     }
 
-    /// Runs the first pass if there are two, and returns the last one with the scratch that it reads.
+    /// Runs all passes but the last, and returns that with the scratch that it reads.
     fn last_pass(&self, out: Bins, overflow: PairList) -> Result<(SplitArguments, Option<Buffer>)> {
         let direct = SplitArguments {
             batch: self.batch.into(),
@@ -172,8 +174,21 @@ impl SegmentWrite<'_> {
         let Some(groups) = self.groups else {
             return Ok((direct, None));
         };
-        let (grouped, memory) = self.group_bins(groups)?;
-        self.queue.split(self.store.shape, &direct.first_pass(groups, grouped))?;
+        let (grouped, bytes) = self.group_bins(groups, self.counter(self.segments() + groups.count));
+        let memory = self.queue.scratch(bytes)?;
+        let grouped = Bins { rows: memory.address(), ..grouped };
+        let mut pass = direct.first_pass(groups, grouped);
+        if let Some(outer) = self.outer_groups {
+            // The table is blank, and as large as the rows, so it can hold them for one pass.
+            let (outer_bins, bytes) = self.group_bins(outer, self.counter(self.segments() + 2 * groups.count));
+            let spare = (bytes > self.store.memory.bytes()).then(|| self.queue.scratch(bytes)).transpose()?;
+            let input = Bins { rows: spare.as_ref().unwrap_or(&self.store.memory).address(), ..outer_bins };
+            self.queue.split(self.store.shape, &direct.first_pass(outer, input))?;
+            pass = SplitArguments { input, fanout: 1 << (outer.shift - groups.shift), ..pass };
+            self.queue.split(self.store.shape, &pass)?;
+        } else {
+            self.queue.split(self.store.shape, &pass)?;
+        }
         Ok((direct.second_pass(groups, grouped), Some(memory)))
     }
 
