@@ -7,7 +7,7 @@
 // Shared memory has room for four blocks, and their threads need 64 registers.
 constexpr u32 WRITE_THREADS = 256, WRITE_BLOCKS = 4;
 // On its own the pass is faster with more threads and fewer rows for each.
-constexpr u32 SPLIT_THREADS = 512;
+constexpr u32 SPLIT_THREADS = 1024;
 
 struct SplitArguments {
   Batch batch;  // the input if `in` has no rows
@@ -110,7 +110,7 @@ template <class K, class V> DEVICE void split(const SplitArguments& a) {
   __shared__ SplitMemory<K, V> memory;
   split_tile<SPLIT_THREADS>(a, tile_of_block<SplitMemory<K, V>::ROWS>(a), memory);
 }
-SHAPE_KERNELS(split, SplitArguments, SPLIT_THREADS, 3, split)
+SHAPE_KERNELS(split, SplitArguments, SPLIT_THREADS, 2, split)
 
 // Adds to `out.cursors` what `split` would, and moves nothing. All tiles of a batch add to the same cursors, so there
 // the grid may be smaller, and a block then counts several.
