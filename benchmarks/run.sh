@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Runs the CUDA benchmark, the cases cpu and arrays and, if the case 100m is among those run, its calls from Java. The
-# build puts this script in build/bench/ beside the programs.
+# Runs the CUDA benchmark, the cases cpu, arrays, fastutil and crossover and, if the case 100m is among those run, its
+# calls from Java. The build puts this script in build/bench/ beside the programs.
 #
 #   run.sh FOLDER [--no-peers] [CASE...]    writes FOLDER/<card>/<case>.json and FOLDER/<card>/100m-java.json
 set -euo pipefail
@@ -20,7 +20,7 @@ options=() cases=() cuda_cases=()
 for argument; do
   case $argument in
     -*) options+=("$argument") ;;
-    cpu | arrays) cases+=("$argument") ;;
+    cpu | arrays | fastutil | crossover) cases+=("$argument") ;;
     *) cases+=("$argument") cuda_cases+=("$argument") ;;
   esac
 done
@@ -47,5 +47,14 @@ if selected arrays; then
   # It keeps up to four arrays of 400 MB on the heap. Touching the heap first keeps page faults out of the times.
   JCUHASH_DEVICE=cuda:0 java -Xms4g -Xmx4g -XX:+AlwaysPreTouch --enable-native-access=ALL-UNNAMED -cp "$here/jars/*" \
     jcuhash.benchmarks.HeapArrays "$driver" "$folder/arrays.json" || status=1
+fi
+# fastutil's tables lie on the heap, where page faults and small pages would slow them.
+fastutil_jvm=(java -Xms4g -Xmx4g -XX:+AlwaysPreTouch -XX:+UseTransparentHugePages --enable-native-access=ALL-UNNAMED
+  -cp "$here/jars/*")
+if selected fastutil; then
+  "${fastutil_jvm[@]}" jcuhash.benchmarks.OneThread "$folder/fastutil.json" || status=1
+fi
+if selected crossover; then
+  JCUHASH_DEVICE=cuda:0 "${fastutil_jvm[@]}" jcuhash.benchmarks.Crossover "$driver" "$folder/crossover.json" || status=1
 fi
 exit "$status"

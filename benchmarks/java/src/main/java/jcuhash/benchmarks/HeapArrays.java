@@ -49,7 +49,7 @@ public final class HeapArrays {
 
   private HeapArrays(int keys) {
     workload = new Workload(keys);
-    queries = tabulate(workload::presentQuery);
+    queries = workload.tabulate(workload::presentQuery);
     answers = new int[keys];
   }
 
@@ -109,7 +109,7 @@ public final class HeapArrays {
     Options options = Options.defaults().expectedSize(workload.keys());
     try (var map = BulkMap.create(device, DataType.INT, DataType.INT, options);
         var onDevice = new DeviceInts(workload.keys())) {
-      map.put(tabulate(workload::key), tabulate(workload::value));
+      map.put(workload.tabulate(workload::key), workload.tabulate(workload::value));
       return List.of(
           measure(
               "cudaMemcpy of arrays",
@@ -154,12 +154,6 @@ public final class HeapArrays {
     return ByteBuffer.allocateDirect(workload.keys() * Sizeof.INT)
         .order(ByteOrder.nativeOrder())
         .asIntBuffer();
-  }
-
-  private int[] tabulate(IntUnaryOperator valueAt) {
-    int[] array = new int[workload.keys()];
-    Arrays.parallelSetAll(array, valueAt);
-    return array;
   }
 
   private static long countWrong(IntBuffer found, IntUnaryOperator answerAt) {

@@ -4,12 +4,15 @@ import java.util.Arrays;
 import jcuda.runtime.JCuda;
 import jcuda.runtime.cudaEvent_t;
 
-/** How long a call takes, measured as the C benchmark measures it. */
+/** How long a call takes. */
 record Timing(double medianMs, int runs) {
   private static final int MOST_RUNS = 11;
   private static final double BUDGET_MS = 500;
 
-  /** Times a call between two events on the legacy default stream. The caller has warmed it up. */
+  /**
+   * Times a call as the C benchmark does, between two events on the legacy default stream. The
+   * caller has warmed it up.
+   */
   static Timing of(Runnable call) {
     var start = new cudaEvent_t();
     var stop = new cudaEvent_t();

@@ -1,5 +1,7 @@
 package jcuhash.benchmarks;
 
+import java.util.Arrays;
+import java.util.function.IntUnaryOperator;
 import jcuda.jcudpp.JCudpp;
 
 /**
@@ -37,6 +39,12 @@ record Workload(int keys) {
 
   int absentAnswer(int row) {
     return JCudpp.CUDPP_HASH_KEY_NOT_FOUND;
+  }
+
+  int[] tabulate(IntUnaryOperator valueAt) {
+    int[] array = new int[keys];
+    Arrays.parallelSetAll(array, valueAt);
+    return array;
   }
 
   private int shuffled(int row) {

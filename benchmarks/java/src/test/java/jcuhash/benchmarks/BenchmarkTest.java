@@ -8,9 +8,11 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.openjdk.jmh.runner.RunnerException;
 
 class BenchmarkTest {
   private static final String SMALL_BASELINE =
@@ -50,6 +52,45 @@ class BenchmarkTest {
     assertEquals("get", get.operation());
     assertEquals(operations.get(0).medianMs() / get.medianMs(), get.speedup());
     assertEquals(operations, Json.read(written, HeapArrays.Result.class).operations());
+  }
+
+  @Test
+  void comparesOneThreadWithFastutil(@TempDir Path folder) throws IOException, RunnerException {
+    Path written = folder.resolve("fastutil.json");
+
+    OneThread.Result result = OneThread.run(10_000, written);
+
+    assertEquals(
+        List.of("build", "get"),
+        result.operations().stream().map(OneThread.Operation::operation).toList());
+    assertEquals(result, Json.read(written, OneThread.Result.class));
+  }
+
+  @Test
+  void racesAtEverySize(@TempDir Path folder) throws IOException {
+    List<Race> races = Crossover.run(3000, "none", folder.resolve("crossover.json")).operations();
+
+    assertEquals(
+        List.of(List.of(100, 300, 1000, 3000), List.of(1000, 3000)),
+        races.stream().map(Race::rows).toList());
+    assertEquals(0, races.stream().mapToLong(Race::wrongAnswers).sum());
+  }
+
+  @Test
+  void paysOnlyAfterTheLastLoss() {
+    var lanes = List.of(lane("first", 2, 2, 2), lane("slower", 3, 1, 3), lane("faster", 3, 3, 1));
+    assertEquals(Map.of("slower", 100), Race.of("get", List.of(1, 10, 100), lanes).paysFrom());
+  }
+
+  private static Race.Lane lane(String contender, int... times) {
+    return new Race.Lane(
+        contender, IntStream.of(times).mapToObj(ms -> new Timing(ms, 1)).toList(), 0);
+  }
+
+  @Test
+  void findsAWrongValueInABuiltMap() {
+    var pairs = new Pairs(new int[] {1, 2}, new int[] {3, 4});
+    assertEquals(1, pairs.countWrong(FastutilMap.build(pairs.keys(), new int[] {3, 5})));
   }
 
   @Test
