@@ -5,7 +5,7 @@
 #include "locate.cuh"
 #include "report.cuh"
 
-constexpr u32 FIND_THREADS = 256, FIND_ITEMS = 4;
+constexpr u32 FIND_THREADS = 128, FIND_BLOCKS = 12, FIND_ITEMS = 4;
 
 struct FindArguments {
   Table table;
@@ -69,6 +69,9 @@ template <class K, class V, class Answer> struct Search {
       const Hash hash = hash_of(key, table.seed);
       u32 at = first_bucket(table, key, hash);
       if (!HOME) at = table.later_bucket(at, hash, choice);
+      // Asking for the mark now saves a wait. The own bucket has none, and the last matters only to a stash.
+      const bool may_go_on = key != EMPTY<K> && (!is_last || table.stash.buckets);
+      const u32 marks = may_go_on ? __ldg(table.main.marks + at / 32) : 0;
       if (through_l1) fetch<true>(at, keys - first);
       else fetch<false>(at, keys - first);
 
@@ -78,7 +81,7 @@ template <class K, class V, class Answer> struct Search {
         if (int slot = m.fetched.keys(lane_index()).slot_of(stored_key(key)); slot >= 0) {
           answer =
               found(key, Location<K, V>{table.main.at<K, V>(at), slot, false}, m.fetched.get(lane_index(), slot).value);
-        } else if (key != EMPTY<K> && (!is_last || table.stash.buckets) && is_marked(table.main.marks, at)) {
+        } else if (marks >> at % 32 & 1) {
           goes_on = !is_last;
           if (auto stashed = is_last ? locate_in_stash<K, V>(table, key, hash) : Location<K, V>{}; stashed.bucket)
             answer = found(key, stashed, stashed.bucket->get(stashed.slot).value);
@@ -136,12 +139,12 @@ DEVICE void search_share(const FindArguments& a, Answer missing, Found found) {
 template <class K, class V> DEVICE void find_values(const FindArguments& a) {
   search_share<K, V>(a, V(a.missing), [](K, Location<K, V>, V value) { return value; });
 }
-MAP_KERNELS(find_values, FindArguments, FIND_THREADS, 6, find_values)
+MAP_KERNELS(find_values, FindArguments, FIND_THREADS, FIND_BLOCKS, find_values)
 
 template <class K, class V> DEVICE void find_presence(const FindArguments& a) {
   search_share<K, V>(a, u8(0), [](K, Location<K, V>, V) { return u8(1); });
 }
-SHAPE_KERNELS(find_presence, FindArguments, FIND_THREADS, 6, find_presence)
+SHAPE_KERNELS(find_presence, FindArguments, FIND_THREADS, FIND_BLOCKS, find_presence)
 
 // Counts the rows whose key the table has.
 template <class K, class V> DEVICE void count_present(const FindArguments& a) {
@@ -150,7 +153,7 @@ template <class K, class V> DEVICE void count_present(const FindArguments& a) {
   block_count(&a.report.status->keys, present);
   a.report.finish();
 }
-SHAPE_KERNELS(count_present, FindArguments, FIND_THREADS, 6, count_present)
+SHAPE_KERNELS(count_present, FindArguments, FIND_THREADS, FIND_BLOCKS, count_present)
 
 // Of the threads that find one key, only one wins the swap.
 template <class K, class V> DEVICE void erase(const FindArguments& a) {
@@ -165,4 +168,4 @@ template <class K, class V> DEVICE void erase(const FindArguments& a) {
   block_count(&a.report.status->keys, erased);
   a.report.finish();
 }
-SHAPE_KERNELS(erase, FindArguments, FIND_THREADS, 6, erase)
+SHAPE_KERNELS(erase, FindArguments, FIND_THREADS, FIND_BLOCKS, erase)

@@ -52,13 +52,13 @@ template <class K, bool WHOLE> DEVICE void group_rows(const GroupArguments& a, K
   each_row([&](u32 item, u32) {
     u32 place = bins.place(tickets[item]);
     staged[place] = keys[item];
-    if (a.places) __stcs(places + item * GROUP_THREADS, u16(place));
+    if (a.places) __stcg(places + item * GROUP_THREADS, u16(place));
   });
   for (u32 region = threadIdx.x; region <= q.regions; region += GROUP_THREADS)
     q.run_starts[region * q.tiles + blockIdx.x] = bins.start[region];
   __syncthreads();
   K* out = computed_once(static_cast<K*>(a.grouped) + first + threadIdx.x);
-  each_row([&](u32 item, u32 at) { __stcs(out + item * GROUP_THREADS, staged[at]); });
+  each_row([&](u32 item, u32 at) { __stcg(out + item * GROUP_THREADS, staged[at]); });
 }
 
 template <class K> DEVICE void group(const GroupArguments& a) {
@@ -92,7 +92,7 @@ template <class T> DEVICE void ungroup(const UngroupArguments& a) {
   UNROLL
   for (u32 item = 0; item < ITEMS; item++)
     if (u32 at = item * GROUP_THREADS + threadIdx.x; at < rows)
-      __stcs(static_cast<T*>(a.out) + first + at, staged[places[item]]);
+      __stcg(static_cast<T*>(a.out) + first + at, staged[places[item]]);
 }
 WIDTH_KERNELS(ungroup, UngroupArguments, GROUP_THREADS, 3, ungroup)
 KERNEL(ungroup_1, UngroupArguments, GROUP_THREADS, 3, ungroup<u8>)

@@ -105,6 +105,7 @@ template <class T> T __ldg(const T* at) { return *at; }
 template <class T> T __ldca(const T* at) { return *at; }
 template <class T> T __ldcg(const T* at) { return *at; }
 template <class T> T __ldcs(const T* at) { return *at; }
+template <class T> void __stcg(T* at, T value) { *at = value; }
 template <class T> void __stcs(T* at, T value) { *at = value; }
 template <class T> T computed_once(T value) { return value; }
 inline void fetch_bucket_part(uint4* shared, const uint4* part, bool = false) { *shared = *part; }

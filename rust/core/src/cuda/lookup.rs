@@ -15,10 +15,15 @@ use crate::table::pieces;
 /// through as well. Beyond `PLENTY_OF_REGIONS`, runs get so short that it pays to go up to the second.
 const REGION_CACHE_SHARES: [f64; 2] = [0.19, 0.45];
 const PLENTY_OF_REGIONS: u64 = 128;
+/// What grouping gains and costs, in random reads from DRAM, as fitted to `examples/paths.rs`. The gain shrinks with
+/// the share of the table that L2 could hold. The table streams through once, and two more launches fill the card.
+const GAIN_PER_ROW: f64 = 0.54;
+const GAIN_LOST_TO_CACHE: f64 = 0.34;
+const COST_PER_BUCKET: f64 = 0.35;
+const COST_PER_RESIDENT_THREAD: f64 = 2.0;
 /// The keys that a thread takes at a time, once there are enough to fill the card that way.
 const THREAD_CELLS: u32 = 4;
-const RESIDENT_THREADS: u64 = 2048;
-const FIND_THREADS: u64 = 256;
+const FIND_THREADS: u64 = 128;
 
 #[derive(Clone, Copy, Default)]
 #[repr(C)]
@@ -73,8 +78,7 @@ fn blocks_for(cells: u64, thread_cells: u32) -> u32 {
 
 impl Queue {
     fn ungrouped(&self, keys: Span) -> Queries {
-        let resident = u64::from(self.gpu.properties().multiprocessors) * RESIDENT_THREADS;
-        let thread_cells = (keys.len / resident).clamp(1, THREAD_CELLS.into()) as u32;
+        let thread_cells = (keys.len / self.resident_threads()).clamp(1, THREAD_CELLS.into()) as u32;
         let region_blocks = blocks_for(keys.len, thread_cells);
         Queries {
             keys: keys.address,
@@ -136,11 +140,12 @@ impl Queue {
         run(queries)
     }
 
-    /// Into how many regions to group `rows` keys, if that pays: the table is beyond L2, and its buckets are each
-    /// wanted about once or more.
+    /// Into how many regions to group `rows` keys, if that pays.
     fn regions(&self, store: &Store, rows: u64) -> Option<u32> {
         let buckets = u64::from(store.geometry.buckets);
-        let pays = buckets * BUCKET_BYTES > self.cache_bytes() && rows >= buckets;
+        let cached_share = self.cache_bytes() as f64 / (buckets * BUCKET_BYTES) as f64;
+        let gain = rows as f64 * (GAIN_PER_ROW - GAIN_LOST_TO_CACHE * cached_share);
+        let pays = gain > COST_PER_BUCKET * buckets as f64 + COST_PER_RESIDENT_THREAD * self.resident_threads() as f64;
         let regions =
             |share: f64| ((buckets * BUCKET_BYTES) as f64 / (share * self.cache_bytes() as f64)).ceil() as u64;
         let regions = regions(REGION_CACHE_SHARES[0]).min(PLENTY_OF_REGIONS.max(regions(REGION_CACHE_SHARES[1])));

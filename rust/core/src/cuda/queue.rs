@@ -92,6 +92,11 @@ impl Queue {
         self.tuning.cache_bytes.unwrap_or(self.gpu.properties().cache_bytes)
     }
 
+    /// About how many threads fill the card.
+    pub(super) fn resident_threads(&self) -> u64 {
+        u64::from(self.gpu.properties().multiprocessors) * 2048
+    }
+
     pub(super) fn scratch(&self, bytes: u64) -> Result<Buffer> {
         self.allocate(bytes, Lifetime::Scratch)
     }

@@ -13,8 +13,9 @@ use crate::layout::BUCKET_BYTES;
 use crate::memory::{Buffer, Pairs};
 use crate::store::Store;
 
-/// Streaming this many slots through shared memory costs as much as writing one row directly.
-const SLOTS_PER_DIRECT_ROW: u64 = 24;
+/// Streaming this many slots through shared memory costs as much as writing one row directly. However few the rows, a
+/// direct write takes as long as if it had one for each resident thread. Both are fitted to `examples/paths.rs`.
+const SLOTS_PER_DIRECT_ROW: u64 = 50;
 /// Up to this many rows, every block reads the whole batch, which saves the partition pass its launch.
 const UNPARTITIONED_ROWS: u64 = 8192;
 /// From this many rows on, a sample that finds twins saves far more than the few microseconds that it takes.
@@ -81,7 +82,10 @@ impl Queue {
     pub(super) fn write_by_segment(&self, store: &Store, batch: Batch, room: u64) -> Result<Attempt> {
         let (rows, segments) = (batch.keys.len, store.geometry.segments());
         // A blank table has to be written all over in any case.
-        let pays = self.tuning.large_batches.unwrap_or(store.blank || rows * SLOTS_PER_DIRECT_ROW >= store.slots());
+        let pays = self
+            .tuning
+            .large_batches
+            .unwrap_or(store.blank || (rows + self.resident_threads()) * SLOTS_PER_DIRECT_ROW >= store.slots());
         let fits = rows <= if store.blank { room } else { store.slots() };
         if !pays || !fits || segments > self.tuning.max_fanout.pow(2) {
             return Ok(Attempt::Unsuited);

@@ -13,8 +13,12 @@ use crate::batch::{Batch, Repeats, Rule, Written};
 use crate::memory::Pairs;
 use crate::store::Store;
 
-/// Every block of `write_few` reads all keys. Up to this many, that costs less than the launches that it saves.
-const FEW_ROWS: u64 = 1 << 17;
+/// Every block of `write_few` reads all keys. Up to this many, that costs less than the launches of a direct write.
+const FEW_ROWS: u64 = 100_000;
+/// It costs less than a write by segments for this many rows, and one more for so many slots of the table. All three
+/// are fitted to `examples/paths.rs`.
+const FEWEST_ROWS: u64 = 10_000;
+const SLOTS_PER_FEW_ROW: u64 = 200;
 /// A block of `write_few` should have about this many keys: a wave of them takes as long however short it is.
 const FEW_BLOCK_ROWS: u64 = 128;
 
@@ -53,18 +57,16 @@ impl Queue {
     pub(super) fn write_batch(&self, store: &Store, batch: Batch, room: u64) -> Result<Written> {
         let (rows, refused) = (batch.keys.len, batch.repeats == Repeats::Refused);
         let few = self.tuning.large_batches.is_none() && rows <= FEW_ROWS;
-        // No more keys are new than rows are absent.
-        if few && !store.blank && (rows <= room || self.absent_rows(store, batch)? <= room) {
-            return self.write_few(store, batch);
-        }
-        if batch.repeats != Repeats::Expected {
+        let few_first = few && !store.blank && rows <= FEWEST_ROWS + store.slots() / SLOTS_PER_FEW_ROW;
+        if batch.repeats != Repeats::Expected && !few_first {
             match self.write_by_segment(store, batch, room)? {
                 Attempt::Written(written) => return Ok(written),
                 Attempt::Twins if refused => return Ok(Written::Repeats),
                 Attempt::Twins | Attempt::Unsuited => {}
             }
         }
-        if few && store.blank && !refused && rows <= room {
+        // No more keys are new than rows are absent.
+        if few && !refused && (rows <= room || self.absent_rows(store, batch)? <= room) {
             return self.write_few(store, batch);
         }
         if batch.repeats == Repeats::Absent {
