@@ -2,8 +2,8 @@
 // that are its alone. It reduces them in shared memory, and then writes them as direct.cuh does, with barriers in the
 // place of kernel boundaries.
 #pragma once
+#include "combine.cuh"
 #include "direct.cuh"
-#include "reduce.cuh"
 
 constexpr u32 FEW_THREADS = 1024;
 

@@ -1,4 +1,5 @@
 // The one translation unit of the library's kernels.
+#include "build.cuh"
 #include "column.cuh"
 #include "direct.cuh"
 #include "export.cuh"
@@ -8,6 +9,7 @@
 #include "reduce.cuh"
 #include "report.cuh"
 #include "runs.cuh"
+#include "sample.cuh"
 #include "scan.cuh"
 #include "segment.cuh"
 #include "sort.cuh"
