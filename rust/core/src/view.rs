@@ -155,6 +155,13 @@ impl<T> Output<'_, T> {
     {
         let to = self.view;
         let from = source.into().view.expect("the source", to.data_type, Some(to.len()))?;
-        Call::copy(to, from)
+        let copied = Call::copy(to, from);
+        // An array or wrapped memory may hold any byte, but a `bool` only 0 and 1.
+        if let (Place::Host, DataType::Boolean, 1..) = (to.place, to.data_type, to.len()) {
+            // SAFETY: an output on the host is live, and this call's alone.
+            let bytes = unsafe { std::slice::from_raw_parts_mut(to.span.address as *mut u8, to.len() as usize) };
+            bytes.iter_mut().for_each(|byte| *byte = (*byte).min(1));
+        }
+        copied
     }
 }

@@ -3,6 +3,7 @@
 use jcuhash::{BulkMap, Column, Container, Device, Error, Inserted, Merge, Options};
 use rand::Rng;
 
+use crate::batches::Batch;
 use crate::inputs;
 use crate::subject::{SHAPES, Subject, Table, Write};
 
@@ -13,6 +14,7 @@ crate::tests!(
     floats_merge_as_in_java,
     copies_keep_contents_capacity_and_options,
     bad_batches_change_nothing,
+    any_byte_but_zero_is_true,
 );
 
 const WRITES: [Write; 7] = [
@@ -162,4 +164,9 @@ fn bad_batches_change_nothing(device: &Device) {
         (map.len(), map.entries().unwrap().1.to_vec().unwrap(), column.to_vec().unwrap()),
         (1, vec![2], vec![1, 5, 6])
     );
+}
+
+fn any_byte_but_zero_is_true(device: &Device) {
+    let column = Batch::anywhere(device, &[0, 1, 2, 255], jcuhash::DataType::Boolean).input::<bool>().copy_to(device);
+    assert_eq!(column.unwrap().to_vec().unwrap().into_iter().map(u8::from).collect::<Vec<_>>(), [0, 1, 1, 1]);
 }
