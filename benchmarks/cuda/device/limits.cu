@@ -21,7 +21,14 @@ __device__ unsigned thread_number() { return blockIdx.x * BLOCK_THREADS + thread
 
 __device__ unsigned random_below(unsigned limit, unsigned access) { return __umulhi(key_at(access), limit); }
 
-__global__ void copy_in_order(const uint4* from, uint4* to) { to[thread_number()] = from[thread_number()]; }
+__global__ void copy_in_order(const uint4* from, uint4* to) {
+  const unsigned first = blockIdx.x * BLOCK_THREADS * READS_PER_THREAD + threadIdx.x;
+  uint4 vectors[READS_PER_THREAD];
+#pragma unroll
+  for (unsigned read = 0; read < READS_PER_THREAD; read++) vectors[read] = from[first + read * BLOCK_THREADS];
+#pragma unroll
+  for (unsigned read = 0; read < READS_PER_THREAD; read++) to[first + read * BLOCK_THREADS] = vectors[read];
+}
 
 /// The memory is zero, so nothing is stored, but the compiler must keep the reads.
 __global__ void read_at_random(const uint4* __restrict__ memory, uint4* sink) {
@@ -56,7 +63,7 @@ Limits measure_limits() {
   check(cudaMemset(memory.data(), 0, BYTES), "clearing an array");
   auto* const words = reinterpret_cast<unsigned long long*>(memory.data());
   constexpr unsigned READERS = ACCESSES / READS_PER_THREAD * THREADS_PER_READ;
-  return {2.0 * BYTES * launches_per_nanosecond(copy_in_order, VECTORS, memory.data(), sink.data()),
+  return {2.0 * BYTES * launches_per_nanosecond(copy_in_order, VECTORS / READS_PER_THREAD, memory.data(), sink.data()),
           ACCESSES * launches_per_nanosecond(read_at_random, READERS, memory.data(), sink.data()),
           ACCESSES * launches_per_nanosecond(swap_at_random, ACCESSES, words, 0ull, sink.data())};
 }
