@@ -69,9 +69,8 @@ template <class K, class V, class Answer> struct Search {
       const Hash hash = hash_of(key, table.seed);
       u32 at = first_bucket(table, key, hash);
       if (!HOME) at = table.later_bucket(at, hash, choice);
-      // Asking for the mark now saves a wait. The own bucket has none, and the last matters only to a stash.
-      const bool may_go_on = key != EMPTY<K> && (!is_last || table.stash.buckets);
-      const u32 marks = may_go_on ? __ldg(table.main.marks + at / 32) : 0;
+      // Asking for a home's mark now saves a wait. The own bucket has none.
+      const u32 marks = HOME ? __ldg(table.main.marks + least(at, table.main.buckets - 1) / 32) : 0;
       if (through_l1) fetch<true>(at, keys - first);
       else fetch<false>(at, keys - first);
 
@@ -81,7 +80,8 @@ template <class K, class V, class Answer> struct Search {
         if (int slot = m.fetched.keys(lane_index()).slot_of(stored_key(key)); slot >= 0) {
           answer =
               found(key, Location<K, V>{table.main.at<K, V>(at), slot, false}, m.fetched.get(lane_index(), slot).value);
-        } else if (marks >> at % 32 & 1) {
+        } else if (key != EMPTY<K> && (!is_last || table.stash.buckets) &&
+                   (HOME ? marks >> at % 32 & 1 : is_marked(table.main.marks, at))) {
           goes_on = !is_last;
           if (auto stashed = is_last ? locate_in_stash<K, V>(table, key, hash) : Location<K, V>{}; stashed.bucket)
             answer = found(key, stashed, stashed.bucket->get(stashed.slot).value);

@@ -57,7 +57,7 @@ run_sanitizers() {
     sanitize racecheck "$@"
   else
     sanitize memcheck gpu
-    sanitize racecheck tour --skip cpu:: --skip host::
+    sanitize racecheck tour --test-threads 1 --skip cpu:: --skip host::
   fi
 }
 

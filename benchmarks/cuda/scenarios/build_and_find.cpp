@@ -10,6 +10,9 @@ namespace {
 
 using MapContender = Contender<Map<std::uint32_t>>;
 
+// In a fuller table, linear probing walks over a thousand slots for each absent key.
+constexpr double LEAST_LINEAR_SLOTS_PER_KEY = 1.05;
+
 struct Arrays {
   Pairs pairs;
   Queries present;
@@ -44,6 +47,7 @@ Outcome build_and_find(std::size_t keys, double slots_per_key, bool with_peers) 
   Comparison absent{"absent", ours.absent, {}};
   if (with_peers) {
     for (const MapContender& contender : cuco_static_maps()) {
+      if (slots_per_key < LEAST_LINEAR_SLOTS_PER_KEY && contender.setting.rfind("linear", 0) == 0) continue;
       const Measurements peer = measure(contender, arrays, slots_per_key);
       insert.peers.push_back(peer.insert);
       present.peers.push_back(peer.present);
