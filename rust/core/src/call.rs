@@ -15,10 +15,10 @@ use crate::table::pieces;
 use crate::view::{Place, View};
 use crate::{Device, Result};
 
-/// A write from the host is applied in pieces of this many rows: on a GPU enough for the streaming passes to pay in a
-/// table of hundreds of millions, and on the CPU few enough for their scratch to be reused.
-const GPU_PIECE_ROWS: u64 = 1 << 24;
-const CPU_PIECE_ROWS: u64 = 1 << 22;
+/// A write from the host is applied in pieces of this many rows: enough that partitioning them pays in a large table.
+const PIECE_ROWS: u64 = 1 << 24;
+/// A thread is woken for no fewer rows than this, which take several times as long as waking it.
+const MIN_STRETCH_ROWS: u64 = 1 << 15;
 /// More threads than this add nothing once the bus is full.
 const MAX_LANES: usize = 16;
 
@@ -108,8 +108,7 @@ impl Call {
         mut work: impl FnMut(&dyn Backend, [Span; N], Span) -> Result<()>,
     ) -> Result<()> {
         let streamed = inputs.iter().chain(&out).any(|&view| !self.is_resident(view));
-        let staged_rows = if self.device.is_gpu() { GPU_PIECE_ROWS } else { CPU_PIECE_ROWS };
-        let most = self.device.tuning.batch_rows.min(if streamed { staged_rows } else { u64::MAX });
+        let most = self.device.tuning.batch_rows.min(if streamed { PIECE_ROWS } else { u64::MAX });
         let mut parts = pieces(inputs[0].len(), most);
         let fetch = |(from, rows): (u64, u64)| -> Result<_> {
             let fetched = inputs.iter().map(|input| self.resident(input.slice(from, rows)));
@@ -163,8 +162,9 @@ impl Call {
 
     /// Deals `0..len` out to lanes in stretches that fit one at `width` bytes a row, after the call's earlier work.
     fn in_lanes(&self, len: u64, width: u32, work: impl Fn(&Lane, u64, u64) -> Result<()> + Sync) -> Result<()> {
-        let most = Lane::rows(width).min(self.device.tuning.batch_rows / 4);
         let threads = self.device.threads().min(if self.device.is_gpu() { MAX_LANES } else { usize::MAX });
+        let even = len.div_ceil(threads as u64).max(MIN_STRETCH_ROWS).next_multiple_of(1024);
+        let most = even.min(Lane::rows(width)).min(self.device.tuning.batch_rows / 4);
         let team = Team::new(threads.min(len.div_ceil(most) as usize))?;
         let open = |_| Lane::new(&self.device, team.size() > 1, most.min(len) * u64::from(width));
         let lanes = (0..team.size()).map(open).collect::<Result<Vec<_>>>()?;
