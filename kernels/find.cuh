@@ -5,7 +5,7 @@
 #include "locate.cuh"
 #include "report.cuh"
 
-constexpr u32 FIND_THREADS = 128, FIND_BLOCKS = 12, FIND_ITEMS = 4;
+constexpr u32 FIND_THREADS = 128, FIND_BLOCKS = 10, FIND_ITEMS = 4;
 
 struct FindArguments {
   Table table;
@@ -21,6 +21,9 @@ struct FindArguments {
 // L2 serves only so many requests, whatever their size, so a bucket must be just one: four lanes fetch it into shared
 // memory, where its key's lane searches it.
 template <class K, class V, class Answer> struct Search {
+  // An erase, which has no answers, is a third slower if its swaps meet lines that were fetched whole.
+  static constexpr Fetch PAST_L1 = WIDTH<Answer> ? Fetch::WithNeighbour : Fetch::PastL1;
+
   // A key, and then its answer.
   union Cell {
     K key;
@@ -45,14 +48,14 @@ template <class K, class V, class Answer> struct Search {
   }
 
   // Fetches a bucket for each of the first `lanes` lanes, eight of them a turn. The others repeat the last one's.
-  template <bool THROUGH_L1> DEVICE void fetch(u32 bucket, u32 lanes) {
+  template <Fetch HOW> DEVICE void fetch(u32 bucket, u32 lanes) {
     constexpr u32 TURN = WARP / 4;
     uint4* landing = &m.fetched.part(lane_index() / 4, lane_index() % 4);
     UNROLL
     for (u32 turn = 0; turn < WARP; turn += TURN) {
       u32 wanted = __shfl_sync(ALL_LANES, bucket, turn + lane_index() / 4);
       if (turn < lanes)
-        fetch_bucket_part(landing + turn * 4, reinterpret_cast<const uint4*>(parts + u64(wanted) * 64), THROUGH_L1);
+        fetch_bucket_part<HOW>(landing + turn * 4, reinterpret_cast<const uint4*>(parts + u64(wanted) * 64));
     }
     await_bucket_parts();
     __syncwarp();
@@ -71,8 +74,8 @@ template <class K, class V, class Answer> struct Search {
       if (!HOME) at = table.later_bucket(at, hash, choice);
       // Asking for a home's mark now saves a wait. The own bucket has none.
       const u32 marks = HOME ? __ldg(table.main.marks + least(at, table.main.buckets - 1) / 32) : 0;
-      if (through_l1) fetch<true>(at, keys - first);
-      else fetch<false>(at, keys - first);
+      if (through_l1) fetch<Fetch::ThroughL1>(at, keys - first);
+      else fetch<PAST_L1>(at, keys - first);
 
       bool goes_on = false;
       if (first + lane_index() < keys) {
@@ -139,7 +142,9 @@ DEVICE void search_share(const FindArguments& a, Answer missing, Found found) {
 template <class K, class V> DEVICE void find_values(const FindArguments& a) {
   search_share<K, V>(a, V(a.missing), [](K, Location<K, V>, V value) { return value; });
 }
-MAP_KERNELS(find_values, FindArguments, FIND_THREADS, FIND_BLOCKS, find_values)
+// Only the narrowest gets by with the registers of twelve blocks.
+KERNEL(find_values_4_4, FindArguments, FIND_THREADS, 12, find_values<u32, u32>)
+WIDE_MAP_KERNELS(find_values, FindArguments, FIND_THREADS, FIND_BLOCKS, find_values)
 
 template <class K, class V> DEVICE void find_presence(const FindArguments& a) {
   search_share<K, V>(a, u8(0), [](K, Location<K, V>, V) { return u8(1); });
@@ -158,14 +163,14 @@ SHAPE_KERNELS(count_present, FindArguments, FIND_THREADS, FIND_BLOCKS, count_pre
 // Of the threads that find one key, only one wins the swap.
 template <class K, class V> DEVICE void erase(const FindArguments& a) {
   u32 erased = 0;
+  K swapped = EMPTY<K>;  // is looked at one round later, so that no round waits for its swap
   search_share<K, V>(a, None{}, [&](K key, Location<K, V> at, V) {
-    if (atomicCAS(&at.bucket->key(at.slot), stored_key(key), EMPTY<K>) != EMPTY<K>) {
-      erased++;
-      if (at.stashed) atomicAdd(&a.report.status->stashed, 1u);
-    }
+    erased += swapped != EMPTY<K>;
+    swapped = atomicCAS(&at.bucket->key(at.slot), stored_key(key), EMPTY<K>);
+    if (at.stashed) atomicAdd(&a.report.status->stashed, u32(swapped != EMPTY<K>));
     return None{};
   });
-  block_count(&a.report.status->keys, erased);
+  block_count(&a.report.status->keys, erased + (swapped != EMPTY<K>));
   a.report.finish();
 }
 SHAPE_KERNELS(erase, FindArguments, FIND_THREADS, FIND_BLOCKS, erase)

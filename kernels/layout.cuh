@@ -11,13 +11,13 @@ template <class K> constexpr K EMPTY = ~K(0);
 constexpr u32 MAX_SEGMENT_BUCKETS = 512, MAX_CHOICES = 5;
 
 // Declares a kernel for each shape, named by the bytes of its key and value.
-#define MAP_KERNELS(name, Arguments, threads, blocks, function)      \
-  KERNEL(name##_4_4, Arguments, threads, blocks, function<u32, u32>) \
+#define WIDE_MAP_KERNELS(name, Arguments, threads, blocks, function) \
   KERNEL(name##_4_8, Arguments, threads, blocks, function<u32, u64>) \
   KERNEL(name##_8_4, Arguments, threads, blocks, function<u64, u32>) \
   KERNEL(name##_8_8, Arguments, threads, blocks, function<u64, u64>)
 #define SHAPE_KERNELS(name, Arguments, threads, blocks, function)     \
-  MAP_KERNELS(name, Arguments, threads, blocks, function)             \
+  KERNEL(name##_4_4, Arguments, threads, blocks, function<u32, u32>)  \
+  WIDE_MAP_KERNELS(name, Arguments, threads, blocks, function)        \
   KERNEL(name##_4_0, Arguments, threads, blocks, function<u32, None>) \
   KERNEL(name##_8_0, Arguments, threads, blocks, function<u64, None>)
 #define WIDTH_KERNELS(name, Arguments, threads, blocks, function) \

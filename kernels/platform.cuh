@@ -11,6 +11,9 @@ using u64 = unsigned long long;
 
 constexpr u32 WARP = 32, ALL_LANES = ~0u;
 
+// `WithNeighbour` also goes past L1, and has L2 take in the other bucket of the line.
+enum class Fetch { ThroughL1, PastL1, WithNeighbour };
+
 #ifdef __CUDACC__
 
 #define DEVICE __device__ __forceinline__
@@ -44,15 +47,17 @@ DEVICE u32 computed_once(u32 value) {
   return value;
 }
 
-// Starts copying part of a bucket to shared memory, through L1 or past it. `await_bucket_parts` waits for this
-// thread's copies.
-DEVICE void fetch_bucket_part(uint4* shared, const uint4* part, bool through_l1 = false) {
+// Starts copying part of a bucket to shared memory. `await_bucket_parts` waits for this thread's copies.
+template <Fetch HOW> DEVICE void fetch_bucket_part(uint4* shared, const uint4* part) {
 #if __CUDA_ARCH__ >= 800
   u32 to = __cvta_generic_to_shared(shared);
-  if (through_l1) asm volatile("cp.async.ca.shared.global [%0], [%1], 16;" ::"r"(to), "l"(part) : "memory");
+  if (HOW == Fetch::ThroughL1)
+    asm volatile("cp.async.ca.shared.global [%0], [%1], 16;" ::"r"(to), "l"(part) : "memory");
+  else if (HOW == Fetch::PastL1)
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(to), "l"(part) : "memory");
   else asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16;" ::"r"(to), "l"(part) : "memory");
 #else
-  *shared = through_l1 ? __ldca(part) : __ldcg(part);
+  *shared = HOW == Fetch::ThroughL1 ? __ldca(part) : __ldcg(part);
 #endif
 }
 

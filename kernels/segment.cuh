@@ -81,7 +81,7 @@ template <class K, class V, bool BLANK> struct SegmentWriter {
     const uint4* stored = computed_once(stored_parts());
     share<MAX_SEGMENT_BUCKETS * 4>(buckets * 4, [&](u32 part) {
       if (BLANK) m.buckets.parts[part] = {~0u, ~0u, ~0u, ~0u};
-      else fetch_bucket_part(&m.buckets.part(part / 4, part % 4), stored + part);
+      else fetch_bucket_part<Fetch::WithNeighbour>(&m.buckets.part(part / 4, part % 4), stored + part);
     });
     share<MAX_SEGMENT_BUCKETS>(MAX_SEGMENT_BUCKETS, [&](u32 bucket) {
       m.fill[bucket] = 0;

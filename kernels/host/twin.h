@@ -108,7 +108,7 @@ template <class T> T __ldcs(const T* at) { return *at; }
 template <class T> void __stcg(T* at, T value) { *at = value; }
 template <class T> void __stcs(T* at, T value) { *at = value; }
 template <class T> T computed_once(T value) { return value; }
-inline void fetch_bucket_part(uint4* shared, const uint4* part, bool = false) { *shared = *part; }
+template <Fetch> void fetch_bucket_part(uint4* shared, const uint4* part) { *shared = *part; }
 inline void prefetch_to_l2(const void*) {}
 inline void await_bucket_parts() {}
 

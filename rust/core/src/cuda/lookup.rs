@@ -14,7 +14,7 @@ use crate::table::pieces;
 /// A region is the first of these shares of L2: large cards keep a copy of a line in each half, and the keys pass
 /// through as well. Beyond `PLENTY_OF_REGIONS`, runs get so short that it pays to go up to the second.
 const REGION_CACHE_SHARES: [f64; 2] = [0.19, 0.45];
-const PLENTY_OF_REGIONS: u64 = 128;
+const PLENTY_OF_REGIONS: u64 = 160;
 /// What grouping gains and costs, in random reads from DRAM, as fitted to `examples/paths.rs`. The gain shrinks with
 /// the share of the table that L2 could hold. The table streams through once, and two more launches fill the card.
 const GAIN_PER_ROW: f64 = 0.54;

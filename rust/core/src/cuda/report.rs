@@ -12,7 +12,7 @@ use crate::backend::Memory;
 use crate::memory::Span;
 
 /// The last block reports if there are at most this many; each pays a fence and an atomic for that.
-const SELF_REPORTING_BLOCKS: u64 = 1024;
+const SELF_REPORTING_BLOCKS: u64 = 4096;
 /// A cache line for each call under way.
 const SLOT_BYTES: u64 = 128;
 const PAGE_BYTES: u64 = 4096;
