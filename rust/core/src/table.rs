@@ -16,7 +16,7 @@ const HARMLESS_STASH: u64 = 64;
 /// After this many restarts in a row the keys stay in the stash, where they are found all the same.
 const MAX_RESTARTS: u32 = 3;
 /// Erasing leaves marks behind, and keys outside a home that has room again. Once this share of the capacity has been
-/// erased, the next write rebuilds the table, which keeps lookups within a fifth of a fresh table's.
+/// erased, the next write rebuilds the table, so that the cost of that is spread over many erased keys.
 const REFRESH_ERASED_SHARE: u64 = 6;
 /// A table that is reset for few keys spreads them no thinner than this, so that more of it fits a cache.
 const RESET_SPACE_USAGE: f64 = 1.5;
