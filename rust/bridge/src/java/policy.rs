@@ -1,6 +1,7 @@
 //! The error policy of the APIs with status codes: every failure and every panic becomes a `StatusException`.
 
 use std::any::Any;
+use std::fmt::Display;
 
 use jni::errors::ErrorPolicy;
 use jni::objects::JThrowable;
@@ -65,13 +66,21 @@ impl<T: Default> ErrorPolicy<T, Failure> for Throw {
 }
 
 fn throw_status<T: Default>(env: &mut Env, code: i32, cause: &str) -> jni::errors::Result<T> {
-    if env.exception_check() {
-        return Ok(T::default());
-    }
-    let thrown = new_status_exception(env, code, cause).and_then(|exception| env.throw(exception));
-    // `throw` returns an error when it has thrown. Without a pending exception the call would pass for a success.
+    leave_exception(env, cause, |env| new_status_exception(env, code, cause).and_then(|exception| env.throw(exception)))
+}
+
+/// Ends a failed call with an exception pending: one that already is, such as a stream's own, else that of `throw`.
+pub fn leave_exception<T: Default>(
+    env: &mut Env,
+    cause: impl Display,
+    throw: impl FnOnce(&mut Env) -> jni::errors::Result<()>,
+) -> jni::errors::Result<T> {
     if !env.exception_check() {
-        env.throw(format!("{cause} (and it could not be reported: {thrown:?})")).ok();
+        let thrown = throw(env);
+        // Throwing returns an error when it works. Without a pending exception the call would pass for a success.
+        if !env.exception_check() {
+            env.throw(format!("{cause} (and it could not be reported: {thrown:?})")).ok();
+        }
     }
     Ok(T::default())
 }

@@ -10,6 +10,7 @@ use jni::sys::jlong;
 use jni::{Env, JValue, jni_sig, jni_str};
 
 use crate::diagnostics;
+use crate::java::policy::leave_exception;
 
 pub struct Failure(Error);
 
@@ -59,16 +60,8 @@ impl<T: Default> ErrorPolicy<T, Failure> for Throw {
     }
 }
 
-/// A pending exception, such as a stream's own, is the error's cause and stays.
 fn report<T: Default>(env: &mut Env, error: &Error) -> jni::errors::Result<T> {
-    if !env.exception_check() {
-        let thrown = throw(env, error);
-        // Throwing returns an error when it works. Without a pending exception the call would pass for a success.
-        if !env.exception_check() {
-            env.throw(format!("{error} (and it could not be reported: {thrown:?})")).ok();
-        }
-    }
-    Ok(T::default())
+    leave_exception(env, error, |env| throw(env, error))
 }
 
 fn throw(env: &mut Env, error: &Error) -> jni::errors::Result<()> {
