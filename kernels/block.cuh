@@ -48,5 +48,17 @@ template <class T> DEVICE T block_reserve(T* counter, u32 own) {
   return block_broadcast(first) + prefix.before;
 }
 
+// Takes places from a global counter for each thread's items with a bit in `chosen`, and calls `store(item, place)`.
+// The lanes' places for one item are consecutive.
+template <u32 ITEMS, class Store> DEVICE void append_chosen(u32* counter, u32 chosen, Store store) {
+  u32 at = __shfl_sync(ALL_LANES, block_reserve(counter, __popc(chosen)), 0);
+  UNROLL
+  for (u32 item = 0; item < ITEMS; item++) {
+    u32 lanes = __ballot_sync(ALL_LANES, chosen >> item & 1);
+    if (chosen >> item & 1) store(item, at + __popc(lanes & lanes_below()));
+    at += __popc(lanes);
+  }
+}
+
 // Reads what another block may be writing, past this multiprocessor's cache.
 template <class T> DEVICE T load_fresh(const T* at) { return *static_cast<const volatile T*>(at); }

@@ -15,7 +15,7 @@ DEVICE void fill(const FillArguments& a) {
 KERNEL(fill_8, FillArguments, 256, 8, fill)
 
 struct GatherArguments {
-  Batch source;  // only its values
+  const void* source;
   RowNumbers rows;
   void* out;
   u64 last_row;
@@ -23,7 +23,7 @@ struct GatherArguments {
 
 template <class V> DEVICE void gather(const GatherArguments& a) {
   if (u64 at = thread_in_grid(); at < a.rows.len)
-    static_cast<V*>(a.out)[at] = a.source.value<V>(least(a.rows.get(at), a.last_row));
+    static_cast<V*>(a.out)[at] = __ldg(static_cast<const V*>(a.source) + least(a.rows.get(at), a.last_row));
 }
 WIDTH_KERNELS(gather, GatherArguments, 256, 8, gather)
 

@@ -1,6 +1,6 @@
 // The first and last pass of a grouped lookup or erase. `group` orders each tile of keys by the region of the table
 // that they hash to, so that the middle pass can go through the table region by region, each while it is in L2.
-// `ungroup` puts the answers back in the caller's order. Each pass moves a key or an answer twice, and two bytes.
+// `ungroup` puts the answers back in the caller's order. Each pass moves a key or an answer twice, and 13 bits.
 #pragma once
 #include "layout.cuh"
 #include "tile.cuh"
@@ -20,10 +20,36 @@ struct Queries {
   DEVICE u32 rows_in_tile(u32 tile) const { return least(rows - tile * tile_rows, tile_rows); }
 };
 
+// The places that a thread's rows have in their grouped tile, as one string of bits.
+template <u32 ITEMS> struct Places {
+  static constexpr u32 BITS = 13, UNITS = (ITEMS * BITS + 15) / 16;
+  static_assert(ITEMS * GROUP_THREADS <= 1u << BITS);
+  u32 units[UNITS + 1] = {};
+
+  DEVICE void set(u32 item, u32 place) {
+    u32 bits = place << item * BITS % 16;
+    units[item * BITS / 16] |= bits;
+    units[item * BITS / 16 + 1] |= bits >> 16;
+  }
+
+  DEVICE u32 get(u32 item) const {
+    return (units[item * BITS / 16] | units[item * BITS / 16 + 1] << 16) >> item * BITS % 16 & ((1u << BITS) - 1);
+  }
+
+  // Calls `action(unit, address)` for each 16 bits in use. A warp's are consecutive.
+  template <class Action> DEVICE void each_unit(const Queries& q, u16* all, Action action) {
+    const u32 used = (q.tile_rows / GROUP_THREADS * BITS + 15) / 16;
+    u16* own = computed_once(all + u64(blockIdx.x) * used * GROUP_THREADS + threadIdx.x);
+    UNROLL
+    for (u32 unit = 0; unit < UNITS; unit++)
+      if (unit < used) action(units[unit], own + unit * GROUP_THREADS);
+  }
+};
+
 struct GroupArguments {
   Queries queries;
   void* grouped;
-  u16* places;  // each row's place in its grouped tile; may be null
+  u16* places;  // may be null
   u64 seed;
 };
 
@@ -48,12 +74,13 @@ template <class K, bool WHOLE> DEVICE void group_rows(const GroupArguments& a, K
   __syncthreads();
   bins.sum(q.regions + 1);
   __syncthreads();
-  u16* places = computed_once(a.places + first + threadIdx.x);
+  Places<ITEMS> places;
   each_row([&](u32 item, u32) {
     u32 place = bins.place(tickets[item]);
     staged[place] = keys[item];
-    if (a.places) __stcg(places + item * GROUP_THREADS, u16(place));
+    places.set(item, place);
   });
+  if (a.places) places.each_unit(q, a.places, [](u32 unit, u16* at) { __stcg(at, u16(unit)); });
   for (u32 region = threadIdx.x; region <= q.regions; region += GROUP_THREADS)
     q.run_starts[region * q.tiles + blockIdx.x] = bins.start[region];
   __syncthreads();
@@ -71,28 +98,24 @@ WIDTH_KERNELS(group, GroupArguments, GROUP_THREADS, 2, group)
 
 struct UngroupArguments {
   Queries queries;
-  const void* answers;
-  const u16* places;
-  void* out;
+  u16* places;
+  void* answers;
 };
 
 template <class T> DEVICE void ungroup(const UngroupArguments& a) {
   constexpr u32 ROWS = tile_rows(sizeof(T) < 4 ? 4 : sizeof(T)), ITEMS = ROWS / GROUP_THREADS;
   __shared__ T staged[ROWS];
-  const u32 first = blockIdx.x * a.queries.tile_rows, rows = a.queries.rows_in_tile(blockIdx.x);
-  u16 places[ITEMS];
+  const u32 rows = a.queries.rows_in_tile(blockIdx.x);
+  T* answers = static_cast<T*>(a.answers) + blockIdx.x * a.queries.tile_rows;
+  Places<ITEMS> places;
+  places.each_unit(a.queries, a.places, [](u32& unit, const u16* at) { unit = __ldg(at); });
   UNROLL
-  for (u32 item = 0; item < ITEMS; item++) {
-    if (u32 at = item * GROUP_THREADS + threadIdx.x; at < rows) {
-      staged[at] = __ldg(static_cast<const T*>(a.answers) + first + at);
-      places[item] = __ldg(a.places + first + at);
-    }
-  }
+  for (u32 item = 0; item < ITEMS; item++)
+    if (u32 at = item * GROUP_THREADS + threadIdx.x; at < rows) staged[at] = __ldg(answers + at);
   __syncthreads();
   UNROLL
   for (u32 item = 0; item < ITEMS; item++)
-    if (u32 at = item * GROUP_THREADS + threadIdx.x; at < rows)
-      __stcg(static_cast<T*>(a.out) + first + at, staged[places[item]]);
+    if (u32 at = item * GROUP_THREADS + threadIdx.x; at < rows) __stcg(answers + at, staged[places.get(item)]);
 }
 WIDTH_KERNELS(ungroup, UngroupArguments, GROUP_THREADS, 3, ungroup)
 KERNEL(ungroup_1, UngroupArguments, GROUP_THREADS, 3, ungroup<u8>)

@@ -13,3 +13,4 @@
 #include "scan.cuh"
 #include "segment.cuh"
 #include "sort.cuh"
+#include "thin.cuh"

@@ -59,10 +59,27 @@ struct ScratchTable {
   }
 };
 
+// Where the reduced pairs go.
+struct Reduced {
+  PairList list;
+  // If `value_bytes` is not 0, what was reduced are row numbers, and the list gets the values of those rows. Fetching
+  // them here hides their random reads behind other work.
+  Batch source;
+  u32 value_bytes;
+
+  template <class K, class V> DEVICE void set(u32 at, Pair<K, V> pair) const {
+    if constexpr (WIDTH<V> == 4) {
+      if (value_bytes == 4) return list.set<K, u32>(at, {pair.key, source.value<u32>(pair.value)});
+      if (value_bytes == 8) return list.set<K, u64>(at, {pair.key, source.value<u64>(pair.value)});
+    }
+    list.set(at, pair);
+  }
+};
+
 struct ReduceArguments {
   ScratchTable table;
   Batch batch;
-  PairList out;
+  Reduced out;
 };
 
 template <class K, class V> DEVICE void clear_scratch(const ReduceArguments& a) {
@@ -121,7 +138,7 @@ SHAPE_KERNELS(reduce_rows, ReduceArguments, REDUCE_THREADS, 3, reduce_rows)
 
 // Writes the scratch table's pairs to `out`, which has room for exactly those.
 template <class K, class V> DEVICE void collect_scratch(const ReduceArguments& a) {
-  if (thread_in_grid() >= a.out.room) return;
+  if (thread_in_grid() >= a.out.list.room) return;
   u32 slot = a.table.taken[thread_in_grid()];
   auto held = *a.table.at<K, V>(slot);
   Pair<K, V> pair = {slot == a.table.size ? EMPTY<K> : held.key, {}};
@@ -131,8 +148,9 @@ template <class K, class V> DEVICE void collect_scratch(const ReduceArguments& a
 SHAPE_KERNELS(collect_scratch, ReduceArguments, 256, 8, collect_scratch)
 
 struct ReducePartitionsArguments {
-  Bins partitions;         // counted, without gaps
-  PairList out, leftover;  // no key is in both; those in `leftover` may still repeat
+  Bins partitions;  // counted, without gaps
+  Reduced out;
+  PairList leftover;  // has no key of `out`, and its own may still repeat
   u64 seed;
   u32 slice_rows;
   Rule rule;
@@ -174,16 +192,13 @@ template <class K, class V> DEVICE void reduce_partitions(const ReducePartitions
   }
   __syncthreads();
 
-  const PairList& list = sliced ? a.leftover : a.out;
   u32 held = 0;
   UNROLL
-  for (u32 own = 0; own < OWN_SLOTS; own++) held += table.holds(own * REDUCE_THREADS + threadIdx.x);
-  u32 at = __shfl_sync(ALL_LANES, block_reserve(list.len, held), 0);
-  UNROLL
-  for (u32 own = 0; own < OWN_SLOTS; own++) {
-    u32 slot = own * REDUCE_THREADS + threadIdx.x, holders = __ballot_sync(ALL_LANES, table.holds(slot));
-    if (table.holds(slot)) list.set(at + __popc(holders & lanes_below()), table.get(slot));
-    at += __popc(holders);
-  }
+  for (u32 own = 0; own < OWN_SLOTS; own++) held |= u32(table.holds(own * REDUCE_THREADS + threadIdx.x)) << own;
+  append_chosen<OWN_SLOTS>(sliced ? a.leftover.len : a.out.list.len, held, [&](u32 own, u32 at) {
+    Pair<K, V> pair = table.get(own * REDUCE_THREADS + threadIdx.x);
+    if (sliced) a.leftover.set(at, pair);
+    else a.out.set(at, pair);
+  });
 }
 SHAPE_KERNELS(reduce_partitions, ReducePartitionsArguments, REDUCE_THREADS, 4, reduce_partitions)

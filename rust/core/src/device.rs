@@ -132,7 +132,7 @@ impl Device {
     /// The back end for one call.
     pub(crate) fn backend(&self) -> Result<Box<dyn Backend>> {
         Ok(match &self.processor {
-            Processor::Cpu { threads } => Box::new(Cpu::new(*threads, self.tuning)?),
+            Processor::Cpu { threads } => Box::new(Cpu::new(*threads, self.tuning)),
             Processor::Gpu { gpu, stream } => Box::new(Queue::new(gpu.clone(), *stream, self.tuning)),
         })
     }

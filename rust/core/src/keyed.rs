@@ -27,6 +27,14 @@ pub fn shape_of(key: DataType, value: Option<DataType>) -> Result<Shape> {
     Ok(Shape { key: key.width(), value: value.map_or(0, DataType::width) })
 }
 
+/// The values of a write, as the caller gives them.
+#[derive(Clone, Copy)]
+pub enum Given<'a> {
+    Column(View<'a>),
+    /// Every row has these bits.
+    Constant(u64),
+}
+
 /// The keys of a piece that the table lacks, as far as it admits them.
 pub struct NewKeys {
     /// The row of each one's first appearance, ascending; `None` if that is every row.
@@ -73,19 +81,20 @@ impl Keyed {
         call.look_up(&self.uses, keys, out, |backend, keys, out| self.table.find(backend, keys, answer, out))
     }
 
-    /// Writes a batch whose values are a column, or else all `constant`.
-    pub fn write(&mut self, keys: View, values: Option<View>, constant: u64, rule: Rule) -> Result<Inserted> {
+    pub fn write(&mut self, keys: View, values: Given, rule: Rule) -> Result<Inserted> {
         let (keys, before, mut failed) = (self.keys(keys)?, self.table.len(), 0);
-        let call = self.change(&[keys, values.unwrap_or(keys)], None)?;
+        let call = self.change(&[keys, if let Given::Column(values) = values { values } else { keys }], None)?;
         let mut write = |backend: &dyn Backend, keys, values| {
             self.write_piece(backend, Batch { keys, values, rule, repeats: Repeats::Allowed })
                 .map(|refused| failed += refused)
         };
         match values {
-            Some(values) => call.in_pieces([keys, values], None, |backend, [keys, values], _| {
+            Given::Column(values) => call.in_pieces([keys, values], None, |backend, [keys, values], _| {
                 write(backend, keys, Values::Column(values))
             }),
-            None => call.in_pieces([keys], None, |backend, [keys], _| write(backend, keys, Values::Constant(constant))),
+            Given::Constant(bits) => {
+                call.in_pieces([keys], None, |backend, [keys], _| write(backend, keys, Values::Constant(bits)))
+            }
         }?;
         Ok(self.inserted(keys, before, failed))
     }

@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 
 use crate::backend::Answer;
 use crate::batch::Rule;
-use crate::keyed::{Keyed, keyed_container};
+use crate::keyed::{Given, Keyed, keyed_container};
 use crate::stored::{Contents, Kind};
 use crate::view::View;
 use crate::{Column, DataType, Device, Dynamic, Element, Input, Inserted, Options, Output, Result, Scalar, Snapshot};
@@ -91,7 +91,7 @@ impl<K: Scalar, V: Scalar> BulkMap<K, V> {
     }
 
     fn write(&mut self, keys: View, values: View, rule: Rule) -> Result<Inserted> {
-        self.keyed.write(keys, Some(values.expect("the values", self.value_type, Some(keys.len()))?), 0, rule)
+        self.keyed.write(keys, Given::Column(values.expect("the values", self.value_type, Some(keys.len()))?), rule)
     }
 
     fn rule(&self, how: Merge) -> Rule {
@@ -137,7 +137,7 @@ impl<K: Scalar, V: Scalar> BulkMap<K, V> {
             DataType::Double => 1f64.bits(),
             _ => 1,
         };
-        self.keyed.write(keys.into().view, None, one, self.rule(Merge::Sum))
+        self.keyed.write(keys.into().view, Given::Constant(one), self.rule(Merge::Sum))
     }
 
     /// Writes each key's value, or `missing`.

@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 
 use crate::backend::Answer;
 use crate::batch::Rule;
-use crate::keyed::{Keyed, keyed_container};
+use crate::keyed::{Given, Keyed, keyed_container};
 use crate::memory::Lifetime;
 use crate::stored::{Contents, Kind};
 use crate::{Column, DataType, Device, Dynamic, Element, Input, Inserted, Options, Output, Result, Scalar, Snapshot};
@@ -65,7 +65,7 @@ impl<K: Scalar> BulkSet<K> {
 
     /// Adds the keys.
     pub fn add<'a>(&mut self, keys: impl Into<Input<'a, K>>) -> Result<Inserted> {
-        self.keyed.write(keys.into().view, None, 0, Rule::First)
+        self.keyed.write(keys.into().view, Given::Constant(0), Rule::First)
     }
 
     /// Adds the keys, and writes for each row whether it is the first of a new key.

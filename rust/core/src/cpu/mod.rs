@@ -36,7 +36,6 @@ pub use self::team::{CORES, Team};
 use crate::Result;
 use crate::backend::{Answer, Backend, Erased, Memory};
 use crate::batch::{Batch, Written};
-use crate::error::require;
 use crate::layout::{BUCKET_BYTES, Shape};
 use crate::memory::{Buffer, Lifetime, Pairs, Span};
 use crate::store::{Stash, Store};
@@ -75,9 +74,8 @@ pub struct Cpu {
 
 impl Cpu {
     /// A call uses at most `threads` threads, the caller among them. `None` is one for each core.
-    pub fn new(threads: Option<usize>, tuning: Tuning) -> Result<Cpu> {
-        require!(threads != Some(0), "the CPU needs at least one thread");
-        Ok(Cpu { threads: threads.unwrap_or(*CORES), tuning, instructions: Instructions::detect() })
+    pub fn new(threads: Option<usize>, tuning: Tuning) -> Cpu {
+        Cpu { threads: threads.unwrap_or(*CORES), tuning, instructions: Instructions::detect() }
     }
 
     /// The threads for a job of this many rows or buckets.

@@ -36,7 +36,7 @@ impl<K: Key + std::hash::Hash, V: Word> Trial<K, V> {
             large_batches: pick(&mut dice, &[None, Some(false), Some(true), Some(true)]),
             ..Tuning::default()
         };
-        let mut cpu = Cpu::new(Some(pick(&mut dice, &[1, 2, 5])), tuning).unwrap();
+        let mut cpu = Cpu::new(Some(pick(&mut dice, &[1, 2, 5])), tuning);
         cpu.instructions = pick(&mut dice, &[Instructions::Portable, cpu.instructions, cpu.instructions]);
         let (segments, segment_bits) = pick(&mut dice, &[(1, 5), (7, 5), (19, 5), (3, 7), (1, 9)]);
         let (choices, eviction_steps) = (2 + dice.roll(4), pick(&mut dice, &[0, 3, 96]));
@@ -182,7 +182,7 @@ fn wide_keys_follow_the_model() {
 
 #[test]
 fn no_keys_have_no_distinct_ones() {
-    let cpu = Cpu::new(None, Tuning::default()).unwrap();
+    let cpu = Cpu::new(None, Tuning::default());
     assert_eq!(cpu.distinct(span_of::<u32>(&mut []), true).unwrap().len(), 0);
 }
 use crate::backend::Columns;

@@ -1,11 +1,9 @@
 //! The passes over plain columns (`kernels/column.cuh`, `scan.cuh`, `runs.cuh`).
 
-use super::arguments::BatchView;
 use super::driver::Grid;
 use super::queue::Queue;
 use crate::Result;
 use crate::backend::{Backend, Columns, Selection};
-use crate::batch::Values;
 use crate::layout::Shape;
 use crate::memory::{Array, Lifetime, Pairs, Span};
 use crate::run_code::RunCode;
@@ -47,7 +45,7 @@ struct SelectArguments {
 
 #[repr(C)]
 struct GatherArguments {
-    source: BatchView,
+    source: u64,
     rows: RowNumbers,
     out: u64,
     last_row: u64,
@@ -98,17 +96,6 @@ impl Queue {
     pub(super) fn scan(&self, counts: u64, rows: u64, len: u64, totals: u64) -> Result<()> {
         self.launch("scan", (), Grid::Blocks(rows), &ScanArguments { counts, totals, len })
     }
-
-    pub(super) fn gather_values(&self, source: Values, rows: Span, out: Span) -> Result<()> {
-        let last_row = if let Values::Column(span) = source { span.len - 1 } else { u64::MAX };
-        let arguments = GatherArguments {
-            source: BatchView::new(Span::default(), source),
-            rows: rows.into(),
-            out: out.address,
-            last_row,
-        };
-        self.launch("gather", out.width, Grid::Threads(out.len), &arguments)
-    }
 }
 
 impl Columns for Queue {
@@ -153,7 +140,9 @@ impl Columns for Queue {
     }
 
     fn gather(&self, source: Span, rows: Span, out: Span) -> Result<()> {
-        self.gather_values(Values::Column(source), rows, out)
+        let arguments =
+            GatherArguments { source: source.address, rows: rows.into(), out: out.address, last_row: source.len - 1 };
+        self.launch("gather", out.width, Grid::Threads(out.len), &arguments)
     }
 
     fn flag_rows(&self, rows: Span, flags: Span) -> Result<()> {

@@ -52,9 +52,8 @@ struct GroupArguments {
 #[repr(C)]
 struct UngroupArguments {
     queries: Queries,
-    answers: u64,
     places: u64,
-    out: u64,
+    answers: u64,
 }
 
 #[repr(C)]
@@ -115,11 +114,11 @@ impl Queue {
         // The answers take the grouped keys' place if they are as wide. Either way they are put in order within `out`.
         let own_keys = self.scratch(if keys.width == out.width { 0 } else { keys.bytes() })?;
         let grouped = if keys.width == out.width { out.address } else { own_keys.address() };
-        let places = self.scratch(keys.len * 2)?;
+        let places = self.scratch(keys.len.next_multiple_of(tile_rows(4).into()) * 2)?;
         let (queries, _run_starts) =
             self.group(store, keys, regions, keys.width.max(out.width), grouped, places.address())?;
         find(queries, out.address)?;
-        let arguments = UngroupArguments { queries, answers: out.address, places: places.address(), out: out.address };
+        let arguments = UngroupArguments { queries, places: places.address(), answers: out.address };
         self.launch("ungroup", out.width, Grid::Blocks(queries.tiles.into()), &arguments)
     }
 

@@ -17,6 +17,7 @@ mod reduce;
 mod report;
 mod segments;
 mod sort;
+mod thin;
 mod uses;
 mod write;
 

@@ -3,6 +3,7 @@
 use super::arguments::{BatchView, Bins, PairList, tile_rows};
 use super::driver::Grid;
 use super::queue::Queue;
+use super::thin::Keep;
 use crate::Result;
 use crate::batch::{Batch, Rule, Values};
 use crate::layout::Shape;
@@ -30,17 +31,25 @@ struct ScratchTable {
     rule: Rule,
 }
 
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+struct Reduced {
+    list: PairList,
+    source: BatchView,
+    value_bytes: u32,
+}
+
 #[repr(C)]
 struct ReduceArguments {
     table: ScratchTable,
     batch: BatchView,
-    out: PairList,
+    out: Reduced,
 }
 
 #[repr(C)]
 struct ReducePartitionsArguments {
     partitions: Bins,
-    out: PairList,
+    out: Reduced,
     leftover: PairList,
     seed: u64,
     slice_rows: u32,
@@ -54,11 +63,36 @@ struct Reduction {
     rows: BatchView,
     rule: Rule,
     seed: u64,
+    /// If the rows' values are their numbers: which row of a key counts, and the width and source of the result's values.
+    by_row: Option<(Keep, u32, Values)>,
 }
 
 impl Reduction {
+    /// The first or the last row of each key, with its value.
+    fn by_row(keys: Span, keep: Keep, value_bytes: u32, values: Values, seed: u64) -> Reduction {
+        Reduction {
+            shape: Shape { key: keys.width, value: value_bytes.min(4) },
+            rows: BatchView::new(keys, Values::Counting(0)),
+            rule: match keep {
+                Keep::First => Rule::Min,
+                Keep::Last => Rule::Max,
+            },
+            seed,
+            by_row: Some((keep, value_bytes, values)),
+        }
+    }
+
     fn slot_bytes(&self) -> u64 {
         self.shape.pair_bytes().next_power_of_two()
+    }
+
+    fn result_shape(&self) -> Shape {
+        self.by_row.map_or(self.shape, |(_, value, _)| Shape { value, ..self.shape })
+    }
+
+    fn result_in(&self, list: PairList) -> Reduced {
+        let (_, value_bytes, values) = self.by_row.unwrap_or((Keep::First, 0, Values::Constant(0)));
+        Reduced { list, source: BatchView::new(Span::default(), values), value_bytes }
     }
 }
 
@@ -66,34 +100,33 @@ impl Queue {
     /// Each key of the batch once, with the value that its rule gives, in no order.
     pub(super) fn reduce(&self, shape: Shape, batch: Batch, seed: u64) -> Result<Pairs> {
         let seed = next_seed(!seed);
-        let by_row = match batch.rule {
-            Rule::First if shape.value > 0 => Rule::Min,
-            Rule::Last if shape.value > 0 => Rule::Max,
-            rule => return self.reduce_unordered(Reduction { shape, rows: batch.into(), rule, seed }),
-        };
-        let rows = BatchView::new(batch.keys, Values::Counting(0));
-        let Pairs { keys, values: chosen } =
-            self.reduce_unordered(Reduction { shape: Shape { value: 4, ..shape }, rows, rule: by_row, seed })?;
-        let values = self.scratch_array(keys.span.len, shape.value)?;
-        self.gather_values(batch.values, chosen.span, values.span)?;
-        Ok(Pairs { keys, values })
+        let by_row = |keep| Reduction::by_row(batch.keys, keep, shape.value, batch.values, seed);
+        self.reduce_unordered(match batch.rule {
+            Rule::First => by_row(Keep::First),
+            Rule::Last => by_row(Keep::Last),
+            rule => Reduction { shape, rows: batch.into(), rule, seed, by_row: None },
+        })
     }
 
     pub(super) fn distinct_keys(&self, keys: Span, first_rows: bool) -> Result<Pairs> {
-        let shape = Shape { key: keys.width, value: if first_rows { 4 } else { 0 } };
-        let rows = BatchView::new(keys, Values::Counting(0));
-        self.reduce_unordered(Reduction { shape, rows, rule: Rule::Min, seed: random_seed() })
+        let value_bytes = if first_rows { 4 } else { 0 };
+        self.reduce_unordered(Reduction::by_row(keys, Keep::First, value_bytes, Values::Counting(0), random_seed()))
     }
 
     /// Tries a table that stays in L2. With many keys that fills, and gives up, within the first rows.
     fn reduce_unordered(&self, reduction: Reduction) -> Result<Pairs> {
+        let Reduction { shape, rows, seed, by_row, .. } = reduction;
         let cached_keys = self.cache_bytes() / SCRATCH_CACHE_SHARE / SECTOR_BYTES;
         let limit = if self.tuning.large_batches == Some(false) { u32::MAX } else { cached_keys.max(1) as u32 };
         let mut pairs = None;
         self.reduce_in_table(reduction, limit, |len| {
-            Ok(PairList::new(pairs.insert(self.scratch_pairs(len, reduction.shape)?), 0))
+            Ok(PairList::new(pairs.insert(self.scratch_pairs(len, reduction.result_shape())?), 0))
         })?;
-        pairs.map_or_else(|| self.reduce_partitioned(reduction), Ok)
+        if let Some(pairs) = pairs {
+            return Ok(pairs);
+        }
+        let thinned = by_row.map_or(Ok(None), |(keep, ..)| self.thin(shape, rows, keep, seed))?;
+        self.reduce_partitioned(Reduction { rows: thinned.as_ref().map_or(rows, Into::into), ..reduction })
     }
 
     /// If the rows have at most `limit` keys, writes their pairs to the list that `output` gives for that number.
@@ -103,7 +136,7 @@ impl Queue {
         limit: u32,
         output: impl FnOnce(u64) -> Result<PairList>,
     ) -> Result<()> {
-        let Reduction { shape, rows, rule, seed } = reduction;
+        let Reduction { shape, rows, rule, seed, .. } = reduction;
         let limit = limit.min(rows.rows);
         let resident = u64::from(self.gpu.properties().multiprocessors) * RESIDENT_BLOCKS;
         let blocks = u64::from(rows.rows).div_ceil(ROUND_ROWS).min(resident);
@@ -119,31 +152,31 @@ impl Queue {
             seed,
             rule,
         };
-        let mut arguments = ReduceArguments { table, batch: rows, out: PairList::default() };
+        let mut arguments = ReduceArguments { table, batch: rows, out: Reduced::default() };
         self.launch("clear_scratch", shape, Grid::Threads(u64::from(size) + 1), &arguments)?;
         self.launch("reduce_rows", shape, Grid::Blocks(blocks), &arguments)?;
         let len: u32 = self.read(table.len)?;
         if len <= limit {
-            arguments.out = output(len.into())?;
+            arguments.out = reduction.result_in(output(len.into())?);
             self.launch("collect_scratch", shape, Grid::Threads(len.into()), &arguments)?;
         }
         Ok(())
     }
 
     fn reduce_partitioned(&self, reduction: Reduction) -> Result<Pairs> {
-        let Reduction { shape, rows, rule, seed } = reduction;
+        let Reduction { shape, rows, rule, seed, .. } = reduction;
         // Distinct keys fill half of a partition's table.
         let mean_rows = (tile_rows(shape.pair_bytes()) / 2) >> (9 - self.tuning.segment_bits);
         let partitions = rows.rows.div_ceil(mean_rows).min(self.tuning.max_fanout.pow(2));
         let partitioned = self.partition_counted(shape, rows, partitions, seed)?;
 
-        let (mut out, mut leftover) =
-            (self.scratch_pairs(rows.rows.into(), shape)?, self.scratch_pairs(rows.rows.into(), shape)?);
+        let mut out = self.scratch_pairs(rows.rows.into(), reduction.result_shape())?;
+        let mut leftover = self.scratch_pairs(rows.rows.into(), shape)?;
         let lens = self.counters(2)?;
         let slice_rows = mean_rows * SLICE_MEANS;
         let arguments = ReducePartitionsArguments {
             partitions: partitioned.bins,
-            out: PairList::new(&out, lens.address()),
+            out: reduction.result_in(PairList::new(&out, lens.address())),
             leftover: PairList::new(&leftover, lens.address() + 4),
             seed,
             slice_rows,

@@ -11,6 +11,7 @@ crate::tests!(
     random_batches_match_the_model,
     an_erased_slot_lets_no_key_in_twice,
     repeats_near_and_far_apart_count_once,
+    skewed_batches_keep_the_first_or_the_last_value,
     floats_merge_as_in_java,
     copies_keep_contents_capacity_and_options,
     bad_batches_change_nothing,
@@ -75,6 +76,19 @@ fn repeats_near_and_far_apart_count_once(device: &Device) {
         assert_eq!(subject.remove(&[5; 1000]), 1);
         subject.check(&keys[..500]);
         assert_eq!(subject.remove(&keys), 7499);
+    }
+}
+
+fn skewed_batches_keep_the_first_or_the_last_value(device: &Device) {
+    let mut random = inputs::random(2);
+    for (&shape, write) in SHAPES.iter().zip([Write::Put, Write::PutIfAbsent, Write::Put].into_iter().cycle()) {
+        let mut subject = Subject::new(device, shape, Options::default().expected_size(20_000));
+        let mut keys = inputs::zipf(&mut random, 19_000, 5000, shape.0);
+        // The key of all ones is rare, and far from either end.
+        keys.iter_mut().filter(|key| **key == inputs::ones(shape.0)).for_each(|key| *key = 7);
+        keys[9000..9003].fill(inputs::ones(shape.0));
+        subject.write(&keys, &(0..19_000).collect::<Vec<u64>>(), write);
+        subject.check(&[]);
     }
 }
 
