@@ -23,6 +23,7 @@ std::vector<Case> all_cases() {
       {"one-key", std::bind(one_key, 100'000'000, 1.25)},
       {"map-32", std::bind(put_and_get<std::uint32_t>, 100'000'000, 1.25, _1)},
       {"map-64", std::bind(put_and_get<std::uint64_t>, 100'000'000, 1.25, _1)},
+      {"map-1b", std::bind(all_operations, 1'000'000'000, 1.25, _1)},
       {"updates", std::bind(updates, 100'000'000, 1.25, _1)},
       {"merge-1", std::bind(merges, 100'000'000, 1, 1.25, _1)},
       {"merge-16", std::bind(merges, 100'000'000, 16, 1.25, _1)},

@@ -1,5 +1,6 @@
 #include "scenarios/map_contest.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "tables/bulk_map.hpp"
@@ -7,6 +8,19 @@
 
 namespace bench {
 namespace {
+
+// The host has slow spells that outlast all calls of a short trial, so those trials take turns several times.
+constexpr std::size_t SHORT_TRIAL_KEYS = 1'000'000, SHORT_TRIAL_ROUNDS = 5;
+
+/// The round with the median time, and the wrong answers of all.
+Measurement median_round(std::vector<Measurement> rounds) {
+  std::sort(rounds.begin(), rounds.end(),
+            [](const auto& one, const auto& other) { return one.timing.median_ms < other.timing.median_ms; });
+  Measurement median = rounds[rounds.size() / 2];
+  median.wrong_answers = 0;
+  for (const Measurement& round : rounds) median.wrong_answers += round.wrong_answers;
+  return median;
+}
 
 Call in_turn(Call first, Call second) {
   return [first = std::move(first), second = std::move(second)] {
@@ -72,17 +86,33 @@ template <class Word> Comparison MapContest<Word>::get(const std::string& operat
   });
 }
 
+template <class Word> std::vector<Comparison> MapContest<Word>::on_distinct() const {
+  const std::size_t keys = all_.rows();
+  return {put("put", ascending_ids(0, keys)), get("present", shuffled_ids(0, keys, keys)),
+          get("absent", shuffled_ids(keys, keys, keys)), remove("remove", shuffled_ids(0, keys, keys)),
+          merge("merge", ascending_ids(0, keys))};
+}
+
+template <class Word> std::vector<Comparison> MapContest<Word>::on_zipf() const {
+  const auto rows = [&] { return zipf_ids(all_.rows(), all_.rows()); };
+  return {put("put", rows()), get("present", rows()), remove("remove", rows()), merge("merge", rows())};
+}
+
 template <class Word> Comparison MapContest<Word>::compare(const std::string& operation, std::size_t query_rows,
                                                            const Measure& measure) const {
   DeviceArray<Word> found{query_rows};
-  const auto try_contender = [&](const Contender<MutableMap<Word>>& contender) {
-    MapTrial<Word> trial{contender, all_.rows(), slots_per_key_, found};
-    return measure(trial);
-  };
-  Comparison comparison{operation, try_contender(bulk_map<Word>()), {}};
-  if (with_peers_) {
-    for (const auto& peer : cuco_mutable_maps<Word>(slots_per_key_)) comparison.peers.push_back(try_contender(peer));
+  std::vector<Contender<MutableMap<Word>>> contenders;
+  if (with_peers_) contenders = cuco_mutable_maps<Word>(slots_per_key_);
+  contenders.insert(contenders.begin(), bulk_map<Word>());
+  std::vector<std::vector<Measurement>> rounds(contenders.size());
+  for (std::size_t round = 0; round < (query_rows <= SHORT_TRIAL_KEYS ? SHORT_TRIAL_ROUNDS : 1); round++) {
+    for (std::size_t index = 0; index < contenders.size(); index++) {
+      MapTrial<Word> trial{contenders[index], all_.rows(), slots_per_key_, found};
+      rounds[index].push_back(measure(trial));
+    }
   }
+  Comparison comparison{operation, median_round(rounds[0]), {}};
+  std::transform(rounds.begin() + 1, rounds.end(), std::back_inserter(comparison.peers), median_round);
   return comparison;
 }
 

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <functional>
 #include <string>
+#include <vector>
 
 #include "batch.hpp"
 #include "result.hpp"
@@ -30,6 +31,12 @@ template <class Word> class MapContest {
 
   /// Looks the rows up in a full map. Ids from `keys` up to twice that are the absent ones.
   Comparison get(const std::string& operation, Ids rows) const;
+
+  /// `put`, `present`, `absent`, `remove` and `merge` of all keys, each once.
+  std::vector<Comparison> on_distinct() const;
+
+  /// The same but for `absent`, on as many draws from the keys by Zipf's law.
+  std::vector<Comparison> on_zipf() const;
 
  private:
   using Measure = std::function<Measurement(MapTrial<Word>&)>;

@@ -14,6 +14,11 @@ template <class Word> Outcome put_and_get(std::size_t keys, double slots_per_key
 template Outcome put_and_get<std::uint32_t>(std::size_t, double, bool);
 template Outcome put_and_get<std::uint64_t>(std::size_t, double, bool);
 
+Outcome all_operations(std::size_t keys, double slots_per_key, bool with_peers) {
+  const MapContest<std::uint32_t> contest{keys, slots_per_key, KeyPattern::RANDOM, with_peers};
+  return {{{"keys", keys}, {"slots_per_key", slots_per_key}}, contest.on_distinct()};
+}
+
 Outcome updates(std::size_t keys, double slots_per_key, bool with_peers) {
   const MapContest<std::uint32_t> contest{keys, slots_per_key, KeyPattern::RANDOM, with_peers};
   return {{{"keys", keys}, {"slots_per_key", slots_per_key}},

@@ -30,7 +30,11 @@ class Sweep {
     by_size<Wide>("64-bit keys");
     by_load(centre);
     by_hit_rate();
+    by_other_load<Narrow>("small map's load", keys_ / 100);
+    by_other_load<Wide>("64-bit load", keys_ / 10);
     by_pattern();
+    by_skewed_size<Narrow>("32-bit Zipf keys");
+    by_skewed_size<Wide>("64-bit Zipf keys");
     by_batch();
     return outcome_;
   }
@@ -66,12 +70,17 @@ class Sweep {
           [&] { return on_distinct<Narrow>(keys_, CENTRE_SLOTS_PER_KEY, KeyPattern::CONSECUTIVE); });
     visit({"strided keys", double(keys_)},
           [&] { return on_distinct<Narrow>(keys_, CENTRE_SLOTS_PER_KEY, KeyPattern::STRIDED); });
-    visit({"Zipf keys", double(keys_)}, [&] {
-      const MapContest<Narrow> contest = random_contest(keys_);
-      const auto rows = [&] { return zipf_ids(keys_, keys_); };
-      return Comparisons{contest.put("put", rows()), contest.get("present", rows()), contest.remove("remove", rows()),
-                         contest.merge("merge", rows())};
-    });
+  }
+
+  template <class Word> void by_skewed_size(const char* line) {
+    for (std::size_t keys = keys_ / 100; keys <= keys_; keys *= 10) {
+      visit({line, double(keys)}, [&] { return random_contest<Word>(keys).on_zipf(); });
+    }
+  }
+
+  /// The other loads, at a size or a width that is not the centre's.
+  template <class Word> void by_other_load(const char* line, std::size_t keys) {
+    for (const double slots : {1.05, 2.0}) visit({line, slots}, [&] { return on_distinct<Word>(keys, slots); });
   }
 
   /// The table has a tenth of the keys, so that the longest batch is ten times as long as it.
@@ -86,16 +95,13 @@ class Sweep {
     }
   }
 
-  MapContest<Narrow> random_contest(std::size_t keys) const {
+  template <class Word = Narrow> MapContest<Word> random_contest(std::size_t keys) const {
     return {keys, CENTRE_SLOTS_PER_KEY, KeyPattern::RANDOM, with_peers_};
   }
 
   template <class Word>
   Comparisons on_distinct(std::size_t keys, double slots_per_key, KeyPattern pattern = KeyPattern::RANDOM) const {
-    const MapContest<Word> contest{keys, slots_per_key, pattern, with_peers_};
-    return {contest.put("put", ascending_ids(0, keys)), contest.get("present", shuffled_ids(0, keys, keys)),
-            contest.get("absent", shuffled_ids(keys, keys, keys)),
-            contest.remove("remove", shuffled_ids(0, keys, keys)), contest.merge("merge", ascending_ids(0, keys))};
+    return MapContest<Word>{keys, slots_per_key, pattern, with_peers_}.on_distinct();
   }
 
   /// Records what `compare` yields. A point that fails does not cost the results of the others.

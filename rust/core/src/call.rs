@@ -19,6 +19,8 @@ use crate::{Device, Result};
 const PIECE_ROWS: u64 = 1 << 24;
 /// A thread is woken for no fewer rows than this, which take several times as long as waking it.
 const MIN_STRETCH_ROWS: u64 = 1 << 15;
+/// The CPU looks up this many rows of a lane at a time. The buckets of more would push the lane out of a core's cache.
+const CPU_LOOKUP_ROWS: u64 = 1 << 13;
 /// More threads than this add nothing once the bus is full.
 const MAX_LANES: usize = 16;
 
@@ -90,7 +92,8 @@ impl Call {
             return find(&*self.backend, keys.span, out.span);
         }
         // A kernel reads and writes a lane's pinned memory itself, which saves two copies and their calls.
-        self.in_lanes(keys.len(), keys.span.width.max(out.span.width), |lane, from, rows| {
+        let most = if self.device.is_gpu() { u64::MAX } else { CPU_LOOKUP_ROWS };
+        self.in_stretches(keys.len(), keys.span.width.max(out.span.width), most, |lane, from, rows| {
             let (keys, out) = (keys.slice(from, rows), out.slice(from, rows));
             let keys = if self.is_resident(keys) { keys.span } else { lane.stage_in(keys)? };
             let answers = if self.is_resident(out) { out.span } else { lane.outgoing(out.span) };
@@ -162,10 +165,22 @@ impl Call {
 
     /// Deals `0..len` out to lanes in stretches that fit one at `width` bytes a row, after the call's earlier work.
     fn in_lanes(&self, len: u64, width: u32, work: impl Fn(&Lane, u64, u64) -> Result<()> + Sync) -> Result<()> {
+        self.in_stretches(len, width, u64::MAX, work)
+    }
+
+    /// As `in_lanes`, with at most `rows` in a stretch.
+    fn in_stretches(
+        &self,
+        len: u64,
+        width: u32,
+        rows: u64,
+        work: impl Fn(&Lane, u64, u64) -> Result<()> + Sync,
+    ) -> Result<()> {
         let threads = self.device.threads().min(if self.device.is_gpu() { MAX_LANES } else { usize::MAX });
         let even = len.div_ceil(threads as u64).max(MIN_STRETCH_ROWS).next_multiple_of(1024);
         let most = even.min(Lane::rows(width)).min(self.device.tuning.batch_rows / 4);
         let team = Team::new(threads.min(len.div_ceil(most) as usize))?;
+        let most = most.min(rows);
         let open = |_| Lane::new(&self.device, team.size() > 1, most.min(len) * u64::from(width));
         let lanes = (0..team.size()).map(open).collect::<Result<Vec<_>>>()?;
         if team.size() > 1 {

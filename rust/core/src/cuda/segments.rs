@@ -20,6 +20,8 @@ const SLOTS_PER_DIRECT_ROW: u64 = 50;
 const UNPARTITIONED_ROWS: u64 = 8192;
 /// From this many rows on, a sample that finds twins saves far more than the few microseconds that it takes.
 const SAMPLED_ROWS: u64 = 1 << 22;
+/// From this many on, waiting for the sample costs half a percent, and spares the launches that it would stop.
+const AWAITED_SAMPLE_ROWS: u64 = 1 << 26;
 /// A build has lists for this share of its rows, ten times what the most crowded table leaves over.
 const LEFT_OVER_SHARE: u64 = 32;
 
@@ -101,6 +103,9 @@ impl Queue {
         let (counters, cursors) = (self.status()?, self.counters(cursors.into())?);
         let write = SegmentWrite { queue: self, store, batch, groups, outer_groups, partitioned, counters, cursors };
         write.sample()?;
+        if write.may_repeat() && rows >= AWAITED_SAMPLE_ROWS && write.counters.read()?.twins != 0 {
+            return Ok(Attempt::Twins);
+        }
         if store.blank { write.build() } else { write.update(room) }
     }
 }

@@ -11,7 +11,7 @@ use crate::memory::Pairs;
 /// The window's keys take at most this share of L2,
 const WINDOW_CACHE_SHARE: u64 = 3;
 /// and its rows, which all stay, are at most this share of the batch.
-const WINDOW_BATCH_SHARE: u32 = 24;
+const WINDOW_BATCH_SHARE: u32 = 48;
 /// Thinning costs about this share of what partitioning and reducing the rows does, so it must drop as many.
 const PAYING_SHARE: u32 = 3;
 const BLOCK_ROWS: u32 = 2048;
