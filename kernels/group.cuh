@@ -1,6 +1,6 @@
 // The first and last pass of a grouped lookup or erase. `group` orders each tile of keys by the region of the table
 // that they hash to, so that the middle pass can go through the table region by region, each while it is in L2.
-// `ungroup` puts the answers back in the caller's order. Each pass moves a key or an answer twice, and 13 bits.
+// `ungroup` puts the answers back in the caller's order. Each pass moves a key or an answer twice, and 14 bits.
 #pragma once
 #include "layout.cuh"
 #include "tile.cuh"
@@ -22,34 +22,34 @@ struct Queries {
 
 // The places that a thread's rows have in their grouped tile, as one string of bits.
 template <u32 ITEMS> struct Places {
-  static constexpr u32 BITS = 13, UNITS = (ITEMS * BITS + 15) / 16;
+  static constexpr u32 BITS = 13, WORDS = (ITEMS * BITS + 31) / 32;
   static_assert(ITEMS * GROUP_THREADS <= 1u << BITS);
-  u32 units[UNITS + 1] = {};
+  u32 words[WORDS + 1] = {};
 
   DEVICE void set(u32 item, u32 place) {
-    u32 bits = place << item * BITS % 16;
-    units[item * BITS / 16] |= bits;
-    units[item * BITS / 16 + 1] |= bits >> 16;
+    u64 bits = u64(place) << item * BITS % 32;
+    words[item * BITS / 32] |= bits;
+    words[item * BITS / 32 + 1] |= bits >> 32;
   }
 
   DEVICE u32 get(u32 item) const {
-    return (units[item * BITS / 16] | units[item * BITS / 16 + 1] << 16) >> item * BITS % 16 & ((1u << BITS) - 1);
+    return (words[item * BITS / 32] | u64(words[item * BITS / 32 + 1]) << 32) >> item * BITS % 32 & ((1u << BITS) - 1);
   }
 
-  // Calls `action(unit, address)` for each 16 bits in use. A warp's are consecutive.
-  template <class Action> DEVICE void each_unit(const Queries& q, u16* all, Action action) {
-    const u32 used = (q.tile_rows / GROUP_THREADS * BITS + 15) / 16;
-    u16* own = computed_once(all + u64(blockIdx.x) * used * GROUP_THREADS + threadIdx.x);
+  // Calls `action(word, address)` for each word in use. A warp's are consecutive.
+  template <class Action> DEVICE void each_word(const Queries& q, u32* all, Action action) {
+    const u32 used = (q.tile_rows / GROUP_THREADS * BITS + 31) / 32;
+    u32* own = computed_once(all + blockIdx.x * used * GROUP_THREADS + threadIdx.x);
     UNROLL
-    for (u32 unit = 0; unit < UNITS; unit++)
-      if (unit < used) action(units[unit], own + unit * GROUP_THREADS);
+    for (u32 word = 0; word < WORDS; word++)
+      if (word < used) action(words[word], own + word * GROUP_THREADS);
   }
 };
 
 struct GroupArguments {
   Queries queries;
   void* grouped;
-  u16* places;  // may be null
+  u32* places;  // may be null
   u64 seed;
 };
 
@@ -80,7 +80,7 @@ template <class K, bool WHOLE> DEVICE void group_rows(const GroupArguments& a, K
     staged[place] = keys[item];
     places.set(item, place);
   });
-  if (a.places) places.each_unit(q, a.places, [](u32 unit, u16* at) { __stcg(at, u16(unit)); });
+  if (a.places) places.each_word(q, a.places, [](u32 word, u32* at) { __stcg(at, word); });
   for (u32 region = threadIdx.x; region <= q.regions; region += GROUP_THREADS)
     q.run_starts[region * q.tiles + blockIdx.x] = bins.start[region];
   __syncthreads();
@@ -98,7 +98,7 @@ WIDTH_KERNELS(group, GroupArguments, GROUP_THREADS, 2, group)
 
 struct UngroupArguments {
   Queries queries;
-  u16* places;
+  u32* places;
   void* answers;
 };
 
@@ -108,7 +108,7 @@ template <class T> DEVICE void ungroup(const UngroupArguments& a) {
   const u32 rows = a.queries.rows_in_tile(blockIdx.x);
   T* answers = static_cast<T*>(a.answers) + blockIdx.x * a.queries.tile_rows;
   Places<ITEMS> places;
-  places.each_unit(a.queries, a.places, [](u32& unit, const u16* at) { unit = __ldg(at); });
+  places.each_word(a.queries, a.places, [](u32& word, const u32* at) { word = __ldg(at); });
   UNROLL
   for (u32 item = 0; item < ITEMS; item++)
     if (u32 at = item * GROUP_THREADS + threadIdx.x; at < rows) staged[at] = __ldg(answers + at);

@@ -23,9 +23,9 @@ template <class K> DEVICE void note_window(const ThinArguments& a) {
   bool repeats = false;
   if (thread_in_grid() < a.window_rows) {
     K key = a.batch.key<K>(a.window_start + thread_in_grid());
-    volatile K* place = a.place_of(key);
-    repeats = *place == key;
-    if (!repeats) *place = key;
+    // A stale read only costs a count. Past L1, a heavy key's rows would queue for its place.
+    repeats = __ldca(a.place_of(key)) == key;
+    if (!repeats) __stcg(a.place_of(key), key);
   }
   if (u32 count = __syncthreads_count(repeats); threadIdx.x == 0) atomicAdd(a.repeats, count);
 }
