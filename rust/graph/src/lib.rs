@@ -1,0 +1,1 @@
+//! Maximal independent sets on the GPU, or on the CPU where there is none.
