@@ -15,6 +15,9 @@ pub mod cudpp;
 mod device;
 mod element;
 mod error;
+#[cfg(feature = "extension")]
+#[doc(hidden)]
+pub mod extension;
 mod index;
 mod keyed;
 mod lane;

@@ -19,6 +19,31 @@ pub fn host_run_kernels() -> Device {
     Device::on_gpu(Gpu::new(Arc::new(Emulator::default())))
 }
 
+/// A kind of device that tests run on.
+#[derive(Clone, Copy)]
+pub struct BackEnd {
+    /// `cpu`, `host` or `gpu`.
+    pub name: &'static str,
+    /// Makes one.
+    pub open: fn() -> Device,
+    /// Whether this machine has none.
+    pub missing: bool,
+}
+
+/// Says so if there is no GPU, and panics if `JCUHASH_DEVICE` asks for one.
+pub fn back_ends() -> [BackEnd; 3] {
+    let no_gpu = Device::gpu_count().err();
+    if let Some(cause) = &no_gpu {
+        assert_ne!(std::env::var("JCUHASH_DEVICE").as_deref(), Ok("cuda"), "{cause}");
+        eprintln!("The gpu tests are skipped: {cause}");
+    }
+    [
+        BackEnd { name: "cpu", open: || Device::cpu_with_threads(3).unwrap(), missing: false },
+        BackEnd { name: "host", open: host_run_kernels, missing: false },
+        BackEnd { name: "gpu", open: || Device::cuda(0).unwrap(), missing: no_gpu.is_some() },
+    ]
+}
+
 /// The same device with other thresholds.
 pub fn tuned(device: &Device, tuning: Tuning) -> Device {
     Device { tuning, ..device.clone() }

@@ -32,6 +32,8 @@ use self::export::Output;
 use self::find::Reader;
 use self::region::View;
 use self::simd::Instructions;
+#[cfg(feature = "extension")]
+pub use self::span::{elements, elements_mut};
 pub use self::team::{CORES, Team};
 use crate::Result;
 use crate::backend::{Answer, Backend, Erased, Memory};
@@ -79,7 +81,7 @@ impl Cpu {
     }
 
     /// The threads for a job of this many rows or buckets.
-    fn team(&self, rows: u64) -> Result<Team> {
+    pub fn team(&self, rows: u64) -> Result<Team> {
         let useful = match self.tuning.large_batches {
             Some(true) => rows,
             Some(false) => 1,

@@ -31,7 +31,26 @@ pub struct Properties {
     pub total_bytes: u64,
 }
 
-/// A kernel, by its name in `kernels/` and the widths that it is compiled for.
+/// Compiled kernels, or nothing in a build without nvcc. Two are the same if they lie at one address.
+#[derive(Clone, Copy)]
+pub struct Fatbin(pub &'static [u8]);
+
+/// The fatbin that the calling crate's build script has made. Use it once, in a `static`.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! embedded_fatbin {
+    () => {{
+        #[repr(align(16))]
+        struct Aligned<T: ?Sized>(T);
+        static BYTES: &Aligned<[u8]> = &Aligned(*include_bytes!(concat!(env!("OUT_DIR"), "/kernels.fatbin")));
+        Fatbin(&BYTES.0)
+    }};
+}
+
+/// The tables' kernels.
+pub static TABLES: Fatbin = embedded_fatbin!();
+
+/// A kernel, by its name in `kernels/`, which no other fatbin has, and the widths that it is compiled for.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Kernel {
     pub name: &'static str,
@@ -98,7 +117,7 @@ pub trait Driver: Send + Sync {
     fn copy(&self, stream: Stream, to: u64, from: u64, bytes: u64) -> Result<()>;
 
     /// `arguments` points to the kernel's one struct, of `bytes`.
-    fn launch(&self, stream: Stream, kernel: Kernel, grid: Grid, arguments: *const u8, bytes: usize) -> Result<()>;
+    fn launch(&self, stream: Stream, fatbin: Fatbin, kernel: Kernel, grid: Grid, arguments: *const u8, bytes: usize) -> Result<()>;
 
     fn record(&self, stream: Stream) -> Result<Box<dyn Event>>;
 

@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use parking_lot::Mutex;
 
-use super::driver::{Driver, Event, Grid, Kernel, Properties, Stream};
+use super::driver::{Driver, Event, Fatbin, Grid, Kernel, Properties, Stream};
 use crate::memory::Span;
 use crate::{Error, Result};
 
@@ -116,7 +116,7 @@ impl Driver for Emulator {
         Ok(())
     }
 
-    fn launch(&self, _: Stream, kernel: Kernel, grid: Grid, arguments: *const u8, bytes: usize) -> Result<()> {
+    fn launch(&self, _: Stream, _: Fatbin, kernel: Kernel, grid: Grid, arguments: *const u8, bytes: usize) -> Result<()> {
         let name = CString::new(kernel.to_string()).expect("a kernel's name has no NUL");
         let (mut threads, mut expected_bytes) = (0, 0);
         // SAFETY: the pointers are to live locals.

@@ -24,6 +24,8 @@ mod write;
 pub use context::{gpu_count, has_gpu, open};
 pub use dock::Dock;
 pub use driver::Stream;
+#[cfg(feature = "extension")]
+pub use driver::{Fatbin, Grid};
 pub use gpu::{Gpu, Lease};
 pub use queue::Queue;
 pub use uses::Uses;

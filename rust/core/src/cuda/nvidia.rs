@@ -9,23 +9,18 @@ use cudarc::driver::sys::{
     self, CUdevice_attribute, CUevent, CUevent_flags, CUfunction, CUfunction_attribute, CUmodule, CUpointer_attribute,
     CUresult, CUstream,
 };
-use parking_lot::RwLock;
+use parking_lot::{Mutex, RwLock};
 
 use super::context::{Context, check, driver_call};
-use super::driver::{Driver, Event, Grid, Kernel, Properties, Stream};
+use super::driver::{Driver, Event, Fatbin, TABLES, Grid, Kernel, Properties, Stream};
 use crate::error::require;
 use crate::memory::Span;
 use crate::{Error, Result};
 
-#[repr(align(16))]
-struct Aligned<T: ?Sized>(T);
-
-/// Empty in a build without nvcc.
-static FATBIN: &Aligned<[u8]> = &Aligned(*include_bytes!(concat!(env!("OUT_DIR"), "/kernels.fatbin")));
-
 pub struct Nvidia {
     context: Context,
-    module: usize,
+    /// By the address of their fatbin.
+    modules: Mutex<HashMap<usize, usize>>,
     properties: Properties,
     /// Each kernel's handle and block size, from its first launch on.
     functions: RwLock<HashMap<Kernel, (usize, u32)>>,
@@ -33,25 +28,36 @@ pub struct Nvidia {
 
 impl Nvidia {
     pub fn load(context: Context) -> Result<Nvidia> {
-        if FATBIN.0.is_empty() {
+        if TABLES.0.is_empty() {
             return Err(Error::Device("this library was built without nvcc, for the CPU only".into()));
         }
         let _entered = context.enter()?;
         let properties = read_properties(context.device)?;
-        let mut module = null_mut();
-        driver_call!(cuModuleLoadData(&mut module, FATBIN.0.as_ptr().cast()))
-            .map_err(|cause| Error::Device(format!("cannot load the kernels on {}: {cause}", properties.name)))?;
-        Ok(Nvidia { context, module: module as usize, properties, functions: RwLock::default() })
+        let driver = Nvidia { context, modules: Mutex::default(), properties, functions: RwLock::default() };
+        driver.module(TABLES).map(|_| driver)
     }
 
-    fn function(&self, kernel: Kernel) -> Result<(usize, u32)> {
+    /// Loads the fatbin into the current context, the first time.
+    fn module(&self, Fatbin(bytes): Fatbin) -> Result<CUmodule> {
+        let mut modules = self.modules.lock();
+        if let Some(&module) = modules.get(&bytes.as_ptr().addr()) {
+            return Ok(module as CUmodule);
+        }
+        let mut module = null_mut();
+        driver_call!(cuModuleLoadData(&mut module, bytes.as_ptr().cast()))
+            .map_err(|cause| Error::Device(format!("cannot load the kernels on {}: {cause}", self.properties.name)))?;
+        modules.insert(bytes.as_ptr().addr(), module as usize);
+        Ok(module)
+    }
+
+    fn function(&self, fatbin: Fatbin, kernel: Kernel) -> Result<(usize, u32)> {
         if let Some(&known) = self.functions.read().get(&kernel) {
             return Ok(known);
         }
         let name = CString::new(kernel.to_string()).expect("a kernel's name has no NUL");
         let (mut function, mut threads) = (null_mut(), 0);
         // SAFETY: the module is loaded in the current context. This is where a kernel's code goes to the card.
-        let found = unsafe { sys::cuModuleGetFunction(&mut function, self.module as CUmodule, name.as_ptr()) };
+        let found = unsafe { sys::cuModuleGetFunction(&mut function, self.module(fatbin)?, name.as_ptr()) };
         self.check_memory(found, 0, "cuModuleGetFunction")?;
         driver_call!(cuFuncGetAttribute(
             &mut threads,
@@ -206,9 +212,9 @@ impl Driver for Nvidia {
         driver_call!(cuMemcpyAsync(to, from, bytes as usize, stream.0 as CUstream))
     }
 
-    fn launch(&self, stream: Stream, kernel: Kernel, grid: Grid, arguments: *const u8, _bytes: usize) -> Result<()> {
+    fn launch(&self, stream: Stream, fatbin: Fatbin, kernel: Kernel, grid: Grid, arguments: *const u8, _bytes: usize) -> Result<()> {
         let _entered = self.context.enter()?;
-        let (function, threads) = self.function(kernel)?;
+        let (function, threads) = self.function(fatbin, kernel)?;
         let traced = log::log_enabled!(target: "kernels", log::Level::Trace);
         let start = traced.then(|| self.new_event(stream, CUevent_flags::CU_EVENT_DEFAULT)).transpose()?;
         let mut parameters = [arguments as *mut c_void];
@@ -242,7 +248,9 @@ impl Driver for Nvidia {
 impl Drop for Nvidia {
     fn drop(&mut self) {
         if let Ok(_entered) = self.context.enter() {
-            let _ = driver_call!(cuModuleUnload(self.module as CUmodule));
+            for &module in self.modules.get_mut().values() {
+ let _ = driver_call!(cuModuleUnload(module as CUmodule));
+}
         }
     }
 }

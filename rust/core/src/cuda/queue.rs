@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use bytemuck::Pod;
 
 use super::arguments::{BatchView, BucketArray, TableView};
-use super::driver::{Driver, Grid, Kernel, Stream};
+use super::driver::{Driver, Fatbin, Grid, Kernel, Stream, TABLES};
 use super::gpu::Gpu;
 use crate::Result;
 use crate::backend::{Answer, Backend, Erased, Memory};
@@ -82,9 +82,13 @@ impl Queue {
     }
 
     pub(super) fn launch<A>(&self, name: &'static str, widths: impl Widths, grid: Grid, arguments: &A) -> Result<()> {
+        self.launch_from(TABLES, name, widths, grid, arguments)
+    }
+
+    pub fn launch_from<A>(&self, fatbin: Fatbin, name: &'static str, widths: impl Widths, grid: Grid, arguments: &A) -> Result<()> {
         let kernel = Kernel { name, widths: widths.widths() };
         self.queue_up(|driver, stream| {
-            driver.launch(stream, kernel, grid, (&raw const *arguments).cast(), size_of::<A>())
+            driver.launch(stream, fatbin, kernel, grid, (&raw const *arguments).cast(), size_of::<A>())
         })
     }
 

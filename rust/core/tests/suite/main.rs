@@ -20,7 +20,7 @@ mod subject;
 mod tour;
 
 use jcuhash::Device;
-use jcuhash::testing::{self, Tuning};
+use jcuhash::testing::{self, BackEnd, Tuning};
 use libtest_mimic::{Arguments, Trial};
 
 /// A name, and the test of one device.
@@ -59,19 +59,8 @@ fn tunings() -> [(&'static str, Tuning); 3] {
 }
 
 fn main() {
-    let no_gpu = Device::gpu_count().err();
-    if let Some(cause) = &no_gpu {
-        assert_ne!(std::env::var("JCUHASH_DEVICE").as_deref(), Ok("cuda"), "{cause}");
-        eprintln!("The gpu tests are skipped: {cause}");
-    }
-    type Open = fn() -> Device;
-    let back_ends: [(&str, Open); 3] = [
-        ("cpu", || Device::cpu_with_threads(3).unwrap()),
-        ("host", testing::host_run_kernels),
-        ("gpu", || Device::cuda(0).unwrap()),
-    ];
     let mut trials = Vec::new();
-    for (back_end, open) in back_ends {
+    for BackEnd { name: back_end, open, missing } in testing::back_ends() {
         for (thresholds, tuning) in tunings() {
             for &(name, test) in MODULES.iter().copied().flatten() {
                 let name = format!("{back_end}::{thresholds}::{}", name.trim_start_matches("suite::"));
@@ -79,7 +68,7 @@ fn main() {
                     test(&testing::tuned(&open(), tuning));
                     Ok(())
                 });
-                trials.push(trial.with_ignored_flag(back_end == "gpu" && no_gpu.is_some()));
+                trials.push(trial.with_ignored_flag(missing));
             }
         }
     }

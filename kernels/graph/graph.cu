@@ -1,0 +1,3 @@
+// The one translation unit of the graphs' kernels.
+#include "adjacency.cuh"
+#include "decide.cuh"
