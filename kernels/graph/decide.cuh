@@ -1,5 +1,6 @@
 // Finding the set, in rounds of one launch each. An open vertex joins if no neighbour is in the set, or open and before
-// it in the order; it then puts its neighbours out. No thread waits for another, and the first open vertex always joins.
+// it in the order; it then puts its neighbours out. No thread waits for another, and the first open vertex always
+// joins.
 //
 // A round reads the status of each vertex in the tiles that have an open one, and for each open vertex the statuses of
 // its neighbours, up to the first that holds it back.

@@ -30,6 +30,7 @@ pub struct Erased {
 pub enum Selection {
     /// The first, and each that differs from the one before.
     Changes,
+    /// To these bits.
     Equal(u64),
     /// As an unsigned number.
     AtLeast(u64),

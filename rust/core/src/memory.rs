@@ -11,7 +11,9 @@ use crate::error::require;
 /// keeps the memory alive while a back end works on it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Span {
+    /// Of the first element.
     pub address: u64,
+    /// In elements.
     pub len: u64,
     /// 1, 4 or 8; or 0 for the values of a set, which take no memory.
     pub width: u32,
@@ -36,10 +38,11 @@ impl Span {
         Ok(Span { address, len, width })
     }
 
-    pub fn bytes(self) -> u64 {
+    pub(crate) fn bytes(self) -> u64 {
         self.len * u64::from(self.width)
     }
 
+    /// `len` of the elements, from number `from` on.
     pub fn slice(self, from: u64, len: u64) -> Span {
         assert!(from + len <= self.len, "a slice lies within its span");
         Span { address: self.address + from * u64::from(self.width), len, width: self.width }
@@ -50,7 +53,7 @@ impl Span {
         lens.into_iter().scan(0, move |from, len| Some(self.slice(std::mem::replace(from, *from + len), len)))
     }
 
-    pub fn overlaps(self, other: Span) -> bool {
+    pub(crate) fn overlaps(self, other: Span) -> bool {
         self.address.max(other.address) < (self.address + self.bytes()).min(other.address + other.bytes())
     }
 }
@@ -97,11 +100,13 @@ impl Buffer {
 
 /// Elements together with the buffer that holds them.
 pub struct Array {
+    /// The elements.
     pub span: Span,
-    pub buffer: Buffer,
+    pub(crate) buffer: Buffer,
 }
 
 impl Array {
+    /// Forgets the elements from `len` on, and keeps their memory.
     pub fn truncate(&mut self, len: u64) {
         self.span = self.span.slice(0, len);
     }

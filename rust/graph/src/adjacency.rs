@@ -58,7 +58,9 @@ impl Adjacency {
         let of_vertex = |vertex: usize| {
             let all = &neighbours[offsets[vertex] as u32 as usize..offsets[vertex + 1] as u32 as usize];
             let ids = &ids;
-            all.iter().filter(move |&&other| other as usize > vertex).map(move |&other| (ids[vertex], ids[other as usize]))
+            all.iter()
+                .filter(move |&&other| other as usize > vertex)
+                .map(move |&other| (ids[vertex], ids[other as usize]))
         };
         Ok((0..ids.len()).flat_map(of_vertex).unzip())
     }
@@ -81,7 +83,8 @@ fn list_arcs(work: &Work, from: Input<i64>, to: Input<i64>, rows: u64) -> Result
         index.add(&ids, &mut vertex_of)?;
         index.ids_of(&by_appearance, &mut vertex_of)?;
     }
-    let edges = NumberedEdges { from: span_of(&from_numbers), to: span_of(&to_numbers), vertex_of: span_of(&vertex_of) };
+    let edges =
+        NumberedEdges { from: span_of(&from_numbers), to: span_of(&to_numbers), vertex_of: span_of(&vertex_of) };
     let arcs = work.array(2 * rows, 8, Lifetime::Scratch)?;
     let pair_up = if work.device().is_gpu() { cuda::make_arcs } else { cpu::make_arcs };
     // SAFETY: the arrays are the device's, and the index gave each end a number below the count of vertices.

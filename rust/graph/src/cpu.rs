@@ -27,8 +27,9 @@ fn tabulate<T: Send>(work: &Work, out: &mut [T], element: impl Fn(usize) -> T + 
 /// The spans are live on the device, and `arcs`, twice as long as the edges, is this call's alone.
 pub unsafe fn make_arcs(work: &Work, edges: &NumberedEdges, arcs: Span) -> Result<()> {
     // SAFETY: the caller's promise.
-    let ([from, to, vertex_of], arcs) =
-        unsafe { ([edges.from, edges.to, edges.vertex_of].map(|span| elements::<u32>(span)), elements_mut::<u64>(arcs)) };
+    let ([from, to, vertex_of], arcs) = unsafe {
+        ([edges.from, edges.to, edges.vertex_of].map(|span| elements::<u32>(span)), elements_mut::<u64>(arcs))
+    };
     tabulate(work, arcs.as_chunks_mut().0, |edge| {
         match [from[edge], to[edge]].map(|number| u64::from(vertex_of[number as usize])) {
             [from, to] if from == to => [(vertex_of.len() as u64) << 32; 2],

@@ -15,6 +15,7 @@ const TASKS_PER_THREAD: usize = 8;
 pub static CORES: Lazy<usize> = Lazy::new(|| std::thread::available_parallelism().map_or(1, NonZero::get));
 static POOL: OnceCell<ThreadPool> = OnceCell::new();
 
+/// A number of threads, the calling one among them.
 #[derive(Clone, Copy)]
 pub struct Team {
     size: usize,
@@ -22,7 +23,7 @@ pub struct Team {
 }
 
 impl Team {
-    pub fn new(size: usize) -> Result<Team> {
+    pub(crate) fn new(size: usize) -> Result<Team> {
         if size <= 1 {
             return Ok(Team { size: 1, pool: None });
         }
@@ -34,7 +35,7 @@ impl Team {
         Ok(Team { size, pool: Some(pool) })
     }
 
-    pub fn size(self) -> usize {
+    pub(crate) fn size(self) -> usize {
         self.size
     }
 

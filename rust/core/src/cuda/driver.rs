@@ -67,13 +67,14 @@ impl fmt::Display for Kernel {
 /// How much to launch, never nothing. A kernel's launch bounds give its block size.
 #[derive(Clone, Copy)]
 pub enum Grid {
+    /// Exactly this many blocks.
     Blocks(u64),
     /// At least this many threads.
     Threads(u64),
 }
 
 impl Grid {
-    pub fn blocks(self, block_threads: u32) -> u32 {
+    pub(super) fn blocks(self, block_threads: u32) -> u32 {
         let blocks = match self {
             Grid::Blocks(blocks) => blocks,
             Grid::Threads(threads) => threads.div_ceil(block_threads.into()),
@@ -117,7 +118,15 @@ pub trait Driver: Send + Sync {
     fn copy(&self, stream: Stream, to: u64, from: u64, bytes: u64) -> Result<()>;
 
     /// `arguments` points to the kernel's one struct, of `bytes`.
-    fn launch(&self, stream: Stream, fatbin: Fatbin, kernel: Kernel, grid: Grid, arguments: *const u8, bytes: usize) -> Result<()>;
+    fn launch(
+        &self,
+        stream: Stream,
+        fatbin: Fatbin,
+        kernel: Kernel,
+        grid: Grid,
+        arguments: *const u8,
+        bytes: usize,
+    ) -> Result<()>;
 
     fn record(&self, stream: Stream) -> Result<Box<dyn Event>>;
 

@@ -116,7 +116,15 @@ impl Driver for Emulator {
         Ok(())
     }
 
-    fn launch(&self, _: Stream, _: Fatbin, kernel: Kernel, grid: Grid, arguments: *const u8, bytes: usize) -> Result<()> {
+    fn launch(
+        &self,
+        _: Stream,
+        _: Fatbin,
+        kernel: Kernel,
+        grid: Grid,
+        arguments: *const u8,
+        bytes: usize,
+    ) -> Result<()> {
         let name = CString::new(kernel.to_string()).expect("a kernel's name has no NUL");
         let (mut threads, mut expected_bytes) = (0, 0);
         // SAFETY: the pointers are to live locals.

@@ -12,7 +12,7 @@ use cudarc::driver::sys::{
 use parking_lot::{Mutex, RwLock};
 
 use super::context::{Context, check, driver_call};
-use super::driver::{Driver, Event, Fatbin, TABLES, Grid, Kernel, Properties, Stream};
+use super::driver::{Driver, Event, Fatbin, Grid, Kernel, Properties, Stream, TABLES};
 use crate::error::require;
 use crate::memory::Span;
 use crate::{Error, Result};
@@ -212,7 +212,15 @@ impl Driver for Nvidia {
         driver_call!(cuMemcpyAsync(to, from, bytes as usize, stream.0 as CUstream))
     }
 
-    fn launch(&self, stream: Stream, fatbin: Fatbin, kernel: Kernel, grid: Grid, arguments: *const u8, _bytes: usize) -> Result<()> {
+    fn launch(
+        &self,
+        stream: Stream,
+        fatbin: Fatbin,
+        kernel: Kernel,
+        grid: Grid,
+        arguments: *const u8,
+        _bytes: usize,
+    ) -> Result<()> {
         let _entered = self.context.enter()?;
         let (function, threads) = self.function(fatbin, kernel)?;
         let traced = log::log_enabled!(target: "kernels", log::Level::Trace);
@@ -249,8 +257,8 @@ impl Drop for Nvidia {
     fn drop(&mut self) {
         if let Ok(_entered) = self.context.enter() {
             for &module in self.modules.get_mut().values() {
- let _ = driver_call!(cuModuleUnload(module as CUmodule));
-}
+                let _ = driver_call!(cuModuleUnload(module as CUmodule));
+            }
         }
     }
 }

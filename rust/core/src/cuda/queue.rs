@@ -85,7 +85,14 @@ impl Queue {
         self.launch_from(TABLES, name, widths, grid, arguments)
     }
 
-    pub fn launch_from<A>(&self, fatbin: Fatbin, name: &'static str, widths: impl Widths, grid: Grid, arguments: &A) -> Result<()> {
+    pub fn launch_from<A>(
+        &self,
+        fatbin: Fatbin,
+        name: &'static str,
+        widths: impl Widths,
+        grid: Grid,
+        arguments: &A,
+    ) -> Result<()> {
         let kernel = Kernel { name, widths: widths.widths() };
         self.queue_up(|driver, stream| {
             driver.launch(stream, fatbin, kernel, grid, (&raw const *arguments).cast(), size_of::<A>())

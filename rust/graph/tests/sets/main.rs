@@ -34,8 +34,11 @@ fn check(device: &Device, edges: &Edges) -> Vec<i64> {
 
 fn random_graphs(device: &Device) {
     let mut random = SmallRng::seed_from_u64(1);
-    for (case, (vertices, rows)) in [(1, 1), (2, 9), (40, 30), (60, 2500), (2049, 5000), (5000, 6000)].iter().enumerate() {
-        let mut ids: Vec<i64> = (0..*vertices).map(|id| if case % 2 == 0 { id - 20 } else { random.random() }).collect();
+    for (case, (vertices, rows)) in
+        [(1, 1), (2, 9), (40, 30), (60, 2500), (2049, 5000), (5000, 6000)].iter().enumerate()
+    {
+        let mut ids: Vec<i64> =
+            (0..*vertices).map(|id| if case % 2 == 0 { id - 20 } else { random.random() }).collect();
         ids.iter_mut().zip([-1, i64::MIN, i64::MAX, 0]).for_each(|(id, edge_case)| *id = edge_case);
         // Cubes favour the first vertices, which gives degrees of every size.
         let mut end = |power| ids[(random.random::<f64>().powi(power) * ids.len() as f64) as usize];
@@ -94,7 +97,15 @@ fn declared_vertices_count_and_take_no_memory(device: &Device) {
         Graph::read(device, "star.mtx", file.as_bytes()).unwrap()
     };
     assert_eq!(read(5).vertices().to_vec().unwrap(), [1, 2, 3, 4, 5]);
-    assert!(read(300_000).maximal_independent_set().unwrap().to_vec().unwrap().into_iter().eq((1..=300_000).filter(|&id| id != 3)));
+    assert!(
+        read(300_000)
+            .maximal_independent_set()
+            .unwrap()
+            .to_vec()
+            .unwrap()
+            .into_iter()
+            .eq((1..=300_000).filter(|&id| id != 3))
+    );
     let huge = read(2_000_000_000);
     assert_eq!((huge.vertex_count(), huge.maximal_independent_set().unwrap().len()), (2_000_000_000, 1_999_999_999));
 }
