@@ -65,10 +65,7 @@ impl Counts {
         }
         // Some files count an edge once and list it in both directions, but a loop only once.
         let loops = file.from.iter().zip(&file.to).filter(|(from, to)| from == to).count() as i64;
-        if rows != edges
-            && ![rows, rows + loops, rows - loops].contains(&(2 * edges))
-            && (rows / 2 != edges || loops == 0)
-        {
+        if rows != edges && (rows - 2 * edges).abs() > loops {
             return Err(refuse(format!("{edges} edges, but there are {rows}")));
         }
 

@@ -80,10 +80,16 @@ fn read_opening(lines: &mut Lines, comments: &mut Comments, fields: &mut Fields)
         } else if let Some(layout) = first_edge(lines, fields, &last_comment).filter(|_| !is_prose) {
             return match first_text {
                 None => Ok(Some(layout)),
-                Some((Some(header), _)) if texts == 1 => Ok(Some(header)),
+                Some((Some(header), _)) if texts == 1 && header.shares_delimiter(&layout) => Ok(Some(header)),
                 Some((_, error)) => Err(error),
             };
         } else {
+            // Below what can be a header, a line with a number is a damaged row, and the better one to report.
+            if let (1, Some((Some(_), error))) = (texts, &mut first_text)
+                && bad_id(line, fields).is_some()
+            {
+                *error = not_an_edge(lines, fields);
+            }
             texts += 1;
             first_text.get_or_insert_with(|| (header(lines, fields, Names::implied_ends), not_an_edge(lines, fields)));
         }
@@ -128,19 +134,27 @@ fn split_by_any(line: &[u8], fields: &mut Fields, suits: impl Fn(&Fields) -> boo
 
 /// The error for the present line, should it turn out to be neither a title nor a header.
 fn not_an_edge(lines: &Lines, fields: &mut Fields) -> Error {
-    let line = lines.text();
-    let is_split = split_by_any(line, fields, |fields| fields.filled() > 1).is_some();
-    let has_number = is_split && fields.iter(line).take(2).any(id::is_numeric);
-    match fields.iter(line).take(2).find_map(|field| id::parse(field).err()) {
-        Some(cause) if has_number => lines.invalid(cause),
-        _ => lines.invalid(format!(
-            "{} is neither two integer ids nor a header that names the columns source and target",
-            quoted(line)
-        )),
-    }
+    lines.invalid(bad_id(lines.text(), fields).unwrap_or_else(|| {
+        format!(
+            "{} is not two integer ids, a header that names source and target, or a # comment",
+            quoted(lines.text())
+        )
+    }))
+}
+
+/// What is wrong with the ids of a line that has a number among its first two fields.
+fn bad_id(line: &[u8], fields: &mut Fields) -> Option<String> {
+    split_by_any(line, fields, |fields| fields.count() > 1)?;
+    let ends = [0, 1].map(|column| fields.get(line, column));
+    ends.into_iter().find_map(|end| id::parse(end).err()).filter(|_| ends.into_iter().any(id::is_numeric))
 }
 
 impl Layout {
+    /// Whether a header is split as the first row is. If not, it is a title. Tabs and spaces may mix.
+    fn shares_delimiter(&self, row: &Layout) -> bool {
+        self.delimiter == row.delimiter || [Delimiter::TAB, Delimiter::Blanks].contains(&row.delimiter)
+    }
+
     /// Only under a header may cells be empty: without one, that is how a spreadsheet pads an adjacency list.
     fn fits(&self, fields: &Fields) -> bool {
         let filled = fields.filled();

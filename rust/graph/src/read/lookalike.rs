@@ -45,7 +45,7 @@ impl Lookalike {
         }
     }
 
-    /// What the whole file, whose rows are equally long, could be as well as an edge list. `lines` follow the first row.
+    /// What else a whole file with equally long rows could be. `lines` is how many follow the first row.
     pub fn of_even_rows(&self, file: &EdgeFile, lines: u64) -> Option<&'static str> {
         let rows = file.from.len() as i64 - 1;
         if rows < 1 {

@@ -70,6 +70,7 @@ impl Read for Trickle<'_> {
 fn edge_lists_are_read_as_people_save_them() {
     for text in [
         "10 20\n20 30",
+        "a b\n10\t20\n20 30\n",
         "  10   20 \n\n20\t30\n",
         "10\t\t20\r20 30\r",
         "10\t20\tNew York\n20\t30\tRome\n",
@@ -174,6 +175,8 @@ fn damaged_edge_lists_are_refused() {
     assert_cut("1,2\n3,\"4", 2, "quote");
     assert_cut("1 2 {}\n3 4 {'wei", 2, "not closed");
     assert_invalid("1,2\n#N/A,4\n", 2, "#N/A");
+    assert_invalid("a,b\nNaN,2\n3,4\n", 2, "NaN");
+    assert_invalid("Old roads\n1,2\n", 1, "Old roads");
     assert_invalid("NaN,2\n3,4\n", 1, "NaN");
     assert_invalid("1\t2\t5\n3\t\t5\n", 2, "not an integer");
     assert_invalid("1 2\n3 4\0\0\0\0", 2, "zero byte");
