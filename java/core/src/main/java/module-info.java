@@ -9,5 +9,6 @@ module jcuhash {
   exports jcuhash;
   exports jcuhash.internal to
       jcuda,
-      jcuda.jcudpp;
+      jcuda.jcudpp,
+      jcuhash.graph;
 }

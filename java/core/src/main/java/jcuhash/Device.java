@@ -4,6 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import java.util.ArrayList;
 import java.util.List;
+import jcuhash.internal.Access;
+import jcuhash.internal.Batch;
 import jcuhash.internal.DeviceNatives;
 import jcuhash.internal.DeviceProperty;
 import jcuhash.internal.NativeLibrary;
@@ -17,6 +19,21 @@ import org.jspecify.annotations.Nullable;
  * context. Devices are equal if they share memory, whatever their streams or threads.
  */
 public final class Device {
+  static {
+    Access.grant(
+        new Access() {
+          @Override
+          public Resource resource(Device device) {
+            return Device.resource(device);
+          }
+
+          @Override
+          public Batch input(Column<?> column, String name) {
+            return Column.input(column, name);
+          }
+        });
+  }
+
   private final Resource resource;
   private final int ordinal;
 
@@ -107,7 +124,7 @@ public final class Device {
     DeviceNatives.synchronize(resource);
   }
 
-  /** {@return the bytes that this library's live tables and columns hold on the device} */
+  /** {@return the bytes that this library's live tables, columns and graphs hold on the device} */
   public long bytesInUse() {
     return DeviceNatives.bytesInUse(resource);
   }

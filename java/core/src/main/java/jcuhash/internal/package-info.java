@@ -3,7 +3,7 @@
  * with any release.
  *
  * <p>Call {@link jcuhash.internal.NativeLibrary#load()} before a native method. Those behind the
- * package {@link jcuhash} throw its exceptions, and the others {@link
+ * packages {@link jcuhash} and {@code jcuhash.graph} throw their exceptions, and the others {@link
  * jcuhash.internal.StatusException}.
  */
 @NullMarked

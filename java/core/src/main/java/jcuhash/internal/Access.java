@@ -1,0 +1,31 @@
+package jcuhash.internal;
+
+import static java.util.Objects.requireNonNull;
+
+import jcuhash.Column;
+import jcuhash.Device;
+import org.jspecify.annotations.Nullable;
+
+/** What JCuHash's other modules need of the package {@link jcuhash} beyond its public API. */
+public abstract class Access {
+  private static volatile @Nullable Access granted;
+
+  protected Access() {}
+
+  /** {@link Device} calls this as its class is initialized. */
+  public static void grant(Access access) {
+    granted = access;
+  }
+
+  /** Checks the argument {@code device}. That one exists shows that access has been granted. */
+  public static Access through(Device device) {
+    requireNonNull(device, "device");
+    return requireNonNull(granted);
+  }
+
+  /** The device as a native method takes it. */
+  public abstract Resource resource(Device device);
+
+  /** Checks the argument {@code name}, which a call reads. */
+  public abstract Batch input(Column<?> column, String name);
+}
