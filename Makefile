@@ -1,6 +1,7 @@
 # A thin front for Cargo and Gradle. It needs Rust, a JDK and a C compiler; scripts/toolchain.sh provides the rest.
 #
 #   make sample          build, then run the hash sample
+#   make independent-set build, then run the graph sample on the file that GRAPH names
 #   make test            every linter and test; on the GPU too where there is one
 #   make test-consumers  the part of that which installs a clone of the last commit and builds consumers/ against it
 #   make format          format the Rust, Java and CUDA sources
@@ -17,17 +18,23 @@ RELEASE_LIBRARY := target/dist/release/libjcuhash.so
 BENCH_RUST := target/release/libjcuhash_bench.so target/release/jcuhash-cpu-bench
 RUST_CONSUMER := consumers/rust/src/main.rs
 
-.PHONY: sample test test-consumers format dist install gpu-bundle bench charts library release-library bench-programs
+.PHONY: sample independent-set test test-consumers format dist install gpu-bundle bench charts
+.PHONY: library release-library bench-programs
 # Cargo and Gradle run their own work in parallel, and two Gradle builds must not share a folder.
 .NOTPARALLEL:
 
 sample: library
 	$(GRADLE) --quiet sample
 
+independent-set: library
+	$(GRADLE) --quiet sampleJars
+	@java --enable-native-access=ALL-UNNAMED -cp 'build/samples/*' IndependentSet $(if $(GRAPH),"$(GRAPH)")
+
 test: library
 	$(CARGO) fmt --all --check -- $(RUST_CONSUMER)
 	scripts/clang-format.sh --dry-run --Werror
 	$(CARGO) clippy --workspace --all-targets -- -D warnings
+	$(CARGO) clippy -p jcuhash-bridge --no-default-features -- -D warnings
 	$(CARGO) test --workspace
 	$(GRADLE) check
 	$(MAKE) test-consumers
