@@ -5,10 +5,10 @@ import static jcuhash.DataType.DOUBLE;
 import static jcuhash.DataType.FLOAT;
 import static jcuhash.DataType.INT;
 import static jcuhash.tests.Refusals.assertClosed;
+import static jcuhash.tests.Refusals.assertNamed;
 import static jcuhash.tests.Refusals.assertRefused;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
-import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.io.InputStream;
@@ -186,11 +186,5 @@ class ArgumentsTest {
           () -> table.call(kind == Kind.MAP ? "entries" : "keys"));
     }
     assertTrue(table.container().toString().endsWith(", closed]"));
-  }
-
-  private static void assertNamed(String name, Executable... calls) {
-    for (Executable call : calls) {
-      assertEquals(name, assertThrows(NullPointerException.class, call).getMessage());
-    }
   }
 }

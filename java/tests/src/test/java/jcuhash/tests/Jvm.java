@@ -11,6 +11,7 @@ import java.nio.file.Path;
 import java.util.List;
 import jcuda.jcudpp.JCudpp;
 import jcuda.runtime.JCuda;
+import jcuhash.graph.Graph;
 import jcuhash.internal.NativeLibrary;
 
 /** Runs a program in a JVM of its own, for what a process decides only once. */
@@ -79,6 +80,7 @@ final class Jvm {
         String.join(
             File.pathSeparator,
             jar(NativeLibrary.class),
+            jar(Graph.class),
             jar(JCudpp.class),
             jcuda,
             jar(SAMPLE),
@@ -106,12 +108,16 @@ final class Jvm {
     paths =
         List.of(
             "--enable-native-access=jcuhash",
-            "--add-modules=jcuda.jcudpp",
+            "--add-modules=jcuda.jcudpp,jcuhash.graph",
             "-cp",
             jar(SAMPLE),
             "-p",
             String.join(
-                File.pathSeparator, jar(NativeLibrary.class), jar(JCudpp.class), jar(JCuda.class)));
+                File.pathSeparator,
+                jar(NativeLibrary.class),
+                jar(Graph.class),
+                jar(JCudpp.class),
+                jar(JCuda.class)));
     return this;
   }
 

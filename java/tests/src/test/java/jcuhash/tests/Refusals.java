@@ -1,5 +1,6 @@
 package jcuhash.tests;
 
+import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
@@ -17,6 +18,12 @@ final class Refusals {
 
   static void assertRefused(String cause, Executable call) {
     assertFails(IllegalArgumentException.class, cause, call);
+  }
+
+  static void assertNamed(String name, Executable... calls) {
+    for (Executable call : calls) {
+      assertEquals(name, assertThrows(NullPointerException.class, call).getMessage());
+    }
   }
 
   static void assertClosed(Executable... calls) {
