@@ -7,6 +7,7 @@ shopt -s nullglob
 readonly JDK_VERSIONS=(17 25)
 readonly MACHINE_CODE="70 75 80 90 100 120"
 readonly PTX=70
+readonly GRADLE_JARS=build/install/consumer/lib
 
 root=$(cd "$(dirname "$0")/.." && pwd)
 url=file://$root
@@ -45,7 +46,7 @@ install_clone() {
   ln -s "$cargo_cache" "$clone/target"
   make -C "$clone" install dist GRADLE_FLAGS="--no-daemon --quiet -Dmaven.repo.local=$repository"
   # The consumers get nothing else.
-  mv "$clone/build/dist" "$clone/consumers" "$clone/samples/JCudppHashSample.java" "$scratch/"
+  mv "$clone/build/dist" "$clone/consumers" "$clone/samples" "$scratch/"
   rm -rf "$clone"
 }
 
@@ -56,7 +57,7 @@ architectures() {
 
 check_installed_library() {
   local artifact suffix library=$scratch/libjcuhash.so fatbin=$scratch/kernels.fatbin
-  for artifact in jcuhash jcuhash-jcudpp jcuhash-runtime; do
+  for artifact in jcuhash jcuhash-graph jcuhash-jcudpp jcuhash-runtime; do
     for suffix in .pom -sources.jar -javadoc.jar; do
       compgen -G "$repository/org/jcuhash/$artifact/*/*$suffix" >/dev/null || fail "$artifact has no $suffix"
     done
@@ -75,19 +76,25 @@ check_installed_library() {
   expect "PTX for $PTX" "$PTX" architectures --list-ptx "$fatbin"
 }
 
-# Copies the Java consumer $1 to a new folder for JDK $2, and goes there.
+# Copies the Java consumer $1 to a new folder for JDK $2, adds the sample $3, and goes there.
 enter_java_consumer() {
   cp -r "$scratch/consumers/$1" "$scratch/$1-$2"
   cd "$scratch/$1-$2"
-  install -D -t src/main/java "$scratch/JCudppHashSample.java"
+  install -D -t src/main/java "$scratch/samples/$3.java"
 }
 
-# Runs the sample from the classes in $2, with the jars in the folder $3.
+# Leaves the consumer in consumer.jar, and what it depends on in $GRADLE_JARS.
+build_with_gradle() {
+  "$gradle" --no-daemon --quiet "-Dmaven.repo.local=$repository" installDist
+  mv "$GRADLE_JARS/consumer.jar" .
+}
+
+# Runs a sample from the classes in $2, with the jars in the folder $3, of which it needs the module $4. The rest is
+# its name and arguments.
 run_sample() {
-  local java=$JAVA_HOME/bin/java passed=$'Device: [^\n]+\nPASSED'
-  expect "$1, class path" "$passed" "$java" --enable-native-access=ALL-UNNAMED -cp "$2:$3/*" JCudppHashSample
-  expect "$1, module path" "$passed" \
-    "$java" --enable-native-access=jcuhash -p "$3" --add-modules jcuda.jcudpp -cp "$2" JCudppHashSample
+  local java=$JAVA_HOME/bin/java passed=$'Device: [^\n]+\n(Graph: [^\n]+\nIndependent set: [^\n]+\n)?PASSED'
+  expect "$1, class path" "$passed" "$java" --enable-native-access=ALL-UNNAMED -cp "$2:$3/*" "${@:5}"
+  expect "$1, module path" "$passed" "$java" --enable-native-access=jcuhash -p "$3" --add-modules "$4" -cp "$2" "${@:5}"
 }
 
 test_java_consumers() (
@@ -100,18 +107,21 @@ test_java_consumers() (
   # The JVM announces these.
   unset JAVA_TOOL_OPTIONS JDK_JAVA_OPTIONS _JAVA_OPTIONS
 
-  enter_java_consumer gradle "$1"
-  "$gradle" --no-daemon --quiet "-Dmaven.repo.local=$repository" installDist
-  mv build/install/consumer/lib/consumer.jar .
-  run_sample "Gradle on JDK $1" consumer.jar build/install/consumer/lib
+  enter_java_consumer gradle "$1" JCudppHashSample
+  build_with_gradle
+  run_sample "Gradle on JDK $1" consumer.jar "$GRADLE_JARS" jcuda.jcudpp JCudppHashSample
+
+  enter_java_consumer graph "$1" IndependentSet
+  build_with_gradle
+  run_sample "Graphs on JDK $1" consumer.jar "$GRADLE_JARS" jcuhash.graph IndependentSet ring.txt
 
   if [[ -z $maven ]]; then
     echo "skipped: the Maven consumer, since there is no mvn"
     return
   fi
-  enter_java_consumer maven "$1"
+  enter_java_consumer maven "$1" JCudppHashSample
   "$maven" --batch-mode --quiet "-Dmaven.repo.local=$repository" compile dependency:copy-dependencies
-  run_sample "Maven on JDK $1" target/classes target/dependency
+  run_sample "Maven on JDK $1" target/classes target/dependency jcuda.jcudpp JCudppHashSample
 )
 
 test_c_consumer() {
