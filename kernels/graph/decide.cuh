@@ -10,7 +10,7 @@
 // A warp has `WARP * TILE_ITEMS` consecutive vertices, and a block's make a tile.
 constexpr u32 TILE_THREADS = 256, TILE_ITEMS = 8;
 // A thread asks for this many neighbours at a time: more hide more latency, but are often asked for in vain.
-constexpr u32 NEIGHBOURS_AT_ONCE = 2;
+constexpr u32 NEIGHBOURS_AT_ONCE = 4;
 // A vertex with more arcs than these is shared among a warp, or among the block.
 constexpr u32 THREAD_ARCS = 32, WARP_ARCS = 2048;
 
@@ -155,5 +155,5 @@ template <class Encoding> DEVICE void decide_round(const DecideArguments& a) {
   if (held) *static_cast<volatile u32*>(a.last_open) = a.round;
   else a.settled[blockIdx.x] = true;
 }
-KERNEL(decide_plain, DecideArguments, TILE_THREADS, 6, decide_round<Plain>)
-KERNEL(decide_few_flips, DecideArguments, TILE_THREADS, 6, decide_round<FewFlips>)
+KERNEL(decide_plain, DecideArguments, TILE_THREADS, 8, decide_round<Plain>)
+KERNEL(decide_few_flips, DecideArguments, TILE_THREADS, 8, decide_round<FewFlips>)
