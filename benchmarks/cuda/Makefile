@@ -1,5 +1,5 @@
 # Builds build/bench/jcuhash-bench. The root Makefile runs this from the root, after it has built the Rust libraries.
-# The target `test` tries the workloads and the checks on the host, and needs neither a GPU nor those.
+# The target `test` tries the workloads, checks and energy windows on the host, and needs neither a GPU nor those.
 
 # The machine code to make. Later cards compile its PTX; an earlier card needs its own number here.
 BENCH_CUDA_ARCH ?= 90
@@ -25,7 +25,7 @@ build/bench/jcuhash-bench: $(OBJECT_DIR)/jcuhash-bench
 
 # The libraries are found at run time beside the program, so a change to them rebuilds nothing here.
 $(OBJECT_DIR)/jcuhash-bench: $(OBJECTS)
-	$(NVCC) $(ARCH) -cudart static -o $@ $^ -L$(BENCH_LIBRARY_DIR) -ljcuhash -ljcuhash_bench \
+	$(NVCC) $(ARCH) -cudart static -o $@ $^ -L$(BENCH_LIBRARY_DIR) -ljcuhash -ljcuhash_bench -ldl \
 	  -Xlinker -s,-rpath,'$$ORIGIN'
 
 $(OBJECT_DIR)/%.o: $(SOURCE_DIR)/%
@@ -37,17 +37,21 @@ host_objects = $(patsubst %,$(HOST_DIR)/%.o,tests/host_memory.cpp $(1))
 CHECKS_OBJECTS := $(call host_objects,tests/checks_test.cpp checks.cu workload.cu)
 MAP_OBJECTS := $(call host_objects,tests/map_scenarios_test.cpp batch.cu model.cu result.cpp device/host_clock.cpp \
                device/memory_use.cpp scenarios/churn.cpp scenarios/map_contest.cpp scenarios/map_operations.cpp \
-               scenarios/sweep.cpp)
-TEST_OBJECTS := $(sort $(CHECKS_OBJECTS) $(MAP_OBJECTS))
+               scenarios/sweep.cpp scenarios/energy.cpp device/window.cpp statistics.cpp)
+ENERGY_OBJECTS := $(call host_objects,tests/energy_test.cpp device/window.cpp result.cpp statistics.cpp)
+TEST_OBJECTS := $(sort $(CHECKS_OBJECTS) $(MAP_OBJECTS) $(ENERGY_OBJECTS))
+TESTS := $(HOST_DIR)/checks-test $(HOST_DIR)/map-scenarios-test $(HOST_DIR)/energy-test
 
-test: $(HOST_DIR)/checks-test $(HOST_DIR)/map-scenarios-test
+test: $(TESTS)
 	$(HOST_DIR)/checks-test
 	$(HOST_DIR)/map-scenarios-test
+	$(HOST_DIR)/energy-test
 .PHONY: test
 
 $(HOST_DIR)/checks-test: $(CHECKS_OBJECTS)
 $(HOST_DIR)/map-scenarios-test: $(MAP_OBJECTS)
-$(HOST_DIR)/checks-test $(HOST_DIR)/map-scenarios-test:
+$(HOST_DIR)/energy-test: $(ENERGY_OBJECTS)
+$(TESTS):
 	$(NVCC) $(ARCH) -cudart none -o $@ $^
 
 # Thrust's serial back end runs the card's code on the host.

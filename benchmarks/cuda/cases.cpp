@@ -2,6 +2,7 @@
 
 #include "scenarios/build_and_find.hpp"
 #include "scenarios/churn.hpp"
+#include "scenarios/energy.hpp"
 #include "scenarios/map_operations.hpp"
 #include "scenarios/one_key.hpp"
 #include "scenarios/repeats.hpp"
@@ -29,6 +30,7 @@ std::vector<Case> all_cases() {
       {"merge-16", std::bind(merges, 100'000'000, 16, 1.25, _1)},
       {"merge-2048", std::bind(merges, 100'000'000, 2048, 1.25, _1)},
       {"churn", std::bind(churn, 100'000'000, 10, 1.25)},
+      {"energy", std::bind(energy, 100'000'000, 1.25, _1)},
       {"sweep", std::bind(sweep, 100'000'000, _1)},
   };
 }

@@ -9,6 +9,8 @@
 #include <vector>
 
 #include "device/timing.hpp"
+#include "device/window.hpp"
+#include "statistics.hpp"
 
 namespace bench {
 
@@ -47,11 +49,39 @@ struct Comparison {
   double speedup_over(const Measurement& peer) const { return peer.timing.median_ms / ours.timing.median_ms; }
 };
 
+/// The energy of one operation of one contender.
+struct EnergyMeasurement {
+  std::string library;
+  std::string setting;
+  std::size_t rows;
+  /// One for each round.
+  std::vector<Window> windows{};
+  std::size_t wrong_answers = 0;
+
+  Estimate joules_per_billion_keys() const;
+  Estimate ms_per_run() const;
+  Estimate watts() const;
+};
+
+/// The energy of one operation, by us and by every setting of the peers.
+struct EnergyComparison {
+  std::string operation;
+  EnergyMeasurement ours;
+  std::vector<EnergyMeasurement> peers;
+
+  /// The peer that takes the least energy, or null where none ran.
+  const EnergyMeasurement* best_peer() const;
+  /// How many times our energy `peer` takes, round by round.
+  Estimate ratio_of(const EnergyMeasurement& peer) const;
+};
+
 struct Outcome {
   std::map<std::string, double> parameters;
   std::vector<Comparison> comparisons;
   /// Why some parts of the case yielded nothing.
   std::vector<std::string> failures{};
+  /// A case has either these or `comparisons`.
+  std::vector<EnergyComparison> energies{};
 
   std::size_t wrong_answers() const;
 };

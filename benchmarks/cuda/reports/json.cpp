@@ -46,6 +46,38 @@ void write_comparison(std::ostream& out, const Comparison& comparison) {
   out << '}';
 }
 
+std::ostream& operator<<(std::ostream& out, const Estimate& estimate) {
+  return out << "{\"mean\": " << estimate.mean << ", \"margin_95\": " << estimate.margin << '}';
+}
+
+void write_window(std::ostream& out, const Window& window) {
+  out << "{\"runs\": " << window.runs << ", \"ms_per_run\": " << window.ms_per_run << ", \"watts\": " << window.watts
+      << ", \"joules_per_run\": " << window.joules_per_run() << '}';
+}
+
+void write_energy(std::ostream& out, const EnergyMeasurement& measurement) {
+  out << "{\"library\": " << std::quoted(measurement.library) << ", \"setting\": " << std::quoted(measurement.setting)
+      << ", \"rows\": " << measurement.rows
+      << ", \"joules_per_billion_keys\": " << measurement.joules_per_billion_keys()
+      << ", \"ms_per_run\": " << measurement.ms_per_run() << ", \"watts\": " << measurement.watts()
+      << ", \"wrong_answers\": " << measurement.wrong_answers << ", \"windows\": ";
+  write_array(out, measurement.windows, 7, write_window);
+  out << '}';
+}
+
+void write_energy_comparison(std::ostream& out, const EnergyComparison& comparison) {
+  out << "{\"operation\": " << std::quoted(comparison.operation);
+  if (const EnergyMeasurement* peer = comparison.best_peer()) {
+    out << ", \"best_peer\": " << std::quoted(peer->setting)
+        << ", \"best_peer_energy_over_ours\": " << comparison.ratio_of(*peer);
+  }
+  out << ",\n   \"ours\": ";
+  write_energy(out, comparison.ours);
+  out << ",\n   \"peers\": ";
+  write_array(out, comparison.peers, 5, write_energy);
+  out << '}';
+}
+
 }  // namespace
 
 void write_json(const Report& report, const std::string& folder) {
@@ -60,7 +92,11 @@ void write_json(const Report& report, const std::string& folder) {
                 [](std::ostream& to, const std::string& why) { to << std::quoted(why); });
   }
   out << std::setprecision(MEASURED_DIGITS) << ", \"operations\": ";
-  write_array(out, report.outcome.comparisons, 2, write_comparison);
+  if (report.outcome.energies.empty()) {
+    write_array(out, report.outcome.comparisons, 2, write_comparison);
+  } else {
+    write_array(out, report.outcome.energies, 2, write_energy_comparison);
+  }
   out << "}\n";
   out.close();
   if (!out) throw std::runtime_error("cannot write " + path);

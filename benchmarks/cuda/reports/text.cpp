@@ -10,8 +10,8 @@ constexpr double MEGABYTE = 1e6;
 // In a shorter call, fixed costs matter more than the rate.
 constexpr std::size_t LEAST_BULK_ROWS = 1'000'000;
 
-void print_wrong_answers(const Comparison& comparison) {
-  const auto print = [&](const Measurement& measurement) {
+template <class Compared> void print_wrong_answers(const Compared& comparison) {
+  const auto print = [&](const auto& measurement) {
     if (measurement.wrong_answers == 0) return;
     std::printf("  WRONG: %zu answers of %s, %s, in %s\n", measurement.wrong_answers, measurement.library.c_str(),
                 measurement.setting.c_str(), comparison.operation.c_str());
@@ -55,8 +55,32 @@ void print_points(const Outcome& outcome) {
     std::printf(" %-16s %6g", point.line.c_str(), point.position);
     std::for_each(first, last, print_speedup);
     std::printf("\n");
-    std::for_each(first, last, print_wrong_answers);
+    std::for_each(first, last, print_wrong_answers<Comparison>);
     first = last;
+  }
+}
+
+void print_energy(const EnergyMeasurement& measurement) {
+  const Estimate joules = measurement.joules_per_billion_keys();
+  std::printf(" %6.2f ± %5.2f %7.3f %4.0f", joules.mean, joules.margin, measurement.ms_per_run().mean,
+              measurement.watts().mean);
+}
+
+void print_energies(const Outcome& outcome) {
+  std::printf(" joules per billion keys, ± their 95%% confidence interval\n");
+  std::printf(" %-8s %14s %7s %4s | %12s %14s %7s %4s %s\n", "", "joules", "ms", "W", "peer / ours", "joules", "ms",
+              "W", "best peer");
+  for (const EnergyComparison& comparison : outcome.energies) {
+    std::printf(" %-8s", comparison.operation.c_str());
+    print_energy(comparison.ours);
+    if (const EnergyMeasurement* peer = comparison.best_peer()) {
+      const Estimate ratio = comparison.ratio_of(*peer);
+      std::printf(" | %5.2f ± %4.2f", ratio.mean, ratio.margin);
+      print_energy(*peer);
+      std::printf(" %s, %s", peer->library.c_str(), peer->setting.c_str());
+    }
+    std::printf("\n");
+    print_wrong_answers(comparison);
   }
 }
 
@@ -69,7 +93,9 @@ void print_heading() {
 
 void print_outcome(const std::string& case_name, const Outcome& outcome) {
   std::printf("%s\n", case_name.c_str());
-  if (!outcome.comparisons.empty() && outcome.comparisons.front().point) {
+  if (!outcome.energies.empty()) {
+    print_energies(outcome);
+  } else if (!outcome.comparisons.empty() && outcome.comparisons.front().point) {
     print_points(outcome);
   } else {
     print_operations(outcome);

@@ -13,8 +13,8 @@
 
 namespace bench {
 
-/// One contender's map, and the measuring and checking of calls on it. Only one trial may live at a time, since scratch
-/// is read from the driver. Answers go to `found`, which is as long as any batch of queries.
+/// One contender's map, and the measuring and checking of calls on it. `measure` reads scratch from the driver, and so
+/// needs its trial to be the only one alive. Answers go to `found`, which is as long as any batch of queries.
 template <class Word> class MapTrial {
  public:
   MapTrial(const Contender<MutableMap<Word>>& contender, std::size_t keys, double slots_per_key,
@@ -32,6 +32,7 @@ template <class Word> class MapTrial {
     return map_->bind_merge(batch.keys.data(), batch.values.data(), batch.rows());
   }
   Call remove(const Batch<Word>& batch) { return map_->bind_remove(batch.keys.data(), batch.rows()); }
+  Call get(const Batch<Word>& queries) { return map_->bind_get(queries.keys.data(), found_.data(), queries.rows()); }
 
   /// The call that is watched for its memory is also the warm-up.
   Measurement measure(std::size_t rows, const Call& restore, const Call& call) {
@@ -56,13 +57,12 @@ template <class Word> class MapTrial {
     return count_wrong_found(queries, model);
   }
 
- private:
-  Call get(const Batch<Word>& queries) { return map_->bind_get(queries.keys.data(), found_.data(), queries.rows()); }
-
+  /// The same for the answers that the last `get` of these queries left.
   std::size_t count_wrong_found(const Batch<Word>& queries, const Model<Word>& model) const {
     return model.count_wrong(queries, found_) + (map_->size() != model.size());
   }
 
+ private:
   Contender<MutableMap<Word>> contender_;
   DeviceArray<Word>& found_;
   std::unique_ptr<MutableMap<Word>> map_;

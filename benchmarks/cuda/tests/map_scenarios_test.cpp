@@ -6,10 +6,12 @@
 
 #include "device/limits.hpp"
 #include "scenarios/churn.hpp"
+#include "scenarios/energy.hpp"
 #include "scenarios/map_operations.hpp"
 #include "scenarios/sweep.hpp"
 #include "tables/bulk_map.hpp"
 #include "tables/cuco_mutable_map.hpp"
+#include "tests/fake_meter.hpp"
 
 namespace bench {
 namespace {
@@ -66,6 +68,8 @@ template <class Word> class StandardMap final : public MutableMap<Word> {
 
 Limits measure_limits() { return {}; }
 
+std::unique_ptr<Meter> open_meter() { return std::make_unique<FakeMeter>(steady(100)); }
+
 template <class Word> Contender<MutableMap<Word>> bulk_map() {
   return {"standard", "unordered_map",
           [](std::size_t keys, double) { return std::make_unique<StandardMap<Word>>(keys); }};
@@ -107,6 +111,7 @@ int main() {
   expect_exact("distinct merges", {Fault::MERGE}, [] { return merges(KEYS, 1, LOAD, true); });
   expect_exact("repeated merges", {Fault::MERGE}, [] { return merges(KEYS, 16, LOAD, true); });
   expect_exact("churn", {Fault::PUT, Fault::REMOVE}, [] { return churn(KEYS, 10, LOAD); });
+  expect_exact("energy", {Fault::PUT, Fault::GET}, [] { return energy(KEYS, LOAD, true); });
   expect_exact("sweep", {Fault::GET}, [] { return sweep(10 * KEYS, true); });
   std::printf("%d failures\n", failures);
   return failures == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
