@@ -15,7 +15,7 @@ CARGO := scripts/cargo.sh
 GRADLE := scripts/gradle.sh $(GRADLE_FLAGS)
 LIBRARY := target/release/libjcuhash.so
 RELEASE_LIBRARY := target/dist/release/libjcuhash.so
-BENCH_RUST := target/release/libjcuhash_bench.so target/release/jcuhash-cpu-bench
+BENCH_RUST := target/release/libjcuhash_bench.so target/release/jcuhash-cpu-bench target/release/jcuhash-graph-bench
 RUST_CONSUMER := consumers/rust/src/main.rs
 
 .PHONY: sample independent-set test test-consumers format dist install gpu-bundle bench charts

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Runs the CUDA benchmark, the cases cpu, arrays, fastutil and crossover and, if the case 100m is among those run, its
-# calls from Java. The build puts this script in build/bench/ beside the programs.
+# Runs the CUDA benchmark, the cases cpu, graphs, arrays, fastutil and crossover and, if the case 100m is among those
+# run, its calls from Java. The build puts this script in build/bench/ beside the programs.
 #
 #   run.sh FOLDER [--no-peers] [CASE...]    writes FOLDER/<card>/<case>.json and FOLDER/<card>/100m-java.json
 set -euo pipefail
@@ -20,7 +20,7 @@ options=() cases=() cuda_cases=()
 for argument; do
   case $argument in
     -*) options+=("$argument") ;;
-    cpu | arrays | fastutil | crossover) cases+=("$argument") ;;
+    cpu | graphs | arrays | fastutil | crossover) cases+=("$argument") ;;
     *) cases+=("$argument") cuda_cases+=("$argument") ;;
   esac
 done
@@ -37,6 +37,9 @@ if [[ ${#cases[@]} == 0 || ${#cuda_cases[@]} != 0 ]]; then
 fi
 if selected cpu; then
   "$here/jcuhash-cpu-bench" "$folder/cpu.json" || status=1
+fi
+if selected graphs; then
+  JCUHASH_DEVICE=cuda:0 "$here/jcuhash-graph-bench" --json "$folder/graphs.json" --driver "$driver" || status=1
 fi
 if selected 100m; then
   # The benchmark keeps one array of 400 MB on the heap.
