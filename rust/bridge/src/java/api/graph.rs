@@ -1,10 +1,10 @@
 //! `GraphNatives`.
 
-use jcuhash::{DataType, Device, Error, Output};
-use jcuhash_graph::{Graph, Vertices};
-use jni::Env;
-use jni::objects::{JClass, JLongArray, JObject, JObjectArray, JString};
+use jcuhash::{DataType, Device, Output};
+use jcuhash_graph::Graph;
+use jni::objects::{JClass, JLongArray, JObject, JString};
 use jni::sys::jlong;
+use jni::{Env, JValue, jni_sig, jni_str};
 
 use super::array::JavaArray;
 use super::batch::Batch;
@@ -21,46 +21,13 @@ natives! { "jcuhash.internal.GraphNatives":
     fn vertex_count(graph: "jcuhash.internal.Resource") -> jlong;
     fn edge_count(graph: "jcuhash.internal.Resource") -> jlong;
     fn maximal_independent_set(graph: "jcuhash.internal.Resource") -> [jlong];
-    fn vertices(graph: "jcuhash.internal.Resource") -> [jlong];
-    fn edges(graph: "jcuhash.internal.Resource", ends: jlong[][]);
+    fn vertices(graph: "jcuhash.internal.Resource", out: "jcuhash.internal.Batch");
+    fn edges(graph: "jcuhash.internal.Resource", from: "jcuhash.internal.Batch", to: "jcuhash.internal.Batch");
     fn release(graph: jlong);
 }
 
-/// The longest array that every JVM can make.
-const MAX_ARRAY_LENGTH: u64 = i32::MAX as u64 - 8;
-
 impl Registered for Graph {
     const NOUN: &'static str = "graph";
-}
-
-/// A new `long[]` for a call to fill with ids.
-struct Ids<'local> {
-    array: JLongArray<'local>,
-    elements: JavaArray,
-    len: u64,
-}
-
-impl<'local> Ids<'local> {
-    /// `what` names the things counted, in the plural.
-    fn new(env: &mut Env<'local>, len: u64, what: &str) -> Result<Self> {
-        if len > MAX_ARRAY_LENGTH {
-            return Err(Error::InvalidState(format!("{len} {what} are too many for an array")).into());
-        }
-        let array = JLongArray::new(env, len as usize)?;
-        // SAFETY: it is a `long[]`.
-        let elements = unsafe { JavaArray::new(env, &array, Some(DataType::Long), DataType::Long, 0) }?;
-        Ok(Self { array, elements, len })
-    }
-
-    fn output(&self) -> Output<'_, i64> {
-        Output::from_array(&self.elements, DataType::Long, self.len).cast()
-    }
-}
-
-fn to_array<'local>(env: &mut Env<'local>, vertices: &Vertices) -> Result<JLongArray<'local>> {
-    let ids = Ids::new(env, vertices.len(), "vertices")?;
-    vertices.copy_to(ids.output())?;
-    Ok(ids.array)
 }
 
 fn from_edges(env: &mut Env, _: JClass, device: JObject, from: JObject, to: JObject) -> Result<jlong> {
@@ -82,27 +49,27 @@ fn edge_count(env: &mut Env, _: JClass, graph: JObject) -> Result<jlong> {
     Ok(resource::get::<Graph>(env, &graph)?.edge_count() as jlong)
 }
 
-fn maximal_independent_set<'local>(env: &mut Env<'local>, _: JClass, graph: JObject) -> Result<JLongArray<'local>> {
+/// Java makes the array, since the jni crate would swallow an `OutOfMemoryError`.
+fn maximal_independent_set<'local>(env: &mut Env<'local>, class: JClass, graph: JObject) -> Result<JLongArray<'local>> {
     let graph = resource::get::<Graph>(env, &graph)?;
-    to_array(env, &graph.maximal_independent_set()?)
+    let set = graph.maximal_independent_set()?;
+    let count = [JValue::Long(set.len() as jlong)];
+    let array = env.call_static_method(&class, jni_str!("newIds"), jni_sig!("(J)[J"), &count)?.l()?;
+    // SAFETY: it is a `long[]`.
+    let ids = unsafe { JavaArray::new(env, &array, Some(DataType::Long), DataType::Long, 0) }?;
+    set.copy_to(Output::from_array(&ids, DataType::Long, set.len()).cast())?;
+    Ok(env.cast_local::<JLongArray>(array)?)
 }
 
-fn vertices<'local>(env: &mut Env<'local>, _: JClass, graph: JObject) -> Result<JLongArray<'local>> {
-    let graph = resource::get::<Graph>(env, &graph)?;
-    to_array(env, &graph.vertices())
+fn vertices(env: &mut Env, _: JClass, graph: JObject, out: JObject) -> Result<()> {
+    let (graph, out) = (resource::get::<Graph>(env, &graph)?, Batch::new(env, &out)?);
+    Ok(graph.vertices().copy_to(out.output()?)?)
 }
 
-fn edges<'local>(
-    env: &mut Env<'local>,
-    _: JClass,
-    graph: JObject,
-    ends: JObjectArray<'local, JLongArray<'local>>,
-) -> Result<()> {
+fn edges(env: &mut Env, _: JClass, graph: JObject, from: JObject, to: JObject) -> Result<()> {
     let graph = resource::get::<Graph>(env, &graph)?;
-    let (from, to) = (Ids::new(env, graph.edge_count(), "edges")?, Ids::new(env, graph.edge_count(), "edges")?);
-    graph.edges(from.output(), to.output())?;
-    ends.set_element(env, 0, &from.array)?;
-    Ok(ends.set_element(env, 1, &to.array)?)
+    let (from, to) = (Batch::new(env, &from)?, Batch::new(env, &to)?);
+    Ok(graph.edges(from.output()?, to.output()?)?)
 }
 
 fn release(_: &mut Env, _: JClass, graph: jlong) -> Result<()> {

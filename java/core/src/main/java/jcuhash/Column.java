@@ -31,9 +31,6 @@ import org.jspecify.annotations.Nullable;
  * @param <A> the Java array that holds such a batch
  */
 public final class Column<A> implements AutoCloseable {
-  /** The longest array that every JVM can make. */
-  private static final int MAX_ARRAY_LENGTH = Integer.MAX_VALUE - 8;
-
   private final DataType<A> type;
   private final Batch batch;
   private final boolean readOnly;
@@ -215,7 +212,7 @@ public final class Column<A> implements AutoCloseable {
    */
   public A toArray() {
     checkOpen("the column");
-    if (length() > MAX_ARRAY_LENGTH) {
+    if (length() > Batch.MAX_ARRAY_LENGTH) {
       throw new IllegalStateException(
           length() + " elements are too many for an array: copy slices of the column");
     }

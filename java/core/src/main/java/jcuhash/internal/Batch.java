@@ -30,6 +30,9 @@ public record Batch(int place, int type, int width, Object memory, long start, l
   /** The memory is a column's {@link Resource}. */
   public static final int COLUMN = 3;
 
+  /** The longest array that every JVM can make. */
+  public static final int MAX_ARRAY_LENGTH = Integer.MAX_VALUE - 8;
+
   /** A buffer's elements from its position to its limit. */
   public static Batch of(Buffer buffer, int type) {
     NativeLibrary.load();

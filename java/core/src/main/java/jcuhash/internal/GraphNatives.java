@@ -20,12 +20,20 @@ public final class GraphNatives {
 
   public static native long edgeCount(Resource graph);
 
+  /** Calls {@link #newIds} once it knows the set's size. */
   public static native long[] maximalIndependentSet(Resource graph);
 
-  public static native long[] vertices(Resource graph);
+  public static native void vertices(Resource graph, Batch out);
 
-  /** Stores two new arrays in {@code ends}: the lower ids, and then the higher ones. */
-  public static native void edges(Resource graph, long[][] ends);
+  public static native void edges(Resource graph, Batch from, Batch to);
 
   public static native void release(long graph);
+
+  /** An array for a call to fill. */
+  public static long[] newIds(long count) {
+    if (count > Batch.MAX_ARRAY_LENGTH) {
+      throw new IllegalStateException(count + " ids are too many for an array");
+    }
+    return new long[(int) count];
+  }
 }

@@ -9,6 +9,7 @@ import java.nio.file.Path;
 import jcuhash.Column;
 import jcuhash.Device;
 import jcuhash.internal.Access;
+import jcuhash.internal.Batch;
 import jcuhash.internal.FeatureNatives;
 import jcuhash.internal.GraphNatives;
 import jcuhash.internal.Resource;
@@ -116,7 +117,9 @@ public final class Graph implements AutoCloseable {
    * @throws IllegalStateException if they are too many for an array
    */
   public long[] vertices() {
-    return GraphNatives.vertices(graph);
+    long[] ids = GraphNatives.newIds(vertexCount());
+    GraphNatives.vertices(graph, batchOf(ids));
+    return ids;
   }
 
   /**
@@ -125,9 +128,10 @@ public final class Graph implements AutoCloseable {
    * @throws IllegalStateException if they are too many for an array
    */
   public Edges edges() {
-    long[][] ends = new long[2][];
-    GraphNatives.edges(graph, ends);
-    return new Edges(ends[0], ends[1]);
+    long[] from = GraphNatives.newIds(edgeCount());
+    long[] to = new long[from.length];
+    GraphNatives.edges(graph, batchOf(from), batchOf(to));
+    return new Edges(from, to);
   }
 
   /**
@@ -142,6 +146,10 @@ public final class Graph implements AutoCloseable {
   @Override
   public String toString() {
     return "Graph[" + (graph.isClosed() ? "closed" : "on " + device) + "]";
+  }
+
+  private Batch batchOf(long[] ids) {
+    return Access.through(device).input(Column.of(ids), "ids");
   }
 
   /** The library is loaded, since the caller has a device. */
