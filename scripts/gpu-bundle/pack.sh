@@ -45,6 +45,7 @@ ln "$BUNDLE/bench/libjcuhash.so" "$BUNDLE/lib/"
 
 {
   cat "$JVM_ARCHIVE"
-  tar -c --exclude gpu-bundle/jvm -C build gpu-bundle | xz -T0 -1
+  # One stream with a long memory, since many of the programs embed the same kernels.
+  tar -c --exclude gpu-bundle/jvm -C build gpu-bundle | xz -T1 --lzma2=preset=1,dict=96MiB
 } >"$BUNDLE.tar.xz"
 du -h "$BUNDLE.tar.xz"

@@ -6,8 +6,8 @@ shopt -s nullglob
 usage() {
   cat >&2 <<'USAGE'
 usage: run.sh test                                 the Rust, C and Java tests, and the sample on the GPU and on the CPU
-       run.sh sanitize                             memcheck over the core suite's gpu tests, racecheck over its tours
-       run.sh sanitize FILTER [OPTION...]          both over the tests that these arguments of the suite select
+       run.sh sanitize                             memcheck over the gpu tests, racecheck over a few
+       run.sh sanitize FILTER [OPTION...]          both over the core's tests that these arguments select
        run.sh bench FOLDER [--no-peers] [CASE...]  the benchmarks, with JSON results in FOLDER
 JCUHASH_DEVICE is cuda unless it is set.
 USAGE
@@ -46,18 +46,20 @@ run_tests() {
 
 # The tests provoke driver errors on purpose, so those are no findings.
 sanitize() {
-  step "$1" compute-sanitizer --tool "$1" --error-exitcode 1 --report-api-errors no --print-limit 10 \
-    "$bundle/rust/core/suite" --quiet "${@:2}"
+  step "$1 of $2" compute-sanitizer --tool "$1" --error-exitcode 1 --report-api-errors no --print-limit 10 \
+    "$bundle/rust/$2" --quiet "${@:3}"
 }
 
 # racecheck would take minutes over all the gpu tests.
 run_sanitizers() {
   if (($#)); then
-    sanitize memcheck "$@"
-    sanitize racecheck "$@"
+    sanitize memcheck core/suite "$@"
+    sanitize racecheck core/suite "$@"
   else
-    sanitize memcheck gpu
-    sanitize racecheck tour --test-threads 1 --skip cpu:: --skip host::
+    sanitize memcheck core/suite gpu
+    sanitize racecheck core/suite tour --test-threads 1 --skip cpu:: --skip host::
+    sanitize memcheck graph/sets gpu
+    sanitize racecheck graph/sets gpu::hubs
   fi
 }
 
