@@ -14,8 +14,8 @@ using Word = std::uint32_t;
 
 // An even number, since every other round runs backwards so that a steady drift favours nobody.
 constexpr std::size_t ROUNDS = 4;
-// Two periods of the slowest counter. The contenders differ by far more than such a window's error.
-constexpr std::chrono::milliseconds WINDOW{200};
+// Much shorter windows scatter by a tenth, and read more than the power that the card can sustain.
+constexpr std::chrono::milliseconds WINDOW{1000};
 
 class EnergyContest {
  public:
