@@ -66,14 +66,17 @@ check_installed_library() {
   cmp "$library" "$scratch/dist/libjcuhash.so"
   "$root/scripts/check-release-library.sh" "$library"
 
-  # The fatbin is plain data in the library. Its header is a magic number, version 1, and its own length of 16 bytes,
-  # then the length of the rest.
-  local start length
-  start=$(LC_ALL=C grep -obUaP '\x50\xED\x55\xBA\x01\x00\x10\x00' "$library" | cut -d : -f 1)
-  length=$(od -A n -t u8 -j $((start + 8)) -N 8 "$library")
-  dd if="$library" of="$fatbin" iflag=skip_bytes,count_bytes skip="$start" count=$((16 + length)) status=none
-  expect "machine code for $MACHINE_CODE" "$MACHINE_CODE" architectures --list-elf "$fatbin"
-  expect "PTX for $PTX" "$PTX" architectures --list-ptx "$fatbin"
+  # The fatbins, of the tables and of the graphs, are plain data in the library. A header is a magic number, version 1,
+  # and its own length of 16 bytes, then the length of the rest.
+  local starts start length
+  mapfile -t starts < <(LC_ALL=C grep -obUaP '\x50\xED\x55\xBA\x01\x00\x10\x00' "$library" | cut -d : -f 1)
+  ((${#starts[@]} == 2)) || fail "the library has ${#starts[@]} fatbins"
+  for start in "${starts[@]}"; do
+    length=$(od -A n -t u8 -j $((start + 8)) -N 8 "$library")
+    dd if="$library" of="$fatbin" iflag=skip_bytes,count_bytes skip="$start" count=$((16 + length)) status=none
+    expect "machine code for $MACHINE_CODE" "$MACHINE_CODE" architectures --list-elf "$fatbin"
+    expect "PTX for $PTX" "$PTX" architectures --list-ptx "$fatbin"
+  done
 }
 
 # Copies the Java consumer $1 to a new folder for JDK $2, adds the sample $3, and goes there.
