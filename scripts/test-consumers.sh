@@ -57,7 +57,7 @@ architectures() {
 
 check_installed_library() {
   local artifact suffix library=$scratch/libjcuhash.so fatbin=$scratch/kernels.fatbin
-  for artifact in jcuhash jcuhash-graph jcuhash-jcudpp jcuhash-runtime; do
+  for artifact in jcuhash jcuhash-graph jcuhash-jcudpp jcuhash-runtime jcuhash-spark; do
     for suffix in .pom -sources.jar -javadoc.jar; do
       compgen -G "$repository/org/jcuhash/$artifact/*/*$suffix" >/dev/null || fail "$artifact has no $suffix"
     done

@@ -1,0 +1,141 @@
+package jcuhash.spark;
+
+import static org.apache.spark.sql.functions.lit;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.UUID;
+import jcuhash.Device;
+import org.apache.spark.api.java.JavaRDD;
+import org.apache.spark.broadcast.Broadcast;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.types.StructField;
+
+/** The plan of {@link SparkTables#lookup}. */
+final class Lookup extends Relation {
+  private final int key;
+  private final StructField value;
+  private final ValueType type;
+  private final String tableKeyName;
+
+  /** The table's keys that are not null, as longs, and their values. */
+  private final Dataset<Row> pairs;
+
+  private Lookup(
+      Source rows, int key, Source table, int tableKey, int tableValue, StructField value) {
+    super(rows, append(List.of(rows.dataset().schema().fields()), value));
+    this.key = key;
+    this.value = value;
+    this.type = ValueType.of(value.dataType()).orElseThrow();
+    this.tableKeyName = table.field(tableKey).name();
+    this.pairs =
+        table
+            .byPlace()
+            .where(Source.column(tableKey).isNotNull())
+            .select(Source.wideKey(tableKey), Source.column(tableValue))
+            .toDF(Source.name(0), Source.name(1));
+  }
+
+  static Lookup of(Source rows, String key, Source table, String tableKey, String tableValue) {
+    int keyPlace = rows.key(key);
+    int tableKeyPlace = table.key(tableKey);
+    int valuePlace = table.value(tableValue);
+    if (rows.placesOf(tableValue).length > 0) {
+      throw new IllegalArgumentException(
+          "rows already has a column named \"%s\", as the result's new one would be: rename either"
+              .formatted(tableValue));
+    }
+    StructField given = table.field(valuePlace);
+    var value = new StructField(tableValue, given.dataType(), true, given.metadata());
+    return new Lookup(rows, keyPlace, table, tableKeyPlace, valuePlace, value);
+  }
+
+  @Override
+  public long sizeInBytes() {
+    return (long) (bytesOf(rows.dataset()) * (1 + 8.0 / rows.dataset().schema().defaultSize()));
+  }
+
+  @Override
+  JavaRDD<InternalRow> scan(int[] places) {
+    // The table is built even where its values are not asked for, since it may hold a key twice.
+    int last = rows.dataset().schema().length();
+    List<Integer> wanted = Arrays.stream(places).boxed().toList();
+    wanted = wanted.contains(last) ? wanted : append(wanted, last);
+    Column noValue = lit(null).cast(value.dataType());
+    List<Column> columns =
+        wanted.stream().map(at -> at == last ? noValue : Source.column(at)).toList();
+    Column[] layout = append(columns, Source.wideKey(key)).toArray(Column[]::new);
+    var shape = new Probe.Shape(layout.length, wanted.indexOf(last), type);
+
+    if (bytesOf(pairs) <= rows.settings().autoBroadcastJoinThreshold()) {
+      return throughBroadcast(internalRows(rows.byPlace().select(layout)), shape);
+    }
+    int partitions = partitions();
+    return throughPartitions(
+        exactly(
+            partitions, rows.byPlace().repartition(partitions, Source.wideKey(key)).select(layout)),
+        exactly(partitions, pairs.repartition(partitions, Source.column(0))),
+        shape,
+        tableKeyName);
+  }
+
+  private JavaRDD<InternalRow> throughBroadcast(JavaRDD<InternalRow> input, Probe.Shape shape) {
+    List<ValueTable.Batch> batches =
+        internalRows(pairs).mapPartitions(part -> ValueTable.batches(part, shape.type())).collect();
+    Broadcast<byte[]> stored;
+    try (ValueTable table = ValueTable.empty(Device.cpu())) {
+      batches.forEach(batch -> table.add(batch, tableKeyName));
+      stored = context().broadcast(table.store());
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    UUID id = UUID.randomUUID();
+    return input.mapPartitions(
+        part -> new Probe(part, shape, LoadedTables.borrow(id, stored), () -> {}));
+  }
+
+  private static JavaRDD<InternalRow> throughPartitions(
+      JavaRDD<InternalRow> input, JavaRDD<InternalRow> pairs, Probe.Shape shape, String keyName) {
+    return input.zipPartitions(
+        pairs,
+        (part, itsPairs) -> {
+          ValueTable table = ValueTable.empty(Tasks.device());
+          Tasks.atEnd(table::close);
+          ValueTable.batches(itsPairs, shape.type())
+              .forEachRemaining(batch -> table.add(batch, keyName));
+          // After a coalesce, one task goes through many partitions.
+          return new Probe(part, shape, table, table::close);
+        });
+  }
+
+  /** Spark keeps a stated number of partitions, unless it finds that there are no rows. */
+  private JavaRDD<InternalRow> exactly(int partitions, Dataset<Row> repartitioned) {
+    JavaRDD<InternalRow> all = internalRows(repartitioned);
+    if (all.getNumPartitions() == partitions) {
+      return all;
+    }
+    if (all.count() > 0) {
+      throw new IllegalStateException(
+          "Spark made %d partitions where %d were asked for"
+              .formatted(all.getNumPartitions(), partitions));
+    }
+    return context().parallelize(List.of(), partitions);
+  }
+
+  private static <T> List<T> append(List<T> list, T last) {
+    List<T> longer = new ArrayList<>(list);
+    longer.add(last);
+    return longer;
+  }
+
+  @Override
+  public String toString() {
+    return "JCuHashLookup";
+  }
+}
