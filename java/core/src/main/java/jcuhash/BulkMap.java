@@ -4,23 +4,25 @@ import static java.util.Objects.requireNonNull;
 
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.OutputStream;
 import jcuhash.internal.OperationNatives;
-import jcuhash.internal.TableNatives;
 
 /**
  * A map from {@code INT} or {@code LONG} keys to {@code INT}, {@code LONG}, {@code FLOAT} or {@code
  * DOUBLE} values. Every number is a legal key.
  *
- * <p>The {@linkplain jcuhash package} has the rules for batches, streams, threads and errors.
+ * <p>The {@linkplain jcuhash package} has the rules for batches, streams, threads, closing and
+ * errors.
  *
  * @param <K> the array type of the keys
  * @param <V> the array type of the values
  */
-public final class BulkMap<K, V> extends MutableContainer<K> implements AutoCloseable {
+public final class BulkMap<K, V> implements AutoCloseable {
+  private final Table<K> table;
   private final DataType<V> valueType;
 
-  private BulkMap(long handle, Device device, DataType<K> keyType, DataType<V> valueType) {
-    super(handle, device, keyType);
+  private BulkMap(Table<K> table, DataType<V> valueType) {
+    this.table = table;
     this.valueType = valueType;
   }
 
@@ -50,8 +52,8 @@ public final class BulkMap<K, V> extends MutableContainer<K> implements AutoClos
    */
   public static <K, V> BulkMap<K, V> create(
       Device device, DataType<K> keyType, DataType<V> valueType, Options options) {
-    long handle = create(TableNatives.MAP, device, keyType, valueType, options);
-    return new BulkMap<>(handle, device, keyType, valueType);
+    return new BulkMap<>(
+        Table.create(Table.Kind.MAP, device, keyType, valueType, options), valueType);
   }
 
   /**
@@ -68,8 +70,7 @@ public final class BulkMap<K, V> extends MutableContainer<K> implements AutoClos
   public static <K, V> BulkMap<K, V> readFrom(
       Device device, DataType<K> keyType, DataType<V> valueType, InputStream in)
       throws IOException {
-    long handle = read(TableNatives.MAP, device, keyType, valueType, in);
-    return new BulkMap<>(handle, device, keyType, valueType);
+    return new BulkMap<>(Table.readFrom(Table.Kind.MAP, device, keyType, valueType, in), valueType);
   }
 
   /**
@@ -78,7 +79,7 @@ public final class BulkMap<K, V> extends MutableContainer<K> implements AutoClos
    * @param device where the copy lives
    */
   public BulkMap<K, V> copyTo(Device device) {
-    return new BulkMap<>(copy(device), device, keyType, valueType);
+    return new BulkMap<>(table.copyTo(device), valueType);
   }
 
   /**
@@ -89,7 +90,7 @@ public final class BulkMap<K, V> extends MutableContainer<K> implements AutoClos
    * @return what became of the rows
    */
   public Inserted put(K keys, V values) {
-    return put(keyColumn(keys), Column.of(valueType, values, "values"));
+    return put(table.keyColumn(keys), Column.of(valueType, values, "values"));
   }
 
   /**
@@ -100,7 +101,7 @@ public final class BulkMap<K, V> extends MutableContainer<K> implements AutoClos
    * @return what became of the rows
    */
   public Inserted put(Column<K> keys, Column<V> values) {
-    return insert(OperationNatives.PUT, Column.input(keys, "keys"), Column.input(values, "values"));
+    return table.insert(OperationNatives.PUT, keys, values);
   }
 
   /**
@@ -111,7 +112,7 @@ public final class BulkMap<K, V> extends MutableContainer<K> implements AutoClos
    * @return what became of the rows
    */
   public Inserted putIfAbsent(K keys, V values) {
-    return putIfAbsent(keyColumn(keys), Column.of(valueType, values, "values"));
+    return putIfAbsent(table.keyColumn(keys), Column.of(valueType, values, "values"));
   }
 
   /**
@@ -122,8 +123,7 @@ public final class BulkMap<K, V> extends MutableContainer<K> implements AutoClos
    * @return what became of the rows
    */
   public Inserted putIfAbsent(Column<K> keys, Column<V> values) {
-    return insert(
-        OperationNatives.PUT_IF_ABSENT, Column.input(keys, "keys"), Column.input(values, "values"));
+    return table.insert(OperationNatives.PUT_IF_ABSENT, keys, values);
   }
 
   /**
@@ -136,7 +136,7 @@ public final class BulkMap<K, V> extends MutableContainer<K> implements AutoClos
    * @return what became of the rows
    */
   public Inserted merge(K keys, V values, Merge how) {
-    return merge(keyColumn(keys), Column.of(valueType, values, "values"), how);
+    return merge(table.keyColumn(keys), Column.of(valueType, values, "values"), how);
   }
 
   /**
@@ -155,7 +155,7 @@ public final class BulkMap<K, V> extends MutableContainer<K> implements AutoClos
           case MIN -> OperationNatives.MIN;
           case MAX -> OperationNatives.MAX;
         };
-    return insert(operation, Column.input(keys, "keys"), Column.input(values, "values"));
+    return table.insert(operation, keys, values);
   }
 
   /**
@@ -165,7 +165,7 @@ public final class BulkMap<K, V> extends MutableContainer<K> implements AutoClos
    * @return what became of the rows
    */
   public Inserted increment(K keys) {
-    return increment(keyColumn(keys));
+    return increment(table.keyColumn(keys));
   }
 
   /**
@@ -175,7 +175,7 @@ public final class BulkMap<K, V> extends MutableContainer<K> implements AutoClos
    * @return what became of the rows
    */
   public Inserted increment(Column<K> keys) {
-    return insert(OperationNatives.INCREMENT, Column.input(keys, "keys"), null);
+    return table.insert(OperationNatives.INCREMENT, keys);
   }
 
   /**
@@ -186,7 +186,7 @@ public final class BulkMap<K, V> extends MutableContainer<K> implements AutoClos
    */
   public V get(K keys, Number missing) {
     long bits = MissingValue.bits(missing, valueType);
-    return lookUp(OperationNatives.GET, keyBatch(keys), bits, valueType);
+    return table.lookUp(OperationNatives.GET, table.keyBatch(keys), bits, valueType);
   }
 
   /**
@@ -198,7 +198,7 @@ public final class BulkMap<K, V> extends MutableContainer<K> implements AutoClos
    */
   public void get(Column<K> keys, Number missing, Column<V> out) {
     long bits = MissingValue.bits(missing, valueType);
-    lookUp(OperationNatives.GET, Column.input(keys, "keys"), bits, out);
+    table.lookUp(OperationNatives.GET, Column.input(keys, "keys"), bits, out);
   }
 
   /**
@@ -207,7 +207,7 @@ public final class BulkMap<K, V> extends MutableContainer<K> implements AutoClos
    * @param keys the keys, repeated or not
    */
   public boolean[] contains(K keys) {
-    return lookUp(OperationNatives.CONTAINS, keyBatch(keys), 0, DataType.BOOLEAN);
+    return table.lookUp(OperationNatives.CONTAINS, table.keyBatch(keys), 0, DataType.BOOLEAN);
   }
 
   /**
@@ -217,7 +217,7 @@ public final class BulkMap<K, V> extends MutableContainer<K> implements AutoClos
    * @param out as long as the keys, and apart from them
    */
   public void contains(Column<K> keys, Column<boolean[]> out) {
-    lookUp(OperationNatives.CONTAINS, Column.input(keys, "keys"), 0, out);
+    table.lookUp(OperationNatives.CONTAINS, Column.input(keys, "keys"), 0, out);
   }
 
   /**
@@ -227,7 +227,7 @@ public final class BulkMap<K, V> extends MutableContainer<K> implements AutoClos
    * @return how many keys left the map: a repeated one counts once
    */
   public long remove(K keys) {
-    return remove(keyColumn(keys));
+    return remove(table.keyColumn(keys));
   }
 
   /**
@@ -237,17 +237,74 @@ public final class BulkMap<K, V> extends MutableContainer<K> implements AutoClos
    * @return how many keys left the map: a repeated one counts once
    */
   public long remove(Column<K> keys) {
-    return OperationNatives.remove(table, Column.input(keys, "keys"));
+    return table.remove(keys);
   }
 
   /** {@return a copy of all pairs, in no promised order, for the caller to close} Waits. */
   public Entries<K, V> entries() {
-    long[] made = OperationNatives.contents(table);
-    return new Entries<>(Column.owning(keyType, made, 0), Column.owning(valueType, made, 1));
+    return table.entries(valueType);
+  }
+
+  /** {@return the number of keys} */
+  public long size() {
+    return table.size();
+  }
+
+  /** {@return how many keys fit without growing} */
+  public long capacity() {
+    return table.capacity();
+  }
+
+  /**
+   * Makes the capacity exactly {@code max(keys, size(), 128)}, also if it is fixed, and waits. A
+   * failure changes nothing.
+   *
+   * @param keys how many must fit without growing
+   */
+  public void rehash(long keys) {
+    table.rehash(keys);
+  }
+
+  /** Removes all keys and keeps the capacity. Waits. */
+  public void clear() {
+    table.clear();
+  }
+
+  /** {@return how the keys lie now} It reads the whole table, and waits. */
+  public Statistics statistics() {
+    return table.statistics();
+  }
+
+  /** {@return the bytes that this holds on its device} */
+  public long bytes() {
+    return table.bytes();
+  }
+
+  /** {@return its device, with the stream of the calls that have no column there} */
+  public Device device() {
+    return table.device();
+  }
+
+  /**
+   * Writes the {@linkplain jcuhash stored form}, which {@link #readFrom} opens.
+   *
+   * @param out the stream, which is flushed and left open
+   * @throws IOException if the stream throws it
+   */
+  public void writeTo(OutputStream out) throws IOException {
+    table.writeTo(out);
+  }
+
+  /**
+   * Waits for the calls in progress and for earlier lookups on any stream, and frees the memory.
+   */
+  @Override
+  public void close() {
+    table.close();
   }
 
   @Override
-  String types() {
-    return keyType + " to " + valueType;
+  public String toString() {
+    return table.describe(table.keyType + " to " + valueType);
   }
 }

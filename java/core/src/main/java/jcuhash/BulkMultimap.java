@@ -2,23 +2,25 @@ package jcuhash;
 
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.OutputStream;
 import jcuhash.internal.OperationNatives;
-import jcuhash.internal.TableNatives;
 
 /**
  * All pairs of one batch, by key: the inner side of a join. It is built once and does not change. A
  * key's values keep their input order.
  *
- * <p>The {@linkplain jcuhash package} has the rules for batches, streams, threads and errors.
+ * <p>The {@linkplain jcuhash package} has the rules for batches, streams, threads, closing and
+ * errors.
  *
  * @param <K> the array type of the keys
  * @param <V> the array type of the values
  */
-public final class BulkMultimap<K, V> extends Container<K> implements AutoCloseable {
+public final class BulkMultimap<K, V> implements AutoCloseable {
+  private final Table<K> table;
   private final DataType<V> valueType;
 
-  private BulkMultimap(long handle, Device device, DataType<K> keyType, DataType<V> valueType) {
-    super(handle, device, keyType);
+  private BulkMultimap(Table<K> table, DataType<V> valueType) {
+    this.table = table;
     this.valueType = valueType;
   }
 
@@ -32,10 +34,7 @@ public final class BulkMultimap<K, V> extends Container<K> implements AutoClosea
    * @param values one for each row of the keys, of any type but {@code BOOLEAN}
    */
   public static <K, V> BulkMultimap<K, V> build(Device device, Column<K> keys, Column<V> values) {
-    long handle =
-        TableNatives.build(
-            Device.resource(device), Column.input(keys, "keys"), Column.input(values, "values"));
-    return new BulkMultimap<>(handle, device, keys.type(), values.type());
+    return new BulkMultimap<>(Table.buildMultimap(device, keys, values), values.type());
   }
 
   /**
@@ -52,8 +51,8 @@ public final class BulkMultimap<K, V> extends Container<K> implements AutoClosea
   public static <K, V> BulkMultimap<K, V> readFrom(
       Device device, DataType<K> keyType, DataType<V> valueType, InputStream in)
       throws IOException {
-    long handle = read(TableNatives.MULTIMAP, device, keyType, valueType, in);
-    return new BulkMultimap<>(handle, device, keyType, valueType);
+    return new BulkMultimap<>(
+        Table.readFrom(Table.Kind.MULTIMAP, device, keyType, valueType, in), valueType);
   }
 
   /**
@@ -62,7 +61,7 @@ public final class BulkMultimap<K, V> extends Container<K> implements AutoClosea
    * @param device where the copy lives
    */
   public BulkMultimap<K, V> copyTo(Device device) {
-    return new BulkMultimap<>(copy(device), device, keyType, valueType);
+    return new BulkMultimap<>(table.copyTo(device), valueType);
   }
 
   /**
@@ -71,7 +70,7 @@ public final class BulkMultimap<K, V> extends Container<K> implements AutoClosea
    * @param keys the keys, repeated or not
    */
   public int[] count(K keys) {
-    return lookUp(OperationNatives.COUNT, keyBatch(keys), 0, DataType.INT);
+    return table.lookUp(OperationNatives.COUNT, table.keyBatch(keys), 0, DataType.INT);
   }
 
   /**
@@ -81,7 +80,7 @@ public final class BulkMultimap<K, V> extends Container<K> implements AutoClosea
    * @param out as long as the keys, and apart from them
    */
   public void count(Column<K> keys, Column<int[]> out) {
-    lookUp(OperationNatives.COUNT, Column.input(keys, "keys"), 0, out);
+    table.lookUp(OperationNatives.COUNT, Column.input(keys, "keys"), 0, out);
   }
 
   /**
@@ -91,12 +90,44 @@ public final class BulkMultimap<K, V> extends Container<K> implements AutoClosea
    * @return the matches, by row and then in input order, for the caller to close
    */
   public Matches<V> getAll(Column<K> keys) {
-    long[] made = OperationNatives.getAll(table, Column.input(keys, "keys"));
-    return new Matches<>(Column.owning(DataType.LONG, made, 0), Column.owning(valueType, made, 1));
+    return table.getAll(keys, valueType);
+  }
+
+  /** {@return the number of pairs} */
+  public long size() {
+    return table.size();
+  }
+
+  /** {@return the bytes that this holds on its device} */
+  public long bytes() {
+    return table.bytes();
+  }
+
+  /** {@return its device, with the stream of the calls that have no column there} */
+  public Device device() {
+    return table.device();
+  }
+
+  /**
+   * Writes the {@linkplain jcuhash stored form}, which {@link #readFrom} opens.
+   *
+   * @param out the stream, which is flushed and left open
+   * @throws IOException if the stream throws it
+   */
+  public void writeTo(OutputStream out) throws IOException {
+    table.writeTo(out);
+  }
+
+  /**
+   * Waits for the calls in progress and for earlier lookups on any stream, and frees the memory.
+   */
+  @Override
+  public void close() {
+    table.close();
   }
 
   @Override
-  String types() {
-    return keyType + " to " + valueType;
+  public String toString() {
+    return table.describe(table.keyType + " to " + valueType);
   }
 }

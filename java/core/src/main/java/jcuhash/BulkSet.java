@@ -2,19 +2,22 @@ package jcuhash;
 
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.OutputStream;
 import jcuhash.internal.OperationNatives;
-import jcuhash.internal.TableNatives;
 
 /**
  * A set of {@code INT} or {@code LONG} keys. Every number is a legal key.
  *
- * <p>The {@linkplain jcuhash package} has the rules for batches, streams, threads and errors.
+ * <p>The {@linkplain jcuhash package} has the rules for batches, streams, threads, closing and
+ * errors.
  *
  * @param <K> the array type of the keys
  */
-public final class BulkSet<K> extends MutableContainer<K> implements AutoCloseable {
-  private BulkSet(long handle, Device device, DataType<K> keyType) {
-    super(handle, device, keyType);
+public final class BulkSet<K> implements AutoCloseable {
+  private final Table<K> table;
+
+  private BulkSet(Table<K> table) {
+    this.table = table;
   }
 
   /**
@@ -37,8 +40,7 @@ public final class BulkSet<K> extends MutableContainer<K> implements AutoCloseab
    * @param options how it is sized and hashed
    */
   public static <K> BulkSet<K> create(Device device, DataType<K> keyType, Options options) {
-    long handle = create(TableNatives.SET, device, keyType, keyType, options);
-    return new BulkSet<>(handle, device, keyType);
+    return new BulkSet<>(Table.create(Table.Kind.SET, device, keyType, keyType, options));
   }
 
   /**
@@ -52,8 +54,7 @@ public final class BulkSet<K> extends MutableContainer<K> implements AutoCloseab
    */
   public static <K> BulkSet<K> readFrom(Device device, DataType<K> keyType, InputStream in)
       throws IOException {
-    long handle = read(TableNatives.SET, device, keyType, keyType, in);
-    return new BulkSet<>(handle, device, keyType);
+    return new BulkSet<>(Table.readFrom(Table.Kind.SET, device, keyType, keyType, in));
   }
 
   /**
@@ -62,7 +63,7 @@ public final class BulkSet<K> extends MutableContainer<K> implements AutoCloseab
    * @param device where the copy lives
    */
   public BulkSet<K> copyTo(Device device) {
-    return new BulkSet<>(copy(device), device, keyType);
+    return new BulkSet<>(table.copyTo(device));
   }
 
   /**
@@ -72,7 +73,7 @@ public final class BulkSet<K> extends MutableContainer<K> implements AutoCloseab
    * @return what became of the rows
    */
   public Inserted add(K keys) {
-    return add(keyColumn(keys));
+    return add(table.keyColumn(keys));
   }
 
   /**
@@ -82,7 +83,7 @@ public final class BulkSet<K> extends MutableContainer<K> implements AutoCloseab
    * @return what became of the rows
    */
   public Inserted add(Column<K> keys) {
-    return insert(OperationNatives.ADD, Column.input(keys, "keys"), null);
+    return table.insert(OperationNatives.ADD, keys);
   }
 
   /**
@@ -93,7 +94,7 @@ public final class BulkSet<K> extends MutableContainer<K> implements AutoCloseab
    * @return what became of the rows
    */
   public Inserted add(K keys, boolean[] isNew) {
-    return add(keyColumn(keys), Column.of(DataType.BOOLEAN, isNew, "isNew"));
+    return add(table.keyColumn(keys), Column.of(DataType.BOOLEAN, isNew, "isNew"));
   }
 
   /**
@@ -104,7 +105,7 @@ public final class BulkSet<K> extends MutableContainer<K> implements AutoCloseab
    * @return what became of the rows
    */
   public Inserted add(Column<K> keys, Column<boolean[]> isNew) {
-    return addAnswering(keys, isNew, "isNew");
+    return table.addAnswering(keys, isNew, "isNew");
   }
 
   /**
@@ -113,7 +114,7 @@ public final class BulkSet<K> extends MutableContainer<K> implements AutoCloseab
    * @param keys the keys, repeated or not
    */
   public boolean[] contains(K keys) {
-    return lookUp(OperationNatives.CONTAINS, keyBatch(keys), 0, DataType.BOOLEAN);
+    return table.lookUp(OperationNatives.CONTAINS, table.keyBatch(keys), 0, DataType.BOOLEAN);
   }
 
   /**
@@ -123,7 +124,7 @@ public final class BulkSet<K> extends MutableContainer<K> implements AutoCloseab
    * @param out as long as the keys, and apart from them
    */
   public void contains(Column<K> keys, Column<boolean[]> out) {
-    lookUp(OperationNatives.CONTAINS, Column.input(keys, "keys"), 0, out);
+    table.lookUp(OperationNatives.CONTAINS, Column.input(keys, "keys"), 0, out);
   }
 
   /**
@@ -133,7 +134,7 @@ public final class BulkSet<K> extends MutableContainer<K> implements AutoCloseab
    * @return how many keys left the set: a repeated one counts once
    */
   public long remove(K keys) {
-    return remove(keyColumn(keys));
+    return remove(table.keyColumn(keys));
   }
 
   /**
@@ -143,11 +144,74 @@ public final class BulkSet<K> extends MutableContainer<K> implements AutoCloseab
    * @return how many keys left the set: a repeated one counts once
    */
   public long remove(Column<K> keys) {
-    return OperationNatives.remove(table, Column.input(keys, "keys"));
+    return table.remove(keys);
   }
 
   /** {@return a copy of all keys, in no promised order, for the caller to close} Waits. */
   public Column<K> keys() {
-    return Column.owning(keyType, OperationNatives.contents(table), 0);
+    return table.keys();
+  }
+
+  /** {@return the number of keys} */
+  public long size() {
+    return table.size();
+  }
+
+  /** {@return how many keys fit without growing} */
+  public long capacity() {
+    return table.capacity();
+  }
+
+  /**
+   * Makes the capacity exactly {@code max(keys, size(), 128)}, also if it is fixed, and waits. A
+   * failure changes nothing.
+   *
+   * @param keys how many must fit without growing
+   */
+  public void rehash(long keys) {
+    table.rehash(keys);
+  }
+
+  /** Removes all keys and keeps the capacity. Waits. */
+  public void clear() {
+    table.clear();
+  }
+
+  /** {@return how the keys lie now} It reads the whole table, and waits. */
+  public Statistics statistics() {
+    return table.statistics();
+  }
+
+  /** {@return the bytes that this holds on its device} */
+  public long bytes() {
+    return table.bytes();
+  }
+
+  /** {@return its device, with the stream of the calls that have no column there} */
+  public Device device() {
+    return table.device();
+  }
+
+  /**
+   * Writes the {@linkplain jcuhash stored form}, which {@link #readFrom} opens.
+   *
+   * @param out the stream, which is flushed and left open
+   * @throws IOException if the stream throws it
+   */
+  public void writeTo(OutputStream out) throws IOException {
+    table.writeTo(out);
+  }
+
+  /**
+   * Waits for the calls in progress and for earlier lookups on any stream, and frees the memory.
+   */
+  @Override
+  public void close() {
+    table.close();
+  }
+
+  @Override
+  public String toString() {
+    return table.describe(table.keyType.toString());
   }
 }

@@ -2,20 +2,23 @@ package jcuhash;
 
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.OutputStream;
 import jcuhash.internal.OperationNatives;
-import jcuhash.internal.TableNatives;
 
 /**
  * Dense ids for {@code INT} or {@code LONG} keys: from 0 on, in order of first appearance. A key
  * keeps its id until {@link #clear()}.
  *
- * <p>The {@linkplain jcuhash package} has the rules for batches, streams, threads and errors.
+ * <p>The {@linkplain jcuhash package} has the rules for batches, streams, threads, closing and
+ * errors.
  *
  * @param <K> the array type of the keys
  */
-public final class KeyIndex<K> extends MutableContainer<K> implements AutoCloseable {
-  private KeyIndex(long handle, Device device, DataType<K> keyType) {
-    super(handle, device, keyType);
+public final class KeyIndex<K> implements AutoCloseable {
+  private final Table<K> table;
+
+  private KeyIndex(Table<K> table) {
+    this.table = table;
   }
 
   /**
@@ -38,8 +41,7 @@ public final class KeyIndex<K> extends MutableContainer<K> implements AutoClosea
    * @param options how it is sized and hashed
    */
   public static <K> KeyIndex<K> create(Device device, DataType<K> keyType, Options options) {
-    long handle = create(TableNatives.INDEX, device, keyType, keyType, options);
-    return new KeyIndex<>(handle, device, keyType);
+    return new KeyIndex<>(Table.create(Table.Kind.INDEX, device, keyType, keyType, options));
   }
 
   /**
@@ -53,8 +55,7 @@ public final class KeyIndex<K> extends MutableContainer<K> implements AutoClosea
    */
   public static <K> KeyIndex<K> readFrom(Device device, DataType<K> keyType, InputStream in)
       throws IOException {
-    long handle = read(TableNatives.INDEX, device, keyType, keyType, in);
-    return new KeyIndex<>(handle, device, keyType);
+    return new KeyIndex<>(Table.readFrom(Table.Kind.INDEX, device, keyType, keyType, in));
   }
 
   /**
@@ -63,7 +64,7 @@ public final class KeyIndex<K> extends MutableContainer<K> implements AutoClosea
    * @param device where the copy lives
    */
   public KeyIndex<K> copyTo(Device device) {
-    return new KeyIndex<>(copy(device), device, keyType);
+    return new KeyIndex<>(table.copyTo(device));
   }
 
   /**
@@ -75,7 +76,7 @@ public final class KeyIndex<K> extends MutableContainer<K> implements AutoClosea
    * @throws IllegalStateException if there would be more than 2^31 - 1 ids
    */
   public int[] add(K keys) {
-    Column<K> column = keyColumn(keys);
+    Column<K> column = table.keyColumn(keys);
     int[] ids = new int[(int) column.length()];
     add(column, Column.of(ids));
     return ids;
@@ -92,7 +93,7 @@ public final class KeyIndex<K> extends MutableContainer<K> implements AutoClosea
    * @throws IllegalStateException if there would be more than 2^31 - 1 ids
    */
   public Inserted add(Column<K> keys, Column<int[]> ids) {
-    return addAnswering(keys, ids, "ids");
+    return table.addAnswering(keys, ids, "ids");
   }
 
   /**
@@ -101,7 +102,7 @@ public final class KeyIndex<K> extends MutableContainer<K> implements AutoClosea
    * @param keys the keys, repeated or not
    */
   public int[] idsOf(K keys) {
-    return lookUp(OperationNatives.IDS_OF, keyBatch(keys), 0, DataType.INT);
+    return table.lookUp(OperationNatives.IDS_OF, table.keyBatch(keys), 0, DataType.INT);
   }
 
   /**
@@ -111,7 +112,7 @@ public final class KeyIndex<K> extends MutableContainer<K> implements AutoClosea
    * @param out as long as the keys, and apart from them
    */
   public void idsOf(Column<K> keys, Column<int[]> out) {
-    lookUp(OperationNatives.IDS_OF, Column.input(keys, "keys"), 0, out);
+    table.lookUp(OperationNatives.IDS_OF, Column.input(keys, "keys"), 0, out);
   }
 
   /**
@@ -121,7 +122,8 @@ public final class KeyIndex<K> extends MutableContainer<K> implements AutoClosea
    * @throws IllegalArgumentException if an id is unknown
    */
   public K keysOf(int[] ids) {
-    return lookUp(OperationNatives.KEYS_OF, DataType.INT.batchOf(ids, "ids"), 0, keyType);
+    return table.lookUp(
+        OperationNatives.KEYS_OF, DataType.INT.batchOf(ids, "ids"), 0, table.keyType);
   }
 
   /**
@@ -133,11 +135,74 @@ public final class KeyIndex<K> extends MutableContainer<K> implements AutoClosea
    * @throws IllegalArgumentException if an id is unknown; nothing is written
    */
   public void keysOf(Column<int[]> ids, Column<K> out) {
-    lookUp(OperationNatives.KEYS_OF, Column.input(ids, "ids"), 0, out);
+    table.lookUp(OperationNatives.KEYS_OF, Column.input(ids, "ids"), 0, out);
   }
 
   /** {@return a copy of all keys, by id, for the caller to close} Waits. */
   public Column<K> keys() {
-    return Column.owning(keyType, OperationNatives.contents(table), 0);
+    return table.keys();
+  }
+
+  /** {@return the number of keys} */
+  public long size() {
+    return table.size();
+  }
+
+  /** {@return how many keys fit without growing} */
+  public long capacity() {
+    return table.capacity();
+  }
+
+  /**
+   * Makes the capacity exactly {@code max(keys, size(), 128)}, also if it is fixed, and waits. A
+   * failure changes nothing.
+   *
+   * @param keys how many must fit without growing
+   */
+  public void rehash(long keys) {
+    table.rehash(keys);
+  }
+
+  /** Removes all keys and keeps the capacity. Waits. */
+  public void clear() {
+    table.clear();
+  }
+
+  /** {@return how the keys lie now} It reads the whole table, and waits. */
+  public Statistics statistics() {
+    return table.statistics();
+  }
+
+  /** {@return the bytes that this holds on its device} */
+  public long bytes() {
+    return table.bytes();
+  }
+
+  /** {@return its device, with the stream of the calls that have no column there} */
+  public Device device() {
+    return table.device();
+  }
+
+  /**
+   * Writes the {@linkplain jcuhash stored form}, which {@link #readFrom} opens.
+   *
+   * @param out the stream, which is flushed and left open
+   * @throws IOException if the stream throws it
+   */
+  public void writeTo(OutputStream out) throws IOException {
+    table.writeTo(out);
+  }
+
+  /**
+   * Waits for the calls in progress and for earlier lookups on any stream, and frees the memory.
+   */
+  @Override
+  public void close() {
+    table.close();
+  }
+
+  @Override
+  public String toString() {
+    return table.describe(table.keyType.toString());
   }
 }

@@ -23,6 +23,17 @@
  * {@code close()} first waits for the table's earlier lookups on any stream. Reads run side by side
  * from any threads, and a write excludes the rest.
  *
+ * <h2>Closing</h2>
+ *
+ * <p>{@code close()} may be repeated, and may race with a call. A table that is dropped unclosed is
+ * freed after a garbage collection, with a warning.
+ *
+ * <h2>The stored form</h2>
+ *
+ * <p>{@code writeTo} writes the contents as they are at the call, and no options. {@code readFrom}
+ * opens them on any device in any later release. The contents are first copied on the device, so a
+ * slow stream holds up no other call.
+ *
  * <h2>Errors</h2>
  *
  * <ul>
