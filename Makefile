@@ -4,6 +4,7 @@
 #   make independent-set build, then run the graph sample on the file that GRAPH names
 #   make test            every linter and test; on the GPU too where there is one
 #   make test-consumers  the part of that which installs a clone of the last commit and builds consumers/ against it
+#   make api-baseline    add what is newly public to api/, where it stays for good
 #   make format          format the Rust, Java and CUDA sources
 #   make dist            the jars, libjcuhash.so and the C headers in build/dist/
 #   make install         the artifacts in the local Maven repository
@@ -18,7 +19,7 @@ RELEASE_LIBRARY := target/dist/release/libjcuhash.so
 BENCH_RUST := target/release/libjcuhash_bench.so target/release/jcuhash-cpu-bench target/release/jcuhash-graph-bench
 RUST_CONSUMER := consumers/rust/src/main.rs
 
-.PHONY: sample independent-set test test-consumers format dist install gpu-bundle bench charts
+.PHONY: sample independent-set test test-consumers api-baseline format dist install gpu-bundle bench charts
 .PHONY: library release-library bench-programs
 # Cargo and Gradle run their own work in parallel, and two Gradle builds must not share a folder.
 .NOTPARALLEL:
@@ -36,12 +37,17 @@ test: library
 	$(CARGO) clippy --workspace --all-targets -- -D warnings
 	$(CARGO) clippy -p jcuhash-bridge --no-default-features -- -D warnings
 	$(CARGO) test --workspace
+	scripts/api/baseline.sh check libjcuhash $(LIBRARY)
 	$(GRADLE) check
 	$(MAKE) test-consumers
 	@nvidia-smi --list-gpus 2>/dev/null || echo "No GPU here: the tests that need one did not run. See 'make gpu-bundle'."
 
 test-consumers:
 	scripts/test-consumers.sh
+
+api-baseline: library
+	scripts/api/baseline.sh extend libjcuhash $(LIBRARY)
+	$(GRADLE) --quiet extendApi
 
 format:
 	$(CARGO) fmt --all -- $(RUST_CONSUMER)
