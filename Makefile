@@ -2,6 +2,8 @@
 #
 #   make sample          build, then run the hash sample
 #   make independent-set build, then run the graph sample on the file that GRAPH names
+#   make spark-sample-jars
+#                        the Spark sample and its jars in build/spark-sample/, for spark-submit
 #   make test            every linter and test; on the GPU too where there is one
 #   make test-consumers  the part of that which installs a clone of the last commit and builds consumers/ against it
 #   make api-baseline    add what is newly public to api/, where it stays for good
@@ -10,7 +12,7 @@
 #   make install         the artifacts in the local Maven repository
 #   make gpu-bundle      tests, samples and benchmarks for a GPU host without Java or Rust: build/gpu-bundle.tar.xz
 #   make bench           the benchmarks, with results in benchmarks/results/; BENCH_ARGS selects cases
-#   make charts          docs/charts/, from those results
+#   make charts          docs/charts/, from the results of `make bench`
 
 CARGO := scripts/cargo.sh
 GRADLE := scripts/gradle.sh $(GRADLE_FLAGS)
@@ -20,7 +22,7 @@ BENCH_RUST := target/release/libjcuhash_bench.so target/release/jcuhash-cpu-benc
 RUST_CONSUMER := consumers/rust/src/main.rs
 
 .PHONY: sample independent-set test test-consumers api-baseline format dist install gpu-bundle bench charts
-.PHONY: library release-library bench-programs
+.PHONY: spark-sample-jars library release-library bench-programs
 # Cargo and Gradle run their own work in parallel, and two Gradle builds must not share a folder.
 .NOTPARALLEL:
 
@@ -30,6 +32,9 @@ sample: library
 independent-set: library
 	$(GRADLE) --quiet sampleJars
 	@java --enable-native-access=ALL-UNNAMED -cp 'build/samples/*' IndependentSet $(if $(GRAPH),"$(GRAPH)")
+
+spark-sample-jars: library
+	$(GRADLE) --quiet sparkSampleJars
 
 test: library
 	$(CARGO) fmt --all --check -- $(RUST_CONSUMER)
