@@ -12,6 +12,7 @@
 #   make install         the artifacts in the local Maven repository
 #   make gpu-bundle      tests, samples and benchmarks for a GPU host without Java or Rust: build/gpu-bundle.tar.xz
 #   make bench           the benchmarks, with results in benchmarks/results/; BENCH_ARGS selects cases
+#   make bench-spark     the benchmark of Spark, which needs no GPU; ROWS lists its sizes
 #   make charts          docs/charts/, from the results of `make bench`
 
 CARGO := scripts/cargo.sh
@@ -22,7 +23,7 @@ BENCH_RUST := target/release/libjcuhash_bench.so target/release/jcuhash-cpu-benc
 RUST_CONSUMER := consumers/rust/src/main.rs
 
 .PHONY: sample independent-set test test-consumers api-baseline format dist install gpu-bundle bench charts
-.PHONY: spark-sample-jars library release-library bench-programs
+.PHONY: spark-sample-jars bench-spark library release-library bench-programs
 # Cargo and Gradle run their own work in parallel, and two Gradle builds must not share a folder.
 .NOTPARALLEL:
 
@@ -75,6 +76,9 @@ bench:
 	$(MAKE) bench-programs
 	build/bench/run.sh benchmarks/results $(BENCH_ARGS)
 	$(MAKE) charts
+
+bench-spark: library
+	$(GRADLE) --quiet benchSpark -Prows='$(ROWS)'
 
 charts:
 	python=$$(scripts/toolchain.sh matplotlib) && "$$python" benchmarks/charts.py benchmarks/results docs/charts

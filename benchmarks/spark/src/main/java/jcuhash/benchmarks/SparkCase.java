@@ -1,0 +1,103 @@
+package jcuhash.benchmarks;
+
+import static org.apache.spark.sql.functions.col;
+import static org.apache.spark.sql.functions.xxhash64;
+
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.BooleanSupplier;
+import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+import jcuhash.spark.SparkTables;
+import org.apache.spark.ml.feature.StringIndexer;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+
+/**
+ * One job, and the ways to do it, of which the first is ours. Each row has a number and the key
+ * that stands for it, so the right answers are known.
+ *
+ * @param keys the table's rows, or an index's distinct keys
+ */
+record SparkCase(String operation, int keys, List<Contender> contenders) {
+  /** Its pairs have 1.6 MB, where Spark broadcasts up to 10. */
+  private static final int SMALL_TABLE = 100_000;
+
+  /** A prime over any number of keys: its multiples pass every number before they repeat one. */
+  private static final long STRIDE = 2_654_435_761L;
+
+  /** No two longs have the same hash. */
+  private static final UnaryOperator<Column> SCATTERED = number -> xxhash64(number);
+
+  private static final UnaryOperator<Column> CONSECUTIVE = number -> number;
+
+  /** {@code run} plans and computes the job anew, and says whether the answer was right. */
+  record Contender(String name, BooleanSupplier run) {}
+
+  static List<SparkCase> all(SparkSession spark, int rows) {
+    // At a small size, even a quarter of the rows would be broadcast.
+    SparkSession neverBroadcast = spark.newSession();
+    neverBroadcast.conf().set("spark.sql.autoBroadcastJoinThreshold", -1);
+    return List.of(
+        lookup("broadcast lookup", spark, rows, SMALL_TABLE, SCATTERED),
+        lookup("dense broadcast lookup", spark, rows, SMALL_TABLE, CONSECUTIVE),
+        lookup("partitioned lookup", neverBroadcast, rows, rows / 4, SCATTERED),
+        index(spark, rows, rows / 2));
+  }
+
+  /** The table lacks the key of one row in five. */
+  private static SparkCase lookup(
+      String operation, SparkSession spark, int length, int keys, UnaryOperator<Column> keyOf) {
+    int numbers = keys + keys / 4;
+    Dataset<Row> rows = rows(spark, length, numbers, keyOf);
+    Dataset<Row> table =
+        spark.range(keys).select(keyOf.apply(col("id")).as("key"), col("id").plus(1).as("value"));
+    long hits = LongStream.range(0, length).filter(row -> row * STRIDE % numbers < keys).count();
+    List<Long> right = List.of((long) length, hits, hits);
+    String[] totals = {"count(*)", "count(value)", "count_if(value = number + 1)"};
+    return new SparkCase(
+        operation,
+        keys,
+        List.of(
+            new Contender(
+                "lookup",
+                () -> gives(right, SparkTables.lookup(rows, "key", table, "key", "value"), totals)),
+            new Contender(
+                "left join", () -> gives(right, rows.join(table, "key", "left"), totals))));
+  }
+
+  private static SparkCase index(SparkSession spark, int length, int keys) {
+    Dataset<Row> rows = rows(spark, length, keys, SCATTERED);
+    long keyBits = rows(spark, keys, keys, SCATTERED).selectExpr("bit_xor(key)").first().getLong(0);
+    List<Long> right = List.of((long) keys, keyBits, keys - 1L, keys * (keys - 1L) / 2);
+    String[] totals = {"count(*)", "bit_xor(key)", "max(id)", "sum(id)"};
+    return new SparkCase(
+        "index",
+        keys,
+        List.of(
+            new Contender("index", () -> gives(right, SparkTables.index(rows, "key"), totals)),
+            new Contender("StringIndexer", () -> fitsLabels(rows, keys, keyBits)),
+            new Contender("distinct", () -> rows.select("key").distinct().count() == keys)));
+  }
+
+  private static boolean fitsLabels(Dataset<Row> rows, int keys, long keyBits) {
+    String[] labels =
+        new StringIndexer().setInputCol("key").setOutputCol("id").fit(rows).labelsArray()[0];
+    return labels.length == keys
+        && Arrays.stream(labels).mapToLong(Long::parseLong).reduce(0, (a, b) -> a ^ b) == keyBits;
+  }
+
+  private static Dataset<Row> rows(
+      SparkSession spark, int length, int numbers, UnaryOperator<Column> keyOf) {
+    Column number = col("id").multiply(STRIDE).mod(numbers);
+    return spark.range(length).select(keyOf.apply(number).as("key"), number.as("number"));
+  }
+
+  private static boolean gives(List<Long> right, Dataset<Row> result, String[] totals) {
+    Row row = result.selectExpr(totals).collectAsList().get(0);
+    return right.equals(IntStream.range(0, row.size()).mapToObj(row::get).toList());
+  }
+}

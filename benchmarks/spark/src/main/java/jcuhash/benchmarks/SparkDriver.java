@@ -1,0 +1,129 @@
+package jcuhash.benchmarks;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import jcuhash.benchmarks.SparkCase.Contender;
+import org.apache.spark.sql.SparkSession;
+
+/** The process that measures one size. It ends at the first contender that fails. */
+public final class SparkDriver {
+  private static final int TIMED_RUNS = 3;
+
+  private final Path file;
+  private final Progress progress;
+
+  /** What a contender's runs have shown so far. */
+  private static final class Runs {
+    final List<Double> ms = new ArrayList<>();
+    int wrong;
+
+    void time(Contender contender) {
+      long start = System.nanoTime();
+      check(contender);
+      ms.add((System.nanoTime() - start) / 1e6);
+    }
+
+    void check(Contender contender) {
+      wrong += contender.run().getAsBoolean() ? 0 : 1;
+    }
+  }
+
+  private SparkDriver(Path file) throws IOException {
+    this.file = file;
+    this.progress = Json.read(file, Progress.class);
+  }
+
+  /**
+   * Exits with 0 once every case is finished.
+   *
+   * @param args the file of a {@link Progress}
+   */
+  public static void main(String[] args) {
+    int status = 0;
+    try {
+      new SparkDriver(Path.of(args[0])).measureAll();
+    } catch (Exception e) {
+      e.printStackTrace();
+      status = 1;
+    }
+    // Spark's threads would keep the JVM alive.
+    System.exit(status);
+  }
+
+  private void measureAll() throws IOException, InterruptedException {
+    SparkSession spark = Cluster.start();
+    progress.cluster = Cluster.of(spark);
+    List<SparkCase> cases = SparkCase.all(spark, progress.rows);
+    for (SparkCase each : cases.subList(progress.finished.size(), cases.size())) {
+      progress.finished.add(measure(each));
+      Json.write(file, progress);
+    }
+    spark.stop();
+  }
+
+  private SparkReport.Operation measure(SparkCase job) throws IOException {
+    Map<Contender, Runs> runs = new LinkedHashMap<>();
+    Map<Contender, LiveHeap> heaps = new HashMap<>();
+    for (Contender contender : job.contenders()) {
+      if (!progress.failures.containsKey(nameOf(job, contender))) {
+        Runs its = new Runs();
+        runs.put(contender, its);
+        attempt(
+            nameOf(job, contender),
+            () -> heaps.put(contender, LiveHeap.during(() -> its.check(contender))));
+      }
+    }
+    for (int round = 0; round < TIMED_RUNS; round++) {
+      for (Contender contender : runs.keySet()) {
+        // What the last contender left is not this one's to collect.
+        System.gc();
+        attempt(nameOf(job, contender), () -> runs.get(contender).time(contender));
+      }
+    }
+    List<SparkReport.Outcome> outcomes = new ArrayList<>();
+    for (Contender contender : job.contenders()) {
+      Runs its = runs.get(contender);
+      outcomes.add(
+          its == null
+              ? SparkReport.Outcome.failed(
+                  contender.name(), progress.failures.get(nameOf(job, contender)))
+              : SparkReport.Outcome.of(contender.name(), its.ms, heaps.get(contender), its.wrong));
+    }
+    return new SparkReport.Operation(
+        job.operation(),
+        progress.rows,
+        job.keys(),
+        outcomes.get(0),
+        outcomes.subList(1, outcomes.size()));
+  }
+
+  /** Leaves the name in the file while {@code run} runs, since a JVM without heap ends at once. */
+  private void attempt(String name, Runnable run) throws IOException {
+    progress.running = name;
+    Json.write(file, progress);
+    try {
+      run.run();
+    } catch (Exception e) {
+      progress.failures.put(name, rootCause(e));
+      throw e;
+    } finally {
+      progress.running = null;
+      Json.write(file, progress);
+    }
+  }
+
+  private static String nameOf(SparkCase job, Contender contender) {
+    return job.operation() + ": " + contender.name();
+  }
+
+  private static String rootCause(Throwable failure) {
+    return failure.getCause() == null
+        ? failure.toString().lines().findFirst().orElseThrow()
+        : rootCause(failure.getCause());
+  }
+}
