@@ -51,7 +51,7 @@ final class Index extends Relation {
   JavaRDD<InternalRow> scan(int[] places) {
     int partitions = partitions();
     JavaRDD<long[]> blocks =
-        internalRows(keys)
+        internalRows(unplanned(keys))
             .mapPartitionsToPair(part -> new KeyBlocks(part, partitions))
             .partitionBy(new HashPartitioner(partitions))
             .values();

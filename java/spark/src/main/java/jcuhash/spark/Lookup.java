@@ -6,6 +6,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Iterator;
 import java.util.List;
 import java.util.UUID;
 import jcuhash.Device;
@@ -24,6 +25,9 @@ final class Lookup extends Relation {
   private final ValueType type;
   private final String tableKeyName;
 
+  /** The rows, in a dataset of our own: asking the caller's for its size would fix its plan. */
+  private final Dataset<Row> input;
+
   /** The table's keys that are not null, as longs, and their values. */
   private final Dataset<Row> pairs;
 
@@ -34,6 +38,7 @@ final class Lookup extends Relation {
     this.value = value;
     this.type = ValueType.of(value.dataType()).orElseThrow();
     this.tableKeyName = table.field(tableKey).name();
+    this.input = rows.byPlace();
     this.pairs =
         table
             .byPlace()
@@ -58,7 +63,7 @@ final class Lookup extends Relation {
 
   @Override
   public long sizeInBytes() {
-    return (long) (bytesOf(rows.dataset()) * (1 + 8.0 / rows.dataset().schema().defaultSize()));
+    return (long) (bytesOf(input) * (1 + 8.0 / input.schema().defaultSize()));
   }
 
   @Override
@@ -73,24 +78,32 @@ final class Lookup extends Relation {
     Column[] layout = append(columns, Source.wideKey(key)).toArray(Column[]::new);
     var shape = new Probe.Shape(layout.length, wanted.indexOf(last), type);
 
-    if (bytesOf(pairs) <= rows.settings().autoBroadcastJoinThreshold()) {
-      return throughBroadcast(internalRows(rows.byPlace().select(layout)), shape);
+    Dataset<Row> table = unplanned(pairs);
+    if (bytesOf(table) <= rows.settings().autoBroadcastJoinThreshold()) {
+      return throughBroadcast(internalRows(input.select(layout)), internalRows(table), shape);
     }
     int partitions = partitions();
     return throughPartitions(
-        exactly(
-            partitions, rows.byPlace().repartition(partitions, Source.wideKey(key)).select(layout)),
-        exactly(partitions, pairs.repartition(partitions, Source.column(0))),
+        exactly(partitions, input.repartition(partitions, Source.wideKey(key)).select(layout)),
+        exactly(partitions, table.repartition(partitions, Source.column(0))),
         shape,
         tableKeyName);
   }
 
-  private JavaRDD<InternalRow> throughBroadcast(JavaRDD<InternalRow> input, Probe.Shape shape) {
-    List<ValueTable.Batch> batches =
-        internalRows(pairs).mapPartitions(part -> ValueTable.batches(part, shape.type())).collect();
+  private JavaRDD<InternalRow> throughBroadcast(
+      JavaRDD<InternalRow> input, JavaRDD<InternalRow> pairs, Probe.Shape shape) {
+    // Kryo may be set to refuse classes that were not registered, so a batch travels as its arrays.
+    Iterator<long[]> arrays =
+        pairs
+            .mapPartitions(part -> ValueTable.batches(part, shape.type()))
+            .flatMap(batch -> List.of(batch.keys(), batch.values(), batch.notNull()).iterator())
+            .collect()
+            .iterator();
     Broadcast<byte[]> stored;
     try (ValueTable table = ValueTable.empty(Device.cpu())) {
-      batches.forEach(batch -> table.add(batch, tableKeyName));
+      while (arrays.hasNext()) {
+        table.add(new ValueTable.Batch(arrays.next(), arrays.next(), arrays.next()), tableKeyName);
+      }
       stored = context().broadcast(table.store());
     } catch (IOException e) {
       throw new UncheckedIOException(e);

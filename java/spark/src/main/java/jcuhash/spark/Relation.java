@@ -77,6 +77,14 @@ abstract class Relation extends BaseRelation implements PrunedScan {
     return new StructField(name, field.dataType(), field.nullable(), field.metadata());
   }
 
+  /**
+   * The same query, yet to be planned. A dataset keeps its first plan, and with that the files it
+   * listed, the shuffles it ran and any failure of theirs.
+   */
+  static Dataset<Row> unplanned(Dataset<Row> dataset) {
+    return dataset.select("*");
+  }
+
   /** Spark's estimate, which is huge where it has none. */
   static double bytesOf(Dataset<Row> dataset) {
     return dataset.queryExecution().optimizedPlan().stats().sizeInBytes().toDouble();

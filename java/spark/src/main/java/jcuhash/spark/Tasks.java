@@ -1,6 +1,7 @@
 package jcuhash.spark;
 
 import jcuhash.Device;
+import jcuhash.DeviceException;
 import org.apache.spark.TaskContext;
 import org.apache.spark.resource.ResourceInformation;
 import org.apache.spark.util.TaskCompletionListener;
@@ -25,7 +26,14 @@ final class Tasks {
           "Spark gave this task the GPU \"%s\", but its discovery script must give CUDA's device numbers"
               .formatted(address));
     }
-    return Device.cuda(Integer.parseInt(address));
+    try {
+      return Device.cuda(Integer.parseInt(address));
+    } catch (DeviceException e) {
+      throw new IllegalStateException(
+          "Spark gave this task the GPU %s, which it cannot use: %s"
+              .formatted(address, e.getMessage()),
+          e);
+    }
   }
 
   /** Runs {@code action} when the task ends, fails or is killed. */

@@ -4,7 +4,6 @@ import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.Serializable;
 import java.util.Arrays;
 import java.util.HashSet;
 import java.util.Iterator;
@@ -28,17 +27,13 @@ final class ValueTable implements AutoCloseable {
   private final BulkMap<long[], long[]> values;
   private final BulkSet<long[]> notNull;
 
-  /** Some rows of a table. It is no record, since Spark's Kryo serializer cannot write those. */
-  static final class Batch implements Serializable {
-    private static final long serialVersionUID = 1;
-
-    private final long[] keys;
-    private final long[] values;
-
-    /** The keys whose value is not null, though it has the bits of null. */
-    private final long[] notNull;
-
-    private Batch(Iterator<InternalRow> rows, ValueType type) {
+  /**
+   * Some rows of a table.
+   *
+   * @param notNull the keys whose value is not null, though it has the bits of null
+   */
+  record Batch(long[] keys, long[] values, long[] notNull) {
+    private static Batch take(Iterator<InternalRow> rows, ValueType type) {
       long[] allKeys = new long[Tasks.BATCH_ROWS];
       long[] allValues = new long[Tasks.BATCH_ROWS];
       LongStream.Builder lookNull = LongStream.builder();
@@ -51,9 +46,10 @@ final class ValueTable implements AutoCloseable {
           lookNull.add(allKeys[length]);
         }
       }
-      keys = Arrays.copyOf(allKeys, length);
-      values = Arrays.copyOf(allValues, length);
-      notNull = lookNull.build().toArray();
+      return new Batch(
+          Arrays.copyOf(allKeys, length),
+          Arrays.copyOf(allValues, length),
+          lookNull.build().toArray());
     }
   }
 
@@ -67,7 +63,7 @@ final class ValueTable implements AutoCloseable {
 
       @Override
       public Batch next() {
-        return new Batch(rows, type);
+        return Batch.take(rows, type);
       }
     };
   }
