@@ -1,0 +1,92 @@
+package jcuhash.spark;
+
+import static jcuhash.spark.Failures.assertActionFails;
+import static jcuhash.spark.Results.assertIndexes;
+import static jcuhash.spark.Results.assertSameRows;
+import static jcuhash.spark.Results.lines;
+import static jcuhash.spark.SparkTables.index;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+
+import java.util.List;
+import org.apache.spark.api.java.JavaRDD;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.RowFactory;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Dense ids. */
+class IndexTest extends OnCluster {
+  @ParameterizedTest
+  @ValueSource(strings = {"int", "long"})
+  void everyDistinctKeyHasAnId(String type) {
+    String extremes = "0, -1, null, -2147483648, 2147483647";
+    if (type.equals("long")) {
+      extremes += ", -9223372036854775808, 9223372036854775807, 4294967296";
+    }
+    Dataset<Row> rows =
+        generate(5_000, "xxhash64(n) % 2000 as k")
+            .union(generate(2, "explode(array(%s))".formatted(extremes)))
+            .selectExpr("'other' as id", "cast(k as %s) as k".formatted(type));
+    assertIndexes(rows, index(rows, "k"));
+  }
+
+  @Test
+  void keysMayRepeatHeavily() {
+    Dataset<Row> rows = generate(1_000_000, "if(n % 1000 = 0, n, n % 3) as k");
+    assertIndexes(rows, index(rows, "k"));
+  }
+
+  /** One task meets each key twice, and has forgotten it by then. */
+  @Test
+  void keysMayBeMoreThanATaskRemembers() {
+    long keys = 1_500_000;
+    Dataset<Row> ids = index(generate(2 * keys, "n %% %d as k".formatted(keys)).coalesce(1), "k");
+    long hashes = generate(keys, "bit_xor(xxhash64(n))").first().getLong(0);
+    assertEquals(
+        RowFactory.create(keys, hashes, hashes),
+        ids.selectExpr("count(*)", "bit_xor(xxhash64(k))", "bit_xor(xxhash64(id))").first());
+  }
+
+  @Test
+  void noKeysGiveNoIds() {
+    assertEquals(List.of(), index(generate(0, "n as k"), "k").collectAsList());
+    assertEquals(List.of(), index(generate(9, "nullif(n, n) as k"), "k").collectAsList());
+    assertEquals(0, index(generate(9, "n as k").where("k < 0").distinct(), "k").count());
+  }
+
+  @Test
+  void idsDependOnTheKeysAlone() {
+    Dataset<Row> rows = generate(5_000, "xxhash64(n) % 2000 as k");
+    Dataset<Row> ids = index(rows, "k");
+    List<String> first = lines(ids);
+    assertEquals(first, lines(ids.select("k", "id")));
+    assertEquals(first, lines(index(rows.distinct().selectExpr("int(k) as k"), "k")));
+    set("spark.sql.adaptive.enabled", false);
+    for (int partitions : new int[] {1, 11}) {
+      set("spark.sql.shuffle.partitions", partitions);
+      assertEquals(first, lines(index(rows.repartition(5), "k")));
+    }
+  }
+
+  @Test
+  void anyColumnsMayBeSelected() {
+    Dataset<Row> ids = index(generate(100, "int(-n) as k"), "k");
+    Dataset<Row> copy = spark.createDataFrame(ids.collectAsList(), ids.schema());
+    assertEquals(100, ids.count());
+    assertSameRows(copy.select("k"), ids.select("k"));
+    assertSameRows(copy.select("id"), ids.select("id"));
+    assertSameRows(copy.select("id", "k"), ids.select("id", "k").coalesce(1));
+  }
+
+  @Test
+  void keysThatChangeAfterTheyWereCountedAreAnError() {
+    JavaRDD<Boolean> numbered =
+        context()
+            .parallelize(List.of(new long[] {1, 2, 3}), 1)
+            .mapPartitions(blocks -> new Numbering(blocks, 0, 2, ValueType.LONG, new int[0]))
+            .map(row -> true);
+    assertActionFails("the rows had other keys when Spark computed them again", numbered::count);
+  }
+}

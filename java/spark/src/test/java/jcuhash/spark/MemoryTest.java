@@ -1,0 +1,168 @@
+package jcuhash.spark;
+
+import static jcuhash.spark.Failures.assertActionFails;
+import static jcuhash.spark.Results.lookup;
+import static jcuhash.spark.SparkTables.index;
+import static org.apache.spark.sql.functions.udf;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import java.nio.file.Path;
+import java.util.Collections;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.UnaryOperator;
+import jcuhash.Device;
+import org.apache.spark.SparkEnv;
+import org.apache.spark.api.java.JavaRDD;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.RowFactory;
+import org.apache.spark.sql.api.java.UDF0;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.StructType;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** The executors' native memory, which lies on the default device where a task has no GPU. */
+class MemoryTest extends OnCluster {
+  private static final int ROWS = 1_000;
+
+  /** The stages that hold a table while rows pass. */
+  enum Stage {
+    BROADCAST_LOOKUP,
+    PARTITIONED_LOOKUP,
+    READING_KEYS
+  }
+
+  @TempDir Path folder;
+
+  @BeforeEach
+  void awaitEarlierTables() {
+    awaitNoBytes();
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void isFreedAfterSuccess(Stage stage) {
+    assertEquals(ROWS, query(stage, rows -> rows).collectAsList().size());
+    assertFreed(stage);
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void isFreedAfterALimit(Stage stage) {
+    assertEquals(3, query(stage, rows -> rows).limit(3).collectAsList().size());
+    assertFreed(stage);
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void isFreedAfterAFailure(Stage stage) {
+    Mishap failure = new Mishap(Mishap.Kind.FAIL, 10, folder);
+    assertActionFails(Mishap.MESSAGE, query(stage, failure::in)::collectAsList);
+    assertFreed(stage);
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void isFreedAfterACancellation(Stage stage) {
+    Mishap hang = new Mishap(Mishap.Kind.HANG, 10, folder);
+    Dataset<Row> query = query(stage, hang::in);
+    CompletableFuture<?> action = CompletableFuture.runAsync(query::collectAsList);
+    Polling.until("a task to hang", () -> hang.happened() || action.isDone());
+    context().cancelAllJobs();
+    assertActionFails("cancelled", action::join);
+    assertFreed(stage);
+  }
+
+  @Test
+  void isFreedAfterARepeatedKey() {
+    take(Route.PARTITIONED);
+    Dataset<Row> table = generate(ROWS, "n % 900 as tk", "n as v");
+    assertActionFails("twice", lookup(generate(ROWS, "n as k"), table)::count);
+    for (ExecutorState state : ExecutorState.ofAll(spark).values()) {
+      assertEquals(new ExecutorState(0, 0, 0), state);
+    }
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void aTaskOfManyPartitionsHoldsOneTable(Route route) {
+    take(route);
+    Dataset<Row> result = lookup(generate(ROWS, "n as k"), generate(100, "n as tk", "n as v"));
+    assertEquals(1, withBytesInUse(result.coalesce(1)).select("bytes").distinct().count());
+  }
+
+  /** A stall between two tasks rightly frees the table, so one run without a stall is enough. */
+  @Test
+  void aBroadcastTableIsLoadedOnceForEachExecutor() {
+    take(Route.BROADCAST);
+    int tasks = 8;
+    JavaRDD<Row> starts =
+        context()
+            .parallelize(Collections.nCopies(tasks, 0), tasks)
+            .mapPartitions(
+                part ->
+                    List.of(
+                            RowFactory.create(
+                                1, SparkEnv.get().executorId(), Device.best().bytesInUse()))
+                        .iterator());
+    Dataset<Row> rows =
+        spark.createDataFrame(starts, StructType.fromDDL("k int, executor string, before long"));
+    Dataset<Row> table = generate(ROWS, "n as tk", "n as v");
+    Polling.until(
+        "a run with one load on each executor",
+        () -> {
+          awaitNoBytes();
+          List<String> loaders =
+              withBytesInUse(lookup(rows, table)).collectAsList().stream()
+                  .filter(row -> row.<Long>getAs("bytes") > row.<Long>getAs("before"))
+                  .map(row -> row.<String>getAs("executor"))
+                  .toList();
+          return loaders.size() == Cluster.EXECUTORS
+              && Set.copyOf(loaders).size() == loaders.size();
+        });
+  }
+
+  /** A query in which {@code step} runs within the stage. */
+  private Dataset<Row> query(Stage stage, UnaryOperator<Dataset<Row>> step) {
+    Dataset<Row> rows = generate(ROWS, "n as k");
+    if (stage == Stage.READING_KEYS) {
+      return index(step.apply(ExecutorState.watching(rows)), "k");
+    }
+    take(stage == Stage.BROADCAST_LOOKUP ? Route.BROADCAST : Route.PARTITIONED);
+    return step.apply(ExecutorState.watching(lookup(rows, generate(ROWS, "n as tk", "n as v"))));
+  }
+
+  /** An executor has one core, so its earlier tasks have ended when it answers. */
+  private void assertFreed(Stage stage) {
+    var states = ExecutorState.ofAll(spark).values();
+    assertTrue(states.stream().anyMatch(state -> state.peak() > 0), "no table was seen");
+    if (stage == Stage.BROADCAST_LOOKUP) {
+      awaitNoBytes();
+      states = ExecutorState.ofAll(spark).values();
+    }
+    for (ExecutorState state : states) {
+      assertEquals(0, state.bytesInUse());
+      assertEquals(0, state.dropped());
+    }
+  }
+
+  private void awaitNoBytes() {
+    Polling.until(
+        "the broadcast tables to be freed",
+        () ->
+            ExecutorState.ofAll(spark).values().stream()
+                .allMatch(state -> state.bytesInUse() == 0));
+  }
+
+  private static Dataset<Row> withBytesInUse(Dataset<Row> dataset) {
+    UDF0<Long> bytes = () -> Device.best().bytesInUse();
+    return dataset.withColumn("bytes", udf(bytes, DataTypes.LongType).asNondeterministic().apply());
+  }
+}
