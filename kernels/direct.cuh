@@ -14,6 +14,7 @@ struct DirectArguments {
   PairList homeless;
   Report report;
   // The rows left for `evict`, in linked lists of row + 1, by segment modulo `lists`. No lists, no eviction.
+  // few.cuh chains its homeless pairs through the links instead.
   u32 *list_heads, *list_links;
   u32 lists;
   u32 blocks_per_segment;  // for few.cuh: a fraction of 2^32, where 0 stands for 1
@@ -82,7 +83,8 @@ template <class K, class V> struct Eviction {
   }
 
   // Puts the pair into the bucket `at`, which is this thread's alone. Returns whether another now needs a slot.
-  DEVICE bool step(const DirectArguments& a) {
+  // `give_up(pair)` takes the one that is left at the bound.
+  template <class GiveUp> DEVICE bool step(const DirectArguments& a, GiveUp give_up) {
     Bucket<K, V>& bucket = *a.table.main.at<K, V>(at);
     u32 slot = victim_slot<Bucket<K, V>::SLOTS>(pair.key, steps);
     Pair<K, V> victim = {__ldcg(&bucket.key(slot)), bucket.get(slot).value};
@@ -91,7 +93,7 @@ template <class K, class V> struct Eviction {
       return false;
     }
     if (steps++ == a.table.eviction_steps) {
-      a.homeless.push(pair);
+      give_up(pair);
       return false;
     }
     bucket.set(slot, pair);
@@ -107,7 +109,7 @@ template <class K, class V> DEVICE void evict(const DirectArguments& a) {
   if (thread_in_grid() >= a.lists) return;
   for (u32 link = a.list_heads[thread_in_grid()]; link; link = a.list_links[link - 1]) {
     auto eviction = Eviction<K, V>::of(a.table, a.batch.pair<K, V>(link - 1));
-    while (eviction.step(a)) {
+    while (eviction.step(a, [&](Pair<K, V> pair) { a.homeless.push(pair); })) {
     }
   }
 }

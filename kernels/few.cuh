@@ -1,6 +1,7 @@
 // Writing a small batch, repeats and all, in one launch. Every block reads all keys, and takes those of the segments
 // that are its alone. It reduces them in shared memory, and then writes them as direct.cuh does, with barriers in the
-// place of kernel boundaries.
+// place of kernel boundaries. It may do so in several turns, so a later one must find what an earlier one left
+// homeless.
 #pragma once
 #include "combine.cuh"
 #include "direct.cuh"
@@ -9,12 +10,13 @@ constexpr u32 FEW_THREADS = 1024;
 
 template <class K, class V> struct FewWriter {
   // The keys are written whenever there are more than threads, so there are never twice as many.
-  static constexpr u32 SLOTS = 2560, VISITORS = 512;
+  static constexpr u32 SLOTS = 2560, VISITORS = 512, CHAINS = 256;
 
   struct Memory {
     SharedTable<K, V, SLOTS> reduced;
     u16 taken[2 * FEW_THREADS];  // its slots in use
     u32 visitor[VISITORS];       // by bucket, its latest round of eviction
+    u32 chains[CHAINS];          // by hash, the block's latest place in the homeless list, plus one
     u32 len;
   };
 
@@ -46,6 +48,27 @@ template <class K, class V> struct FewWriter {
     return entry.is_new;
   }
 
+  DEVICE u32& chain_of(K key) const { return m.chains[__umulhi(hash_of(key, a.table.seed).stride, CHAINS)]; }
+
+  // The list has room: no more pairs are homeless than keys are new.
+  DEVICE void leave_homeless(Pair<K, V> pair) const {
+    u32 at = atomicAdd(a.homeless.len, 1u);
+    a.homeless.set(at, pair);
+    a.list_links[at] = atomicExch(&chain_of(pair.key), at + 1);
+  }
+
+  // Updates the pair's key if this block has left it homeless, and says whether it has.
+  DEVICE bool update_homeless(Pair<K, V> pair) const {
+    u32 link = chain_of(pair.key);
+    while (link && static_cast<const K*>(a.homeless.keys)[link - 1] != pair.key) link = a.list_links[link - 1];
+    if (!link) return false;
+    if constexpr (WIDTH<V>) {
+      V& value = static_cast<V*>(a.homeless.values)[link - 1];
+      value = combine(a.rule, value, pair.value);
+    }
+    return true;
+  }
+
   DEVICE void write_reduced(u32 len) {
     for (u32 first = 0; first < len; first += FEW_THREADS) {
       Eviction<K, V> eviction = {};
@@ -53,7 +76,7 @@ template <class K, class V> struct FewWriter {
       if (first + threadIdx.x < len) {
         Pair<K, V> pair = m.reduced.get(m.taken[first + threadIdx.x]);
         if constexpr (WIDTH<V>) pair.value = by_row ? a.batch.value<V>(pair.value) : pair.value;
-        Claim claim = update_or_claim(a, pair);
+        Claim claim = update_homeless(pair) ? Claim::Updated : update_or_claim(a, pair);
         added += claim != Claim::Updated;
         holding = claim == Claim::NoSlot;
         eviction = Eviction<K, V>::of(a.table, pair);
@@ -61,7 +84,8 @@ template <class K, class V> struct FewWriter {
       // In each round the first thread to reach a bucket has it alone.
       while (__syncthreads_or(holding)) {
         round++;
-        if (holding && atomicExch(m.visitor + eviction.at % VISITORS, round) != round) holding = eviction.step(a);
+        if (holding && atomicExch(m.visitor + eviction.at % VISITORS, round) != round)
+          holding = eviction.step(a, [&](Pair<K, V> pair) { leave_homeless(pair); });
       }
     }
   }
@@ -73,6 +97,7 @@ template <class K, class V> struct FewWriter {
     UNROLL
     for (u32 item = 0; item < ITEMS; item++) keys[item] = load(item * FEW_THREADS + threadIdx.x);
     if (threadIdx.x < VISITORS) m.visitor[threadIdx.x] = 0;
+    if (threadIdx.x < CHAINS) m.chains[threadIdx.x] = 0;
     clear();
     for (u32 first = 0, len = 0; first < a.batch.rows; first += FEW_THREADS) {
       K key = keys[0];

@@ -10,7 +10,7 @@ use crate::Result;
 use crate::backend::Memory;
 use crate::batch::{Batch, Repeats, Rule, Written};
 use crate::layout::BUCKET_BYTES;
-use crate::memory::{Buffer, Pairs};
+use crate::memory::{Buffer, Pairs, Span};
 use crate::store::Store;
 
 /// Streaming this many slots through shared memory costs as much as writing one row directly. However few the rows, a
@@ -249,10 +249,15 @@ impl SegmentWrite<'_> {
         }
         if status.overflow > 0 {
             overflow.truncate(status.overflow.into());
+            // `claim` takes distinct keys, and cannot see those that are homeless.
+            let outside = [overflow.keys.span, homeless.keys.span.slice(0, status.homeless.into())];
+            if self.may_repeat() && self.have_twins(outside)? {
+                return Ok(Attempt::Twins);
+            }
             let [keys, values] = [homeless.keys.span, homeless.values.span]
                 .map(|span| span.slice(status.homeless.into(), span.len - u64::from(status.homeless)));
             let more =
-                self.write_overflow(overflow, PairList::over(keys, values, status_field!(self.counters, homeless)))?;
+                self.write_overflow(&overflow, PairList::over(keys, values, status_field!(self.counters, homeless)))?;
             status.keys += more.keys;
             status.homeless += more.homeless;
         }
@@ -285,16 +290,22 @@ impl SegmentWrite<'_> {
         )
     }
 
-    /// Writes the rows that crowded segments had no room for, without evicting. Twins show as too few keys added.
-    fn write_overflow(&self, mut overflow: Pairs, homeless: PairList) -> Result<Status> {
-        let shape = self.store.shape;
-        if self.may_repeat() {
-            let batch = Batch { repeats: Repeats::Expected, ..Batch::of_distinct(&overflow, self.batch.rule) };
-            overflow = self.queue.reduce(shape, batch, self.store.geometry.seed)?;
+    /// Whether a key comes twice in the two lists together.
+    fn have_twins(&self, lists: [Span; 2]) -> Result<bool> {
+        let lens = lists.map(|list| list.len);
+        let all = self.queue.scratch_array(lens.iter().sum(), self.store.shape.key)?;
+        for (to, list) in all.span.split(lens).zip(lists) {
+            self.queue.copy(to.address, list.address, list.bytes())?;
         }
-        let batch = Batch::of_distinct(&overflow, self.batch.rule);
+        Ok(self.queue.distinct_keys(all.span, false)?.len() < all.span.len)
+    }
+
+    /// Writes the rows that crowded segments had no room for, without evicting. A twin in the table shows as too few
+    /// keys added.
+    fn write_overflow(&self, overflow: &Pairs, homeless: PairList) -> Result<Status> {
+        let batch = Batch::of_distinct(overflow, self.batch.rule);
         let arguments = DirectArguments::new(self.store, batch, homeless, &self.counters);
-        self.queue.launch("claim", shape, Grid::Threads(overflow.len()), &arguments)?;
+        self.queue.launch("claim", self.store.shape, Grid::Threads(overflow.len()), &arguments)?;
         self.counters.read()
     }
 

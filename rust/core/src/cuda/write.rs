@@ -10,6 +10,7 @@ use super::report::{Counters, Report, status_field};
 use super::segments::Attempt;
 use crate::Result;
 use crate::batch::{Batch, Repeats, Rule, Written};
+use crate::layout::Shape;
 use crate::memory::Pairs;
 use crate::store::Store;
 
@@ -91,9 +92,14 @@ impl Queue {
         batch: Batch,
         launch: impl FnOnce(DirectArguments, &Counters) -> Result<()>,
     ) -> Result<Written> {
-        let (counters, mut homeless): (_, Pairs) = (self.status()?, self.scratch_pairs(batch.keys.len, store.shape)?);
-        let arguments =
-            DirectArguments::new(store, batch, PairList::new(&homeless, status_field!(counters, homeless)), &counters);
+        let (rows, Shape { key, value }, counters) = (batch.keys.len, store.shape, self.status()?);
+        // A 32-bit link for each row lies behind the homeless keys, which spares a small write an allocation.
+        let keys = self.scratch_array(rows + (4 * rows).div_ceil(key.into()), key)?;
+        let mut homeless = Pairs { keys, values: self.scratch_array(rows, value)? };
+        homeless.truncate(rows);
+        let list = PairList::new(&homeless, status_field!(counters, homeless));
+        let list_links = homeless.keys.span.address + homeless.keys.span.bytes();
+        let arguments = DirectArguments { list_links, ..DirectArguments::new(store, batch, list, &counters) };
         if store.blank {
             self.clear_buckets(arguments.table.main)?;
         }
@@ -126,10 +132,9 @@ impl Queue {
             }
         }
         let lists = store.geometry.segments().min(rows as u32);
-        let (heads, links) = (self.counters(lists.into())?, self.scratch(rows * 4)?);
+        let heads = self.counters(lists.into())?;
         self.in_global_memory(store, batch, |arguments, _| {
-            let arguments =
-                DirectArguments { list_heads: heads.address(), list_links: links.address(), lists, ..arguments };
+            let arguments = DirectArguments { list_heads: heads.address(), lists, ..arguments };
             self.launch("claim", store.shape, Grid::Threads(rows), &arguments)?;
             self.launch("evict", store.shape, Grid::Threads(lists.into()), &arguments)
         })

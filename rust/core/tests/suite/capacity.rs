@@ -9,6 +9,8 @@ crate::tests!(
     crowded_tables_hold_every_key,
     regular_keys_spread_like_random_ones,
     colliding_keys_cause_a_restart,
+    a_key_that_its_batch_has_evicted_is_still_found,
+    a_build_notices_the_twin_of_a_homeless_key,
     a_full_table_reports_the_surplus_until_it_is_rehashed,
     growth_is_amortised_and_rehashing_does_not_creep,
     long_churn_leaves_a_table_as_good_as_new,
@@ -48,15 +50,45 @@ fn regular_keys_spread_like_random_ones(device: &Device) {
     }
 }
 
+/// Keys whose homes lie in the first of so many equal parts of a new table with this seed.
+fn colliding(count: usize, seed: u64, parts: u32) -> Vec<u64> {
+    (0..).filter(|&key| testing::home_bucket(key, seed, parts) == 0).take(count).map(u64::from).collect()
+}
+
 /// The keys all hash to a seventh of the table, which has fewer slots than that.
 fn colliding_keys_cause_a_restart(device: &Device) {
     let mut subject = Subject::new(device, (4, 4), sized(20_000, 1.25, 3));
-    let keys: Vec<u64> = (0..).filter(|&key| testing::home_bucket(key, 3, 7) == 0).take(7000).map(u64::from).collect();
+    let keys = colliding(7000, 3, 7);
     subject.put(&keys);
     subject.check(&keys);
     let statistics = subject.container().statistics().unwrap();
     assert_eq!(statistics.build_attempts, 2);
     assert!(statistics.stash_size < 10, "{statistics:?}");
+}
+
+/// The batch's first rows overfill half of the table, and its later ones name the keys that lose their slots.
+fn a_key_that_its_batch_has_evicted_is_still_found(device: &Device) {
+    for (value, write) in [(4, Write::Put), (4, Write::Merge(Merge::Sum)), (8, Write::Put)] {
+        let slots = 1024 * u64::from(64 / (4 + value));
+        let mut subject = Subject::new(device, (4, value), sized(slots * 100 / 102, 1.02, 5));
+        let keys = colliding(slots as usize / 2 + 200, 5, 2);
+        let (new, earlier) = keys.split_at(700);
+        subject.put(earlier);
+        let batch = [new, earlier, new].concat();
+        let inserted = subject.write(&batch, &(0..batch.len() as u64).collect::<Vec<_>>(), write);
+        assert_eq!(inserted, Inserted { added: 700, existing: keys.len() as u64, failed: 0 });
+        subject.check(&keys);
+    }
+}
+
+/// The keys share a home, so that some rows overflow a small segment and many of the others find no slot in it.
+fn a_build_notices_the_twin_of_a_homeless_key(device: &Device) {
+    let keys = colliding(400, 6, 128);
+    for &twin in keys.iter().step_by(20) {
+        let mut subject = Subject::new(device, (4, 4), sized(800, 1.25, 6));
+        assert_eq!(subject.put(&[&keys[..], &[twin]].concat()), Inserted { added: 400, existing: 1, failed: 0 });
+        subject.check(&keys);
+    }
 }
 
 fn a_full_table_reports_the_surplus_until_it_is_rehashed(device: &Device) {
