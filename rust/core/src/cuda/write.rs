@@ -66,12 +66,15 @@ impl Queue {
                 Attempt::Twins | Attempt::Unsuited => {}
             }
         }
-        // No more keys are new than rows are absent.
-        if few && !refused && (rows <= room || self.absent_rows(store, batch)? <= room) {
-            return self.write_few(store, batch);
-        }
         if batch.repeats == Repeats::Absent {
-            return self.write_directly(store, batch, room);
+            return match self.most_new_keys(store, batch, room)? {
+                new_keys if new_keys > room => Ok(Written::NeedsRoom(new_keys)),
+                _ if few => self.write_few(store, batch),
+                _ => self.write_directly(store, batch),
+            };
+        }
+        if few && !refused && self.most_new_keys(store, batch, room)? <= room {
+            return self.write_few(store, batch);
         }
         let distinct = self.reduce(store.shape, batch, store.geometry.seed)?;
         if refused && distinct.len() < rows {
@@ -80,9 +83,13 @@ impl Queue {
         self.write_batch(store, Batch::of_distinct(&distinct, batch.rule), room)
     }
 
-    fn absent_rows(&self, store: &Store, batch: Batch) -> Result<u64> {
-        let present = if store.blank { 0 } else { self.count_over_keys("count_present", store, batch.keys)?.keys };
-        Ok(batch.keys.len - u64::from(present))
+    /// A bound on the batch's new keys. Above `room` it is the number of absent rows, which for distinct keys is exact.
+    fn most_new_keys(&self, store: &Store, batch: Batch, room: u64) -> Result<u64> {
+        let rows = batch.keys.len;
+        if rows <= room || store.blank {
+            return Ok(rows);
+        }
+        Ok(rows - u64::from(self.count_over_keys("count_present", store, batch.keys)?.keys))
     }
 
     /// Has `launch` write to the table in global memory, which is set up first if blank.
@@ -122,15 +129,9 @@ impl Queue {
         })
     }
 
-    /// Writes distinct keys, however they are spread.
-    fn write_directly(&self, store: &Store, batch: Batch, room: u64) -> Result<Written> {
+    /// Writes distinct keys that fit, however they are spread.
+    fn write_directly(&self, store: &Store, batch: Batch) -> Result<Written> {
         let rows = batch.keys.len;
-        if rows > room {
-            let new_keys = self.absent_rows(store, batch)?;
-            if new_keys > room {
-                return Ok(Written::NeedsRoom(new_keys));
-            }
-        }
         let lists = store.geometry.segments().min(rows as u32);
         let heads = self.counters(lists.into())?;
         self.in_global_memory(store, batch, |arguments, _| {
