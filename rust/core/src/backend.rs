@@ -1,12 +1,12 @@
 //! What the table needs of a device. Sizing, growth, restarts and validation stay above this line.
 
-use crate::Result;
 use crate::batch::{Batch, Written};
 use crate::layout::Shape;
 use crate::memory::{Array, Buffer, Lifetime, Pairs, Span};
 use crate::run_code::RunCode;
 use crate::store::{Stash, Store};
 use crate::tuning::Tuning;
+use crate::{MemoryInfo, Result};
 
 /// What a lookup writes for each key.
 #[derive(Clone, Copy, Debug)]
@@ -42,8 +42,7 @@ pub trait Memory: Send + Sync {
     /// Refuses at once what the device cannot hold. Zero bytes are allowed.
     fn allocate(&self, bytes: u64, lifetime: Lifetime) -> Result<Buffer>;
 
-    /// The free and the total bytes of the device.
-    fn memory_info(&self) -> Result<(u64, u64)>;
+    fn memory_info(&self) -> Result<MemoryInfo>;
 
     /// The bytes of the device's live [`Lifetime::Kept`] allocations.
     fn bytes_in_use(&self) -> u64;

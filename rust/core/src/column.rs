@@ -3,6 +3,7 @@
 use std::marker::PhantomData;
 
 use crate::backend::Backend;
+use crate::cpu::reserve;
 use crate::cuda::Uses;
 use crate::error::require;
 use crate::memory::{Array, Buffer, Lifetime, Span};
@@ -156,7 +157,9 @@ impl<T: Element> Column<T> {
 
     /// Waits for earlier work on the column, and copies it to the host.
     pub fn to_vec(&self) -> Result<Vec<T>> {
-        let mut elements = vec![T::default(); self.len() as usize];
+        let mut elements = Vec::new();
+        reserve(&mut elements, self.len() as usize)?;
+        elements.resize(self.len() as usize, T::default());
         Output::from(&mut elements).copy_from(self)?;
         Ok(elements)
     }

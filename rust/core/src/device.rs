@@ -24,6 +24,16 @@ pub(crate) enum Processor {
     Gpu { gpu: Arc<Gpu>, stream: Stream },
 }
 
+/// How much memory a device has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct MemoryInfo {
+    /// The bytes that no program is using.
+    pub free: u64,
+    /// All its bytes.
+    pub total: u64,
+}
+
 impl Device {
     /// The chosen device. On a GPU it works in the calling thread's current CUDA context if that is on the chosen GPU,
     /// else in the primary context.
@@ -95,7 +105,7 @@ impl Device {
     }
 
     /// The device's free and total bytes.
-    pub fn memory_info(&self) -> Result<(u64, u64)> {
+    pub fn memory_info(&self) -> Result<MemoryInfo> {
         self.backend()?.memory_info()
     }
 

@@ -4,7 +4,7 @@
 use crate::backend::Backend;
 pub use crate::backend::Selection;
 use crate::call::Call;
-pub use crate::cpu::{Team, elements, elements_mut};
+pub use crate::cpu::{Team, elements, elements_mut, reserve};
 use crate::cuda::Queue;
 pub use crate::cuda::{Fatbin, Grid};
 pub use crate::memory::{Array, Lifetime, Span};

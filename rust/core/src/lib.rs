@@ -42,7 +42,7 @@ mod view;
 pub use choice::DeviceChoice;
 pub use column::Column;
 pub use container::{Container, Inserted, Mutable, Statistics};
-pub use device::Device;
+pub use device::{Device, MemoryInfo};
 pub use element::{DataType, Dynamic, Element, Scalar};
 pub use error::{Error, Result};
 pub use index::KeyIndex;

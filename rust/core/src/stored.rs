@@ -4,6 +4,7 @@ use std::io::{self, ErrorKind, Read, Write};
 
 use crc32fast::Hasher;
 
+use crate::cpu::reserve;
 use crate::keyed::shape_of;
 use crate::memory::Span;
 use crate::table::pieces;
@@ -108,9 +109,7 @@ impl Elements {
     fn extend(&mut self, rows: u64) -> Result<&mut [u8]> {
         let [from, to] = [self.len, self.len + rows].map(|len| len as usize * self.data_type.width() as usize);
         let more = to.div_ceil(8).saturating_sub(self.words.len());
-        self.words
-            .try_reserve(more)
-            .map_err(|_| Error::OutOfMemory { wanted: to as u64, free: crate::cpu::free_bytes() })?;
+        reserve(&mut self.words, more)?;
         self.words.resize(self.words.len() + more, 0);
         self.len += rows;
         Ok(&mut bytemuck::cast_slice_mut(&mut self.words)[from..to])

@@ -254,7 +254,7 @@ pub fn pieces(len: u64, most: u64) -> impl Iterator<Item = (u64, u64)> {
 fn geometry(backend: &dyn Backend, shape: Shape, capacity: u64, sizing: &Sizing, seed: u64) -> Result<Geometry> {
     sizing
         .geometry(shape, capacity, seed, backend.tuning())
-        .or_else(|wanted| Err(Error::OutOfMemory { wanted, free: backend.memory_info()?.0 }))
+        .or_else(|wanted| Err(Error::OutOfMemory { wanted, free: backend.memory_info()?.free }))
 }
 
 fn blank_store(backend: &dyn Backend, shape: Shape, capacity: u64, sizing: &Sizing, seed: u64) -> Result<Store> {

@@ -1,8 +1,9 @@
 //! A graph's arrays on its device, and building them from edges.
 
 use jcuhash::extension::{Array, Lifetime, Selection, Span, Work, check_input, on_stream_of, span_of};
-use jcuhash::{Column, Device, Error, Input, KeyIndex, Options, Result};
+use jcuhash::{Column, Device, Error, Input, KeyIndex, Options, Output, Result};
 
+use crate::vertices::write_ids;
 use crate::{cpu, cuda};
 
 /// Twice this many arcs still have 32-bit offsets.
@@ -52,17 +53,20 @@ impl Adjacency {
         Adjacency { ids: on_stream_of(self.ids, device), offsets, neighbours }
     }
 
-    /// Each edge once, from its lower id, in ascending order.
-    pub fn edges(&self) -> Result<(Vec<i64>, Vec<i64>)> {
+    pub fn edge_count(&self) -> u64 {
+        self.neighbours.len() / 2
+    }
+
+    /// Writes each edge once, from its lower id, in ascending order, to outputs of that length.
+    pub fn write_edges(&self, from: &mut Output<i64>, to: &mut Output<i64>) -> Result<()> {
         let (ids, offsets, neighbours) = (self.ids.to_vec()?, self.offsets.to_vec()?, self.neighbours.to_vec()?);
         let of_vertex = |vertex: usize| {
             let all = &neighbours[offsets[vertex] as u32 as usize..offsets[vertex + 1] as u32 as usize];
-            let ids = &ids;
-            all.iter()
-                .filter(move |&&other| other as usize > vertex)
-                .map(move |&other| (ids[vertex], ids[other as usize]))
+            all.iter().map(move |&other| (vertex, other as usize)).filter(|(vertex, other)| vertex < other)
         };
-        Ok((0..ids.len()).flat_map(of_vertex).unzip())
+        let edges = || (0..ids.len()).flat_map(of_vertex);
+        write_ids(from, self.edge_count(), edges().map(|(lower, _)| ids[lower]))?;
+        write_ids(to, self.edge_count(), edges().map(|(_, higher)| ids[higher]))
     }
 }
 

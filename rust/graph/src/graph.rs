@@ -55,7 +55,7 @@ impl Graph {
 
     /// The number of edges, each counted once.
     pub fn edge_count(&self) -> u64 {
-        self.adjacency.neighbours.len() / 2
+        self.adjacency.edge_count()
     }
 
     /// All vertices.
@@ -67,11 +67,9 @@ impl Graph {
     /// Writes each edge once, from its lower id, in ascending order.
     pub fn edges<'a>(&self, from: impl Into<Output<'a, i64>>, to: impl Into<Output<'a, i64>>) -> Result<()> {
         let (mut from, mut to) = (from.into(), to.into());
-        let from = check_output(&mut from, "from", self.edge_count())?;
-        let to = check_output(&mut to, "to", self.edge_count())?;
-        let (lower, higher) = self.adjacency.edges()?;
-        from.copy_from(&lower)?;
-        to.copy_from(&higher)
+        let mut from = check_output(&mut from, "from", self.edge_count())?;
+        let mut to = check_output(&mut to, "to", self.edge_count())?;
+        self.adjacency.write_edges(&mut from, &mut to)
     }
 
     /// Vertices of which no two share an edge, and to which no other could be added. The set depends on the graph

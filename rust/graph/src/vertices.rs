@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use jcuhash::extension::check_output;
-use jcuhash::{Column, Error, Output, Result};
+use jcuhash::extension::{check_output, reserve};
+use jcuhash::{Column, Output, Result};
 
-/// Declared vertices are written this many at a time.
+/// Ids that are worked out on the host are written this many at a time.
 const PIECE_IDS: usize = 1 << 17;
 
 /// Ids in ascending order.
@@ -36,26 +36,31 @@ impl Vertices<'_> {
     /// Writes them to an output of their length, and waits.
     pub fn copy_to<'a>(&self, out: impl Into<Output<'a, i64>>) -> Result<()> {
         let mut out = out.into();
-        let (range, mut others) = match &self.0 {
-            Listing::Borrowed(ids) => return check_output(&mut out, "the output", self.len())?.copy_from(*ids),
-            Listing::Owned(ids) => return check_output(&mut out, "the output", self.len())?.copy_from(ids),
-            Listing::AllBut(range, others) => (range.clone(), others.iter().peekable()),
-        };
-        let mut ids = range.filter(|id| others.next_if_eq(&id).is_none());
-        for first in (0..=self.len()).step_by(PIECE_IDS) {
-            let piece: Vec<i64> = ids.by_ref().take(PIECE_IDS).collect();
-            check_output(&mut out, "the output", self.len())?.slice(first, piece.len() as u64)?.copy_from(&piece)?;
+        let mut out = check_output(&mut out, "the output", self.len())?;
+        match &self.0 {
+            Listing::Borrowed(ids) => out.copy_from(*ids),
+            Listing::Owned(ids) => out.copy_from(ids),
+            Listing::AllBut(range, others) => {
+                let mut others = others.iter().peekable();
+                write_ids(&mut out, self.len(), range.clone().filter(|id| others.next_if_eq(&id).is_none()))
+            }
         }
-        Ok(())
     }
 
     /// Copies them to the host.
     pub fn to_vec(&self) -> Result<Vec<i64>> {
         let mut ids = Vec::new();
-        if ids.try_reserve_exact(self.len() as usize).is_err() {
-            return Err(Error::OutOfMemory { wanted: self.len() * 8, free: jcuhash::Device::cpu().memory_info()?.0 });
-        }
+        reserve(&mut ids, self.len() as usize)?;
         ids.resize(self.len() as usize, 0);
         self.copy_to(&mut ids).map(|()| ids)
     }
+}
+
+/// Fills an output of `len` ids, in bounded memory.
+pub(crate) fn write_ids(out: &mut Output<i64>, len: u64, mut ids: impl Iterator<Item = i64>) -> Result<()> {
+    for first in (0..len).step_by(PIECE_IDS) {
+        let piece: Vec<i64> = ids.by_ref().take(PIECE_IDS).collect();
+        check_output(out, "the output", len)?.slice(first, piece.len() as u64)?.copy_from(&piece)?;
+    }
+    Ok(())
 }

@@ -9,7 +9,7 @@ mod storage;
 pub mod transfer;
 
 use cudarc::driver::result;
-use jcuhash::{Device, DeviceChoice};
+use jcuhash::{Device, DeviceChoice, MemoryInfo};
 use once_cell::sync::OnceCell;
 
 use context::{Context, Gpus};
@@ -59,7 +59,8 @@ impl Runtime {
     /// The free and the total bytes of the calling thread's device.
     pub fn memory_info(&self) -> Result<(u64, u64)> {
         if self.context()?.is_none() {
-            return Ok(Device::cpu().memory_info()?);
+            let MemoryInfo { free, total, .. } = Device::cpu().memory_info()?;
+            return Ok((free, total));
         }
         let (free, total) = result::mem_get_info()?;
         Ok((free as u64, total as u64))

@@ -21,7 +21,7 @@ impl Runtime {
             return Ok(match gpu {
                 // SAFETY: the driver gave out this device.
                 Some(gpu) => (unsafe { result::device::total_mem(gpu) }?) as i64,
-                None => Device::cpu().memory_info()?.1 as i64,
+                None => Device::cpu().memory_info()?.total as i64,
             });
         }
         let (attribute, on_cpu) =

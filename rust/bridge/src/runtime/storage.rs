@@ -4,7 +4,7 @@ use std::ffi::c_void;
 use std::sync::Arc;
 
 use cudarc::driver::{result, sys};
-use jcuhash::Device;
+use jcuhash::{Device, MemoryInfo};
 use memmap2::{MmapMut, MmapRaw, UncheckedAdvice};
 
 use super::Result;
@@ -22,7 +22,7 @@ impl Registered for Pages {
 impl Pages {
     /// Refuses more than the machine has, which the kernel might grant and then end the process for using.
     pub fn map(bytes: u64) -> jcuhash::Result<Self> {
-        let (free, total) = Device::cpu().memory_info()?;
+        let MemoryInfo { free, total, .. } = Device::cpu().memory_info()?;
         (bytes <= total)
             .then(|| MmapMut::map_anon(bytes as usize).ok())
             .flatten()

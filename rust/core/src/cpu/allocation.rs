@@ -13,7 +13,7 @@ use parking_lot::Mutex;
 
 use crate::layout::BUCKET_BYTES;
 use crate::memory::{Buffer, Lifetime, Usage};
-use crate::{Error, Result};
+use crate::{Error, MemoryInfo, Result};
 
 /// From here on a system call is cheaper than zeroing heap memory.
 const MAPPED_BYTES: usize = 32 << 10;
@@ -32,9 +32,8 @@ pub fn system_value(name: libc::c_int) -> u64 {
     unsafe { libc::sysconf(name) }.max(0) as u64
 }
 
-/// The machine's free and total bytes.
-pub fn memory_info() -> (u64, u64) {
-    (system_value(libc::_SC_AVPHYS_PAGES) * system_value(libc::_SC_PAGESIZE), *TOTAL_BYTES)
+pub fn memory_info() -> MemoryInfo {
+    MemoryInfo { free: system_value(libc::_SC_AVPHYS_PAGES) * system_value(libc::_SC_PAGESIZE), total: *TOTAL_BYTES }
 }
 
 pub fn bytes_in_use() -> u64 {
@@ -45,7 +44,7 @@ pub fn bytes_in_use() -> u64 {
 pub fn allocate(bytes: u64, lifetime: Lifetime) -> Result<Buffer> {
     #[cfg(feature = "testing")]
     crate::testing::count_allocation(bytes)?;
-    let refusal = || Error::OutOfMemory { wanted: bytes, free: memory_info().0 };
+    let refusal = || Error::OutOfMemory { wanted: bytes, free: memory_info().free };
     if bytes > TOTAL_BYTES.saturating_sub(bytes_in_use()) {
         return Err(refusal());
     }
@@ -61,6 +60,19 @@ pub fn allocate(bytes: u64, lifetime: Lifetime) -> Result<Buffer> {
         let mapping = Mapping::new(size).ok_or_else(refusal)?;
         Ok(Buffer::new(mapping.address() as u64, bytes, (mapping, charge)))
     }
+}
+
+/// Makes room in a vector that is as long as a user's data, where the usual growth would end the process on failure.
+#[inline]
+pub fn reserve<T>(vector: &mut Vec<T>, more: usize) -> Result<()> {
+    if more <= vector.capacity() - vector.len() {
+        return Ok(());
+    }
+    // A vector at least doubles.
+    let wanted = vector.len().saturating_add(more.max(vector.len())).saturating_mul(size_of::<T>()) as u64;
+    #[cfg(feature = "testing")]
+    crate::testing::count_allocation(wanted)?;
+    vector.try_reserve(more).map_err(|_| Error::OutOfMemory { wanted, free: memory_info().free })
 }
 
 struct HeapBlock {
@@ -191,8 +203,15 @@ mod tests {
     }
 
     #[test]
+    fn a_vector_that_cannot_grow_is_an_error() {
+        assert!(
+            matches!(reserve(&mut Vec::<u64>::new(), 1 << 58), Err(Error::OutOfMemory { wanted, .. }) if wanted == 1 << 61)
+        );
+    }
+
+    #[test]
     fn more_than_the_machine_has_is_refused() {
-        for wanted in [memory_info().1 + 1, u64::MAX] {
+        for wanted in [memory_info().total + 1, u64::MAX] {
             assert!(matches!(allocate(wanted, Lifetime::Kept), Err(Error::OutOfMemory { .. })));
         }
     }

@@ -28,6 +28,7 @@ mod write;
 use bytemuck::Pod;
 use once_cell::sync::Lazy;
 
+pub use self::allocation::reserve;
 use self::export::Output;
 use self::find::Reader;
 use self::region::View;
@@ -35,13 +36,13 @@ use self::simd::Instructions;
 #[cfg(feature = "extension")]
 pub use self::span::{elements, elements_mut};
 pub use self::team::{CORES, Team};
-use crate::Result;
 use crate::backend::{Answer, Backend, Erased, Memory};
 use crate::batch::{Batch, Written};
 use crate::layout::{BUCKET_BYTES, Shape};
 use crate::memory::{Buffer, Lifetime, Pairs, Span};
 use crate::store::{Stash, Store};
 use crate::tuning::Tuning;
+use crate::{MemoryInfo, Result};
 
 /// Rows are hashed, probed and counted this many at a time: few enough to stay in the first-level cache, and enough
 /// that waiting for a block's first buckets costs little.
@@ -61,10 +62,6 @@ pub fn name() -> &'static str {
         model.map_or("CPU", |(_, name)| name.trim()).to_owned()
     });
     &NAME
-}
-
-pub fn free_bytes() -> u64 {
-    allocation::memory_info().0
 }
 
 /// The host's cores and memory as a device.
@@ -145,7 +142,7 @@ impl Memory for Cpu {
         allocation::allocate(bytes, lifetime)
     }
 
-    fn memory_info(&self) -> Result<(u64, u64)> {
+    fn memory_info(&self) -> Result<MemoryInfo> {
         Ok(allocation::memory_info())
     }
 

@@ -8,7 +8,6 @@ use bytemuck::Pod;
 use super::arguments::{BatchView, BucketArray, TableView};
 use super::driver::{Driver, Fatbin, Grid, Kernel, Stream, TABLES};
 use super::gpu::Gpu;
-use crate::Result;
 use crate::backend::{Answer, Backend, Erased, Memory};
 use crate::batch::{Batch, Written};
 use crate::error::require;
@@ -16,6 +15,7 @@ use crate::layout::Shape;
 use crate::memory::{Array, Buffer, Lifetime, Pairs, Span};
 use crate::store::{Stash, Store};
 use crate::tuning::Tuning;
+use crate::{MemoryInfo, Result};
 
 pub struct Queue {
     pub(super) gpu: Arc<Gpu>,
@@ -161,8 +161,8 @@ impl Memory for Queue {
         self.gpu.allocate(bytes, lifetime, &self.stream)
     }
 
-    fn memory_info(&self) -> Result<(u64, u64)> {
-        Ok((self.gpu.driver.free_bytes()?, self.gpu.properties().total_bytes))
+    fn memory_info(&self) -> Result<MemoryInfo> {
+        Ok(MemoryInfo { free: self.gpu.driver.free_bytes()?, total: self.gpu.properties().total_bytes })
     }
 
     fn bytes_in_use(&self) -> u64 {

@@ -3,9 +3,10 @@
 use std::ops::Range;
 
 use jcuhash::Result;
+use jcuhash::extension::reserve;
 
 use super::lines::{Lines, words};
-use super::{EdgeFile, MAX_COUNT, id, invalid, reserve};
+use super::{EdgeFile, MAX_COUNT, id, invalid};
 
 /// The counts of vertices and edges in a comment.
 pub struct Counts {

@@ -4,9 +4,10 @@
 use std::fmt::Display;
 use std::io::{self, BufReader, ErrorKind, Read};
 
+use jcuhash::extension::reserve;
 use jcuhash::{Error, Result};
 
-use super::{EdgeFile, reserve};
+use super::EdgeFile;
 
 const WORD_BYTES: u64 = 4;
 

@@ -20,7 +20,8 @@ use std::fmt::Display;
 use std::io::{ErrorKind, Read};
 use std::ops::Range;
 
-use jcuhash::{Device, Error, Result};
+use jcuhash::extension::reserve;
+use jcuhash::{Error, Result};
 
 use lines::Lines;
 
@@ -98,12 +99,4 @@ fn read_by_content(file_name: &str, mut from: impl Read) -> Result<EdgeFile> {
 
 fn invalid(line: u64, cause: impl Display) -> Error {
     Error::Io(ErrorKind::InvalidData, format!("line {line}: {cause}"))
-}
-
-fn reserve<T>(vector: &mut Vec<T>, more: usize) -> Result<()> {
-    vector.try_reserve(more).or_else(|_| {
-        // A vector at least doubles.
-        let wanted = (vector.len() + more.max(vector.len())) * size_of::<T>();
-        Err(Error::OutOfMemory { wanted: wanted as u64, free: Device::cpu().memory_info()?.0 })
-    })
 }

@@ -135,6 +135,17 @@ fn failed_allocations_leak_nothing(device: &Device) {
     }
 }
 
+fn edges_are_listed_in_pieces_or_not_at_all(device: &Device) {
+    // The host's kernels would take long over more than one piece.
+    let count = if device.name() == testing::HOST_RUN_NAME { 100 } else { 140_000 };
+    let graph = build(device, &(0..count).map(|id| (id + 1, id)).collect()).unwrap();
+    let [mut from, mut to] = [(); 2].map(|()| vec![-1; count as usize]);
+    let (listed, _) = testing::with_failing_allocation(0, || graph.edges(&mut from, &mut to));
+    assert!(matches!(listed, Err(Error::OutOfMemory { .. })) && from.iter().chain(&to).all(|&id| id == -1));
+    graph.edges(&mut from, &mut to).unwrap();
+    assert!(from.into_iter().eq(0..count) && to.into_iter().eq(1..=count));
+}
+
 macro_rules! named {
     ($($test:ident),+ $(,)?) => { [$((stringify!($test), $test as fn(&Device))),+] };
 }
@@ -151,6 +162,7 @@ fn main() {
         declared_vertices_count_and_take_no_memory,
         wrong_lengths_are_named,
         failed_allocations_leak_nothing,
+        edges_are_listed_in_pieces_or_not_at_all,
     ];
     let threaded = |device| testing::tuned(&device, Tuning { large_batches: Some(true), ..Tuning::default() });
     let mut trials = Vec::new();
