@@ -6,6 +6,7 @@ use crate::{Error, Result};
 
 /// Which device to work on; see [`Device::choose`](crate::Device::choose).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum DeviceChoice {
     /// The calling thread's current GPU, else GPU 0, and the CPU only where no GPU works.
     #[default]

@@ -59,6 +59,7 @@ impl<T> Column<T> {
     }
 
     /// The same column, with its type known only at run time.
+    #[doc(hidden)]
     pub fn into_dynamic(self) -> Column<Dynamic> {
         self.cast()
     }
@@ -107,11 +108,13 @@ impl<T> Column<T> {
     ///
     /// # Safety
     /// No other call uses the elements that are written until the call that takes this returns.
+    #[doc(hidden)]
     pub unsafe fn shared_output(&self) -> Output<'_, T> {
         Output::of(self.view())
     }
 }
 
+#[doc(hidden)]
 impl Column<Dynamic> {
     /// As [`Column::allocate`].
     pub fn allocate_as(device: &Device, data_type: DataType, len: u64) -> Result<Column<Dynamic>> {

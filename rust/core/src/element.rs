@@ -4,6 +4,7 @@ use std::fmt;
 
 /// The type of a column's elements.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum DataType {
     /// `i32`
     Int,
@@ -38,9 +39,10 @@ mod sealed {
     pub trait Sealed {}
 }
 
-/// What a column or a container can be generic in: an [`Element`], or [`Dynamic`].
+/// What a column or a container can be generic in: an [`Element`]. The bindings to other languages have one more.
 pub trait Scalar: Copy + Send + Sync + 'static + sealed::Sealed {
     /// The value as it lies in memory, in the low bits.
+    #[doc(hidden)]
     fn bits(self) -> u64;
 }
 
@@ -52,6 +54,7 @@ pub trait Element: Scalar + Default {
 
 /// Stands for a type that is known only at run time, as bindings to other languages need. It holds one value's bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[doc(hidden)]
 pub struct Dynamic(pub u64);
 
 macro_rules! scalar {

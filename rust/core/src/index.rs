@@ -39,6 +39,7 @@ impl<K: Element> KeyIndex<K> {
     }
 }
 
+#[doc(hidden)]
 impl KeyIndex<Dynamic> {
     /// As [`KeyIndex::new`].
     pub fn with_type(device: &Device, key: DataType, options: Options) -> Result<Self> {

@@ -12,6 +12,7 @@ use crate::{Column, DataType, Device, Dynamic, Element, Input, Inserted, Options
 
 /// How [`BulkMap::merge`] combines a key's values.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Merge {
     /// Integer sums wrap. Floating-point sums may differ in rounding from run to run.
     Sum,
@@ -56,6 +57,7 @@ impl<K: Element, V: Element> BulkMap<K, V> {
     }
 }
 
+#[doc(hidden)]
 impl BulkMap<Dynamic, Dynamic> {
     /// As [`BulkMap::new`].
     pub fn with_types(device: &Device, key: DataType, value: DataType, options: Options) -> Result<Self> {

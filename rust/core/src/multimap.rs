@@ -32,6 +32,7 @@ impl<K: Element, V: Element> BulkMultimap<K, V> {
     }
 }
 
+#[doc(hidden)]
 impl BulkMultimap<Dynamic, Dynamic> {
     /// As [`BulkMultimap::read_from`].
     pub fn read_as(device: &Device, key: DataType, value: DataType, from: impl Read) -> Result<Self> {

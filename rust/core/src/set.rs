@@ -30,6 +30,7 @@ impl<K: Element> BulkSet<K> {
     }
 }
 
+#[doc(hidden)]
 impl BulkSet<Dynamic> {
     /// As [`BulkSet::new`].
     pub fn with_type(device: &Device, key: DataType, options: Options) -> Result<Self> {

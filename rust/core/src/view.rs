@@ -10,6 +10,7 @@ use crate::{Column, DataType, Device, Dynamic, Element, Result};
 
 /// Host memory that has no fixed address, such as a Java array. Several threads copy parts of it at once, each at most
 /// a megabyte.
+#[doc(hidden)]
 pub trait HostArray: Sync {
     /// Fills `to` with the elements from `first_element` on.
     fn read(&self, first_element: u64, to: &mut [u8]) -> Result<()>;
@@ -72,11 +73,13 @@ macro_rules! view {
             }
 
             /// The same elements under another static type. Calls still check the type that they really have.
+            #[doc(hidden)]
             pub fn cast<U>(self) -> $name<'a, U> {
                 $name::of(self.view)
             }
         }
 
+        #[doc(hidden)]
         impl<'a> $name<'a, Dynamic> {
             /// The first `len` elements of an array.
             pub fn from_array(array: &'a dyn HostArray, data_type: DataType, len: u64) -> Self {

@@ -83,6 +83,7 @@ impl Subject {
                 Write::Merge(Merge::Sum) | Write::Increment => old.wrapping_add(given) & ones(width),
                 Write::Merge(Merge::Min) => std::cmp::min_by_key(*old, given, signed),
                 Write::Merge(Merge::Max) => std::cmp::max_by_key(*old, given, signed),
+                Write::Merge(other) => panic!("the model lacks {other:?}"),
             };
             0
         });

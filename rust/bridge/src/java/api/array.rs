@@ -81,6 +81,7 @@ impl HostArray for JavaArray {
                 Some(DataType::Float) => (jni.GetFloatArrayRegion)(env, array, at, len, to.cast()),
                 Some(DataType::Double) => (jni.GetDoubleArrayRegion)(env, array, at, len, to.cast()),
                 Some(DataType::Boolean) => (jni.GetBooleanArrayRegion)(env, array, at, len, to.cast()),
+                Some(other) => unreachable!("Java has no code for {other}"),
                 None => (jni.GetByteArrayRegion)(env, array, at, len, to.cast()),
             }
         })
@@ -101,6 +102,7 @@ impl HostArray for JavaArray {
                 Some(DataType::Float) => (jni.SetFloatArrayRegion)(env, array, at, len, from.cast()),
                 Some(DataType::Double) => (jni.SetDoubleArrayRegion)(env, array, at, len, from.cast()),
                 Some(DataType::Boolean) => (jni.SetBooleanArrayRegion)(env, array, at, len, from.cast()),
+                Some(other) => unreachable!("Java has no code for {other}"),
                 None => (jni.SetByteArrayRegion)(env, array, at, len, from.cast()),
             }
         })
