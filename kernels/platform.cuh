@@ -36,15 +36,10 @@ constexpr int RESIDENT_THREADS = 2048;
   void name(const __grid_constant__ Arguments arguments) { __VA_ARGS__(arguments); }
 // clang-format on
 
-// Hides from the compiler how a value came about, so that it keeps the one register instead of working it out again.
+// Hides from the compiler how an address came about, so that it keeps the one register instead of working it out again.
 template <class T> DEVICE T* computed_once(T* address) {
   asm volatile("" : "+l"(address));
   return address;
-}
-
-DEVICE u32 computed_once(u32 value) {
-  asm volatile("" : "+r"(value));
-  return value;
 }
 
 // Starts copying part of a bucket to shared memory. `await_bucket_parts` waits for this thread's copies.

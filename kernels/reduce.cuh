@@ -18,7 +18,7 @@ template <class K> struct Slot<K, None> {
   K key;
 };
 
-// Linear probing in global memory, likewise with an extra slot.
+// Linear probing in global memory, with an extra slot at the end for the key of all ones.
 struct ScratchTable {
   void* slots;
   u32* taken;  // the slots in use, up to `limit` of them

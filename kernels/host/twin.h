@@ -107,7 +107,7 @@ template <class T> T __ldcg(const T* at) { return *at; }
 template <class T> T __ldcs(const T* at) { return *at; }
 template <class T> void __stcg(T* at, T value) { *at = value; }
 template <class T> void __stcs(T* at, T value) { *at = value; }
-template <class T> T computed_once(T value) { return value; }
+template <class T> T* computed_once(T* address) { return address; }
 template <Fetch> void fetch_bucket_part(uint4* shared, const uint4* part) { *shared = *part; }
 inline void prefetch_to_l2(const void*) {}
 inline void await_bucket_parts() {}

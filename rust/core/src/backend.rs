@@ -25,6 +25,16 @@ pub struct Erased {
     pub stashed: u64,
 }
 
+/// What a store's stash holds when pairs are added to it.
+#[derive(Clone, Copy)]
+pub enum StashState<'a> {
+    InUse,
+    /// Anything: it must be set up first, and take the pairs of the stash that it replaces.
+    New {
+        replaces: Option<&'a Stash>,
+    },
+}
+
 /// Which rows of a column to select.
 #[derive(Clone, Copy, Debug)]
 pub enum Selection {
@@ -88,7 +98,7 @@ pub trait Columns: Memory {
     /// For each value of each code's run in turn: the code's 64-bit row number, and that value. Both arrays are kept.
     fn join_runs(&self, code: RunCode, codes: Span, values: Span) -> Result<Pairs>;
 
-    /// Writes the code of each run, and says whether all are at most `MAX_RUN` long.
+    /// Writes the code of each run, and says whether all are at most `MAX_COUNT` long.
     fn encode_runs(&self, code: RunCode, codes: Span) -> Result<bool>;
 
     /// Writes 32-bit words: each code's count if `out` is as long as `codes`, or if twice as long its start and count.
@@ -105,9 +115,8 @@ pub trait Backend: Columns {
     fn write(&self, store: &Store, batch: Batch, room: u64) -> Result<Written>;
 
     /// Adds pairs that the table lacks to its stash, which has room for them, marks their candidate buckets, and
-    /// waits. With `Some(old)` the store's stash is new: set it up first and copy the pairs of `old`, if any, into it.
-    /// Allocates nothing.
-    fn stash(&self, store: &Store, replaces: Option<Option<&Stash>>, homeless: &Pairs) -> Result<()>;
+    /// waits. Allocates nothing.
+    fn stash(&self, store: &Store, state: StashState, homeless: &Pairs) -> Result<()>;
 
     /// Writes an answer for each key. `out` may be the keys themselves, but overlaps them in no other way.
     fn find(&self, store: &Store, keys: Span, answer: Answer, out: Span) -> Result<()>;

@@ -8,7 +8,7 @@ use crate::error::require;
 use crate::layout::Shape;
 use crate::memory::{Lifetime, Span};
 use crate::runs::Runs;
-use crate::sizing::Sizing;
+use crate::sizing::{MAX_COUNT, Sizing};
 use crate::table::{Outcome, Table};
 use crate::{Device, Error, Result};
 
@@ -26,8 +26,6 @@ pub enum Kind {
     Multivalue,
 }
 
-/// Ids, offsets and counts are Java's ints.
-const MAX_COUNT: u64 = i32::MAX as u64;
 const PAIR: Shape = Shape { key: 4, value: 4 };
 
 enum Contents {
@@ -159,7 +157,7 @@ impl HashTable {
 
 fn replace(table: &mut Table, backend: &dyn Backend, batch: Batch) -> Result<()> {
     table.reset_for(backend, batch.keys.len)?;
-    table.write(backend, batch).map(drop)
+    table.write(backend, batch)
 }
 
 /// Checks a caller's array of `per_row` words for each of `rows`.

@@ -7,13 +7,13 @@ use crate::backend::{Answer, Backend, Selection};
 use crate::call::Call;
 use crate::keyed::{Keyed, keyed_container};
 use crate::memory::{Array, Lifetime, Span};
+use crate::sizing::MAX_COUNT;
 use crate::stored::{Contents, Kind};
 use crate::view::View;
 use crate::{
     Column, DataType, Device, Dynamic, Element, Error, Input, Inserted, Options, Output, Result, Scalar, Snapshot,
 };
 
-const MAX_KEYS: u64 = i32::MAX as u64;
 const NO_ID: Answer = Answer::ValueOr(u32::MAX as u64);
 
 /// Numbers `i32` or `i64` keys from 0 on, in order of first appearance, up to 2^31 - 1 of them. Calls wait, and fail, as
@@ -55,7 +55,7 @@ impl KeyIndex<Dynamic> {
 impl<K: Scalar> KeyIndex<K> {
     fn empty(device: &Device, key: DataType, options: Options) -> Result<Self> {
         let keyed = Keyed::new(device, key, Some(DataType::Int), options)?;
-        let by_id = device.backend()?.array(keyed.table.capacity().min(MAX_KEYS), key.width(), Lifetime::Kept)?;
+        let by_id = device.backend()?.array(keyed.table.capacity().min(MAX_COUNT), key.width(), Lifetime::Kept)?;
         Ok(KeyIndex { keyed, by_id, key: PhantomData })
     }
 
@@ -116,13 +116,13 @@ impl<K: Scalar> KeyIndex<K> {
     fn number_piece(&mut self, backend: &dyn Backend, keys: Span) -> Result<u64> {
         let new = self.keyed.new_keys(backend, keys, backend.array(keys.len, 1, Lifetime::Scratch)?.span)?;
         let (len, needed) = (self.keyed.table.len(), self.keyed.table.len() + new.admitted);
-        if needed > MAX_KEYS {
+        if needed > MAX_COUNT {
             return Err(Error::InvalidState(format!(
-                "{needed} keys are too many for an index: ids stop at {MAX_KEYS}"
+                "{needed} keys are too many for an index: ids stop at {MAX_COUNT}"
             )));
         }
         if needed > self.by_id.span.len {
-            self.by_id = self.copy_keys(backend, needed.max(2 * len).min(MAX_KEYS))?;
+            self.by_id = self.copy_keys(backend, needed.max(2 * len).min(MAX_COUNT))?;
         }
         let admitted = self.by_id.span.slice(len, new.admitted);
         new.gather(backend, keys, admitted)?;

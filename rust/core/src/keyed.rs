@@ -107,9 +107,9 @@ impl Keyed {
     /// Returns how many rows were refused.
     fn write_piece(&mut self, backend: &dyn Backend, batch: Batch) -> Result<u64> {
         if !self.options.fixed_capacity {
-            return self.table.write(backend, batch).map(|_| 0);
+            return self.table.write(backend, batch).map(|()| 0);
         }
-        if let Outcome::Added(_) = self.table.try_write(backend, batch)? {
+        if self.table.try_write(backend, batch)? == Outcome::Done {
             return Ok(0);
         }
         // The rows before the first refused one fill the table. Of the others, only those of its keys count.
@@ -179,8 +179,7 @@ impl Keyed {
 
     pub fn remove(&mut self, keys: View) -> Result<u64> {
         let (keys, before) = (self.keys(keys)?, self.table.len());
-        self.change(&[keys], None)?
-            .in_pieces([keys], None, |backend, [keys], _| self.table.erase(backend, keys).map(drop))?;
+        self.change(&[keys], None)?.in_pieces([keys], None, |backend, [keys], _| self.table.erase(backend, keys))?;
         Ok(before - self.table.len())
     }
 

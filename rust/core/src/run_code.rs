@@ -6,9 +6,6 @@
 
 use crate::memory::Span;
 
-/// A key has at most this many values, so that Java can count them in an int.
-pub const MAX_RUN: u64 = i32::MAX as u64;
-
 #[derive(Clone, Copy, Debug)]
 pub struct RunCode {
     /// Where each run starts, as wide as the codes. Empty if every run has one pair.

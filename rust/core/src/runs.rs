@@ -4,8 +4,8 @@ use crate::backend::{Answer, Backend, Selection};
 use crate::batch::{Batch, Repeats, Rule, Values};
 use crate::layout::Shape;
 use crate::memory::{Array, Lifetime, Pairs, Span};
-use crate::run_code::{MAX_RUN, RunCode};
-use crate::sizing::Sizing;
+use crate::run_code::RunCode;
+use crate::sizing::{MAX_COUNT, Sizing};
 use crate::table::Table;
 use crate::{Device, Error, Result};
 
@@ -57,7 +57,7 @@ impl Runs {
         let batch = |keys, values| Batch { keys, values, rule: Rule::Last, repeats: Repeats::Absent };
         let Some(starts) = backend.select(sorted.span, Selection::Changes, width)? else {
             self.table.reset_for(backend, keys.len)?;
-            return self.table.write(backend, batch(sorted.span, Values::Counting(0))).map(drop);
+            return self.table.write(backend, batch(sorted.span, Values::Counting(0)));
         };
         let runs = backend.pairs(starts.span.len, self.table.store().shape, Lifetime::Scratch)?;
         backend.resize(&mut self.starts, runs.len(), [])?;
@@ -65,10 +65,10 @@ impl Runs {
         backend.gather(sorted.span, starts.span, runs.keys.span)?;
         drop((sorted, starts));
         if !backend.encode_runs(self.code(), runs.values.span)? {
-            return Err(Error::InvalidState(format!("a key has more than {MAX_RUN} values")));
+            return Err(Error::InvalidState(format!("a key has more than {MAX_COUNT} values")));
         }
         self.table.reset_for(backend, runs.len())?;
-        self.table.write(backend, Batch::of_distinct(&runs, Rule::Last)).map(drop)
+        self.table.write(backend, Batch::of_distinct(&runs, Rule::Last))
     }
 
     fn code(&self) -> RunCode {

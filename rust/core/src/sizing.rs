@@ -9,6 +9,9 @@ use crate::tuning::Tuning;
 
 /// No table is made for fewer keys.
 pub const MIN_CAPACITY: u64 = 128;
+/// Ids, and counts of one key's values or of a multivalue table's, stop here: Java has them as ints.
+pub const MAX_COUNT: u64 = i32::MAX as u64;
+
 /// CUDPP's least, as the `float` that its callers write. It is a little under 1.02.
 const MIN_SPACE_USAGE: f64 = 1.02f32 as f64;
 /// Below this many slots a key, two choices among buckets of four or five leave too many pairs to the stash.

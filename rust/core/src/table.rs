@@ -1,10 +1,10 @@
 //! The one table under every face: its size, growth, stash and restarts, above the two back ends.
 
-use crate::backend::{Answer, Backend};
+use crate::backend::{Answer, Backend, StashState};
 use crate::batch::{Batch, Repeats, Rule, Written};
 use crate::cuda::Lease;
 use crate::layout::{Geometry, Shape, array_bytes};
-use crate::memory::{Buffer, Lifetime, Pairs, Span};
+use crate::memory::{Lifetime, Pairs, Span};
 use crate::sizing::{self, MIN_CAPACITY, Sizing};
 use crate::store::{Stash, Store};
 use crate::{Device, Error, Result};
@@ -37,7 +37,7 @@ pub struct Table {
 /// How a write ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Outcome {
-    Added(u64),
+    Done,
     /// The batch has this many new keys, which do not fit. Nothing has changed.
     Full(u64),
     /// See [`Repeats::Refused`].
@@ -87,9 +87,8 @@ impl Table {
         Ok(())
     }
 
-    /// Writes a batch of any length, growing the table as needed, and returns how many keys were new.
-    pub fn write(&mut self, backend: &dyn Backend, batch: Batch) -> Result<u64> {
-        let before = self.len;
+    /// Writes a batch of any length, growing the table as needed.
+    pub fn write(&mut self, backend: &dyn Backend, batch: Batch) -> Result<()> {
         for (from, rows) in pieces(batch.keys.len, backend.tuning().batch_rows) {
             let mut piece = batch.slice(from, rows);
             while let Outcome::Full(new_keys) = self.try_write(backend, piece)? {
@@ -101,7 +100,7 @@ impl Table {
                 self.rebuild(backend, sizing::grown_capacity(self.len, self.capacity, self.len + new_keys))?;
             }
         }
-        Ok(self.len - before)
+        Ok(())
     }
 
     /// Writes a batch of at most `batch_rows` if its new keys fit the capacity.
@@ -115,7 +114,6 @@ impl Table {
     }
 
     fn apply(&mut self, backend: &dyn Backend, mut batch: Batch) -> Result<Outcome> {
-        let before = self.len;
         loop {
             let room = self.capacity - self.len;
             let spare = self.spare_stash(backend, batch.keys.len.min(room))?;
@@ -131,7 +129,7 @@ impl Table {
             self.store.blank = false;
             self.len += added;
             if done {
-                return Ok(Outcome::Added(self.len - before));
+                return Ok(Outcome::Done);
             }
             batch.repeats = Repeats::Expected;
         }
@@ -139,12 +137,12 @@ impl Table {
 
     /// Eviction can leave an earlier key homeless, and then the stash must not fail to grow. So before a write of
     /// `new_keys`, this sets aside scratch that could serve as the stash whatever happens.
-    fn spare_stash(&self, backend: &dyn Backend, new_keys: u64) -> Result<Option<(Buffer, u64)>> {
+    fn spare_stash(&self, backend: &dyn Backend, new_keys: u64) -> Result<Option<Stash>> {
         if self.store.blank || new_keys <= self.stash_room() {
             return Ok(None);
         }
         let buckets = (self.store.stashed() + new_keys).div_ceil(self.store.shape.bucket_slots());
-        Ok(Some((backend.allocate(array_bytes(buckets), Lifetime::Scratch)?, buckets)))
+        new_stash(backend, buckets, Lifetime::Scratch).map(Some)
     }
 
     fn stash_room(&self) -> u64 {
@@ -152,19 +150,16 @@ impl Table {
         self.store.stash.as_ref().map_or(0, room)
     }
 
-    fn stash(&mut self, backend: &dyn Backend, homeless: &Pairs, spare: Option<(Buffer, u64)>) -> Result<()> {
+    fn stash(&mut self, backend: &dyn Backend, homeless: &Pairs, spare: Option<Stash>) -> Result<()> {
         let len = self.store.stashed() + homeless.len();
         if homeless.len() <= self.stash_room() {
             self.store.stash.as_mut().expect("only a stash has room").len = len;
-            return backend.stash(&self.store, None, homeless);
+            return backend.stash(&self.store, StashState::InUse, homeless);
         }
         let buckets = sizing::stash_buckets(self.store.shape, len);
-        let (memory, buckets) = match backend.allocate(array_bytes(buckets), Lifetime::Kept) {
-            Ok(memory) => (memory, buckets),
-            Err(error) => spare.ok_or(error)?,
-        };
-        let old = self.store.stash.replace(Stash { memory, buckets: buckets as u32, len });
-        backend.stash(&self.store, Some(old.as_ref()), homeless)
+        let new = new_stash(backend, buckets, Lifetime::Kept).or_else(|error| spare.ok_or(error))?;
+        let old = self.store.stash.replace(Stash { len, ..new });
+        backend.stash(&self.store, StashState::New { replaces: old.as_ref() }, homeless)
     }
 
     /// Rebuilds a table that erasing has worn, and restarts one whose hash crowds the stash.
@@ -210,9 +205,7 @@ impl Table {
         }
     }
 
-    /// Returns how many keys left the table.
-    pub fn erase(&mut self, backend: &dyn Backend, keys: Span) -> Result<u64> {
-        let before = self.len;
+    pub fn erase(&mut self, backend: &dyn Backend, keys: Span) -> Result<()> {
         for (from, rows) in pieces(keys.len, backend.tuning().batch_rows) {
             if self.len == 0 {
                 break;
@@ -227,7 +220,7 @@ impl Table {
         if self.len == 0 && self.erased > self.capacity / REFRESH_ERASED_SHARE {
             self.clear();
         }
-        Ok(before - self.len)
+        Ok(())
     }
 
     /// All pairs, in no order.
@@ -255,6 +248,11 @@ fn geometry(backend: &dyn Backend, shape: Shape, capacity: u64, sizing: &Sizing,
     sizing
         .geometry(shape, capacity, seed, backend.tuning())
         .or_else(|wanted| Err(Error::OutOfMemory { wanted, free: backend.memory_info()?.free }))
+}
+
+/// A stash whose memory is not set up yet.
+fn new_stash(backend: &dyn Backend, buckets: u64, lifetime: Lifetime) -> Result<Stash> {
+    Ok(Stash { memory: backend.allocate(array_bytes(buckets), lifetime)?, buckets: buckets as u32, len: 0 })
 }
 
 fn blank_store(backend: &dyn Backend, shape: Shape, capacity: u64, sizing: &Sizing, seed: u64) -> Result<Store> {

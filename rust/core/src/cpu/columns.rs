@@ -9,7 +9,8 @@ use crate::backend::{Backend, Columns, Selection};
 use crate::batch::MAX_BATCH_ROWS;
 use crate::layout::Shape;
 use crate::memory::{Array, Lifetime, Pairs, Span};
-use crate::run_code::{MAX_RUN, RunCode};
+use crate::run_code::RunCode;
+use crate::sizing::MAX_COUNT;
 
 /// A column of any width, read as numbers. The width never changes within a loop, so asking costs next to nothing.
 #[derive(Clone, Copy)]
@@ -163,7 +164,7 @@ impl Columns for Cpu {
             let (start, count) = run_at(&code, starts, index);
             code.encode(index, start, count)
         })?;
-        Ok(code.pairs <= MAX_RUN || (0..codes.len).all(|index| run_at(&code, starts, index).1 <= MAX_RUN))
+        Ok(code.pairs <= MAX_COUNT || (0..codes.len).all(|index| run_at(&code, starts, index).1 <= MAX_COUNT))
     }
 
     fn decode_runs(&self, code: RunCode, codes: Span, out: Span) -> Result<()> {

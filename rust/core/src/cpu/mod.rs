@@ -36,11 +36,11 @@ use self::simd::Instructions;
 #[cfg(feature = "extension")]
 pub use self::span::{elements, elements_mut};
 pub use self::team::{CORES, Team};
-use crate::backend::{Answer, Backend, Erased, Memory};
+use crate::backend::{Answer, Backend, Erased, Memory, StashState};
 use crate::batch::{Batch, Written};
 use crate::layout::{BUCKET_BYTES, Shape};
 use crate::memory::{Buffer, Lifetime, Pairs, Span};
-use crate::store::{Stash, Store};
+use crate::store::Store;
 use crate::tuning::Tuning;
 use crate::{MemoryInfo, Result};
 
@@ -191,9 +191,9 @@ impl Backend for Cpu {
         }))
     }
 
-    fn stash(&self, store: &Store, replaces: Option<Option<&Stash>>, homeless: &Pairs) -> Result<()> {
+    fn stash(&self, store: &Store, state: StashState, homeless: &Pairs) -> Result<()> {
         // SAFETY: this is part of a write, which has its store, the old stash and the homeless pairs alone.
-        with_shape!(store.shape, |K, V| unsafe { stash::stash::<K, V>(store, replaces, homeless) });
+        with_shape!(store.shape, |K, V| unsafe { stash::stash::<K, V>(store, state, homeless) });
         Ok(())
     }
 

@@ -4,23 +4,24 @@ use super::region::{Region, View, candidates, stash_candidates};
 use super::simd::{Portable, Simd};
 use super::span;
 use super::word::{Key, Row, Word};
+use crate::backend::StashState;
 use crate::memory::Pairs;
-use crate::store::{Stash, Store};
+use crate::store::Store;
 
 /// See [`crate::backend::Backend::stash`].
 ///
 /// # Safety
 /// Nothing else uses the store, and nothing writes to the old stash or the pairs.
-pub unsafe fn stash<K: Key, V: Word>(store: &Store, replaces: Option<Option<&Stash>>, homeless: &Pairs) {
+pub unsafe fn stash<K: Key, V: Word>(store: &Store, state: StashState, homeless: &Pairs) {
     let geometry = &store.geometry;
     let stash = store.stash.as_ref().expect("the store has a stash");
     // SAFETY: the store is ours, and these are two buffers of it.
     let (mut table, mut slots) =
         unsafe { (Region::<K, V>::of(&store.memory, geometry.buckets), Region::of(&stash.memory, stash.buckets)) };
-    if replaces.is_some() {
+    if let StashState::New { .. } = state {
         slots.clear();
     }
-    if let Some(old) = replaces.flatten() {
+    if let StashState::New { replaces: Some(old) } = state {
         // SAFETY: the caller's promise; the store no longer has this stash.
         let old = unsafe { View::<K, V>::of(&old.memory, old.buckets) };
         old.buckets().iter().flat_map(|bucket| bucket.rows()).for_each(|row| insert(&mut slots, row, geometry.seed));

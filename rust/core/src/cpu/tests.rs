@@ -8,6 +8,7 @@ use super::write::Dice;
 use super::*;
 use crate::batch::{Repeats, Rule, Values};
 use crate::layout::{Geometry, array_bytes};
+use crate::store::Stash;
 
 /// `FloatSum` is left out, since its rounding depends on the path.
 const RULES: [Rule; 7] = [Rule::Last, Rule::First, Rule::Sum, Rule::Min, Rule::Max, Rule::FloatMin, Rule::FloatMax];
@@ -101,7 +102,8 @@ impl<K: Key + std::hash::Hash, V: Word> Trial<K, V> {
             let memory = self.cpu.allocate(array_bytes(buckets.into()), Lifetime::Kept).unwrap();
             self.store.stash.replace(Stash { memory, buckets, len })
         });
-        self.cpu.stash(&self.store, old.as_ref().map(Option::as_ref), homeless).unwrap();
+        let state = old.as_ref().map_or(StashState::InUse, |old| StashState::New { replaces: old.as_ref() });
+        self.cpu.stash(&self.store, state, homeless).unwrap();
         self.store.stash.as_mut().unwrap().len = len;
     }
 

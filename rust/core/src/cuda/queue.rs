@@ -8,12 +8,12 @@ use bytemuck::Pod;
 use super::arguments::{BatchView, BucketArray, TableView};
 use super::driver::{Driver, Fatbin, Grid, Kernel, Stream, TABLES};
 use super::gpu::Gpu;
-use crate::backend::{Answer, Backend, Erased, Memory};
+use crate::backend::{Answer, Backend, Erased, Memory, StashState};
 use crate::batch::{Batch, Written};
 use crate::error::require;
 use crate::layout::Shape;
 use crate::memory::{Array, Buffer, Lifetime, Pairs, Span};
-use crate::store::{Stash, Store};
+use crate::store::Store;
 use crate::tuning::Tuning;
 use crate::{MemoryInfo, Result};
 
@@ -217,12 +217,13 @@ impl Backend for Queue {
         self.write_batch(store, batch, room)
     }
 
-    fn stash(&self, store: &Store, replaces: Option<Option<&Stash>>, homeless: &Pairs) -> Result<()> {
+    fn stash(&self, store: &Store, state: StashState, homeless: &Pairs) -> Result<()> {
         let table = TableView::from(store);
-        if replaces.is_some() {
+        let mut old = BucketArray::default();
+        if let StashState::New { replaces } = state {
             self.clear_buckets(table.stash)?;
+            old = replaces.map_or(old, |stash| BucketArray::new(&stash.memory, stash.buckets));
         }
-        let old = replaces.flatten().map(|old| BucketArray::new(&old.memory, old.buckets)).unwrap_or_default();
         let threads = homeless.len() + u64::from(old.buckets) * store.shape.bucket_slots();
         self.launch(
             "stash",

@@ -63,8 +63,15 @@ struct Reduction {
     rows: BatchView,
     rule: Rule,
     seed: u64,
-    /// If the rows' values are their numbers: which row of a key counts, and the width and source of the result's values.
-    by_row: Option<(Keep, u32, Values)>,
+    by_row: Option<ByRow>,
+}
+
+/// For rows whose values are their numbers: which row of a key counts, and where the result's values come from.
+#[derive(Clone, Copy)]
+struct ByRow {
+    keep: Keep,
+    value_bytes: u32,
+    values: Values,
 }
 
 impl Reduction {
@@ -78,7 +85,7 @@ impl Reduction {
                 Keep::Last => Rule::Max,
             },
             seed,
-            by_row: Some((keep, value_bytes, values)),
+            by_row: Some(ByRow { keep, value_bytes, values }),
         }
     }
 
@@ -87,12 +94,16 @@ impl Reduction {
     }
 
     fn result_shape(&self) -> Shape {
-        self.by_row.map_or(self.shape, |(_, value, _)| Shape { value, ..self.shape })
+        self.by_row.map_or(self.shape, |by_row| Shape { value: by_row.value_bytes, ..self.shape })
     }
 
     fn result_in(&self, list: PairList) -> Reduced {
-        let (_, value_bytes, values) = self.by_row.unwrap_or((Keep::First, 0, Values::Constant(0)));
-        Reduced { list, source: BatchView::new(Span::default(), values), value_bytes }
+        match self.by_row {
+            Some(ByRow { value_bytes, values, .. }) => {
+                Reduced { list, source: BatchView::new(Span::default(), values), value_bytes }
+            }
+            None => Reduced { list, ..Reduced::default() },
+        }
     }
 }
 
@@ -125,7 +136,7 @@ impl Queue {
         if let Some(pairs) = pairs {
             return Ok(pairs);
         }
-        let thinned = by_row.map_or(Ok(None), |(keep, ..)| self.thin(shape, rows, keep, seed))?;
+        let thinned = by_row.map_or(Ok(None), |ByRow { keep, .. }| self.thin(shape, rows, keep, seed))?;
         self.reduce_partitioned(Reduction { rows: thinned.as_ref().map_or(rows, Into::into), ..reduction })
     }
 
