@@ -10,6 +10,7 @@ mod egr;
 mod fields;
 mod foreign;
 mod id;
+mod layout;
 mod lines;
 mod lookalike;
 mod matrix_market;

@@ -1,13 +1,12 @@
-//! The GPU's passes (`kernels/graph`).
+//! Finding the set (`kernels/graph/decide.cuh`).
 
-use jcuhash::extension::{Fatbin, Grid, Lifetime, Span, Work};
+use jcuhash::extension::{Grid, Lifetime, Span, Work};
 use jcuhash::{Device, Result};
 
-use crate::adjacency::{Adjacency, NumberedEdges};
+use super::KERNELS;
+use crate::adjacency::Adjacency;
 use crate::cpu;
 use crate::status::Encoding;
-
-static KERNELS: Fatbin = jcuhash::embedded_fatbin!();
 
 const TILE_VERTICES: u64 = 2048;
 /// Rounds are launched this many at a time, since one that finds nothing to do costs a third of a wait.
@@ -15,25 +14,6 @@ const ROUNDS_PER_WAIT: u32 = 6;
 /// Graphs take some ten or twenty rounds. One whose order forms a long chain could take a round for every other vertex,
 /// so after this many the host finishes it.
 const MAX_ROUNDS: u32 = 240;
-
-#[repr(C)]
-struct ArcsArguments {
-    from: u64,
-    to: u64,
-    vertex_of: u64,
-    arcs: u64,
-    edges: u32,
-    vertices: u32,
-}
-
-#[repr(C)]
-struct AdjacencyArguments {
-    sorted: u64,
-    offsets: u64,
-    neighbours: u64,
-    arcs: u32,
-    vertices: u32,
-}
 
 #[repr(C)]
 struct DecideArguments {
@@ -45,35 +25,6 @@ struct DecideArguments {
     last_open: u64,
     vertices: u32,
     round: u32,
-}
-
-/// # Safety
-/// As for [`cpu::make_arcs`], on the GPU.
-pub unsafe fn make_arcs(work: &Work, edges: &NumberedEdges, arcs: Span) -> Result<()> {
-    let arguments = ArcsArguments {
-        from: edges.from.address,
-        to: edges.to.address,
-        vertex_of: edges.vertex_of.address,
-        arcs: arcs.address,
-        edges: edges.from.len as u32,
-        vertices: edges.vertex_of.len as u32,
-    };
-    // SAFETY: the caller's promise.
-    unsafe { work.launch(KERNELS, "make_arcs", Grid::Threads(edges.from.len), &arguments) }
-}
-
-/// # Safety
-/// As for [`cpu::make_adjacency`], on the GPU.
-pub unsafe fn make_adjacency(work: &Work, sorted: Span, offsets: Span, neighbours: Span) -> Result<()> {
-    let arguments = AdjacencyArguments {
-        sorted: sorted.address,
-        offsets: offsets.address,
-        neighbours: neighbours.address,
-        arcs: sorted.len as u32,
-        vertices: offsets.len as u32 - 1,
-    };
-    // SAFETY: the caller's promise.
-    unsafe { work.launch(KERNELS, "make_adjacency", Grid::Threads(sorted.len.max(offsets.len)), &arguments) }
 }
 
 /// # Safety
