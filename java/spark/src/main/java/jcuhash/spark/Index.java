@@ -49,9 +49,10 @@ final class Index extends Relation {
 
   @Override
   JavaRDD<InternalRow> scan(int[] places) {
-    int partitions = partitions();
+    Dataset<Row> input = unplanned(keys);
+    int partitions = partitions(bytesOf(input));
     JavaRDD<long[]> blocks =
-        internalRows(unplanned(keys))
+        internalRows(input)
             .mapPartitionsToPair(part -> new KeyBlocks(part, partitions))
             .partitionBy(new HashPartitioner(partitions))
             .values();

@@ -82,7 +82,7 @@ final class Lookup extends Relation {
     if (bytesOf(table) <= rows.settings().autoBroadcastJoinThreshold()) {
       return throughBroadcast(internalRows(input.select(layout)), internalRows(table), shape);
     }
-    int partitions = partitions();
+    int partitions = partitions(bytesOf(table) + bytesOf(input.select(layout)));
     return throughPartitions(
         exactly(partitions, input.repartition(partitions, Source.wideKey(key)).select(layout)),
         exactly(partitions, table.repartition(partitions, Source.column(0))),

@@ -11,6 +11,10 @@ import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SQLContext;
 import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.plans.logical.Generate;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.MapPartitions;
+import org.apache.spark.sql.internal.SQLConf;
 import org.apache.spark.sql.sources.BaseRelation;
 import org.apache.spark.sql.sources.PrunedScan;
 import org.apache.spark.sql.types.StructField;
@@ -21,6 +25,12 @@ import org.apache.spark.sql.types.StructType;
  * own binary form, which spares converting each to objects and back.
  */
 abstract class Relation extends BaseRelation implements PrunedScan {
+  /**
+   * A partition gets this much of Spark's estimate. It is a sixteenth of what Spark aims at, since
+   * the estimate for a file is its compressed size.
+   */
+  private static final double PARTITION_BYTES = 4 << 20;
+
   final Source rows;
   private final List<StructField> fields;
 
@@ -68,9 +78,18 @@ abstract class Relation extends BaseRelation implements PrunedScan {
     return JavaSparkContext.fromSparkContext(rows.dataset().sparkSession().sparkContext());
   }
 
-  /** One partition would have an executor hold all keys. */
-  int partitions() {
-    return Math.max(2, rows.settings().numShufflePartitions());
+  /**
+   * How many partitions a shuffle of this estimate gets. Adaptive execution cannot merge ours, so
+   * where it would, they are few from the start. One would have an executor hold all keys.
+   */
+  int partitions(double bytes) {
+    SQLConf settings = rows.settings();
+    double most = settings.numShufflePartitions();
+    if (settings.adaptiveExecutionEnabled() && settings.coalesceShufflePartitionsEnabled()) {
+      double enough = Math.max(Math.ceil(bytes / PARTITION_BYTES), context().defaultParallelism());
+      most = Math.min(most, enough);
+    }
+    return Math.max(2, (int) most);
   }
 
   private static StructField renamed(StructField field, String name) {
@@ -85,9 +104,15 @@ abstract class Relation extends BaseRelation implements PrunedScan {
     return dataset.select("*");
   }
 
-  /** Spark's estimate, which is huge where it has none. */
+  /**
+   * Spark's estimate, which is huge where it has none. It also has none worth the name past a step
+   * such as {@code explode} or {@code flatMap}, where it counts one row out for each row in.
+   */
   static double bytesOf(Dataset<Row> dataset) {
-    return dataset.queryExecution().optimizedPlan().stats().sizeInBytes().toDouble();
+    LogicalPlan plan = dataset.queryExecution().optimizedPlan();
+    return plan.exists(step -> step instanceof Generate || step instanceof MapPartitions)
+        ? Long.MAX_VALUE
+        : plan.stats().sizeInBytes().toDouble();
   }
 
   /** A dataset's rows. Each is valid only until the next is taken. */

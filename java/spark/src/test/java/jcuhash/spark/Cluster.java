@@ -30,6 +30,7 @@ final class Cluster implements AutoCloseable {
         SparkSession.builder()
             .master("local-cluster[%d,1,1024]".formatted(EXECUTORS))
             .config("spark.sql.shuffle.partitions", SHUFFLE_PARTITIONS)
+            .config("spark.default.parallelism", SHUFFLE_PARTITIONS)
             .config("spark.worker.resource.gpu.amount", 1)
             .config("spark.worker.resource.gpu.discoveryScript", discoveryScript(setup.gpu()))
             .config("spark.executor.resource.gpu.amount", 1)
