@@ -1,17 +1,20 @@
-# A thin front for Cargo and Gradle. It needs Rust, a JDK and a C compiler; scripts/toolchain.sh provides the rest.
+# A thin front for Cargo and Gradle. It needs Rust, a JDK, gcc, g++ and binutils; scripts/toolchain.sh provides the
+# rest, through micromamba, mamba or conda.
 #
 #   make sample          build, then run the hash sample
 #   make independent-set build, then run the graph sample on the file that GRAPH names
 #   make spark-sample-jars
 #                        the Spark sample and its jars in build/spark-sample/, for spark-submit
-#   make test            every linter and test; on the GPU too where there is one
+#   make library         the development build of libjcuhash.so, in target/release/
+#   make test            the linters, the API check and the tests; on the GPU too where there is one
 #   make test-consumers  the part of that which installs a clone of the last commit and builds consumers/ against it
 #   make api-baseline    add what is newly public to api/, where it stays for good
 #   make format          format the Rust, Java and CUDA sources
 #   make dist            the jars, libjcuhash.so and the C headers in build/dist/
 #   make install         the artifacts in the local Maven repository
-#   make gpu-bundle      tests, samples and benchmarks for a GPU host without Java or Rust: build/gpu-bundle.tar.xz
-#   make bench           the benchmarks, with results in benchmarks/results/; BENCH_ARGS selects cases
+#   make gpu-bundle      tests, samples and benchmarks, less Spark's, for a GPU host without Java or Rust:
+#                        build/gpu-bundle.tar.xz
+#   make bench           the benchmarks but Spark's, with results in benchmarks/results/; BENCH_ARGS selects cases
 #   make bench-spark     the benchmark of Spark, which needs no GPU; ROWS lists its sizes
 #   make charts          docs/charts/, from the results of `make bench`
 
