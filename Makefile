@@ -64,6 +64,7 @@ format:
 	$(GRADLE) --quiet format
 
 dist: release-library
+	rm -rf build/dist
 	$(GRADLE) -PnativeLibrary=$(abspath $(RELEASE_LIBRARY)) dist
 	cp -r $(RELEASE_LIBRARY) include build/dist/
 

@@ -78,7 +78,8 @@ case ${1:-} in
     type -P "$toolchain/cuda/bin/$(uname -m)-conda-linux-gnu-gcc" || type -P cc
     ;;
   cuobjdump)
-    type -P cuobjdump || { install_cuda && type -P "$toolchain/cuda/bin/cuobjdump"; }
+    type -P cuobjdump || { install_cuda && type -P "$toolchain/cuda/bin/cuobjdump"; } ||
+      { echo "There is no cuobjdump, and no micromamba, mamba or conda to install it" >&2 && exit 1; }
     ;;
   clang-format)
     if machine_has clang-format "version $CLANG_FORMAT_VERSION."; then

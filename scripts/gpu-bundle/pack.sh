@@ -39,7 +39,7 @@ rm -rf "${BUNDLE:?}"/{rust,c-test,bench,include,lib}
 stage_rust_tests
 link_jvm
 cp -r build/bench build/c-test include scripts/gpu-bundle/run.sh "$BUNDLE/"
-install --strip "${CARGO_TARGET_DIR:-target}/debug/examples/paths" "$BUNDLE/bench/"
+install --strip target/debug/examples/paths "$BUNDLE/bench/"
 mkdir "$BUNDLE/lib"
 ln "$BUNDLE/bench/libjcuhash.so" "$BUNDLE/lib/"
 
