@@ -44,6 +44,11 @@ pub fn back_ends() -> [BackEnd; 3] {
     ]
 }
 
+/// A device's thresholds.
+pub fn tuning(device: &Device) -> Tuning {
+    device.tuning
+}
+
 /// The same device with other thresholds.
 pub fn tuned(device: &Device, tuning: Tuning) -> Device {
     Device { tuning, ..device.clone() }
@@ -120,8 +125,9 @@ fn read(backend: &dyn Backend, address: u64, len: u64, width: u32) -> Vec<u64> {
         .collect()
 }
 
-/// The home of a 32-bit key among `buckets`, in a new table with this seed.
-pub fn home_bucket(key: u32, seed: u64, buckets: u32) -> u32 {
+/// The home of a key of `width` bytes among `buckets`, in a new table with this seed.
+pub fn home_bucket(key: u64, width: u32, seed: u64, buckets: u32) -> u32 {
     let seed = Sizing { seed: Some(seed), ..Sizing::default() }.first_seed();
-    Geometry { seed, buckets, segment_bits: 0, choices: 0, eviction_steps: 0 }.home_bucket(Hash::of_narrow(key, seed))
+    let hash = if width == 4 { Hash::of_narrow(key as u32, seed) } else { Hash::of_wide(key, seed) };
+    Geometry { seed, buckets, segment_bits: 0, choices: 0, eviction_steps: 0 }.home_bucket(hash)
 }

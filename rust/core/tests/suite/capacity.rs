@@ -52,7 +52,7 @@ fn regular_keys_spread_like_random_ones(device: &Device) {
 
 /// Keys whose homes lie in the first of so many equal parts of a new table with this seed.
 fn colliding(count: usize, seed: u64, parts: u32) -> Vec<u64> {
-    (0..).filter(|&key| testing::home_bucket(key, seed, parts) == 0).take(count).map(u64::from).collect()
+    (0..).filter(|&key| testing::home_bucket(key, 4, seed, parts) == 0).take(count).collect()
 }
 
 /// The keys all hash to a seventh of the table, which has fewer slots than that.

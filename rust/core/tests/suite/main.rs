@@ -8,6 +8,7 @@ mod basic;
 mod batches;
 mod capacity;
 mod compacting;
+mod crowding;
 mod failures;
 mod index;
 mod inputs;
@@ -38,6 +39,7 @@ const MODULES: &[&[Test]] = &[
     basic::TESTS,
     capacity::TESTS,
     compacting::TESTS,
+    crowding::TESTS,
     failures::TESTS,
     index::TESTS,
     map::TESTS,

@@ -5,7 +5,7 @@ use rand::Rng;
 
 use crate::batches::Batch;
 use crate::inputs;
-use crate::subject::{SHAPES, Subject, Table, Write};
+use crate::subject::{SHAPES, Subject, Table, WRITES, Write};
 
 crate::tests!(
     random_batches_match_the_model,
@@ -17,16 +17,6 @@ crate::tests!(
     bad_batches_change_nothing,
     any_byte_but_zero_is_true,
 );
-
-const WRITES: [Write; 7] = [
-    Write::Put,
-    Write::PutIfAbsent,
-    Write::PutIfAbsent,
-    Write::Merge(Merge::Sum),
-    Write::Merge(Merge::Min),
-    Write::Merge(Merge::Max),
-    Write::Increment,
-];
 
 fn random_batches_match_the_model(device: &Device) {
     let mut random = inputs::random(1);

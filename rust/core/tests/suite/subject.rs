@@ -18,6 +18,17 @@ pub enum Write {
     Increment,
 }
 
+/// A set takes `PutIfAbsent` its own way, so that comes twice.
+pub const WRITES: [Write; 7] = [
+    Write::Put,
+    Write::PutIfAbsent,
+    Write::PutIfAbsent,
+    Write::Merge(Merge::Sum),
+    Write::Merge(Merge::Min),
+    Write::Merge(Merge::Max),
+    Write::Increment,
+];
+
 pub enum Table {
     Map(BulkMap<Dynamic, Dynamic>),
     Set(BulkSet<Dynamic>),
