@@ -20,7 +20,7 @@ const PLENTY_OF_REGIONS: u64 = 160;
 const GAIN_PER_ROW: f64 = 0.54;
 const GAIN_LOST_TO_CACHE: f64 = 0.34;
 const COST_PER_BUCKET: f64 = 0.35;
-const COST_PER_RESIDENT_THREAD: f64 = 2.0;
+const COST_PER_RESIDENT_THREAD: f64 = 1.25;
 /// The keys that a thread takes at a time, once there are enough to fill the card that way.
 const THREAD_CELLS: u32 = 4;
 const FIND_THREADS: u64 = 128;

@@ -13,6 +13,8 @@ use crate::sizing::{next_seed, random_seed};
 /// The keys of the scratch table that is tried first, a sector each, take at most this share of L2.
 const SCRATCH_CACHE_SHARE: u64 = 3;
 const SECTOR_BYTES: u64 = 32;
+/// For up to this many times as many rows, going on beyond L2 costs less than starting again with partitions.
+const UNLIMITED_MULTIPLE: u64 = 4;
 /// The rows that a block of `reduce_rows` takes at a time, and how many such blocks share a multiprocessor.
 const ROUND_ROWS: u64 = 2048;
 const RESIDENT_BLOCKS: u64 = 3;
@@ -128,7 +130,8 @@ impl Queue {
     fn reduce_unordered(&self, reduction: Reduction) -> Result<Pairs> {
         let Reduction { shape, rows, seed, by_row, .. } = reduction;
         let cached_keys = self.cache_bytes() / SCRATCH_CACHE_SHARE / SECTOR_BYTES;
-        let limit = if self.tuning.large_batches == Some(false) { u32::MAX } else { cached_keys.max(1) as u32 };
+        let few = u64::from(rows.rows) <= UNLIMITED_MULTIPLE * cached_keys;
+        let limit = if few || self.tuning.large_batches == Some(false) { u32::MAX } else { cached_keys.max(1) as u32 };
         let mut pairs = None;
         self.reduce_in_table(reduction, limit, |len| {
             Ok(PairList::new(pairs.insert(self.scratch_pairs(len, reduction.result_shape())?), 0))
