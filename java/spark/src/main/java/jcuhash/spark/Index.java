@@ -1,6 +1,5 @@
 package jcuhash.spark;
 
-import java.util.Arrays;
 import java.util.List;
 import org.apache.spark.HashPartitioner;
 import org.apache.spark.api.java.JavaRDD;
@@ -29,7 +28,7 @@ final class Index extends Relation {
         rows,
         List.of(new StructField(field.name(), field.dataType(), false, field.metadata()), ID));
     this.type = ValueType.of(field.dataType()).orElseThrow();
-    this.keys = rows.byPlace().where(Source.column(key).isNotNull()).select(Source.wideKey(key));
+    this.keys = rows.withKey(key).select(Source.wideKey(key));
   }
 
   static Index of(Source rows, String key) {
@@ -59,8 +58,9 @@ final class Index extends Relation {
     List<Long> counts =
         blocks.mapPartitions(part -> List.of(Numbering.count(part)).iterator()).collect();
     long[] firstIds = new long[partitions + 1];
-    Arrays.setAll(firstIds, at -> at == 0 ? 0 : counts.get(at - 1));
-    Arrays.parallelPrefix(firstIds, Long::sum);
+    for (int at = 0; at < partitions; at++) {
+      firstIds[at + 1] = firstIds[at] + counts.get(at);
+    }
     ValueType keyType = type;
     return blocks.mapPartitionsWithIndex(
         (at, part) -> new Numbering(part, firstIds[at], firstIds[at + 1], keyType, places), false);

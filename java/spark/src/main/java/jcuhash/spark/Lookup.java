@@ -22,7 +22,6 @@ import org.apache.spark.sql.types.StructField;
 final class Lookup extends Relation {
   private final int key;
   private final StructField value;
-  private final ValueType type;
   private final String tableKeyName;
 
   /** The rows, in a dataset of our own: asking the caller's for its size would fix its plan. */
@@ -36,13 +35,11 @@ final class Lookup extends Relation {
     super(rows, append(List.of(rows.dataset().schema().fields()), value));
     this.key = key;
     this.value = value;
-    this.type = ValueType.of(value.dataType()).orElseThrow();
     this.tableKeyName = table.field(tableKey).name();
     this.input = rows.byPlace();
     this.pairs =
         table
-            .byPlace()
-            .where(Source.column(tableKey).isNotNull())
+            .withKey(tableKey)
             .select(Source.wideKey(tableKey), Source.column(tableValue))
             .toDF(Source.name(0), Source.name(1));
   }
@@ -76,6 +73,7 @@ final class Lookup extends Relation {
     List<Column> columns =
         wanted.stream().map(at -> at == last ? noValue : Source.column(at)).toList();
     Column[] layout = append(columns, Source.wideKey(key)).toArray(Column[]::new);
+    ValueType type = ValueType.of(value.dataType()).orElseThrow();
     var shape = new Probe.Shape(layout.length, wanted.indexOf(last), type);
 
     Dataset<Row> table = unplanned(pairs);

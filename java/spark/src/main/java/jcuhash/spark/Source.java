@@ -70,6 +70,11 @@ record Source(Dataset<Row> dataset, String argument) {
     return dataset.toDF(IntStream.range(0, columns).mapToObj(Source::name).toArray(String[]::new));
   }
 
+  /** The rows whose key is not null, with names that {@link #column} knows. */
+  Dataset<Row> withKey(int place) {
+    return byPlace().where(column(place).isNotNull());
+  }
+
   static Column column(int place) {
     return functions.col(name(place));
   }
