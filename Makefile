@@ -8,7 +8,7 @@
 #   make library         the development build of libjcuhash.so, in target/release/
 #   make test            the linters, the API check and the tests; on the GPU too where there is one
 #   make test-consumers  the part of that which installs a clone of the last commit and builds consumers/ against it
-#   make api-baseline    add what is newly public to api/, where it stays for good
+#   make api-baseline    add what is newly public to api/
 #   make format          format the Rust, Java and CUDA sources
 #   make dist            the jars, libjcuhash.so and the C headers in build/dist/
 #   make install         the artifacts in the local Maven repository

@@ -125,6 +125,13 @@ test_java_consumers() (
   enter_java_consumer maven "$1" JCudppHashSample
   "$maven" --batch-mode --quiet "-Dmaven.repo.local=$repository" compile dependency:copy-dependencies
   run_sample "Maven on JDK $1" target/classes target/dependency jcuda.jcudpp JCudppHashSample
+
+  local java=("$JAVA_HOME/bin/java" --enable-native-access=ALL-UNNAMED -cp target/consumer-1.jar)
+  "$maven" --batch-mode --quiet "-Dmaven.repo.local=$repository" -Pshaded package
+  unzip -l target/consumer-1.jar 'example/shaded/jcuhash/Device*' >/dev/null || fail "the shaded jar is not relocated"
+  expect "Shaded on JDK $1" $'Device: [^\n]+\nPASSED' "${java[@]}" JCudppHashSample
+  [[ $("${java[@]}" -Djcuhash.device=abacus JCudppHashSample 2>&1) == *'unknown device "abacus"'* ]] ||
+    fail "the shaded jar ignores the property jcuhash.device"
 )
 
 test_c_consumer() {

@@ -7,6 +7,7 @@
 #   toolchain.sh cuobjdump       it comes with nvcc
 #   toolchain.sh clang-format    prints nothing where there is none to be had
 #   toolchain.sh maven           likewise
+#   toolchain.sh recent-java     likewise; a JDK with arenas and virtual threads, for the tests of those
 #   toolchain.sh cuco            the folder of the cuCollections headers, for the benchmark
 #   toolchain.sh matplotlib      a Python that has it, for the charts
 set -euo pipefail
@@ -14,6 +15,7 @@ set -euo pipefail
 # The last nvcc that compiles for sm_70, and whose machine code every 12.x and 13.x driver takes.
 readonly CUDA_VERSION=12.9
 readonly GRADLE_VERSION=9.3.1
+readonly RECENT_JAVA_VERSION=25
 # Major versions lay out the same code differently.
 readonly CLANG_FORMAT_VERSION=22
 # This wheel holds the cuCollections headers and the CCCL that they need; later ones do not.
@@ -92,6 +94,13 @@ case ${1:-} in
   maven)
     type -P mvn || { install_environment maven maven --no-deps && type -P "$toolchain/maven/bin/mvn"; } || true
     ;;
+  recent-java)
+    for java in java /usr/lib/jvm/*/bin/java; do
+      machine_has "$java" " $RECENT_JAVA_VERSION." && realpath "$(type -P "$java")" && exit
+    done
+    install_environment java "openjdk=$RECENT_JAVA_VERSION"
+    type -P "$toolchain/java/lib/jvm/bin/java" || true
+    ;;
   cuco)
     [[ -d $toolchain/cuco ]] || install_cuco
     echo "$toolchain/cuco"
@@ -101,7 +110,7 @@ case ${1:-} in
     echo "$toolchain/charts/bin/python"
     ;;
   *)
-    echo "usage: $0 nvcc | gradle | release-linker | cuobjdump | clang-format | maven | cuco | matplotlib" >&2
+    echo "usage: $0 nvcc | gradle | release-linker | cuobjdump | clang-format | maven | recent-java | cuco | matplotlib" >&2
     exit 2
     ;;
 esac

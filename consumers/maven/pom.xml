@@ -25,4 +25,39 @@
       <version>0.1.0</version>
     </dependency>
   </dependencies>
+
+  <!-- With -Pshaded, one jar in which JCuHash lies in a package of the program's own. -->
+  <profiles>
+    <profile>
+      <id>shaded</id>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-shade-plugin</artifactId>
+            <version>3.6.0</version>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>shade</goal>
+                </goals>
+                <configuration>
+                  <minimizeJar>true</minimizeJar>
+                  <relocations>
+                    <relocation>
+                      <pattern>jcuhash</pattern>
+                      <shadedPattern>example.shaded.jcuhash</shadedPattern>
+                    </relocation>
+                    <relocation>
+                      <pattern>jcuda</pattern>
+                      <shadedPattern>example.shaded.jcuda</shadedPattern>
+                    </relocation>
+                  </relocations>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>

@@ -32,7 +32,7 @@ if [[ -n $gone ]]; then
     "Programs rely on them, so bring them back. 'make api-baseline' drops no line: see api/README.md."
 elif [[ -n $new && $action == check ]]; then
   fail "This is public, but not in $baseline:" "$new" \
-    "If it is meant to stay for good, run 'make api-baseline' and commit the result. Otherwise hide it."
+    "If users should have it, run 'make api-baseline' and commit the result. Otherwise hide it."
 elif [[ -n $new ]]; then
   echo "$present" >"$baseline"
   printf '%s\n' "Added to $baseline:" "$new"

@@ -35,7 +35,7 @@ impl<K: Element> KeyIndex<K> {
 
     /// Reads the stored form, and not a byte more.
     pub fn read_from(device: &Device, from: impl Read) -> Result<Self> {
-        Self::read(device, K::TYPE, from)
+        Self::from_stored(device, &Contents::read(from, Kind::Index, K::TYPE, None)?)
     }
 }
 
@@ -44,11 +44,6 @@ impl KeyIndex<Dynamic> {
     /// As [`KeyIndex::new`].
     pub fn with_type(device: &Device, key: DataType, options: Options) -> Result<Self> {
         Self::empty(device, key, options)
-    }
-
-    /// As [`KeyIndex::read_from`].
-    pub fn read_as(device: &Device, key: DataType, from: impl Read) -> Result<Self> {
-        Self::read(device, key, from)
     }
 }
 
@@ -59,9 +54,9 @@ impl<K: Scalar> KeyIndex<K> {
         Ok(KeyIndex { keyed, by_id, key: PhantomData })
     }
 
-    fn read(device: &Device, key: DataType, mut from: impl Read) -> Result<Self> {
-        let contents = Contents::read(&mut from, Kind::Index, key, None)?;
-        let mut index = Self::empty(device, key, Options::default().expected_size(contents.len()))?;
+    #[doc(hidden)]
+    pub fn from_stored(device: &Device, contents: &Contents) -> Result<Self> {
+        let mut index = Self::empty(device, contents.key_type(), Options::default().expected_size(contents.len()))?;
         contents.check_distinct(index.number(contents.keys(), None)?).map(|()| index)
     }
 

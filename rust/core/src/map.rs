@@ -53,7 +53,7 @@ impl<K: Element, V: Element> BulkMap<K, V> {
 
     /// Reads the stored form, and not a byte more.
     pub fn read_from(device: &Device, from: impl Read) -> Result<Self> {
-        Self::read(device, K::TYPE, V::TYPE, from)
+        Self::from_stored(device, &Contents::read(from, Kind::Map, K::TYPE, Some(V::TYPE))?)
     }
 }
 
@@ -63,11 +63,6 @@ impl BulkMap<Dynamic, Dynamic> {
     pub fn with_types(device: &Device, key: DataType, value: DataType, options: Options) -> Result<Self> {
         Self::empty(device, key, value, options)
     }
-
-    /// As [`BulkMap::read_from`].
-    pub fn read_as(device: &Device, key: DataType, value: DataType, from: impl Read) -> Result<Self> {
-        Self::read(device, key, value, from)
-    }
 }
 
 impl<K: Scalar, V: Scalar> BulkMap<K, V> {
@@ -75,9 +70,14 @@ impl<K: Scalar, V: Scalar> BulkMap<K, V> {
         Ok(BulkMap { keyed: Keyed::new(device, key, Some(value), options)?, value_type: value, types: PhantomData })
     }
 
-    fn read(device: &Device, key: DataType, value: DataType, mut from: impl Read) -> Result<Self> {
-        let contents = Contents::read(&mut from, Kind::Map, key, Some(value))?;
-        let mut map = Self::empty(device, key, value, Options::default().expected_size(contents.len()))?;
+    #[doc(hidden)]
+    pub fn from_stored(device: &Device, contents: &Contents) -> Result<Self> {
+        let mut map = Self::empty(
+            device,
+            contents.key_type(),
+            contents.values().data_type,
+            Options::default().expected_size(contents.len()),
+        )?;
         contents.check_distinct(map.write(contents.keys(), contents.values(), Rule::Last)?).map(|()| map)
     }
 

@@ -11,7 +11,7 @@ use crate::runs::Runs;
 use crate::sizing::Sizing;
 use crate::stored::{Contents, Kind};
 use crate::view::View;
-use crate::{Column, Container, DataType, Device, Dynamic, Element, Input, Output, Result, Scalar, Snapshot};
+use crate::{Column, Container, DataType, Device, Element, Input, Output, Result, Scalar, Snapshot};
 
 /// All pairs of a batch, built once: the inner side of a join. A key has at most 2^31 - 1 values. Calls wait as those
 /// of a [`BulkMap`](crate::BulkMap) do.
@@ -28,15 +28,7 @@ pub struct BulkMultimap<K, V> {
 impl<K: Element, V: Element> BulkMultimap<K, V> {
     /// Reads the stored form, and not a byte more.
     pub fn read_from(device: &Device, from: impl Read) -> Result<Self> {
-        Self::read(device, K::TYPE, V::TYPE, from)
-    }
-}
-
-#[doc(hidden)]
-impl BulkMultimap<Dynamic, Dynamic> {
-    /// As [`BulkMultimap::read_from`].
-    pub fn read_as(device: &Device, key: DataType, value: DataType, from: impl Read) -> Result<Self> {
-        Self::read(device, key, value, from)
+        Self::from_stored(device, &Contents::read(from, Kind::Multimap, K::TYPE, Some(V::TYPE))?)
     }
 }
 
@@ -56,8 +48,8 @@ impl<K: Scalar, V: Scalar> BulkMultimap<K, V> {
         Ok(BulkMultimap { device: device.clone(), key_type, value_type, uses: device.uses(), runs, types: PhantomData })
     }
 
-    fn read(device: &Device, key: DataType, value: DataType, mut from: impl Read) -> Result<Self> {
-        let contents = Contents::read(&mut from, Kind::Multimap, key, Some(value))?;
+    #[doc(hidden)]
+    pub fn from_stored(device: &Device, contents: &Contents) -> Result<Self> {
         Self::of(device, contents.keys(), contents.values())
     }
 

@@ -26,7 +26,7 @@ impl<K: Element> BulkSet<K> {
 
     /// Reads the stored form, and not a byte more.
     pub fn read_from(device: &Device, from: impl Read) -> Result<Self> {
-        Self::read(device, K::TYPE, from)
+        Self::from_stored(device, &Contents::read(from, Kind::Set, K::TYPE, None)?)
     }
 }
 
@@ -36,11 +36,6 @@ impl BulkSet<Dynamic> {
     pub fn with_type(device: &Device, key: DataType, options: Options) -> Result<Self> {
         Self::empty(device, key, options)
     }
-
-    /// As [`BulkSet::read_from`].
-    pub fn read_as(device: &Device, key: DataType, from: impl Read) -> Result<Self> {
-        Self::read(device, key, from)
-    }
 }
 
 impl<K: Scalar> BulkSet<K> {
@@ -48,9 +43,9 @@ impl<K: Scalar> BulkSet<K> {
         Ok(BulkSet { keyed: Keyed::new(device, key, None, options)?, key: PhantomData })
     }
 
-    fn read(device: &Device, key: DataType, mut from: impl Read) -> Result<Self> {
-        let contents = Contents::read(&mut from, Kind::Set, key, None)?;
-        let mut set = Self::empty(device, key, Options::default().expected_size(contents.len()))?;
+    #[doc(hidden)]
+    pub fn from_stored(device: &Device, contents: &Contents) -> Result<Self> {
+        let mut set = Self::empty(device, contents.key_type(), Options::default().expected_size(contents.len()))?;
         contents.check_distinct(set.add(Input::of(contents.keys()))?).map(|()| set)
     }
 

@@ -16,6 +16,8 @@ pub const MAX_COUNT: u64 = i32::MAX as u64;
 const MIN_SPACE_USAGE: f64 = 1.02f32 as f64;
 /// Below this many slots a key, two choices among buckets of four or five leave too many pairs to the stash.
 const CROWDED_SPACE_USAGE: f64 = 1.10;
+/// Segments of 32 buckets share no word of marks.
+const MIN_SEGMENT_BITS: u32 = 5;
 /// Bucket numbers have 32 bits, and the own bucket needs one too.
 const MAX_BUCKETS: u64 = u32::MAX as u64 - 1;
 
@@ -60,7 +62,10 @@ impl Sizing {
         tuning: &Tuning,
     ) -> std::result::Result<Geometry, u64> {
         let slots = (capacity.max(MIN_CAPACITY) as f64 * self.space_usage).ceil() as u64;
-        let buckets = slots.div_ceil(shape.bucket_slots()).next_multiple_of(1 << tuning.segment_bits);
+        let buckets = slots.div_ceil(shape.bucket_slots());
+        // A small table is one short segment, so that a program can have very many.
+        let segment_bits = buckets.next_power_of_two().ilog2().clamp(MIN_SEGMENT_BITS, tuning.segment_bits);
+        let buckets = buckets.next_multiple_of(1 << segment_bits);
         if buckets > MAX_BUCKETS {
             return Err(buckets.saturating_mul(BUCKET_BYTES));
         }
@@ -68,7 +73,7 @@ impl Sizing {
         Ok(Geometry {
             seed,
             buckets: buckets as u32,
-            segment_bits: tuning.segment_bits,
+            segment_bits,
             choices: self.choices.unwrap_or(if crowded { 3 } else { 2 }),
             eviction_steps: tuning.eviction_steps,
         })

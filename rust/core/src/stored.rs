@@ -1,13 +1,15 @@
 //! The stored form, which `docs/stored-form.md` specifies.
+//!
+//! The encoder and the decoder never wait for a stream: their caller moves the bytes. So Java's streams are called
+//! from Java, where a virtual thread that waits frees its carrier.
 
-use std::io::{self, ErrorKind, Read, Write};
+use std::io::{ErrorKind, Read, Write};
 
 use crc32fast::Hasher;
 
 use crate::cpu::reserve;
 use crate::keyed::shape_of;
 use crate::memory::Span;
-use crate::table::pieces;
 use crate::view::{Place, View};
 use crate::{Column, DataType, Dynamic, Error, Inserted, Output, Result};
 
@@ -18,8 +20,10 @@ const VERSION: u32 = 1;
 const BLOCK_ROWS: u64 = 1 << 16;
 /// The header after the magic number: version, kind, key type, value type, a zero, rows.
 const FIELD_BYTES: usize = 16;
+const CHECKSUM_BYTES: usize = 4;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[doc(hidden)]
 pub enum Kind {
     Map = 1,
     Set = 2,
@@ -52,45 +56,6 @@ fn describe([kind, key, value, _]: [u8; 4]) -> String {
 
 fn invalid(cause: String) -> Error {
     Error::Io(ErrorKind::InvalidData, cause)
-}
-
-/// A stream, and the checksum of its bytes so far but for the checksums among them.
-struct Checked<S> {
-    stream: S,
-    checksum: Hasher,
-}
-
-impl<S: Write> Checked<S> {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<()> {
-        self.checksum.update(bytes);
-        self.stream.write_all(bytes)
-    }
-
-    fn write_checksum(&mut self) -> io::Result<()> {
-        self.stream.write_all(&self.checksum.clone().finalize().to_le_bytes())
-    }
-}
-
-impl<S: Read> Checked<S> {
-    fn read_unchecked(&mut self, bytes: &mut [u8]) -> Result<()> {
-        self.stream.read_exact(bytes).map_err(|error| match error.kind() {
-            ErrorKind::UnexpectedEof => Error::Io(error.kind(), "the stored table is cut short".into()),
-            _ => error.into(),
-        })
-    }
-
-    fn read(&mut self, bytes: &mut [u8]) -> Result<()> {
-        self.read_unchecked(bytes).map(|()| self.checksum.update(bytes))
-    }
-
-    fn verify(&mut self, part: std::fmt::Arguments) -> Result<()> {
-        let mut stored = [0; 4];
-        self.read_unchecked(&mut stored)?;
-        if u32::from_le_bytes(stored) != self.checksum.clone().finalize() {
-            return Err(invalid(format!("the stored table has been altered: the checksum of {part} does not match")));
-        }
-        Ok(())
-    }
 }
 
 /// Elements on the host, aligned for any type.
@@ -137,86 +102,218 @@ impl Snapshot {
     }
 
     /// Writes the stored form. It does not flush.
-    pub fn write_to(&self, to: impl Write) -> Result<()> {
-        let mut to = Checked { stream: to, checksum: Hasher::new() };
-        let signature = signature(self.kind, self.keys.data_type(), self.values.as_ref().map(Column::data_type));
-        to.write(&[&MAGIC[..], &VERSION.to_le_bytes(), &signature, &self.keys.len().to_le_bytes()].concat())?;
-        to.write_checksum()?;
-        let mut block = vec![0u64; BLOCK_ROWS.min(self.keys.len()) as usize];
-        for (from, rows) in pieces(self.keys.len(), BLOCK_ROWS) {
-            for column in [Some(&self.keys), self.values.as_ref()].into_iter().flatten() {
-                let view = host_view(block.as_mut_ptr() as u64, rows, column.data_type());
-                Output::of(view).copy_from(column.input().slice(from, rows)?)?;
-                to.write(&bytemuck::cast_slice(&block)[..view.span.bytes() as usize])?;
-            }
-            to.write_checksum()?;
+    pub fn write_to(&self, mut to: impl Write) -> Result<()> {
+        let mut encoder = Encoder::default();
+        while let Some(part) = encoder.next_part(self)? {
+            to.write_all(&part)?;
         }
         Ok(())
     }
 }
 
-/// What a stream held. Its memory grows only with the bytes that have really come.
+/// Turns a snapshot into the header and the blocks, one at a time.
+#[derive(Default)]
+#[doc(hidden)]
+pub struct Encoder {
+    /// Of all bytes so far, but for the checksums among them.
+    checksum: Hasher,
+    /// `None` before the header.
+    rows_done: Option<u64>,
+}
+
+impl Encoder {
+    /// `None` after the last.
+    pub fn next_part(&mut self, snapshot: &Snapshot) -> Result<Option<Vec<u8>>> {
+        let Snapshot { kind, keys, values } = snapshot;
+        let mut part = Vec::new();
+        match self.rows_done {
+            None => {
+                let signature = signature(*kind, keys.data_type(), values.as_ref().map(Column::data_type));
+                part = [&MAGIC[..], &VERSION.to_le_bytes(), &signature, &keys.len().to_le_bytes()].concat();
+                self.rows_done = Some(0);
+            }
+            Some(from) if from == keys.len() => return Ok(None),
+            Some(from) => {
+                let rows = BLOCK_ROWS.min(keys.len() - from);
+                let mut block = vec![0u64; rows as usize];
+                for column in [Some(keys), values.as_ref()].into_iter().flatten() {
+                    let view = host_view(block.as_mut_ptr() as u64, rows, column.data_type());
+                    Output::of(view).copy_from(column.input().slice(from, rows)?)?;
+                    part.extend_from_slice(&bytemuck::cast_slice(&block)[..view.span.bytes() as usize]);
+                }
+                self.rows_done = Some(from + rows);
+            }
+        }
+        self.checksum.update(&part);
+        part.extend(self.checksum.clone().finalize().to_le_bytes());
+        Ok(Some(part))
+    }
+}
+
+/// Takes the stored form in pieces of any size. Its memory grows only with the bytes that have really come.
+#[doc(hidden)]
+pub struct Decoder {
+    signature: [u8; 4],
+    next: Part,
+    /// The bytes of the next part so far.
+    arrived: Vec<u8>,
+    /// Of all parts so far, but for the checksums in them.
+    checksum: Hasher,
+    contents: Contents,
+}
+
+#[derive(Clone, Copy)]
+enum Part {
+    Magic,
+    Fields,
+    Block { rows_left: u64 },
+}
+
+impl Decoder {
+    pub fn new(kind: Kind, key: DataType, value: Option<DataType>) -> Result<Decoder> {
+        shape_of(key, value)?;
+        Ok(Decoder {
+            signature: signature(kind, key, value),
+            next: Part::Magic,
+            arrived: Vec::new(),
+            checksum: Hasher::new(),
+            contents: Contents { keys: Elements::new(key), values: value.map(Elements::new) },
+        })
+    }
+
+    /// How many bytes it takes next, at most; 0 once the table is whole.
+    pub fn wanted(&self) -> usize {
+        let row_bytes = self.contents.key_type().width() + self.contents.value_type().map_or(0, DataType::width);
+        let part_bytes = match self.next {
+            Part::Magic => MAGIC.len(),
+            Part::Fields => FIELD_BYTES + CHECKSUM_BYTES,
+            Part::Block { rows_left: 0 } => 0,
+            Part::Block { rows_left } => BLOCK_ROWS.min(rows_left) as usize * row_bytes as usize + CHECKSUM_BYTES,
+        };
+        part_bytes - self.arrived.len()
+    }
+
+    /// Takes from one byte up to as many as it wants.
+    pub fn feed(&mut self, bytes: &[u8]) -> Result<()> {
+        assert!((1..=self.wanted()).contains(&bytes.len()), "the decoder gets only what it wants");
+        self.arrived.extend_from_slice(bytes);
+        if self.wanted() > 0 {
+            return Ok(());
+        }
+        let mut part = std::mem::take(&mut self.arrived);
+        self.next = match self.next {
+            Part::Magic => self.read_magic(&part).map(|()| Part::Fields)?,
+            Part::Fields => Part::Block { rows_left: self.read_fields(&part)? },
+            Part::Block { rows_left } => Part::Block { rows_left: rows_left - self.read_block(&part, rows_left)? },
+        };
+        part.clear();
+        self.arrived = part;
+        Ok(())
+    }
+
+    /// The contents, unless the stream has ended early.
+    pub fn finish(self) -> Result<Contents> {
+        if self.wanted() > 0 {
+            return Err(Error::Io(ErrorKind::UnexpectedEof, "the stored table is cut short".into()));
+        }
+        Ok(self.contents)
+    }
+
+    fn read_magic(&mut self, part: &[u8]) -> Result<()> {
+        if part != MAGIC {
+            return Err(invalid(
+                "this is not a stored JCuHash table, or it has been altered: the magic number is wrong".into(),
+            ));
+        }
+        self.checksum.update(part);
+        Ok(())
+    }
+
+    /// Returns the number of rows.
+    fn read_fields(&mut self, part: &[u8]) -> Result<u64> {
+        let fields = self.verified(part, format_args!("its header"))?;
+        let [version, found, rows @ ..]: [[u8; 4]; FIELD_BYTES / 4] = *bytemuck::from_bytes(fields);
+        match u32::from_le_bytes(version) {
+            0 => Err(invalid("the stored table has been altered: there is no format version 0".into())),
+            VERSION if found == self.signature => Ok(bytemuck::cast(rows)),
+            VERSION => Err(invalid(format!(
+                "the stream holds the wrong type: {}, not {}",
+                describe(found),
+                describe(self.signature)
+            ))),
+            newer => Err(invalid(format!(
+                "the stored table has the newer format version {newer}; this release reads {VERSION}"
+            ))),
+        }
+    }
+
+    /// Returns the number of its rows.
+    fn read_block(&mut self, part: &[u8], rows_left: u64) -> Result<u64> {
+        let (first, rows) = (self.contents.len(), BLOCK_ROWS.min(rows_left));
+        let mut bytes = self.verified(part, format_args!("the block from row {first} on"))?;
+        for elements in [Some(&mut self.contents.keys), self.contents.values.as_mut()].into_iter().flatten() {
+            bytes.read_exact(elements.extend(rows)?)?;
+        }
+        Ok(rows)
+    }
+
+    /// A part without the checksum at its end, if that matches.
+    fn verified<'a>(&mut self, part: &'a [u8], name: std::fmt::Arguments) -> Result<&'a [u8]> {
+        let (bytes, stored) = part.split_at(part.len() - CHECKSUM_BYTES);
+        self.checksum.update(bytes);
+        if stored != self.checksum.clone().finalize().to_le_bytes() {
+            return Err(invalid(format!("the stored table has been altered: the checksum of {name} does not match")));
+        }
+        Ok(bytes)
+    }
+}
+
+/// What a stream held.
+#[doc(hidden)]
 pub struct Contents {
     keys: Elements,
     values: Option<Elements>,
 }
 
 impl Contents {
-    pub fn read(from: &mut dyn Read, kind: Kind, key: DataType, value: Option<DataType>) -> Result<Contents> {
-        shape_of(key, value)?;
-        let mut from = Checked { stream: from, checksum: Hasher::new() };
-        let len = read_header(&mut from, signature(kind, key, value))?;
-        let mut contents = Contents { keys: Elements::new(key), values: value.map(Elements::new) };
-        for (first, rows) in pieces(len, BLOCK_ROWS) {
-            for elements in [Some(&mut contents.keys), contents.values.as_mut()].into_iter().flatten() {
-                from.read(elements.extend(rows)?)?;
+    pub(crate) fn read(mut from: impl Read, kind: Kind, key: DataType, value: Option<DataType>) -> Result<Contents> {
+        let (mut decoder, mut piece) = (Decoder::new(kind, key, value)?, Vec::new());
+        while decoder.wanted() > 0 {
+            piece.resize(decoder.wanted(), 0);
+            match from.read_exact(&mut piece) {
+                Err(error) if error.kind() == ErrorKind::UnexpectedEof => break,
+                outcome => outcome?,
             }
-            from.verify(format_args!("the block from row {first} on"))?;
+            decoder.feed(&piece)?;
         }
-        Ok(contents)
+        decoder.finish()
     }
 
-    pub fn len(&self) -> u64 {
+    pub(crate) fn key_type(&self) -> DataType {
+        self.keys.data_type
+    }
+
+    fn value_type(&self) -> Option<DataType> {
+        self.values.as_ref().map(|values| values.data_type)
+    }
+
+    pub(crate) fn len(&self) -> u64 {
         self.keys.len
     }
 
-    pub fn keys(&self) -> View<'_> {
+    pub(crate) fn keys(&self) -> View<'_> {
         self.keys.view()
     }
 
-    pub fn values(&self) -> View<'_> {
+    pub(crate) fn values(&self) -> View<'_> {
         self.values.as_ref().expect("this kind has values").view()
     }
 
     /// Checks what writing these keys into an empty table gave.
-    pub fn check_distinct(&self, inserted: Inserted) -> Result<()> {
+    pub(crate) fn check_distinct(&self, inserted: Inserted) -> Result<()> {
         if inserted.added < self.len() {
             return Err(invalid("the stored table has been altered: it holds a key twice".into()));
         }
         Ok(())
-    }
-}
-
-/// Returns the number of rows.
-fn read_header(from: &mut Checked<impl Read>, wanted: [u8; 4]) -> Result<u64> {
-    let (mut magic, mut fields) = ([0; MAGIC.len()], [[0; 4]; FIELD_BYTES / 4]);
-    from.read(&mut magic)?;
-    if magic != MAGIC {
-        return Err(invalid(
-            "this is not a stored JCuHash table, or it has been altered: the magic number is wrong".into(),
-        ));
-    }
-    from.read(fields.as_flattened_mut())?;
-    from.verify(format_args!("its header"))?;
-    let [version, found, rows @ ..] = fields;
-    match u32::from_le_bytes(version) {
-        0 => Err(invalid("the stored table has been altered: there is no format version 0".into())),
-        VERSION if found == wanted => Ok(bytemuck::cast(rows)),
-        VERSION => {
-            Err(invalid(format!("the stream holds the wrong type: {}, not {}", describe(found), describe(wanted))))
-        }
-        newer => {
-            Err(invalid(format!("the stored table has the newer format version {newer}; this release reads {VERSION}")))
-        }
     }
 }

@@ -7,7 +7,7 @@ use jcuhash::extension::{Array, Lifetime, Selection, Work, check_output, span_of
 use jcuhash::{Column, Device, Input, Output, Result};
 
 use crate::adjacency::Adjacency;
-use crate::read::read_edges;
+use crate::read::{EdgeFile, read_edges};
 use crate::status::{Encoding, OUT};
 use crate::vertices::{Listing, Vertices};
 use crate::{cpu, cuda};
@@ -42,7 +42,12 @@ impl Graph {
 
     /// Reads an `.egr` file, a Matrix Market file or an edge list to its end. Errors name `file_name`.
     pub fn read(device: &Device, file_name: &str, from: impl Read) -> Result<Graph> {
-        let file = read_edges(file_name, from)?;
+        Graph::from_file(device, read_edges(file_name, from)?)
+    }
+
+    /// The graph of what [`read_edges`] has read.
+    #[doc(hidden)]
+    pub fn from_file(device: &Device, file: EdgeFile) -> Result<Graph> {
         let graph = Graph::from_edges(device, &file.from, &file.to)?;
         let declared = file.declared.filter(|ids| ids.end.abs_diff(ids.start) > graph.vertex_count());
         Ok(Graph { declared, ..graph })

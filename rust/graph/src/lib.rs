@@ -15,5 +15,7 @@ pub use graph::Graph;
 #[doc(hidden)]
 pub use graph::Statuses;
 #[doc(hidden)]
+pub use read::{EdgeFile, read_edges};
+#[doc(hidden)]
 pub use status::Encoding;
 pub use vertices::Vertices;

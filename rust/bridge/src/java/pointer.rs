@@ -1,6 +1,7 @@
 //! `PointerNatives`. Fields are found by name at each call: their classes may differ from one class loader to the next.
 
 use jni::objects::{JClass, JObject};
+use jni::signature::RuntimeFieldSignature;
 use jni::sys::jlong;
 use jni::{Env, JValue, jni_sig, jni_str};
 
@@ -33,14 +34,25 @@ fn buffer<'local>(env: &mut Env<'local>, _: JClass, pointer: JObject) -> Result<
 }
 
 fn pointers<'local>(env: &mut Env<'local>, _: JClass, pointer: JObject) -> Result<JObject<'local>> {
-    Ok(env.get_field(pointer, jni_str!("pointers"), jni_sig!("[Ljcuda/NativePointerObject;"))?.l()?)
+    let signature = type_of_pointers(env, &pointer)?;
+    Ok(env.get_field(pointer, jni_str!("pointers"), signature.field_signature())?.l()?)
+}
+
+/// `NativePointerObject[]`, in whichever package a shaded jar has that class: it is a pointer's last ancestor but one.
+fn type_of_pointers(env: &mut Env, pointer: &JObject) -> Result<RuntimeFieldSignature> {
+    let mut ancestors = vec![env.get_object_class(pointer)?];
+    while let Some(parent) = env.get_superclass(&ancestors[ancestors.len() - 1])? {
+        ancestors.push(parent);
+    }
+    let name = ancestors[ancestors.len() - 2].get_name(env)?.try_to_string(env)?;
+    Ok(RuntimeFieldSignature::from_str(format!("[L{};", name.replace('.', "/")))?)
 }
 
 fn assign(env: &mut Env, class: JClass, pointer: JObject, address: jlong, buffer: JObject) -> Result<()> {
     env.set_field(&pointer, jni_str!("byteOffset"), jni_sig!("J"), JValue::Long(0))?;
     env.set_field(&pointer, jni_str!("buffer"), jni_sig!("Ljava/nio/Buffer;"), JValue::Object(&buffer))?;
-    let null = JObject::null();
-    env.set_field(&pointer, jni_str!("pointers"), jni_sig!("[Ljcuda/NativePointerObject;"), JValue::Object(&null))?;
+    let signature = type_of_pointers(env, &pointer)?;
+    env.set_field(&pointer, jni_str!("pointers"), signature.field_signature(), JValue::Object(&JObject::null()))?;
     set_native_pointer(env, class, pointer, address)
 }
 

@@ -5,7 +5,7 @@ use std::fmt::Display;
 
 use jni::errors::ErrorPolicy;
 use jni::objects::JThrowable;
-use jni::{Env, JValue, jni_sig, jni_str};
+use jni::{Env, JValue, jni_sig};
 
 use crate::{cudpp, diagnostics, runtime};
 
@@ -69,7 +69,7 @@ fn throw_status<T: Default>(env: &mut Env, code: i32, cause: &str) -> jni::error
     leave_exception(env, cause, |env| new_status_exception(env, code, cause).and_then(|exception| env.throw(exception)))
 }
 
-/// Ends a failed call with an exception pending: one that already is, such as a stream's own, else that of `throw`.
+/// Ends a failed call with an exception pending: one that already is, such as a closed arena's, else that of `throw`.
 pub fn leave_exception<T: Default>(
     env: &mut Env,
     cause: impl Display,
@@ -90,8 +90,7 @@ fn new_status_exception<'local>(
     code: i32,
     cause: &str,
 ) -> jni::errors::Result<JThrowable<'local>> {
-    // `find_class` asks the native method's own class loader, and not the thread's, which may have another copy.
-    let class = env.find_class(jni_str!("jcuhash/internal/StatusException"))?;
+    let class = super::classes::find(env, "jcuhash.internal.StatusException")?;
     let cause = env.new_string(cause)?;
     let exception = env.new_object(class, jni_sig!("(ILjava/lang/String;)V"), &[JValue::Int(code), (&cause).into()])?;
     env.cast_local::<JThrowable>(exception)

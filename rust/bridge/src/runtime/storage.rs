@@ -4,8 +4,7 @@ use std::ffi::c_void;
 use std::sync::Arc;
 
 use cudarc::driver::{result, sys};
-use jcuhash::{Device, MemoryInfo};
-use memmap2::{MmapMut, MmapRaw, UncheckedAdvice};
+use jcuhash::HostBlock;
 
 use super::Result;
 use super::context::Context;
@@ -13,29 +12,23 @@ use crate::registry::Registered;
 
 /// Host addresses, which stay mapped while any clone lives.
 #[derive(Clone)]
-pub struct Pages(Arc<MmapRaw>);
+pub struct Pages(Arc<HostBlock>);
 
 impl Registered for Pages {
     const NOUN: &'static str = "pages";
 }
 
 impl Pages {
-    /// Refuses more than the machine has, which the kernel might grant and then end the process for using.
     pub fn map(bytes: u64) -> jcuhash::Result<Self> {
-        let MemoryInfo { free, total, .. } = Device::cpu().memory_info()?;
-        (bytes <= total)
-            .then(|| MmapMut::map_anon(bytes as usize).ok())
-            .flatten()
-            .map(|map| Self(Arc::new(map.into())))
-            .ok_or(jcuhash::Error::OutOfMemory { wanted: bytes, free })
+        jcuhash::allocate_pages(bytes).map(|block| Self(Arc::new(block)))
     }
 
     pub fn address(&self) -> u64 {
-        self.0.as_ptr() as u64
+        self.0.address()
     }
 
     fn start(&self) -> *mut c_void {
-        self.0.as_mut_ptr().cast()
+        self.address() as *mut c_void
     }
 }
 
@@ -61,7 +54,7 @@ impl Storage {
     pub(super) fn pinned(context: Context, pages: Pages) -> Result<Self> {
         let flags = sys::CU_MEMHOSTREGISTER_PORTABLE | sys::CU_MEMHOSTREGISTER_DEVICEMAP;
         // SAFETY: the pages stay mapped until `drop` has unregistered them.
-        unsafe { sys::cuMemHostRegister_v2(pages.start(), pages.0.len(), flags) }.result()?;
+        unsafe { sys::cuMemHostRegister_v2(pages.start(), pages.0.bytes(), flags) }.result()?;
         Ok(Self::Host { pages, pinned_in: Some(context) })
     }
 
@@ -100,9 +93,7 @@ impl Drop for Storage {
                 }
                 // A Java buffer may keep the addresses for long, so the memory behind them goes back now.
                 // SAFETY: no Rust reference points into the pages; the buffer reads zeros from here on.
-                if let Err(error) = unsafe { pages.0.unchecked_advise(UncheckedAdvice::DontNeed) } {
-                    log::debug!("freed memory stays resident until it is unmapped: {error}");
-                }
+                unsafe { pages.0.discard() };
             }
         }
     }

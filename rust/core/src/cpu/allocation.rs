@@ -1,40 +1,28 @@
-//! Host memory: small allocations from the heap, large ones mapped, in huge pages where they fit.
-//!
-//! Nothing here touches a mapping. Its pages cost nothing until the threads that first write them fault them in.
+//! The CPU back end's buffers and vectors, and the scratch that it keeps between calls.
 
-use std::alloc::{self, Layout};
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
-use std::{mem, ptr, slice};
+use std::{mem, slice};
 
 use bytemuck::Pod;
 use once_cell::sync::Lazy;
 use parking_lot::Mutex;
 
+use super::pages::{self, HostBlock};
+use super::slabs::{SMALL_BYTES, page_bytes};
+use crate::Result;
 use crate::layout::BUCKET_BYTES;
 use crate::memory::{Buffer, Lifetime, Usage};
-use crate::{Error, MemoryInfo, Result};
+use crate::reclaim::reclaiming;
 
-/// From here on a system call is cheaper than zeroing heap memory.
-const MAPPED_BYTES: usize = 32 << 10;
-const HUGE_PAGE_BYTES: usize = 2 << 20;
 /// The most scratch that is kept for later calls. It spares batches of up to a few million rows their page faults.
 const SPARE_BYTES: usize = 64 << 20;
+/// A vector grows by at least this share of its length. Its spare room is resident, so doubling would waste much.
+const GROWTH_SHARE: usize = 4;
 
 static USAGE: Lazy<Usage> = Lazy::new(Usage::default);
-static TOTAL_BYTES: Lazy<u64> = Lazy::new(|| system_value(libc::_SC_PHYS_PAGES) * system_value(libc::_SC_PAGESIZE));
-/// Scratch mappings that no call is using, the oldest first.
-static SPARE: Mutex<Vec<Mapping>> = Mutex::new(Vec::new());
-
-/// What `sysconf` says, or 0 where it does not know.
-pub fn system_value(name: libc::c_int) -> u64 {
-    // SAFETY: `sysconf` takes any name and touches none of our memory.
-    unsafe { libc::sysconf(name) }.max(0) as u64
-}
-
-pub fn memory_info() -> MemoryInfo {
-    MemoryInfo { free: system_value(libc::_SC_AVPHYS_PAGES) * system_value(libc::_SC_PAGESIZE), total: *TOTAL_BYTES }
-}
+/// Scratch that no call is using, the oldest first.
+static SPARE: Mutex<Vec<HostBlock>> = Mutex::new(Vec::new());
 
 pub fn bytes_in_use() -> u64 {
     USAGE.bytes()
@@ -44,115 +32,72 @@ pub fn bytes_in_use() -> u64 {
 pub fn allocate(bytes: u64, lifetime: Lifetime) -> Result<Buffer> {
     #[cfg(feature = "testing")]
     crate::testing::count_allocation(bytes)?;
-    let refusal = || Error::OutOfMemory { wanted: bytes, free: memory_info().free };
-    if bytes > TOTAL_BYTES.saturating_sub(bytes_in_use()) {
-        return Err(refusal());
+    if lifetime == Lifetime::Scratch && (SMALL_BYTES..=SPARE_BYTES / 2).contains(&(bytes as usize)) {
+        let block = spare_or_new((bytes as usize).next_power_of_two())?;
+        return Ok(Buffer::new(block.address(), bytes, Loan(Some(block))));
     }
-    let charge = (lifetime == Lifetime::Kept).then(|| USAGE.charge(bytes));
-    let size = bytes as usize;
-    if size < MAPPED_BYTES {
-        let block = HeapBlock::new(size).ok_or_else(refusal)?;
-        Ok(Buffer::new(block.address as u64, bytes, (block, charge)))
-    } else if lifetime == Lifetime::Scratch && size <= SPARE_BYTES / 2 {
-        let loan = Loan::new(size).ok_or_else(refusal)?;
-        Ok(Buffer::new(loan.0.address() as u64, bytes, loan))
-    } else {
-        let mapping = Mapping::new(size).ok_or_else(refusal)?;
-        Ok(Buffer::new(mapping.address() as u64, bytes, (mapping, charge)))
-    }
+    let block = new_block(bytes)?;
+    Ok(Buffer::new(block.address(), bytes, (block, (lifetime == Lifetime::Kept).then(|| USAGE.charge(bytes)))))
+}
+
+/// Host memory in whole pages, within the process's limits.
+pub fn allocate_pages(bytes: u64) -> Result<HostBlock> {
+    new_block(bytes.checked_next_multiple_of(page_bytes() as u64).unwrap_or(bytes))
+}
+
+fn new_block(bytes: u64) -> Result<HostBlock> {
+    making_room(|| HostBlock::new(bytes))
+}
+
+/// Tries again without the spare scratch, and then without what the program has dropped.
+fn making_room<T>(mut attempt: impl FnMut() -> Result<T>) -> Result<T> {
+    let without_spare = || {
+        attempt().or_else(|_| {
+            SPARE.lock().clear();
+            attempt()
+        })
+    };
+    reclaiming(|| pages::memory_info().total, without_spare)
 }
 
 /// Makes room in a vector that is as long as a user's data, where the usual growth would end the process on failure.
 #[inline]
 pub fn reserve<T>(vector: &mut Vec<T>, more: usize) -> Result<()> {
-    if more <= vector.capacity() - vector.len() {
-        return Ok(());
-    }
-    // A vector at least doubles.
-    let wanted = vector.len().saturating_add(more.max(vector.len())).saturating_mul(size_of::<T>()) as u64;
+    if more <= vector.capacity() - vector.len() { Ok(()) } else { grow(vector, more) }
+}
+
+#[cold]
+fn grow<T>(vector: &mut Vec<T>, more: usize) -> Result<()> {
+    let more = more.max(vector.len() / GROWTH_SHARE);
+    let wanted = more.saturating_mul(size_of::<T>()) as u64;
     #[cfg(feature = "testing")]
     crate::testing::count_allocation(wanted)?;
-    vector.try_reserve(more).map_err(|_| Error::OutOfMemory { wanted, free: memory_info().free })
+    making_room(|| {
+        pages::admit(wanted)?;
+        vector.try_reserve_exact(more).map_err(|_| pages::refusal(wanted))
+    })?;
+    // The system counts the new pages, and so the next request sees them, only once they are written.
+    let page_elements = (page_bytes() / size_of::<T>().max(1)).max(1);
+    vector.spare_capacity_mut().iter_mut().step_by(page_elements).for_each(|slot| *slot = mem::MaybeUninit::zeroed());
+    Ok(())
 }
 
-struct HeapBlock {
-    address: usize,
-    layout: Layout,
+fn spare_or_new(bytes: usize) -> Result<HostBlock> {
+    let reused = {
+        let mut spare = SPARE.lock();
+        spare.iter().rposition(|block| block.bytes() == bytes).map(|index| spare.remove(index))
+    };
+    reused.map_or_else(|| new_block(bytes as u64), Ok)
 }
 
-impl HeapBlock {
-    fn new(bytes: usize) -> Option<HeapBlock> {
-        let layout = Layout::from_size_align(bytes.max(1), BUCKET_BYTES as usize).ok()?;
-        // SAFETY: the size is not zero.
-        let address = unsafe { alloc::alloc_zeroed(layout) } as usize;
-        (address != 0).then(|| HeapBlock { address, layout })
-    }
-}
-
-impl Drop for HeapBlock {
-    fn drop(&mut self) {
-        // SAFETY: `new` allocated this address with this layout.
-        unsafe { alloc::dealloc(self.address as *mut u8, self.layout) }
-    }
-}
-
-/// `bytes` of anonymous memory, followed by enough slack to start them on a huge page. The default maps nothing.
-#[derive(Default)]
-struct Mapping {
-    start: usize,
-    bytes: usize,
-    slack: usize,
-}
-
-impl Mapping {
-    fn new(bytes: usize) -> Option<Mapping> {
-        let slack = if bytes >= HUGE_PAGE_BYTES { HUGE_PAGE_BYTES } else { 0 };
-        let (access, flags) = (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
-        // SAFETY: a new mapping at an address of the kernel's choice overlaps nothing.
-        let start = unsafe { libc::mmap(ptr::null_mut(), bytes + slack, access, flags, -1, 0) };
-        if start == libc::MAP_FAILED {
-            return None;
-        }
-        if slack > 0 {
-            // SAFETY: the range is the mapping. This is advice: without huge pages the memory works all the same.
-            unsafe { libc::madvise(start, bytes + slack, libc::MADV_HUGEPAGE) };
-        }
-        Some(Mapping { start: start as usize, bytes, slack })
-    }
-
-    fn address(&self) -> usize {
-        self.start.next_multiple_of(self.slack.max(1))
-    }
-}
-
-impl Drop for Mapping {
-    fn drop(&mut self) {
-        if self.bytes > 0 {
-            // SAFETY: `new` mapped this range, and its buffer is gone.
-            unsafe { libc::munmap(self.start as *mut libc::c_void, self.bytes + self.slack) };
-        }
-    }
-}
-
-/// A mapping that becomes spare when dropped.
-struct Loan(Mapping);
-
-impl Loan {
-    fn new(bytes: usize) -> Option<Loan> {
-        let bytes = bytes.next_power_of_two();
-        let reused = {
-            let mut spare = SPARE.lock();
-            spare.iter().rposition(|mapping| mapping.bytes == bytes).map(|index| spare.remove(index))
-        };
-        reused.or_else(|| Mapping::new(bytes)).map(Loan)
-    }
-}
+/// A block that becomes spare when dropped.
+struct Loan(Option<HostBlock>);
 
 impl Drop for Loan {
     fn drop(&mut self) {
         let mut spare = SPARE.lock();
-        spare.push(mem::take(&mut self.0));
-        while spare.iter().map(|mapping| mapping.bytes).sum::<usize>() > SPARE_BYTES {
+        spare.extend(self.0.take());
+        while spare.iter().map(HostBlock::bytes).sum::<usize>() > SPARE_BYTES {
             spare.remove(0);
         }
     }
@@ -191,11 +136,13 @@ impl<T: Pod> DerefMut for Scratch<T> {
 
 #[cfg(test)]
 mod tests {
+    use super::pages::memory_info;
     use super::*;
+    use crate::Error;
 
     #[test]
     fn every_kind_of_allocation_is_aligned_and_writable() {
-        for bytes in [0, 1, MAPPED_BYTES, HUGE_PAGE_BYTES + 1, SPARE_BYTES / 2 + 1] {
+        for bytes in [0, 1, SMALL_BYTES, (2 << 20) + 1, SPARE_BYTES / 2 + 1] {
             let mut scratch = Scratch::<u8>::new(bytes).unwrap();
             assert_eq!(scratch.as_ptr() as u64 % BUCKET_BYTES, 0);
             scratch.fill(7);

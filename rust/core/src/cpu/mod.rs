@@ -12,10 +12,13 @@ mod erase;
 mod export;
 mod find;
 mod homeless;
+mod limits;
+mod pages;
 mod partition;
 mod region;
 mod route;
 mod simd;
+mod slabs;
 mod sort;
 mod span;
 mod stash;
@@ -28,9 +31,10 @@ mod write;
 use bytemuck::Pod;
 use once_cell::sync::Lazy;
 
-pub use self::allocation::reserve;
+pub use self::allocation::{allocate_pages, reserve};
 use self::export::Output;
 use self::find::Reader;
+pub use self::pages::HostBlock;
 use self::region::View;
 use self::simd::Instructions;
 #[cfg(feature = "extension")]
@@ -89,8 +93,10 @@ impl Cpu {
 
     /// The cache that one thread has to itself.
     fn cache_bytes(&self) -> usize {
-        static SECOND_LEVEL: Lazy<u64> =
-            Lazy::new(|| allocation::system_value(libc::_SC_LEVEL2_CACHE_SIZE).max(MIN_CACHE_BYTES));
+        static SECOND_LEVEL: Lazy<u64> = Lazy::new(|| {
+            // SAFETY: `sysconf` takes any name and touches none of our memory.
+            unsafe { libc::sysconf(libc::_SC_LEVEL2_CACHE_SIZE) }.max(MIN_CACHE_BYTES as i64) as u64
+        });
         self.tuning.cache_bytes.unwrap_or(*SECOND_LEVEL) as usize
     }
 
@@ -143,7 +149,7 @@ impl Memory for Cpu {
     }
 
     fn memory_info(&self) -> Result<MemoryInfo> {
-        Ok(allocation::memory_info())
+        Ok(pages::memory_info())
     }
 
     fn bytes_in_use(&self) -> u64 {

@@ -158,7 +158,10 @@ impl Memory for Queue {
     fn allocate(&self, bytes: u64, lifetime: Lifetime) -> Result<Buffer> {
         #[cfg(feature = "testing")]
         crate::testing::count_allocation(bytes)?;
-        self.gpu.allocate(bytes, lifetime, &self.stream)
+        crate::reclaim::reclaiming(
+            || self.gpu.properties().total_bytes,
+            || self.gpu.allocate(bytes, lifetime, &self.stream),
+        )
     }
 
     fn memory_info(&self) -> Result<MemoryInfo> {

@@ -4,16 +4,14 @@
 //! the garbage collector out. A critical section would, and `-Xcheck:jni` answers each one with a copy of the whole
 //! array, whose release undoes what other threads have written meanwhile.
 
-use std::ffi::c_void;
-use std::ptr;
-
 use jcuhash::{DataType, Error, HostArray};
 use jni::objects::{JLongArray, JObject};
 use jni::refs::Global;
-use jni::sys::{JNI_OK, JNI_VERSION_1_8, JNIEnv, JavaVMAttachArgs, jsize};
+use jni::sys::{JNIEnv, jsize};
 use jni::{Env, JavaVM};
 
 use super::policy::Result;
+use crate::java::threads;
 
 /// Elements of `data_type` in a primitive array, from byte `start` on.
 pub struct JavaArray {
@@ -42,7 +40,7 @@ impl JavaArray {
     fn region(&self, first: u64, bytes: usize, copy: impl FnOnce(*mut JNIEnv, jsize, jsize)) -> jcuhash::Result<()> {
         let width = u64::from(self.stored_as.map_or(1, DataType::width));
         let at = self.start + first * u64::from(self.data_type.width());
-        let env = self.attach()?;
+        let env = threads::attach(&self.vm)?;
         copy(env, (at / width) as jsize, (bytes as u64 / width) as jsize);
         // SAFETY: `env` is this thread's, and both functions may be called while an exception is pending.
         unsafe {
@@ -52,20 +50,6 @@ impl JavaArray {
             }
         }
         Ok(())
-    }
-
-    /// This thread's JNI interface. A thread of the core's pool is attached on first use and stays so, as a daemon,
-    /// which lets the JVM exit. The jni crate attaches no daemons.
-    fn attach(&self) -> jcuhash::Result<*mut JNIEnv> {
-        let name = c"jcuhash".as_ptr().cast_mut();
-        let mut arguments = JavaVMAttachArgs { version: JNI_VERSION_1_8, name, group: ptr::null_mut() };
-        let (vm, mut env) = (self.vm.get_raw(), ptr::null_mut::<c_void>());
-        // SAFETY: the JVM is live, since one of its threads waits for this call. For an attached thread the function
-        // only returns its interface. Pool threads never end, so none has to detach.
-        match unsafe { ((**vm).v1_4.AttachCurrentThreadAsDaemon)(vm, &mut env, (&raw mut arguments).cast()) } {
-            JNI_OK => Ok(env.cast()),
-            code => Err(Error::Device(format!("cannot attach a thread to the JVM: JNI error {code}"))),
-        }
     }
 }
 

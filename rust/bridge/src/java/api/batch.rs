@@ -10,6 +10,7 @@ use jni::sys::jint;
 use super::array::JavaArray;
 use super::policy::{Result, invalid};
 use super::{fields, resource};
+use crate::java::arena::OpenArena;
 
 /// `Batch`'s constants.
 const ARRAY: jint = 0;
@@ -31,7 +32,7 @@ pub struct Batch {
 
 enum Memory {
     Heap(JavaArray),
-    Direct { address: u64 },
+    Direct { address: u64, _arena: Option<OpenArena> },
     Column { column: Arc<Column<Dynamic>>, from: u64 },
 }
 
@@ -45,7 +46,7 @@ impl Batch {
                 // SAFETY: Java's `Batch` has these places only for arrays of those types.
                 Memory::Heap(unsafe { JavaArray::new(env, &fields.memory, stored_as, data_type, start) }?)
             }
-            DIRECT => Memory::Direct { address: start },
+            DIRECT => Memory::Direct { address: start, _arena: OpenArena::of(env, &fields.memory)? },
             _ => {
                 let column = resource::get::<Column<Dynamic>>(env, &fields.memory)?;
                 Memory::Column { from: (start - column.address()) / u64::from(data_type.width()), column }
@@ -58,7 +59,7 @@ impl Batch {
         let input = match &self.memory {
             Memory::Heap(array) => Input::from_array(array, self.data_type, self.len),
             // SAFETY: the buffer is live and this long. `Column`'s contract forbids changing it during the call.
-            Memory::Direct { address } => unsafe { Input::from_host_address(*address, self.data_type, self.len) }?,
+            Memory::Direct { address, .. } => unsafe { Input::from_host_address(*address, self.data_type, self.len) }?,
             Memory::Column { column, from } => column.input().slice(*from, self.len)?,
         };
         Ok(input.cast())
@@ -68,7 +69,7 @@ impl Batch {
         let output = match &self.memory {
             Memory::Heap(array) => Output::from_array(array, self.data_type, self.len),
             // SAFETY: the buffer is live, writable and this long. `Column`'s contract forbids using it during the call.
-            Memory::Direct { address } => unsafe { Output::from_host_address(*address, self.data_type, self.len) }?,
+            Memory::Direct { address, .. } => unsafe { Output::from_host_address(*address, self.data_type, self.len) }?,
             // SAFETY: `Column`'s contract forbids using these elements during the call.
             Memory::Column { column, from } => unsafe { column.shared_output() }.slice(*from, self.len)?,
         };

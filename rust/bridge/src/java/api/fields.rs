@@ -1,18 +1,15 @@
-//! `Fields`: the ids of the fields of `Resource` and `Batch`, which most calls read.
+//! The ids of the fields of `Resource` and `Batch`, which most calls read.
 
 use jni::ids::JFieldID;
-use jni::objects::{JClass, JObject};
+use jni::objects::JObject;
 use jni::signature::{JavaType, Primitive};
 use jni::sys::{jint, jlong};
 use jni::{Env, jni_sig, jni_str};
 use parking_lot::RwLock;
 
 use super::policy::Result;
+use crate::java::classes;
 use crate::registry::Handle;
-
-natives! { "jcuhash.internal.Fields":
-    fn learn();
-}
 
 #[derive(Clone, Copy)]
 struct Ids {
@@ -27,9 +24,9 @@ struct Ids {
 /// Set at each load: the library stays mapped when its class loader goes, and may then serve another.
 static IDS: RwLock<Option<Ids>> = RwLock::new(None);
 
-fn learn(env: &mut Env, _: JClass) -> Result<()> {
-    let resource = env.find_class(jni_str!("jcuhash/internal/Resource"))?;
-    let batch = env.find_class(jni_str!("jcuhash/internal/Batch"))?;
+pub fn link(env: &mut Env) -> jni::errors::Result<()> {
+    let resource = classes::find(env, "jcuhash.internal.Resource")?;
+    let batch = classes::find(env, "jcuhash.internal.Batch")?;
     *IDS.write() = Some(Ids {
         handle: env.get_field_id(&resource, jni_str!("handle"), jni_sig!("J"))?,
         place: env.get_field_id(&batch, jni_str!("place"), jni_sig!("I"))?,
@@ -42,7 +39,7 @@ fn learn(env: &mut Env, _: JClass) -> Result<()> {
 }
 
 fn ids() -> Ids {
-    IDS.read().expect("the loader calls Fields.learn")
+    IDS.read().expect("loading the library finds them")
 }
 
 const INT: JavaType = JavaType::Primitive(Primitive::Int);

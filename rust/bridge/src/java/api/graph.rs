@@ -8,16 +8,16 @@ use jni::{Env, JValue, jni_sig, jni_str};
 
 use super::array::JavaArray;
 use super::batch::Batch;
+use super::graph_file::GraphFile;
 use super::policy::Result;
-use super::resource;
-use super::stream::JavaStream;
+use super::{resource, stream};
 use crate::registry::{self, Handle, Registered};
 
 natives! { "jcuhash.internal.GraphNatives":
     fn from_edges(
         device: "jcuhash.internal.Resource", from: "jcuhash.internal.Batch", to: "jcuhash.internal.Batch"
     ) -> jlong;
-    fn read(device: "jcuhash.internal.Resource", file_name: JString, stream: "java.io.InputStream") -> jlong;
+    fn open_reader(device: "jcuhash.internal.Resource", file_name: JString) -> jlong;
     fn vertex_count(graph: "jcuhash.internal.Resource") -> jlong;
     fn edge_count(graph: "jcuhash.internal.Resource") -> jlong;
     fn maximal_independent_set(graph: "jcuhash.internal.Resource") -> [jlong];
@@ -36,9 +36,9 @@ fn from_edges(env: &mut Env, _: JClass, device: JObject, from: JObject, to: JObj
     Ok(registry::insert(Graph::from_edges(&device, from.input()?, to.input()?)?) as jlong)
 }
 
-fn read(env: &mut Env, _: JClass, device: JObject, file_name: JString, stream: JObject) -> Result<jlong> {
+fn open_reader(env: &mut Env, _: JClass, device: JObject, file_name: JString) -> Result<jlong> {
     let (device, file_name) = (resource::get::<Device>(env, &device)?, file_name.try_to_string(env)?);
-    Ok(registry::insert(Graph::read(&device, &file_name, JavaStream::new(env, &stream)?)?) as jlong)
+    Ok(stream::open_sink(GraphFile::start(device, file_name)?))
 }
 
 fn vertex_count(env: &mut Env, _: JClass, graph: JObject) -> Result<jlong> {

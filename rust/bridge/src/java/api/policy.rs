@@ -7,9 +7,10 @@ use jni::errors::ErrorPolicy;
 use jni::objects::JThrowable;
 use jni::strings::JNIString;
 use jni::sys::jlong;
-use jni::{Env, JValue, jni_sig, jni_str};
+use jni::{Env, JValue, jni_sig};
 
 use crate::diagnostics;
+use crate::java::classes;
 use crate::java::policy::leave_exception;
 
 pub struct Failure(Error);
@@ -66,14 +67,13 @@ fn report<T: Default>(env: &mut Env, error: &Error) -> jni::errors::Result<T> {
 
 fn throw(env: &mut Env, error: &Error) -> jni::errors::Result<()> {
     let name = match error {
-        Error::InvalidArgument(_) => jni_str!("java/lang/IllegalArgumentException"),
-        Error::InvalidState(_) => jni_str!("java/lang/IllegalStateException"),
-        Error::Io(..) => jni_str!("java/io/IOException"),
-        Error::OutOfMemory { .. } => jni_str!("jcuhash/DeviceMemoryException"),
-        _ => jni_str!("jcuhash/DeviceException"),
+        Error::InvalidArgument(_) => "java.lang.IllegalArgumentException",
+        Error::InvalidState(_) => "java.lang.IllegalStateException",
+        Error::Io(..) => "java.io.IOException",
+        Error::OutOfMemory { .. } => "jcuhash.DeviceMemoryException",
+        _ => "jcuhash.DeviceException",
     };
-    // `find_class` asks the native method's own class loader, and not the thread's, which may have another copy.
-    let class = env.find_class(name)?;
+    let class = classes::find(env, name)?;
     let Error::OutOfMemory { wanted, free } = *error else {
         return env.throw_new(class, JNIString::new(error.to_string()));
     };

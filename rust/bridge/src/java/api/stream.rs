@@ -1,53 +1,98 @@
-//! Java's streams as Rust's. When one throws, its exception stays pending, and is what the native method throws.
+//! `Streams`: native readers and writers to which Java brings the bytes.
+//!
+//! Native code never calls a Java stream: a virtual thread that waited below a native frame would keep its carrier.
 
-use std::io::{self, Read, Write};
+use std::io::{Cursor, Read};
 
-use jni::objects::{JByteArray, JObject};
-use jni::sys::jint;
-use jni::{Env, JValue, jni_sig, jni_str};
+use jcuhash::{Encoder, Snapshot};
+use jni::Env;
+use jni::objects::{JByteArray, JClass, JObject};
+use jni::sys::{jint, jlong};
+use parking_lot::Mutex;
 
 use super::policy::Result;
+use super::resource;
+use crate::registry::{self, Handle, Registered};
 
-/// Large enough that a call into Java costs little beside it, and small enough to allocate for a small table.
-const PIECE_BYTES: usize = 1 << 16;
-
-/// An `InputStream` or an `OutputStream`. It reads no byte that it is not asked for.
-pub struct JavaStream<'a, 'local> {
-    env: &'a mut Env<'local>,
-    stream: &'a JObject<'a>,
-    piece: JByteArray<'local>,
+natives! { "jcuhash.internal.Streams":
+    fn wanted(sink: "jcuhash.internal.Resource") -> jint;
+    fn feed(sink: "jcuhash.internal.Resource", piece: [jbyte], count: jint);
+    fn finish(sink: "jcuhash.internal.Resource") -> jlong;
+    fn release_sink(sink: jlong);
+    fn fetch(source: "jcuhash.internal.Resource", piece: [jbyte]) -> jint;
+    fn release_source(source: jlong);
 }
 
-impl<'a, 'local> JavaStream<'a, 'local> {
-    pub fn new(env: &'a mut Env<'local>, stream: &'a JObject<'a>) -> Result<Self> {
-        Ok(Self { piece: JByteArray::new(env, PIECE_BYTES)?, env, stream })
-    }
+/// Makes an object of a stream's bytes.
+pub trait Sink: Send {
+    /// How many bytes it takes next, at most; 0 once it needs no more.
+    fn wanted(&self) -> usize;
+
+    /// Takes from one byte up to as many as it wants.
+    fn feed(&mut self, bytes: Vec<u8>) -> jcuhash::Result<()>;
+
+    /// The stream has ended, or no more is wanted. Registers the object.
+    fn finish(self: Box<Self>) -> jcuhash::Result<Handle>;
 }
 
-impl Read for JavaStream<'_, '_> {
-    fn read(&mut self, to: &mut [u8]) -> io::Result<usize> {
-        let wanted = to.len().min(PIECE_BYTES);
-        let arguments = [JValue::Object(&self.piece), JValue::Int(0), JValue::Int(wanted as jint)];
-        let count = self.env.call_method(self.stream, jni_str!("read"), jni_sig!("([BII)I"), &arguments);
-        let count = count.and_then(|count| count.i()).map_err(io::Error::other)?.max(0) as usize;
-        if count > wanted {
-            return Err(io::Error::other(format!("the stream claims {count} bytes, but was asked for {wanted}")));
-        }
-        self.piece.get_region(self.env, 0, bytemuck::cast_slice_mut(&mut to[..count])).map_err(io::Error::other)?;
-        Ok(count)
-    }
+/// It holds `None` once it has finished.
+struct OpenSink(Mutex<Option<Box<dyn Sink>>>);
+
+impl Registered for OpenSink {
+    const NOUN: &'static str = "reader";
 }
 
-impl Write for JavaStream<'_, '_> {
-    fn write(&mut self, from: &[u8]) -> io::Result<usize> {
-        let count = from.len().min(PIECE_BYTES);
-        self.piece.set_region(self.env, 0, bytemuck::cast_slice(&from[..count])).map_err(io::Error::other)?;
-        let arguments = [JValue::Object(&self.piece), JValue::Int(0), JValue::Int(count as jint)];
-        let written = self.env.call_method(self.stream, jni_str!("write"), jni_sig!("([BII)V"), &arguments);
-        written.map(|_| count).map_err(io::Error::other)
-    }
+pub fn open_sink(sink: impl Sink + 'static) -> jlong {
+    registry::insert(OpenSink(Mutex::new(Some(Box::new(sink))))) as jlong
+}
 
-    fn flush(&mut self) -> io::Result<()> {
-        self.env.call_method(self.stream, jni_str!("flush"), jni_sig!("()V"), &[]).map(drop).map_err(io::Error::other)
+fn wanted(env: &mut Env, _: JClass, sink: JObject) -> Result<jint> {
+    let wanted = resource::get::<OpenSink>(env, &sink)?.0.lock().as_ref().map_or(0, |sink| sink.wanted());
+    Ok(wanted.try_into().unwrap_or(jint::MAX))
+}
+
+fn feed(env: &mut Env, _: JClass, sink: JObject, piece: JByteArray, count: jint) -> Result<()> {
+    let (sink, mut bytes) = (resource::get::<OpenSink>(env, &sink)?, vec![0; count as usize]);
+    piece.get_region(env, 0, bytemuck::cast_slice_mut(&mut bytes))?;
+    Ok(sink.0.lock().as_mut().ok_or_else(resource::closed::<OpenSink>)?.feed(bytes)?)
+}
+
+fn finish(env: &mut Env, _: JClass, sink: JObject) -> Result<jlong> {
+    let sink = resource::get::<OpenSink>(env, &sink)?.0.lock().take();
+    Ok(sink.ok_or_else(resource::closed::<OpenSink>)?.finish()? as jlong)
+}
+
+fn release_sink(_: &mut Env, _: JClass, sink: jlong) -> Result<()> {
+    resource::remove::<OpenSink>(sink as Handle).map(drop)
+}
+
+/// The stored form of a snapshot, with the rest of the part that Java is fetching.
+struct Source {
+    snapshot: Snapshot,
+    progress: Mutex<(Encoder, Cursor<Vec<u8>>)>,
+}
+
+impl Registered for Source {
+    const NOUN: &'static str = "writer";
+}
+
+pub fn open_source(snapshot: Snapshot) -> jlong {
+    registry::insert(Source { snapshot, progress: Mutex::default() }) as jlong
+}
+
+/// Returns how many bytes of the piece it has filled: 0 at the end.
+fn fetch(env: &mut Env, _: JClass, source: JObject, piece: JByteArray) -> Result<jint> {
+    let source = resource::get::<Source>(env, &source)?;
+    let (encoder, part) = &mut *source.progress.lock();
+    if part.position() == part.get_ref().len() as u64 {
+        *part = Cursor::new(encoder.next_part(&source.snapshot)?.unwrap_or_default());
     }
+    let mut bytes = vec![0; piece.len(env)?.min(part.get_ref().len())];
+    let count = part.read(&mut bytes).map_err(jcuhash::Error::from)?;
+    piece.set_region(env, 0, bytemuck::cast_slice(&bytes[..count]))?;
+    Ok(count as jint)
+}
+
+fn release_source(_: &mut Env, _: JClass, source: jlong) -> Result<()> {
+    resource::remove::<Source>(source as Handle).map(drop)
 }

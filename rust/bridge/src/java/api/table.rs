@@ -1,8 +1,8 @@
 //! `TableNatives`: the life of the four containers, and what they have in common.
 
-use std::io::Write;
+use std::sync::Arc;
 
-use jcuhash::{BulkMap, BulkMultimap, BulkSet, Container, Device, Dynamic, Error, KeyIndex, Mutable, Options};
+use jcuhash::{BulkMap, BulkMultimap, BulkSet, Container, Decoder, Device, Dynamic, KeyIndex, Kind, Mutable, Options};
 use jni::Env;
 use jni::objects::{JClass, JLongArray, JObject};
 use jni::sys::{jboolean, jdouble, jint, jlong};
@@ -12,7 +12,7 @@ use super::array::longs;
 use super::batch::{Batch, data_type};
 use super::policy::{Failure, Result, invalid, unsigned};
 use super::resource;
-use super::stream::JavaStream;
+use super::stream::{self, Sink};
 use crate::registry::{self, Handle, Registered};
 
 natives! { "jcuhash.internal.TableNatives":
@@ -23,11 +23,9 @@ natives! { "jcuhash.internal.TableNatives":
     fn build(
         device: "jcuhash.internal.Resource", keys: "jcuhash.internal.Batch", values: "jcuhash.internal.Batch"
     ) -> jlong;
-    fn read_from(
-        kind: jint, device: "jcuhash.internal.Resource", key: jint, value: jint, stream: "java.io.InputStream"
-    ) -> jlong;
+    fn open_reader(kind: jint, device: "jcuhash.internal.Resource", key: jint, value: jint) -> jlong;
     fn copy_to(table: "jcuhash.internal.Resource", device: "jcuhash.internal.Resource") -> jlong;
-    fn write_to(table: "jcuhash.internal.Resource", stream: "java.io.OutputStream");
+    fn open_writer(table: "jcuhash.internal.Resource") -> jlong;
     fn size(table: "jcuhash.internal.Resource") -> jlong;
     fn bytes(table: "jcuhash.internal.Resource") -> jlong;
     fn capacity(table: "jcuhash.internal.Resource") -> jlong;
@@ -83,8 +81,8 @@ pub fn wrong_kind() -> Failure {
     invalid("this kind of table has no such operation".into())
 }
 
-/// Reads run side by side and a write excludes the rest. No Java code runs under the lock, so nothing can re-enter it.
-/// It holds `None` once the table is closed.
+/// Reads run side by side and a write excludes the rest. No code of the user's runs under the lock, so none can
+/// re-enter it. It holds `None` once the table is closed.
 struct Shared(RwLock<Option<Table>>);
 
 impl Registered for Shared {
@@ -146,24 +144,43 @@ fn build(env: &mut Env, _: JClass, device: JObject, keys: JObject, values: JObje
     register(Table::Multimap(BulkMultimap::build(&device, keys.input()?, values.input()?)?))
 }
 
-fn read_from(
-    env: &mut Env,
-    _: JClass,
-    kind: jint,
-    device: JObject,
-    key: jint,
-    value: jint,
-    stream: JObject,
-) -> Result<jlong> {
-    let (device, key) = (resource::get::<Device>(env, &device)?, data_type(key)?);
-    let stream = JavaStream::new(env, &stream)?;
-    register(match kind {
-        MAP => Table::Map(BulkMap::read_as(&device, key, data_type(value)?, stream)?),
-        SET => Table::Set(BulkSet::read_as(&device, key, stream)?),
-        INDEX => Table::Index(KeyIndex::read_as(&device, key, stream)?),
-        MULTIMAP => Table::Multimap(BulkMultimap::read_as(&device, key, data_type(value)?, stream)?),
+fn open_reader(env: &mut Env, _: JClass, kind: jint, device: JObject, key: jint, value: jint) -> Result<jlong> {
+    let (kind, value) = match kind {
+        MAP => (Kind::Map, Some(data_type(value)?)),
+        SET => (Kind::Set, None),
+        INDEX => (Kind::Index, None),
+        MULTIMAP => (Kind::Multimap, Some(data_type(value)?)),
         _ => return Err(wrong_kind()),
-    })
+    };
+    let decoder = Decoder::new(kind, data_type(key)?, value)?;
+    Ok(stream::open_sink(StoredTable { device: resource::get(env, &device)?, kind, decoder }))
+}
+
+struct StoredTable {
+    device: Arc<Device>,
+    kind: Kind,
+    decoder: Decoder,
+}
+
+impl Sink for StoredTable {
+    fn wanted(&self) -> usize {
+        self.decoder.wanted()
+    }
+
+    fn feed(&mut self, bytes: Vec<u8>) -> jcuhash::Result<()> {
+        self.decoder.feed(&bytes)
+    }
+
+    fn finish(self: Box<Self>) -> jcuhash::Result<Handle> {
+        let (device, contents) = (&self.device, &self.decoder.finish()?);
+        let table = match self.kind {
+            Kind::Map => Table::Map(BulkMap::from_stored(device, contents)?),
+            Kind::Set => Table::Set(BulkSet::from_stored(device, contents)?),
+            Kind::Index => Table::Index(KeyIndex::from_stored(device, contents)?),
+            Kind::Multimap => Table::Multimap(BulkMultimap::from_stored(device, contents)?),
+        };
+        Ok(registry::insert(Shared(RwLock::new(Some(table)))))
+    }
 }
 
 fn copy_to(env: &mut Env, _: JClass, table: JObject, device: JObject) -> Result<jlong> {
@@ -178,12 +195,9 @@ fn copy_to(env: &mut Env, _: JClass, table: JObject, device: JObject) -> Result<
     })
 }
 
-/// The stream runs outside the lock, so it may block, or call the table.
-fn write_to(env: &mut Env, _: JClass, table: JObject, stream: JObject) -> Result<()> {
-    let snapshot = read(env, &table, |table| Ok(table.container().snapshot()?))?;
-    let mut stream = JavaStream::new(env, &stream)?;
-    snapshot.write_to(&mut stream)?;
-    Ok(stream.flush().map_err(Error::from)?)
+/// The writer has a copy of the contents, so the stream may block, or call the table.
+fn open_writer(env: &mut Env, _: JClass, table: JObject) -> Result<jlong> {
+    read(env, &table, |table| Ok(stream::open_source(table.container().snapshot()?)))
 }
 
 fn size(env: &mut Env, _: JClass, table: JObject) -> Result<jlong> {

@@ -23,7 +23,8 @@ import org.jspecify.annotations.Nullable;
  * One that is dropped unclosed is freed after a garbage collection, with a warning.
  *
  * <p>A buffer's position never moves. A read-only buffer is refused as an output, and a direct one
- * must lie at a multiple of its elements' size.
+ * must lie at a multiple of its elements' size. While a call uses a buffer of an {@code Arena},
+ * closing that arena throws {@link IllegalStateException}; once it is closed, the call does.
  *
  * <p>Any thread may use a column, and calls may share an input. While a call runs, nothing else may
  * change its inputs or use its output.
@@ -277,7 +278,6 @@ public final class Column<A> implements AutoCloseable {
   /** Checks the argument {@code name}, which a call reads. */
   static Batch input(Column<?> column, String name) {
     requireNonNull(column, name).checkOpen(name);
-    column.batch.checkMapped();
     return column.batch;
   }
 

@@ -9,6 +9,7 @@ import java.util.Arrays;
 import jcuhash.internal.Batch;
 import jcuhash.internal.OperationNatives;
 import jcuhash.internal.Resource;
+import jcuhash.internal.Streams;
 import jcuhash.internal.TableNatives;
 import org.jspecify.annotations.Nullable;
 
@@ -73,14 +74,14 @@ final class Table<K> {
   static <K> Table<K> readFrom(
       Kind kind, Device device, DataType<K> keyType, DataType<?> valueType, InputStream in)
       throws IOException {
-    long handle =
-        TableNatives.readFrom(
+    requireNonNull(in, "in");
+    long reader =
+        TableNatives.openReader(
             kind.code,
             Device.resource(device),
             requireNonNull(keyType, "keyType").code,
-            requireNonNull(valueType, "valueType").code,
-            requireNonNull(in, "in"));
-    return new Table<>(kind, device, keyType, handle);
+            requireNonNull(valueType, "valueType").code);
+    return new Table<>(kind, device, keyType, Streams.read(reader, in));
   }
 
   Table<K> copyTo(Device target) {
@@ -175,7 +176,8 @@ final class Table<K> {
   }
 
   void writeTo(OutputStream out) throws IOException {
-    TableNatives.writeTo(resource, requireNonNull(out, "out"));
+    requireNonNull(out, "out");
+    Streams.write(TableNatives.openWriter(resource), out);
   }
 
   void close() {

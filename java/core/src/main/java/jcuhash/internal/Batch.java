@@ -68,27 +68,6 @@ public record Batch(int place, int type, int width, Object memory, long start, l
         && Math.max(start, other.start) < Math.min(end(), other.end());
   }
 
-  /**
-   * Throws {@link IllegalStateException} for a direct buffer over a memory segment whose arena is
-   * closed. Only a read from Java tells.
-   */
-  public void checkMapped() {
-    if (place != DIRECT || length == 0) {
-      return;
-    }
-    if (memory instanceof ByteBuffer bytes) {
-      bytes.get(0);
-    } else if (memory instanceof IntBuffer ints) {
-      ints.get(0);
-    } else if (memory instanceof LongBuffer longs) {
-      longs.get(0);
-    } else if (memory instanceof FloatBuffer floats) {
-      floats.get(0);
-    } else {
-      ((DoubleBuffer) memory).get(0);
-    }
-  }
-
   private long end() {
     return start + length * width;
   }

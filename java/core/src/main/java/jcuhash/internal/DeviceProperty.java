@@ -8,6 +8,6 @@ public final class DeviceProperty {
 
   /** {@return the value of {@code jcuhash.device}; null leaves the choice to JCUHASH_DEVICE} */
   public static @Nullable String value() {
-    return System.getProperty("jcuhash.device");
+    return System.getProperty(Settings.DEVICE);
   }
 }

@@ -1,7 +1,6 @@
 package jcuhash.internal;
 
 import java.io.IOException;
-import java.io.InputStream;
 
 /**
  * The native side of {@code jcuhash.graph}, if {@link FeatureNatives#hasGraph()}. A method that
@@ -12,9 +11,8 @@ public final class GraphNatives {
 
   public static native long fromEdges(Resource device, Batch from, Batch to);
 
-  /** Reads the stream to its end, and leaves it open. */
-  public static native long read(Resource device, String fileName, InputStream in)
-      throws IOException;
+  /** Makes a reader of a graph file, for {@link Streams#read}. */
+  public static native long openReader(Resource device, String fileName) throws IOException;
 
   public static native long vertexCount(Resource graph);
 

@@ -6,12 +6,19 @@ import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Locale;
+import jcuhash.DeviceMemoryException;
 
-/** Loads libjcuhash: the file that {@code jcuhash.library.path} names, else the bundled one. */
+/**
+ * Loads libjcuhash: the file that {@code jcuhash.library.path} names, else the bundled one. The
+ * library finds the package of its classes by this one's name, so a shaded jar may move them all.
+ */
 public final class NativeLibrary {
-  private static final String PATH_PROPERTY = "jcuhash.library.path";
-  private static final String TMPDIR_PROPERTY = "jcuhash.tmpdir";
+  /** Only native code makes these, so a jar that is minimized would lose them. */
+  @SuppressWarnings("unused")
+  private static final List<Class<?>> THROWN =
+      List.of(DeviceMemoryException.class, StatusException.class);
 
   private static volatile boolean loaded;
 
@@ -20,7 +27,7 @@ public final class NativeLibrary {
   /**
    * Loads the library unless it is loaded. After a failure, the next call tries again.
    *
-   * @throws UnsatisfiedLinkError with the cause and the property that mends it
+   * @throws UnsatisfiedLinkError with the cause and what mends it
    */
   public static void load() {
     if (!loaded) {
@@ -32,7 +39,7 @@ public final class NativeLibrary {
     if (loaded) {
       return;
     }
-    String path = System.getProperty(PATH_PROPERTY, "");
+    String path = System.getProperty(Settings.LIBRARY_PATH, "");
     if (path.isEmpty()) {
       loadBundled();
     } else {
@@ -42,10 +49,11 @@ public final class NativeLibrary {
   }
 
   private static void loadNamed(String path) {
+    String library = path + ", which the property " + Settings.LIBRARY_PATH + " names";
     try {
-      link(Path.of(path));
-    } catch (InvalidPathException | UnsatisfiedLinkError e) {
-      throw failure("Cannot load " + path + ", which the property " + PATH_PROPERTY + " names", e);
+      link(Path.of(path), library);
+    } catch (InvalidPathException e) {
+      throw failure(library, "That is no file name", e);
     }
   }
 
@@ -53,21 +61,27 @@ public final class NativeLibrary {
     String platform =
         (System.getProperty("os.name") + "-" + System.getProperty("os.arch"))
             .toLowerCase(Locale.ROOT);
-    InputStream library = NativeLibrary.class.getResourceAsStream(platform + "/libjcuhash.so");
+    String resource = platform + "/libjcuhash.so";
+    InputStream library = NativeLibrary.class.getResourceAsStream(resource);
     if (library == null) {
       throw new UnsatisfiedLinkError(
-          "The jcuhash jar holds no native library for %s. Build one and name it with -D%s=FILE"
-              .formatted(platform, PATH_PROPERTY));
+          ("The jcuhash jar holds no native library for %s: %s/%s is not there. If the jar was"
+                  + " repacked, keep that file; else build one and name it with -D%s=FILE")
+              .formatted(
+                  platform,
+                  NativeLibrary.class.getPackageName().replace('.', '/'),
+                  resource,
+                  Settings.LIBRARY_PATH));
     }
-    String chosen = System.getProperty(TMPDIR_PROPERTY, "");
+    String chosen = System.getProperty(Settings.TMPDIR, "");
     String folder = chosen.isEmpty() ? System.getProperty("java.io.tmpdir") : chosen;
     try (library) {
       unpackAndLink(library, Path.of(folder));
-    } catch (IOException | InvalidPathException | UnsatisfiedLinkError e) {
+    } catch (IOException | InvalidPathException e) {
       throw failure(
-          ("Cannot unpack and load libjcuhash in %s. If that folder is absent, read-only or mounted"
-                  + " noexec, name another with -D%s=FOLDER")
-              .formatted(folder, TMPDIR_PROPERTY),
+          "libjcuhash",
+          "It cannot be unpacked into %s, so name another folder with -D%s=FOLDER"
+              .formatted(folder, Settings.TMPDIR),
           e);
     }
   }
@@ -83,20 +97,45 @@ public final class NativeLibrary {
       try (OutputStream out = Files.newOutputStream(file)) {
         library.transferTo(out);
       }
-      link(file);
+      if (file.toFile().setExecutable(true) && !Files.isExecutable(file)) {
+        throw new IOException("the folder is mounted noexec");
+      }
+      link(file, "the jar's libjcuhash");
     } finally {
       Files.deleteIfExists(file);
     }
   }
 
-  private static void link(Path file) {
-    System.load(file.toAbsolutePath().toString());
-    LogNatives.start();
-    Fields.learn();
+  private static void link(Path file, String library) {
+    try {
+      System.load(file.toAbsolutePath().toString());
+    } catch (IllegalCallerException e) {
+      Module module = NativeLibrary.class.getModule();
+      String name = module.isNamed() ? module.getName() : "ALL-UNNAMED";
+      throw failure(library, "The JVM needs the option --enable-native-access=" + name, e);
+    } catch (UnsatisfiedLinkError e) {
+      throw failure(library, "The system refuses the file", e);
+    } catch (IncompatibleClassChangeError e) {
+      throw mismatch(library, e);
+    }
+    try {
+      LogNatives.start();
+    } catch (UnsatisfiedLinkError e) {
+      throw mismatch(library, e);
+    }
   }
 
-  private static UnsatisfiedLinkError failure(String message, Throwable cause) {
-    UnsatisfiedLinkError error = new UnsatisfiedLinkError(message + " (" + cause + ")");
+  private static UnsatisfiedLinkError mismatch(String library, Throwable cause) {
+    return failure(
+        library,
+        "It does not fit the classes: it is another library or version, or they were renamed"
+            + " other than by moving their whole package",
+        cause);
+  }
+
+  private static UnsatisfiedLinkError failure(String library, String reason, Throwable cause) {
+    UnsatisfiedLinkError error =
+        new UnsatisfiedLinkError("Cannot load %s. %s (%s)".formatted(library, reason, cause));
     error.initCause(cause);
     return error;
   }

@@ -1,7 +1,10 @@
 package jcuhash.internal;
 
 import java.lang.ref.Cleaner;
+import java.lang.ref.PhantomReference;
 import java.lang.ref.Reference;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
@@ -11,28 +14,39 @@ import org.jspecify.annotations.Nullable;
  * <p>Native methods take the resource and not its handle. An argument is reachable until the call
  * returns, so the cleaner cannot release what a call is about to use.
  */
-public final class Resource {
-  /** Apart from the resource, so that its thread starts with the first one. */
-  private static final class Release implements Runnable {
+public final class Resource implements AutoCloseable {
+  /** What outlives the resource. The cleaner's thread starts with the first one. */
+  private static final class Release extends PhantomReference<Resource> implements Runnable {
     static final Cleaner CLEANER = Cleaner.create();
+
+    /** Those that hold memory and have not run. */
+    static final Set<Release> HOLDING_MEMORY = ConcurrentHashMap.newKeySet();
 
     private final long handle;
     private final LongConsumer release;
     private final @Nullable String owner;
     private volatile boolean closed;
+    private boolean done;
 
-    Release(long handle, LongConsumer release, @Nullable String owner) {
-      this.handle = handle;
+    Release(Resource resource, LongConsumer release, @Nullable String owner) {
+      super(resource, null);
+      this.handle = resource.handle;
       this.release = release;
       this.owner = owner;
     }
 
+    /** Releases the object once. Each of several racing calls returns only when that is done. */
     @Override
-    public void run() {
+    public synchronized void run() {
+      if (done) {
+        return;
+      }
+      done = true;
       if (!closed && owner != null) {
         warnUnclosed(owner);
       }
       release.accept(handle);
+      HOLDING_MEMORY.remove(this);
     }
   }
 
@@ -42,20 +56,23 @@ public final class Resource {
   private final Release release;
   private final Cleaner.Cleanable cleanable;
 
-  private Resource(Release release) {
-    this.handle = release.handle;
-    this.release = release;
-    this.cleanable = Release.CLEANER.register(this, release);
+  private Resource(long handle, LongConsumer release, @Nullable String owner) {
+    this.handle = handle;
+    this.release = new Release(this, release, owner);
+    if (owner != null) {
+      Release.HOLDING_MEMORY.add(this.release);
+    }
+    this.cleanable = Release.CLEANER.register(this, this.release);
   }
 
   /** One that holds memory. If it is dropped unclosed, a warning names the class {@code owner}. */
   public static Resource owning(long handle, LongConsumer release, String owner) {
-    return new Resource(new Release(handle, release, owner));
+    return new Resource(handle, release, owner);
   }
 
   /** One that needs no closing. */
   public static Resource borrowing(long handle, LongConsumer release) {
-    return new Resource(new Release(handle, release, null));
+    return new Resource(handle, release, null);
   }
 
   /** Whether {@link #close()} has been called. */
@@ -64,10 +81,33 @@ public final class Resource {
   }
 
   /** Releases the object once. Each of several racing calls returns only when that is done. */
-  public synchronized void close() {
+  @Override
+  public void close() {
     release.closed = true;
+    release.run();
     cleanable.clean();
     Reference.reachabilityFence(this);
+  }
+
+  /**
+   * Collects the garbage and releases what was dropped unclosed, without waiting for the cleaner to
+   * get to it. The native library calls this when a device's memory runs out.
+   *
+   * @return whether there was anything
+   */
+  private static boolean releaseUnreachable() {
+    if (Release.HOLDING_MEMORY.isEmpty()) {
+      return false;
+    }
+    System.gc();
+    boolean any = false;
+    for (Release release : Release.HOLDING_MEMORY) {
+      if (release.refersTo(null)) {
+        release.run();
+        any = true;
+      }
+    }
+    return any;
   }
 
   private static native void warnUnclosed(String owner);

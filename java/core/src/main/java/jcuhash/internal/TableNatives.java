@@ -1,9 +1,5 @@
 package jcuhash.internal;
 
-import java.io.IOException;
-import java.io.InputStream;
-import java.io.OutputStream;
-
 /**
  * The life of the four containers, and what they have in common. A method that makes one returns
  * its handle. A set and an index ignore the type of the values.
@@ -32,12 +28,13 @@ public final class TableNatives {
   /** Makes a multimap. */
   public static native long build(Resource device, Batch keys, Batch values);
 
-  public static native long readFrom(
-      int kind, Resource device, int keyType, int valueType, InputStream in) throws IOException;
+  /** Makes a reader of the stored form, for {@link Streams#read}. */
+  public static native long openReader(int kind, Resource device, int keyType, int valueType);
 
   public static native long copyTo(Resource table, Resource device);
 
-  public static native void writeTo(Resource table, OutputStream out) throws IOException;
+  /** Makes a writer of the stored form, for {@link Streams#write}. */
+  public static native long openWriter(Resource table);
 
   public static native long size(Resource table);
 

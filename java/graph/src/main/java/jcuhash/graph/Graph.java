@@ -13,6 +13,7 @@ import jcuhash.internal.Batch;
 import jcuhash.internal.FeatureNatives;
 import jcuhash.internal.GraphNatives;
 import jcuhash.internal.Resource;
+import jcuhash.internal.Streams;
 
 /**
  * An undirected graph on a device. It is built once and does not change.
@@ -86,7 +87,7 @@ public final class Graph implements AutoCloseable {
     requireNonNull(file, "file");
     checkSupported();
     try (InputStream in = Files.newInputStream(file)) {
-      return new Graph(GraphNatives.read(target, file.toString(), in), device);
+      return new Graph(Streams.read(GraphNatives.openReader(target, file.toString()), in), device);
     }
   }
 

@@ -2,6 +2,7 @@ package jcuhash.tests;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import java.io.File;
 import java.io.IOException;
@@ -85,7 +86,31 @@ final class Jvm {
             jcuda,
             jar(SAMPLE),
             jar(OWN_CONTEXT),
-            jar(Jvm.class)));
+            jar(Jvm.class),
+            jar("org.junit.jupiter.api.Assertions"),
+            jar("org.junit.platform.commons.JUnitException"),
+            jar("org.opentest4j.AssertionFailedError")));
+  }
+
+  /** Runs on JDK 24 or newer. The test is skipped if there is none. */
+  Jvm recent() {
+    if (Runtime.version().feature() < 24) {
+      String java = System.getProperty("jcuhash.test.recentJava", "");
+      assumeFalse(java.isEmpty(), "skipped: it needs JDK 24 or newer");
+      process.command().set(0, java);
+    }
+    return this;
+  }
+
+  /** Finds classes and resources in this folder before the jars. */
+  Jvm withOverrides(Path folder) {
+    paths = List.of(paths.get(0), paths.get(1), folder + File.pathSeparator + paths.get(2));
+    return this;
+  }
+
+  Jvm withoutNativeAccess() {
+    paths = paths.subList(1, paths.size());
+    return options("--illegal-native-access=deny");
   }
 
   Jvm withRealJCuda() {

@@ -4,6 +4,7 @@ import static jcuda.jcudpp.CUDPPResult.CUDPP_ERROR_INVALID_HANDLE;
 import static jcuda.jcudpp.CUDPPResult.CUDPP_SUCCESS;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
 
@@ -11,6 +12,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.net.URL;
 import java.net.URLClassLoader;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -78,7 +80,9 @@ class LoaderTest {
         new ProcessBuilder(mounted).start().waitFor() == 0,
         "skipped: it needs unshare, and the right to mount in a private namespace");
     assertFails(
-        new Jvm().under(mounted).property("java.io.tmpdir", folder), folder, "-Djcuhash.tmpdir");
+        new Jvm().under(mounted).property("java.io.tmpdir", folder),
+        folder,
+        "-Djcuhash.tmpdir=FOLDER (java.io.IOException: the folder is mounted noexec");
   }
 
   @Test
@@ -101,6 +105,26 @@ class LoaderTest {
   void aNamedLibraryHasNoFallback() {
     Path absent = folder.resolve("absent.so");
     assertFails(new Jvm().property("jcuhash.library.path", absent), absent, "jcuhash.library.path");
+  }
+
+  @Test
+  void aDamagedLibraryIsNotBlamedOnTheFolder() throws IOException {
+    assertBundledFails("not a library".getBytes(StandardCharsets.UTF_8), "The system refuses");
+  }
+
+  @Test
+  void anotherLibraryIsNotBlamedOnTheFolder() throws IOException {
+    Path other = Path.of(System.getProperty("java.home"), "lib", "libjsig.so");
+    assertBundledFails(Files.readAllBytes(other), "it is another library or version");
+  }
+
+  @Test
+  void aDeniedNativeAccessNamesTheOption() {
+    new Jvm()
+        .recent()
+        .withoutNativeAccess()
+        .run(Load.class)
+        .assertMentions("needs the option --enable-native-access=ALL-UNNAMED");
   }
 
   @Test
@@ -132,6 +156,14 @@ class LoaderTest {
             api.getMethod("cudppDestroy", handleClass).invoke(null, handle));
       }
     }
+  }
+
+  private void assertBundledFails(byte[] library, String cause) throws IOException {
+    Path platform = folder.resolve("jcuhash/internal/linux-" + System.getProperty("os.arch"));
+    Files.write(Files.createDirectories(platform).resolve("libjcuhash.so"), library);
+    Jvm.Run run = new Jvm().withOverrides(folder).run(Load.class);
+    run.assertMentions(cause);
+    assertFalse(run.output().contains("jcuhash.tmpdir"), run.output());
   }
 
   private static void assertLoads(Jvm jvm) {

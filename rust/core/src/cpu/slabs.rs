@@ -1,0 +1,116 @@
+//! Blocks of host memory, cut from few mappings.
+//!
+//! A mapping for each block would not do: a process may have only 65,530, and a JVM aborts without one. Nor would the
+//! C library's heap, which keeps what is freed, so that a process once at its limit would stay there. So blocks of like
+//! size share a mapping, a slab. The more there are of a size, the larger its next slab, which keeps slabs few.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use memmap2::{Advice, MmapOptions, MmapRaw};
+
+const HUGE_PAGE_BYTES: usize = 2 << 20;
+/// A cache line, and so the alignment of every block.
+const MIN_BLOCK_BYTES: usize = 64;
+/// A block under this size is small. Its slab has at least this size, and one such slab is kept even when empty.
+pub const SMALL_BYTES: usize = 32 << 10;
+/// A new slab has room for this share of the live blocks of its size.
+const GROWTH_SHARE: usize = 8;
+
+/// The size of the blocks that serve `bytes`: one of four to each doubling. Whole pages stay whole pages, and a large
+/// block becomes whole pages.
+pub fn block_size(bytes: usize) -> usize {
+    let bytes = bytes.max(1);
+    let size = bytes.next_multiple_of(((1 << bytes.ilog2()) / 4).max(MIN_BLOCK_BYTES));
+    if size < SMALL_BYTES { size } else { size.next_multiple_of(page_bytes()) }
+}
+
+pub fn page_bytes() -> usize {
+    procfs::page_size() as usize
+}
+
+/// The blocks of one size.
+#[derive(Default)]
+pub struct Slabs {
+    /// By the address of their first block.
+    slabs: BTreeMap<usize, Slab>,
+    with_room: BTreeSet<usize>,
+    live_blocks: usize,
+}
+
+/// Dropping it unmaps it.
+pub struct Slab {
+    _mapping: MmapRaw,
+    blocks: usize,
+    /// The addresses of the blocks not in use.
+    free: Vec<usize>,
+}
+
+impl Slabs {
+    /// A free block's address.
+    pub fn take(&mut self) -> Option<usize> {
+        let start = *self.with_room.first()?;
+        let free = &mut self.slabs.get_mut(&start)?.free;
+        if free.len() == 1 {
+            self.with_room.remove(&start);
+        }
+        self.live_blocks += 1;
+        free.pop()
+    }
+
+    pub fn has_room(&self) -> bool {
+        !self.with_room.is_empty()
+    }
+
+    /// Maps a slab of at most `most_bytes`, for blocks like one of `bytes`. Returns whether the system granted it.
+    pub fn grow(&mut self, bytes: usize, most_bytes: usize) -> bool {
+        let size = block_size(bytes);
+        let blocks = (self.live_blocks / GROWTH_SHARE).max(SMALL_BYTES.div_ceil(size)).min(most_bytes / size).max(1);
+        // A large block alone in its slab is never used again, so it need not have the full size.
+        let length = if blocks == 1 && size >= SMALL_BYTES { bytes } else { blocks * size };
+        // The slack lets a large block start on a huge page.
+        let slack = if bytes >= HUGE_PAGE_BYTES { HUGE_PAGE_BYTES } else { 0 };
+        let Ok(mapping) = MmapOptions::new().len(length + slack).map_anon().map(MmapRaw::from) else { return false };
+        let start = mapping.as_ptr().addr().next_multiple_of(slack.max(1));
+        if slack > 0 {
+            // This is advice: without huge pages the memory works all the same.
+            let _ = mapping.advise_range(Advice::HugePage, start - mapping.as_ptr().addr(), length);
+        }
+        let free = (0..blocks).rev().map(|block| start + block * size).collect();
+        self.slabs.insert(start, Slab { _mapping: mapping, blocks, free });
+        self.with_room.insert(start);
+        true
+    }
+
+    /// Returns the block's slab if that is no longer needed.
+    pub fn give_back(&mut self, address: usize, size: usize) -> Option<Slab> {
+        let (&start, slab) = self.slabs.range_mut(..=address).next_back().expect("a block lies in a slab");
+        self.live_blocks -= 1;
+        slab.free.push(address);
+        self.with_room.insert(start);
+        let kept = size < SMALL_BYTES && slab.blocks * size < 2 * SMALL_BYTES && self.with_room.len() == 1;
+        if slab.free.len() < slab.blocks || kept {
+            return None;
+        }
+        self.with_room.remove(&start);
+        self.slabs.remove(&start)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn many_blocks_lie_apart_in_few_slabs_that_go_when_they_do() {
+        for bytes in [1, 2116, SMALL_BYTES + 1] {
+            let (mut slabs, size) = (Slabs::default(), block_size(bytes));
+            let take = |_| (slabs.has_room() || slabs.grow(bytes, usize::MAX)).then(|| slabs.take().unwrap());
+            let addresses: BTreeSet<_> = (0..20_000).filter_map(take).collect();
+            assert_eq!(addresses.len(), 20_000);
+            assert!(addresses.iter().zip(addresses.iter().skip(1)).all(|(one, next)| one + bytes <= *next));
+            assert!(slabs.slabs.len() < 100);
+            addresses.into_iter().for_each(|address| drop(slabs.give_back(address, size)));
+            assert!(slabs.slabs.len() <= usize::from(size < SMALL_BYTES));
+        }
+    }
+}
