@@ -1,73 +1,74 @@
 package jcuhash.spark;
 
+import static jcuhash.spark.Seqs.concat;
+import static jcuhash.spark.Seqs.list;
+import static jcuhash.spark.Seqs.seq;
+
 import java.util.List;
-import org.apache.spark.HashPartitioner;
-import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
-import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.expressions.AttributeSet;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.types.DataTypes;
-import org.apache.spark.sql.types.StructField;
+import scala.collection.immutable.Seq;
 
 /**
- * The plan of {@link SparkTables#index}. A key's id is its rank by {@link KeyOrder}. One shuffle
- * gives each partition a range of that order, a first job counts the ranges' distinct keys, and the
- * scan numbers them. The driver holds one number for each partition.
+ * The logical plan of {@link SparkTables#index}: each distinct key of the child, with its id. No
+ * key is null. {@link IndexExec} runs it.
  */
-final class Index extends Relation {
-  private static final StructField ID =
-      DataTypes.createStructField("id", DataTypes.LongType, false);
+@SuppressWarnings("serial")
+final class Index extends LogicalNode {
+  private static final String ID = "id";
 
-  private final ValueType type;
+  final Seq<Attribute> keys;
+  final Attribute id;
 
-  /** The keys that are not null, as longs. */
-  private final Dataset<Row> keys;
-
-  private Index(Source rows, int key, StructField field) {
-    super(
-        rows,
-        List.of(new StructField(field.name(), field.dataType(), false, field.metadata()), ID));
-    this.type = ValueType.of(field.dataType()).orElseThrow();
-    this.keys = rows.withKey(key).select(Source.wideKey(key));
+  private Index(Seq<Attribute> keys, Attribute id, LogicalPlan child) {
+    super(child);
+    this.keys = keys;
+    this.id = id;
   }
 
-  static Index of(Source rows, String key) {
-    int place = rows.key(key);
-    if (rows.sameName(key, ID.name())) {
+  static Dataset<Row> of(Source rows, String keyName) {
+    Attribute key = rows.key(keyName);
+    if (rows.sameName(keyName, ID)) {
       throw new IllegalArgumentException(
           "the key column is named \"%s\", as the result's new one would be: rename it"
-              .formatted(key));
+              .formatted(keyName));
     }
-    return new Index(rows, place, rows.field(place));
+    Dataset<Row> keys = rows.withKey(key).select(Datasets.column(key));
+    Attribute rank = Datasets.newColumn("rank", DataTypes.LongType);
+    // The two sides of a self-join need distinct columns. Spark can make a new copy of an alias for
+    // that, but not of a column that a node of ours produces.
+    return Datasets.above(keys, child -> new Index(seq(List.of(key)), rank, child))
+        .select(Datasets.column(key.withNullability(false)), Datasets.column(rank).as(ID));
+  }
+
+  static Seq<Attribute> outputOf(Seq<Attribute> keys, Attribute id) {
+    List<Attribute> notNull = list(keys).stream().map(key -> key.withNullability(false)).toList();
+    return concat(seq(notNull), seq(List.of(id)));
   }
 
   @Override
-  public long sizeInBytes() {
-    return (long) (2 * bytesOf(keys));
+  public Seq<Attribute> output() {
+    return outputOf(keys, id);
   }
 
   @Override
-  JavaRDD<InternalRow> scan(int[] places) {
-    Dataset<Row> input = unplanned(keys);
-    int partitions = partitions(bytesOf(input));
-    JavaRDD<long[]> blocks =
-        internalRows(input)
-            .mapPartitionsToPair(part -> new KeyBlocks(part, partitions))
-            .partitionBy(new HashPartitioner(partitions))
-            .values();
-    List<Long> counts =
-        blocks.mapPartitions(part -> List.of(Numbering.count(part)).iterator()).collect();
-    long[] firstIds = new long[partitions + 1];
-    for (int at = 0; at < partitions; at++) {
-      firstIds[at + 1] = firstIds[at] + counts.get(at);
-    }
-    ValueType keyType = type;
-    return blocks.mapPartitionsWithIndex(
-        (at, part) -> new Numbering(part, firstIds[at], firstIds[at + 1], keyType, places), false);
+  public AttributeSet producedAttributes() {
+    return id.references();
   }
 
   @Override
-  public String toString() {
-    return "JCuHashIndex";
+  List<Object> arguments() {
+    return List.of(keys, id, child);
+  }
+
+  @Override
+  @SuppressWarnings("unchecked")
+  public LogicalPlan makeCopy(Object[] arguments) {
+    return new Index(
+        (Seq<Attribute>) arguments[0], (Attribute) arguments[1], (LogicalPlan) arguments[2]);
   }
 }

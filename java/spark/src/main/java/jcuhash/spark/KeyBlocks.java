@@ -22,14 +22,16 @@ final class KeyBlocks implements Iterator<Tuple2<Integer, long[]>> {
   private static final long REMEMBERED_KEYS = 1 << 20;
 
   private final Iterator<InternalRow> input;
+  private final Field key;
   private final int ranges;
   private final BulkSet<long[]> met = BulkSet.create(Tasks.device(), DataType.LONG);
   private final long[] codes = new long[BATCH_ROWS];
   private final boolean[] isNew = new boolean[BATCH_ROWS];
   private final Queue<Tuple2<Integer, long[]>> ready = new ArrayDeque<>();
 
-  KeyBlocks(Iterator<InternalRow> input, int ranges) {
+  KeyBlocks(Iterator<InternalRow> input, Field key, int ranges) {
     this.input = input;
+    this.key = key;
     this.ranges = ranges;
     Tasks.atEnd(met::close);
   }
@@ -54,7 +56,7 @@ final class KeyBlocks implements Iterator<Tuple2<Integer, long[]>> {
   private int takeBatch() {
     int length = 0;
     while (length < codes.length && input.hasNext()) {
-      codes[length++] = KeyOrder.codeOf(input.next().getLong(0));
+      codes[length++] = KeyOrder.codeOf(key.read(input.next()));
     }
     if (met.size() >= REMEMBERED_KEYS) {
       met.clear();

@@ -1,13 +1,12 @@
 package jcuhash.spark;
 
-import java.io.IOException;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
 import jcuhash.Device;
-import org.apache.spark.broadcast.Broadcast;
 import org.jspecify.annotations.Nullable;
 
 /** The broadcast tables that an executor's tasks share, each loaded once for each device. */
@@ -25,9 +24,9 @@ final class LoadedTables {
     long uses;
     private @Nullable ValueTable table;
 
-    synchronized ValueTable load(Device device, Broadcast<byte[]> stored) throws IOException {
+    synchronized ValueTable load(Device device, Function<Device, ValueTable> build) {
       if (table == null) {
-        table = ValueTable.load(device, stored.value());
+        table = build.apply(device);
       }
       return table;
     }
@@ -41,8 +40,8 @@ final class LoadedTables {
 
   private LoadedTables() {}
 
-  /** The table, until the running task ends. Ids of broadcasts repeat in a JVM's next context. */
-  static ValueTable borrow(UUID table, Broadcast<byte[]> stored) throws IOException {
+  /** The table with this id, until the running task ends. The first task to ask builds it. */
+  static ValueTable borrow(UUID table, Function<Device, ValueTable> build) {
     Key key = new Key(table, Tasks.device());
     Entry entry;
     synchronized (LOADED) {
@@ -50,7 +49,7 @@ final class LoadedTables {
       entry.users++;
     }
     Tasks.atEnd(() -> giveBack(key, entry));
-    return entry.load(key.device(), stored);
+    return entry.load(key.device(), build);
   }
 
   private static void giveBack(Key key, Entry entry) {

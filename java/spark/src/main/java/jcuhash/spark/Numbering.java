@@ -16,15 +16,17 @@ final class Numbering implements Iterator<InternalRow> {
   private final long[] codes;
   private final long firstId;
   private final ValueType keyType;
-  private final int[] places;
-  private final UnsafeRow current;
+
+  /** A word of null flags, the key and the id. */
+  private final UnsafeRow current = UnsafeRow.createFromByteArray(3 * Long.BYTES, 2);
+
   private int next;
 
   /**
    * Takes all blocks of a range whose ids were counted to lie from {@code firstId} to {@code
-   * endId}. Of {@code places}, 0 asks for the key and 1 for the id.
+   * endId}.
    */
-  Numbering(Iterator<long[]> blocks, long firstId, long endId, ValueType keyType, int[] places) {
+  Numbering(Iterator<long[]> blocks, long firstId, long endId, ValueType keyType) {
     this.codes = withDistinct(blocks, Numbering::sortedKeys);
     if (codes.length != endId - firstId) {
       throw new IllegalStateException(
@@ -33,8 +35,6 @@ final class Numbering implements Iterator<InternalRow> {
     }
     this.firstId = firstId;
     this.keyType = keyType;
-    this.places = places;
-    this.current = UnsafeRow.createFromByteArray(Long.BYTES * (places.length + 1), places.length);
   }
 
   static long count(Iterator<long[]> blocks) {
@@ -51,13 +51,8 @@ final class Numbering implements Iterator<InternalRow> {
     if (!hasNext()) {
       throw new NoSuchElementException();
     }
-    for (int at = 0; at < places.length; at++) {
-      if (places[at] == 0) {
-        keyType.write(current, at, KeyOrder.keyOf(codes[next]));
-      } else {
-        current.setLong(at, firstId + next);
-      }
-    }
+    keyType.write(current, 0, KeyOrder.keyOf(codes[next]));
+    current.setLong(1, firstId + next);
     next++;
     return current;
   }

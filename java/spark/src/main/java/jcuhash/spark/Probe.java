@@ -1,60 +1,92 @@
 package jcuhash.spark;
 
+import static jcuhash.spark.Seqs.list;
+import static jcuhash.spark.Seqs.seq;
+
 import java.io.Serializable;
 import java.util.Arrays;
 import java.util.Iterator;
+import java.util.List;
 import java.util.NoSuchElementException;
 import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.JoinedRow;
+import org.apache.spark.sql.catalyst.expressions.UnsafeProjection;
 import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
 import org.apache.spark.unsafe.Platform;
+import scala.collection.immutable.Seq;
 
 /**
- * Streams a partition's rows through a table, a batch at a time. Each row arrives with a column for
- * its value and, last, its key as a long. It is copied once, and the value is set in the copy.
+ * Streams a partition's rows through a table. It copies a batch of rows aside, looks up all their
+ * keys in one call, and then hands on each row, followed by the key and values of its match.
  */
 final class Probe implements Iterator<InternalRow> {
   /** A batch of wide rows ends once it has this many bytes. */
   private static final int BATCH_BYTES = 4 << 20;
 
+  /**
+   * The rows that come in and go out.
+   *
+   * @param key an expression of the input, with the type of the table's key
+   * @param keepsUnmatched whether a row without a match goes out with nulls, or is dropped
+   */
+  @SuppressWarnings("serial")
+  record Shape(Seq<Attribute> input, Expression key, Seq<Attribute> output, boolean keepsUnmatched)
+      implements Serializable {}
+
   private final Iterator<InternalRow> input;
   private final ValueTable table;
-  private final Shape shape;
+  private final boolean keepsUnmatched;
   private final Runnable afterLastRow;
+  private final UnsafeProjection toKey;
+  private final UnsafeProjection toOutput;
 
-  private final long[] keys = new long[Tasks.BATCH_ROWS];
-  private final long[] values = new long[Tasks.BATCH_ROWS];
-  private final boolean[] found = new boolean[Tasks.BATCH_ROWS];
-  private final int[] starts = new int[Tasks.BATCH_ROWS + 1];
-  private final UnsafeRow current;
+  // The batch. Row i lies in the page from starts[i] to starts[i + 1].
   private byte[] page = new byte[0];
+  private final int[] starts = new int[Tasks.BATCH_ROWS + 1];
+  private final long[] keys = new long[Tasks.BATCH_ROWS];
+  private final boolean[] keyIsNull = new boolean[Tasks.BATCH_ROWS];
+  private final int[] entries = new int[Tasks.BATCH_ROWS];
+  private final FileBlock[] files = new FileBlock[Tasks.BATCH_ROWS];
   private int length;
   private int next;
 
-  /** How many columns the rows have, and which is for the value. */
-  record Shape(int columns, int valuePlace, ValueType type) implements Serializable {
-    int keyPlace() {
-      return columns - 1;
-    }
-  }
+  /** The file at which the input stands, which is ahead of the rows being handed on. */
+  private FileBlock inputFile = FileBlock.current();
+
+  /** The file that the thread has now. */
+  private FileBlock shownFile = inputFile;
+
+  private final UnsafeRow row;
+  private final UnsafeRow match;
+  private final JoinedRow both;
 
   Probe(Iterator<InternalRow> input, Shape shape, ValueTable table, Runnable afterLastRow) {
     this.input = input;
-    this.shape = shape;
     this.table = table;
+    this.keepsUnmatched = shape.keepsUnmatched();
     this.afterLastRow = afterLastRow;
-    this.current = new UnsafeRow(shape.columns());
+    this.toKey = UnsafeProjection.create(seq(List.of(shape.key())), shape.input());
+    this.toOutput = UnsafeProjection.create(seq(list(shape.output())), shape.output());
+    this.row = new UnsafeRow(shape.input().length());
+    int fields = shape.output().length() - shape.input().length();
+    int bytes = UnsafeRow.calculateBitSetWidthInBytes(fields) + Long.BYTES * fields;
+    this.match = UnsafeRow.createFromByteArray(bytes, fields);
+    this.both = new JoinedRow(row, match);
   }
 
   @Override
   public boolean hasNext() {
-    if (next == length) {
-      if (input.hasNext()) {
-        takeBatch();
-      } else {
-        afterLastRow.run();
+    do {
+      for (; next < length; next++) {
+        if (keepsUnmatched || entryOf(next) != ValueTable.NO_MATCH) {
+          return true;
+        }
       }
-    }
-    return next < length;
+    } while (takeBatch());
+    afterLastRow.run();
+    return false;
   }
 
   @Override
@@ -62,29 +94,54 @@ final class Probe implements Iterator<InternalRow> {
     if (!hasNext()) {
       throw new NoSuchElementException();
     }
-    current.pointTo(
-        page, Platform.BYTE_ARRAY_OFFSET + starts[next], starts[next + 1] - starts[next]);
-    if (found[next] && !current.isNullAt(shape.keyPlace())) {
-      shape.type().write(current, shape.valuePlace(), values[next]);
-    }
+    show(files[next]);
+    row.pointTo(page, Platform.BYTE_ARRAY_OFFSET + starts[next], starts[next + 1] - starts[next]);
+    table.read(keys[next], entryOf(next), match);
     next++;
-    return current;
+    return toOutput.apply(both);
   }
 
-  private void takeBatch() {
+  private int entryOf(int at) {
+    return keyIsNull[at] ? ValueTable.NO_MATCH : entries[at];
+  }
+
+  /** Returns false if the input has no more rows. */
+  private boolean takeBatch() {
+    show(inputFile);
+    ValueType keyType = table.keyType();
     next = 0;
     for (length = 0;
         length < keys.length && starts[length] < BATCH_BYTES && input.hasNext();
         length++) {
-      UnsafeRow row = (UnsafeRow) input.next();
-      int end = Math.addExact(starts[length], row.getSizeInBytes());
-      if (end > page.length) {
-        page = Arrays.copyOf(page, Math.max(end, Math.min(2 * end, BATCH_BYTES)));
-      }
-      row.writeToMemory(page, Platform.BYTE_ARRAY_OFFSET + starts[length]);
-      starts[length + 1] = end;
-      keys[length] = row.getLong(shape.keyPlace());
+      UnsafeRow taken = (UnsafeRow) input.next();
+      copyToPage(taken);
+      UnsafeRow key = toKey.apply(taken);
+      keys[length] = keyType.read(key, 0);
+      keyIsNull[length] = key.isNullAt(0);
+      inputFile = inputFile.refreshed();
+      files[length] = inputFile;
     }
-    table.get(keys, length, values, found);
+    inputFile = inputFile.refreshed();
+    shownFile = inputFile;
+    if (length > 0) {
+      table.find(keys, length, entries);
+    }
+    return length > 0;
+  }
+
+  private void copyToPage(UnsafeRow taken) {
+    int end = Math.addExact(starts[length], taken.getSizeInBytes());
+    if (end > page.length) {
+      page = Arrays.copyOf(page, Math.max(end, Math.min(2 * end, BATCH_BYTES)));
+    }
+    taken.writeToMemory(page, Platform.BYTE_ARRAY_OFFSET + starts[length]);
+    starts[length + 1] = end;
+  }
+
+  private void show(FileBlock file) {
+    if (file != shownFile) {
+      file.makeCurrent();
+      shownFile = file;
+    }
   }
 }

@@ -13,6 +13,10 @@ import org.apache.spark.sql.Row;
  * column's name is taken as it is, with any dots, spaces or backticks, and its letter case counts
  * as {@code spark.sql.caseSensitive} says. Keys are {@code int} or {@code long} columns.
  *
+ * <p>A result is a plan with its inputs beneath it, and Spark treats it as it treats its own join:
+ * it refuses to overwrite an input table, refreshes a cached result and completes an observation on
+ * an input. No Spark setting is needed.
+ *
  * <p>A task works on the first GPU that Spark's resource scheduling gave it, else on {@link
  * jcuhash.Device#best()}. The driver needs no GPU.
  */
@@ -25,8 +29,9 @@ public final class SparkTables {
    * rows is not kept.
    *
    * <p>A table under {@code spark.sql.autoBroadcastJoinThreshold} is broadcast. A larger one is
-   * partitioned by key together with the rows. A key that the table holds twice fails the action
-   * that uses the result, with a message that names the key.
+   * partitioned by key together with the rows. A key that the table holds twice never reaches the
+   * result: the task that meets it fails, with a message that names the key. Filters on the columns
+   * of {@code rows} are pushed below the lookup.
    *
    * @param rows any rows
    * @param key their key column
@@ -40,18 +45,18 @@ public final class SparkTables {
   public static Dataset<Row> lookup(
       Dataset<Row> rows, String key, Dataset<Row> table, String tableKey, String tableValue) {
     return Lookup.of(
-            Source.of(rows, "rows"),
-            requireNonNull(key, "key"),
-            Source.of(table, "table"),
-            requireNonNull(tableKey, "tableKey"),
-            requireNonNull(tableValue, "tableValue"))
-        .toDataset();
+        Source.of(rows, "rows"),
+        requireNonNull(key, "key"),
+        Source.of(table, "table"),
+        requireNonNull(tableKey, "tableKey"),
+        requireNonNull(tableValue, "tableValue"));
   }
 
   /**
    * {@return a row for each distinct key that is not null: the key, and a long {@code id}} The ids
    * run from 0 without gaps, in no useful order. They depend on the set of keys alone, so they are
-   * the same when a task is retried or the result is computed again.
+   * the same when a task is retried or the result is computed again, and no filter or limit on the
+   * result changes them.
    *
    * @param rows any rows
    * @param key their key column
@@ -59,6 +64,6 @@ public final class SparkTables {
    *     named {@code id}, or if the dataset is streaming
    */
   public static Dataset<Row> index(Dataset<Row> rows, String key) {
-    return Index.of(Source.of(rows, "rows"), requireNonNull(key, "key")).toDataset();
+    return Index.of(Source.of(rows, "rows"), requireNonNull(key, "key"));
   }
 }

@@ -1,140 +1,159 @@
 package jcuhash.spark;
 
-import java.io.ByteArrayInputStream;
-import java.io.ByteArrayOutputStream;
-import java.io.IOException;
-import java.io.InputStream;
+import static jcuhash.spark.Seqs.list;
+
+import java.io.Serializable;
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.HashSet;
 import java.util.Iterator;
+import java.util.List;
 import java.util.Set;
-import java.util.stream.LongStream;
 import jcuhash.BulkMap;
-import jcuhash.BulkSet;
 import jcuhash.Column;
 import jcuhash.DataType;
 import jcuhash.Device;
 import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.expressions.And;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.expressions.BasePredicate;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.Literal;
+import org.apache.spark.sql.catalyst.expressions.Predicate$;
+import scala.collection.immutable.Seq;
 
 /**
- * A map whose values may be null, at one lookup a key. Null is a rare value of its own, which is
- * also the answer for an absent key. The few keys that really have that value are in a set besides.
+ * A lookup's table in an executor. A map on the device gives each key's entry number, and the
+ * entries' values lie on the heap. Once it is built, any number of tasks may read it.
  */
 final class ValueTable implements AutoCloseable {
-  /** No int or float has these bits, and as a double they are a NaN that nothing computes. */
-  static final long NULL_BITS = 0xfff4_a3c1_5e97_d26bL;
+  /** The entry number of a key that is absent, or whose row fails a filter. */
+  static final int NO_MATCH = -1;
 
-  private final BulkMap<long[], long[]> values;
-  private final BulkSet<long[]> notNull;
+  /** The columns of the table's rows, which of them to keep, and the filters that a match meets. */
+  @SuppressWarnings("serial")
+  record Layout(
+      Seq<Attribute> columns, Attribute key, Seq<Attribute> values, Seq<Expression> filters)
+      implements Serializable {}
 
-  /**
-   * Some rows of a table.
-   *
-   * @param notNull the keys whose value is not null, though it has the bits of null
-   */
-  record Batch(long[] keys, long[] values, long[] notNull) {
-    private static Batch take(Iterator<InternalRow> rows, ValueType type) {
-      long[] allKeys = new long[Tasks.BATCH_ROWS];
-      long[] allValues = new long[Tasks.BATCH_ROWS];
-      LongStream.Builder lookNull = LongStream.builder();
-      int length = 0;
-      for (; length < allKeys.length && rows.hasNext(); length++) {
-        InternalRow row = rows.next();
-        allKeys[length] = row.getLong(0);
-        allValues[length] = row.isNullAt(1) ? NULL_BITS : type.read(row, 1);
-        if (allValues[length] == NULL_BITS && !row.isNullAt(1)) {
-          lookNull.add(allKeys[length]);
-        }
-      }
-      return new Batch(
-          Arrays.copyOf(allKeys, length),
-          Arrays.copyOf(allValues, length),
-          lookNull.build().toArray());
-    }
+  private final BulkMap<long[], int[]> entries;
+  private final Field key;
+  private final Field[] values;
+
+  /** Value v of entry e is at {@code e * values.length + v}, here and in {@code nulls}. */
+  private long[] bits = new long[0];
+
+  private final BitSet nulls = new BitSet();
+  private int entryCount;
+
+  private ValueTable(Device device, Layout layout) {
+    this.key = Field.of(layout.key(), layout.columns());
+    this.values =
+        list(layout.values()).stream()
+            .map(value -> Field.of(value, layout.columns()))
+            .toArray(Field[]::new);
+    this.entries = BulkMap.create(device, DataType.LONG, DataType.INT);
   }
 
-  /** Cuts up rows of a long key, which is not null, and a value. */
-  static Iterator<Batch> batches(Iterator<InternalRow> rows, ValueType type) {
-    return new Iterator<>() {
-      @Override
-      public boolean hasNext() {
-        return rows.hasNext();
-      }
-
-      @Override
-      public Batch next() {
-        return Batch.take(rows, type);
-      }
-    };
-  }
-
-  private ValueTable(BulkMap<long[], long[]> values, BulkSet<long[]> notNull) {
-    this.values = values;
-    this.notNull = notNull;
-  }
-
-  static ValueTable empty(Device device) {
-    var values = BulkMap.create(device, DataType.LONG, DataType.LONG);
+  /** Takes rows whose key is not null, and throws if two have the same. */
+  static ValueTable of(Device device, Layout layout, Iterator<InternalRow> rows) {
+    ValueTable table = new ValueTable(device, layout);
+    boolean built = false;
     try {
-      return new ValueTable(values, BulkSet.create(device, DataType.LONG));
-    } catch (RuntimeException e) {
-      values.close();
-      throw e;
-    }
-  }
-
-  static ValueTable load(Device device, byte[] stored) throws IOException {
-    InputStream in = new ByteArrayInputStream(stored);
-    var values = BulkMap.readFrom(device, DataType.LONG, DataType.LONG, in);
-    try {
-      return new ValueTable(values, BulkSet.readFrom(device, DataType.LONG, in));
-    } catch (IOException | RuntimeException e) {
-      values.close();
-      throw e;
-    }
-  }
-
-  /** The stored forms of the map and the set, one after the other. */
-  byte[] store() throws IOException {
-    var out = new ByteArrayOutputStream();
-    values.writeTo(out);
-    notNull.writeTo(out);
-    return out.toByteArray();
-  }
-
-  /** Adds keys that the table lacks. {@code keyColumn} is for the error if one comes twice. */
-  void add(Batch batch, String keyColumn) {
-    boolean[] known = values.contains(batch.keys);
-    if (values.put(batch.keys, batch.values).existing() > 0) {
-      Set<Long> seen = new HashSet<>();
-      int row = 0;
-      while (!known[row] && seen.add(batch.keys[row])) {
-        row++;
+      table.addAll(rows, matches(layout));
+      built = true;
+      return table;
+    } finally {
+      if (!built) {
+        table.close();
       }
-      throw new IllegalArgumentException(
-          "table holds the key %d twice in its column \"%s\""
-              .formatted(batch.keys[row], keyColumn));
-    }
-    notNull.add(batch.notNull);
-  }
-
-  /** Looks up the first {@code length} keys. Where a key has a value, {@code found} is true. */
-  void get(long[] keys, int length, long[] bits, boolean[] found) {
-    Column<long[]> queries = Column.of(keys).slice(0, length);
-    values.get(queries, NULL_BITS, Column.of(bits).slice(0, length));
-    if (notNull.size() > 0) {
-      notNull.contains(queries, Column.of(found).slice(0, length));
-    } else {
-      Arrays.fill(found, 0, length, false);
-    }
-    for (int row = 0; row < length; row++) {
-      found[row] |= bits[row] != NULL_BITS;
     }
   }
 
+  ValueType keyType() {
+    return key.type();
+  }
+
+  /** Gives the entry number, or {@link #NO_MATCH}, of each of the first {@code length} keys. */
+  void find(long[] keys, int length, int[] found) {
+    entries.get(Column.of(keys).slice(0, length), NO_MATCH, Column.of(found).slice(0, length));
+  }
+
+  /** Sets {@code row} to the key and then its values, or to nulls for {@link #NO_MATCH}. */
+  void read(long keyBits, int entry, InternalRow row) {
+    if (entry == NO_MATCH) {
+      for (int place = 0; place <= values.length; place++) {
+        row.setNullAt(place);
+      }
+      return;
+    }
+    key.type().write(row, 0, keyBits);
+    for (int value = 0; value < values.length; value++) {
+      int at = entry * values.length + value;
+      if (nulls.get(at)) {
+        row.setNullAt(1 + value);
+      } else {
+        values[value].type().write(row, 1 + value, bits[at]);
+      }
+    }
+  }
+
+  /** Drops the values too, since Spark keeps what a task's listeners refer to until it ends. */
   @Override
   public void close() {
-    values.close();
-    notNull.close();
+    entries.close();
+    bits = new long[0];
+  }
+
+  private static BasePredicate matches(Layout layout) {
+    List<Expression> filters = list(layout.filters());
+    Expression all = filters.stream().reduce(And::new).orElse(Literal.TrueLiteral());
+    BasePredicate predicate = Predicate$.MODULE$.create(all, layout.columns());
+    predicate.initialize(0);
+    return predicate;
+  }
+
+  /** The key of a row that fails a filter goes into the map too, so that a repeat of it shows. */
+  private void addAll(Iterator<InternalRow> rows, BasePredicate matches) {
+    long[] keys = new long[Tasks.BATCH_ROWS];
+    int[] numbers = new int[Tasks.BATCH_ROWS];
+    while (rows.hasNext()) {
+      int length = 0;
+      for (; length < keys.length && rows.hasNext(); length++) {
+        InternalRow row = rows.next();
+        keys[length] = key.read(row);
+        numbers[length] = matches.eval(row) ? addEntry(row) : NO_MATCH;
+      }
+      addKeys(Arrays.copyOf(keys, length), Arrays.copyOf(numbers, length));
+    }
+  }
+
+  private int addEntry(InternalRow row) {
+    int start = Math.multiplyExact(entryCount, values.length);
+    int end = Math.addExact(start, values.length);
+    if (end > bits.length) {
+      bits = Arrays.copyOf(bits, Math.max(end, start + start / 2));
+    }
+    for (int value = 0; value < values.length; value++) {
+      if (row.isNullAt(values[value].place())) {
+        nulls.set(start + value);
+      } else {
+        bits[start + value] = values[value].read(row);
+      }
+    }
+    entryCount = Math.incrementExact(entryCount);
+    return entryCount - 1;
+  }
+
+  private void addKeys(long[] keys, int[] numbers) {
+    boolean[] known = entries.contains(keys);
+    if (entries.put(keys, numbers).existing() > 0) {
+      Set<Long> seen = new HashSet<>();
+      int row = 0;
+      while (!known[row] && seen.add(keys[row])) {
+        row++;
+      }
+      throw UniqueKeys.repeated(keys[row], key.name());
+    }
   }
 }

@@ -85,7 +85,7 @@ class IndexTest extends OnCluster {
     JavaRDD<Boolean> numbered =
         context()
             .parallelize(List.of(new long[] {1, 2, 3}), 1)
-            .mapPartitions(blocks -> new Numbering(blocks, 0, 2, ValueType.LONG, new int[0]))
+            .mapPartitions(blocks -> new Numbering(blocks, 0, 2, ValueType.LONG))
             .map(row -> true);
     assertActionFails("the rows had other keys when Spark computed them again", numbered::count);
   }

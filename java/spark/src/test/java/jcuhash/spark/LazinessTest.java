@@ -43,20 +43,15 @@ class LazinessTest extends OnCluster {
   @EnumSource
   void eachQueryReadsTheInputsAsTheyAreThen(Route route) {
     take(route);
-    generate(3, "n as tk", "n as v").write().saveAsTable("pairs");
-    try {
-      Dataset<Row> table = spark.table("pairs");
-      Dataset<Row> result = lookup(generate(10, "n as k"), table);
-      Dataset<Row> ids = index(table, "tk");
-      assertEquals(3, result.where("v is not null").count());
-      assertEquals(3, ids.count());
-      generate(2, "n + 3 as tk", "n as v").write().insertInto("pairs");
-      assertEquals(5, table.count());
-      assertEquals(5, result.where("v is not null").count());
-      assertEquals(5, ids.count());
-    } finally {
-      spark.sql("drop table pairs");
-    }
+    Dataset<Row> table = saved("pairs", generate(3, "n as tk", "n as v"));
+    Dataset<Row> result = lookup(generate(10, "n as k"), table);
+    Dataset<Row> ids = index(table, "tk");
+    assertEquals(3, result.where("v is not null").count());
+    assertEquals(3, ids.count());
+    generate(2, "n + 3 as tk", "n as v").write().insertInto("pairs");
+    assertEquals(5, table.count());
+    assertEquals(5, result.where("v is not null").count());
+    assertEquals(5, ids.count());
   }
 
   @Test

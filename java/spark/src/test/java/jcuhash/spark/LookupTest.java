@@ -9,7 +9,6 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
@@ -45,8 +44,8 @@ class LookupTest extends OnCluster {
 
   private static final Map<String, List<Object>> EXTREME_VALUES =
       Map.of(
-          "int", List.of(0, -1, Integer.MIN_VALUE, Integer.MAX_VALUE, (int) ValueTable.NULL_BITS),
-          "long", List.of(0L, -1L, Long.MIN_VALUE, Long.MAX_VALUE, ValueTable.NULL_BITS),
+          "int", List.of(0, -1, Integer.MIN_VALUE, Integer.MAX_VALUE),
+          "long", List.of(0L, -1L, Long.MIN_VALUE, Long.MAX_VALUE),
           "float", List.of(0f, -0f, Float.NaN, Float.MIN_VALUE, Float.NEGATIVE_INFINITY),
           "double", List.of(0d, -0d, Double.NaN, Double.MIN_VALUE, Double.NEGATIVE_INFINITY));
 
@@ -86,25 +85,6 @@ class LookupTest extends OnCluster {
     Dataset<Row> table =
         spark.createDataFrame(ofUnknownSize, StructType.fromDDL("tk long, v long"));
     assertEquals(Route.PARTITIONED, Route.of(lookup(rows, table)));
-  }
-
-  @ParameterizedTest
-  @EnumSource
-  void aValueWithTheBitsOfNullIsNotNull(Route route) {
-    take(route);
-    Dataset<Row> table =
-        spark.createDataFrame(
-            List.of(
-                RowFactory.create(0L, Double.longBitsToDouble(ValueTable.NULL_BITS)),
-                RowFactory.create(1L, null)),
-            StructType.fromDDL("tk long, v double"));
-    Map<Object, Long> bits = new HashMap<>();
-    for (Row row : lookup(generate(4, "nullif(n, 3) as k"), table).collectAsList()) {
-      if (!row.isNullAt(1)) {
-        bits.put(row.get(0), Double.doubleToRawLongBits(row.getDouble(1)));
-      }
-    }
-    assertEquals(Map.of(0L, ValueTable.NULL_BITS), bits);
   }
 
   @ParameterizedTest

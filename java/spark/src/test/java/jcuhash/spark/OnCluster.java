@@ -1,7 +1,9 @@
 package jcuhash.spark;
 
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.sql.Dataset;
@@ -18,6 +20,8 @@ abstract class OnCluster {
 
   /** What the settings were before this test changed them. */
   private final Map<String, String> usual = new HashMap<>();
+
+  private final List<String> tables = new ArrayList<>();
 
   @RegisterExtension final BeforeEachCallback connection = this::connect;
 
@@ -46,9 +50,19 @@ abstract class OnCluster {
     return spark.range(0, rows, 1, 2).toDF("n").selectExpr(columns);
   }
 
+  /** Saves the rows as a Parquet table until the test ends, and reads that. */
+  Dataset<Row> saved(String table, Dataset<Row> rows) {
+    tables.add(table);
+    rows.write().saveAsTable(table);
+    return spark.table(table);
+  }
+
   @AfterEach
   void restoreSession() {
     spark.catalog().clearCache();
+    for (String table : tables) {
+      spark.sql("drop table if exists " + table);
+    }
     usual.forEach(spark.conf()::set);
   }
 

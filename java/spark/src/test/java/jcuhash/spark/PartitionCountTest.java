@@ -1,5 +1,7 @@
 package jcuhash.spark;
 
+import static jcuhash.spark.Results.assertSameRows;
+import static jcuhash.spark.Results.leftJoin;
 import static jcuhash.spark.Results.lookup;
 import static jcuhash.spark.SparkTables.index;
 import static org.junit.jupiter.api.Assertions.assertEquals;
@@ -19,16 +21,22 @@ final class PartitionCountTest extends OnCluster {
   }
 
   @Test
-  void aSmallInputHasOneForEachCore() {
-    take(Route.PARTITIONED);
-    Dataset<Row> rows = generate(100, "n as k");
-    assertEquals(Cluster.SHUFFLE_PARTITIONS, partitions(index(rows, "k")));
-    assertEquals(
-        Cluster.SHUFFLE_PARTITIONS, partitions(lookup(rows, generate(100, "n as tk", "n as v"))));
+  void aSmallIndexHasOneForEachCore() {
+    assertEquals(Cluster.SHUFFLE_PARTITIONS, partitions(index(generate(100, "n as k"), "k")));
   }
 
   @Test
-  void aLargerInputHasMore() {
+  void sparkMergesALookupsPartitionsAsItDoesAJoins() {
+    take(Route.PARTITIONED);
+    Dataset<Row> rows = generate(100, "n as k");
+    Dataset<Row> table = generate(100, "n as tk", "n as v");
+    assertEquals(1, partitions(lookup(rows, table)));
+    set("spark.sql.adaptive.coalescePartitions.enabled", false);
+    assertEquals(MOST, partitions(lookup(rows, table)));
+  }
+
+  @Test
+  void aLargerIndexHasMore() {
     assertEquals(4, partitions(index(generate(2_000_000, "n % 10 as k"), "k")));
   }
 
@@ -43,8 +51,17 @@ final class PartitionCountTest extends OnCluster {
     Dataset<Row> table = generate(1, "explode(sequence(n, 999)) as tk").selectExpr("tk", "tk as v");
     Dataset<Row> result = lookup(generate(100, "n as k"), table);
     assertEquals(Route.PARTITIONED, Route.of(result));
-    assertEquals(MOST, partitions(result));
     assertEquals(MOST, partitions(index(table, "tk")));
+  }
+
+  @Test
+  void aTableThatProvesSmallIsBroadcastAfterAll() {
+    Dataset<Row> table = generate(1, "explode(sequence(n, 9)) as tk").selectExpr("tk", "tk as v");
+    Dataset<Row> rows = generate(100, "n as k");
+    Dataset<Row> result = lookup(rows, table);
+    assertEquals(Route.PARTITIONED, Route.of(result));
+    assertSameRows(leftJoin(rows, table), result);
+    assertEquals(Route.BROADCAST, Route.in(result.queryExecution().executedPlan()));
   }
 
   private static int partitions(Dataset<Row> result) {

@@ -7,19 +7,25 @@ import static jcuhash.spark.Results.lines;
 import static jcuhash.spark.Results.lookup;
 import static jcuhash.spark.SparkTables.index;
 import static org.apache.spark.sql.functions.col;
+import static org.apache.spark.sql.functions.udf;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import java.nio.file.Path;
 import java.util.List;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.UnaryOperator;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.apache.spark.sql.RowFactory;
+import org.apache.spark.sql.api.java.UDF0;
+import org.apache.spark.sql.types.DataTypes;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Lookups as parts of larger queries. */
 class QueryTest extends OnCluster {
@@ -41,6 +47,70 @@ class QueryTest extends OnCluster {
     assertSameAfter(result -> result.select("v"));
     assertSameAfter(result -> result.select("v", "text", "k", "v"));
     assertSameAfter(result -> result.where("v > 50").select("n"));
+  }
+
+  /** The optimizer turns some of these into inner joins, and moves filters to the table's side. */
+  @ParameterizedTest
+  @EnumSource
+  void anyFilterMayFollow(Route route) {
+    take(route);
+    for (String filter :
+        List.of(
+            "k < 100 and v is null", "v > n and k > 20", "v > (select max(id) from range(50))")) {
+      Dataset<Row> result = lookup(rows, table).where(filter);
+      assertEquals(route, Route.of(result), filter);
+      assertSameRows(leftJoin(rows, table).where(filter), result);
+    }
+    assertSameAfter(result -> result.where("v in (select id * 3 from range(20))"));
+  }
+
+  @ParameterizedTest
+  @CsvSource({"BROADCAST, true", "PARTITIONED, false"})
+  void rowsMayBeTheirOwnTable(Route route, boolean adaptive) {
+    take(route);
+    set("spark.sql.adaptive.enabled", adaptive);
+    Dataset<Row> own = generate(20, "n as tk", "3 * n as k", "-n as v");
+    assertSameRows(
+        own.as("a")
+            .join(own.as("b"), col("a.k").equalTo(col("b.tk")), "left")
+            .select(col("a.tk"), col("a.k"), col("a.v").as("mine"), col("b.v")),
+        lookup(own.withColumnRenamed("v", "mine"), own));
+    assertSameRows(
+        own.select("tk", "v"), SparkTables.lookup(own.select("tk"), "tk", own, "tk", "v"));
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void anIndexJoinsItself(boolean adaptive) {
+    set("spark.sql.adaptive.enabled", adaptive);
+    Dataset<Row> ids = index(index(rows, "k").drop("id"), "k");
+    Dataset<Row> copy = spark.createDataFrame(index(rows, "k").collectAsList(), ids.schema());
+    UnaryOperator<Dataset<Row>> selfJoin =
+        side -> side.as("a").join(side.as("b"), col("a.k").equalTo(col("b.id")));
+    assertSameRows(selfJoin.apply(copy), selfJoin.apply(ids));
+    assertSameRows(copy.union(copy), ids.union(ids));
+  }
+
+  /** The lookups share one broadcast, and each has its own filter on it. */
+  @Test
+  void lookupsMayShareABroadcast() {
+    take(Route.BROADCAST);
+    assertSameAfter(result -> result.where("v < 30").union(result.where("v > 60")));
+  }
+
+  /** Each reading of the input gives other keys, so a second reading would show. */
+  @Test
+  void inputsMayBeRandom() {
+    UDF0<Long> draw = () -> ThreadLocalRandom.current().nextLong();
+    Dataset<Row> random =
+        generate(100, "n")
+            .withColumn("k", udf(draw, DataTypes.LongType).asNondeterministic().apply());
+    assertEquals(
+        RowFactory.create(100L, 4_950L),
+        index(random, "k").selectExpr("count(k)", "sum(id)").first());
+    take(Route.PARTITIONED);
+    Dataset<Row> result = lookup(random.selectExpr("k & 7 as k"), generate(8, "n as tk", "n as v"));
+    assertEquals(100, result.where("v = k").count());
   }
 
   @ParameterizedTest
@@ -125,6 +195,13 @@ class QueryTest extends OnCluster {
     assertEquals(500, cached.count());
     assertSameRows(leftJoin(rows, table), cached);
     assertSameRows(leftJoin(rows, table), lookup(rows, table).localCheckpoint());
+  }
+
+  @Test
+  void anIndexMayBeCachedOrCheckpointed() {
+    List<String> ids = lines(index(rows, "k"));
+    assertEquals(ids, lines(index(rows, "k").localCheckpoint()));
+    assertEquals(ids, lines(index(rows.cache(), "k").cache()));
   }
 
   @ParameterizedTest

@@ -2,9 +2,11 @@ package jcuhash.spark;
 
 import static jcuhash.spark.Failures.assertActionFails;
 import static jcuhash.spark.Results.lookup;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
@@ -44,6 +46,25 @@ class RepeatedKeyTest extends OnCluster {
     take(route);
     Dataset<Row> table = generate(2, "-77 as tk", "n as v");
     assertActionFails(MESSAGE, lookup(generate(1, "n as k"), table)::count);
-    assertActionFails(MESSAGE, lookup(generate(0, "n as k"), table)::collectAsList);
+  }
+
+  /** Only one of the two rows passes the filter. */
+  @ParameterizedTest
+  @EnumSource
+  void isNamedThoughAFilterLeavesOne(Route route) {
+    take(route);
+    Dataset<Row> table = generate(2, "-77 as tk", "n as v");
+    assertActionFails(
+        MESSAGE, lookup(generate(100, "-n as k"), table).where("v = 1")::collectAsList);
+  }
+
+  /** A constant key leaves the join without a condition, so Spark runs it, and limits the table. */
+  @Test
+  void isNamedWhereSparksOwnJoinRuns() {
+    Dataset<Row> table = generate(2, "-77 as tk", "n as v");
+    Dataset<Row> first = lookup(generate(3, "-77 as k"), table).limit(1);
+    String plan = first.queryExecution().sparkPlan().toString();
+    assertTrue(plan.contains("JCuHashUniqueKeys"), plan);
+    assertActionFails(MESSAGE, first::collectAsList);
   }
 }

@@ -1,7 +1,12 @@
 package jcuhash.spark;
 
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.apache.spark.sql.execution.SparkPlan;
 
 /**
  * The ways of a table to the rows, each with a broadcast threshold that sends any table that way.
@@ -16,9 +21,15 @@ enum Route {
     this.threshold = threshold;
   }
 
-  /** The one that a lookup takes, as the lineage of its RDD shows. */
+  /** The one that Spark plans for a lookup before it has run anything. */
   static Route of(Dataset<Row> result) {
-    String lineage = result.queryExecution().toRdd().toDebugString();
-    return lineage.contains("ZippedPartitionsRDD") ? PARTITIONED : BROADCAST;
+    return in(result.queryExecution().sparkPlan());
+  }
+
+  /** Fails if the plan has no lookup that our own operator runs. */
+  static Route in(SparkPlan plan) {
+    Matcher lookup = Pattern.compile("JCuHashLookup (\\w+)").matcher(plan.toString());
+    assertTrue(lookup.find(), plan::toString);
+    return valueOf(lookup.group(1));
   }
 }

@@ -38,9 +38,7 @@ class StrictClusterTest extends OnCluster {
   @EnumSource
   void aLookupWorksWithKryo(Route route) {
     take(route);
-    String value =
-        "case n %% 3 when 0 then n when 1 then %d end as v".formatted(ValueTable.NULL_BITS);
-    assertLookupIsJoin(generate(500, "n as k"), generate(300, "n as tk", value));
+    assertLookupIsJoin(generate(500, "n as k"), generate(300, "n as tk", "nullif(n, 7) as v"));
   }
 
   @Test
