@@ -6,7 +6,10 @@ import java.io.Serializable;
 import java.util.List;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.json4s.JString;
+import org.json4s.JValue;
 import org.jspecify.annotations.Nullable;
+import scala.Tuple2;
 import scala.collection.immutable.IndexedSeq;
 import scala.collection.immutable.Seq;
 
@@ -69,6 +72,13 @@ abstract class LogicalNode extends LogicalPlan implements Serializable {
   @Override
   public String nodeName() {
     return "JCuHash" + super.nodeName();
+  }
+
+  /** For {@code toJSON}. Spark would read the field names from a Scala constructor. */
+  @Override
+  public scala.collection.immutable.List<Tuple2<String, JValue>> jsonFields() {
+    JValue arguments = new JString(argString(Integer.MAX_VALUE));
+    return seq(List.of(new Tuple2<>("arguments", arguments))).toList();
   }
 
   @Override

@@ -106,7 +106,8 @@ final class LookupExec extends PhysicalNode {
   @Override
   public RDD<InternalRow> doExecute() {
     var layout = new ValueTable.Layout(table.output(), tableKeys.head(), values, tableFilters);
-    var shape = new Probe.Shape(rows.output(), rowKeys.head(), output(), keepsUnmatched());
+    var shape =
+        new Probe.Shape(rows.output(), rowKeys.head(), concat(tableKeys, values), keepsUnmatched());
     JavaRDD<InternalRow> input = rows.execute().toJavaRDD();
     return switch (route) {
       case BROADCAST -> throughBroadcast(input, shape, table.executeBroadcast(), layout).rdd();

@@ -5,7 +5,10 @@ import static jcuhash.spark.Seqs.seq;
 
 import java.util.List;
 import org.apache.spark.sql.execution.SparkPlan;
+import org.json4s.JString;
+import org.json4s.JValue;
 import org.jspecify.annotations.Nullable;
+import scala.Tuple2;
 import scala.collection.immutable.IndexedSeq;
 
 /**
@@ -45,6 +48,13 @@ abstract class PhysicalNode extends SparkPlan {
   @Override
   public String nodeName() {
     return "JCuHash" + super.nodeName();
+  }
+
+  /** For {@code toJSON}. Spark would read the field names from a Scala constructor. */
+  @Override
+  public scala.collection.immutable.List<Tuple2<String, JValue>> jsonFields() {
+    JValue arguments = new JString(argString(Integer.MAX_VALUE));
+    return seq(List.of(new Tuple2<>("arguments", arguments))).toList();
   }
 
   @Override

@@ -1,6 +1,5 @@
 package jcuhash.spark;
 
-import static jcuhash.spark.Seqs.list;
 import static jcuhash.spark.Seqs.seq;
 
 import java.io.Serializable;
@@ -11,9 +10,11 @@ import java.util.NoSuchElementException;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.Expression;
-import org.apache.spark.sql.catalyst.expressions.JoinedRow;
 import org.apache.spark.sql.catalyst.expressions.UnsafeProjection;
 import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
+import org.apache.spark.sql.catalyst.expressions.codegen.GenerateUnsafeRowJoiner;
+import org.apache.spark.sql.catalyst.expressions.codegen.UnsafeRowJoiner;
+import org.apache.spark.sql.catalyst.types.DataTypeUtils;
 import org.apache.spark.unsafe.Platform;
 import scala.collection.immutable.Seq;
 
@@ -26,28 +27,25 @@ final class Probe implements Iterator<InternalRow> {
   private static final int BATCH_BYTES = 4 << 20;
 
   /**
-   * The rows that come in and go out.
+   * The columns of a row and of its match, which go out side by side.
    *
    * @param key an expression of the input, with the type of the table's key
    * @param keepsUnmatched whether a row without a match goes out with nulls, or is dropped
    */
   @SuppressWarnings("serial")
-  record Shape(Seq<Attribute> input, Expression key, Seq<Attribute> output, boolean keepsUnmatched)
+  record Shape(Seq<Attribute> input, Expression key, Seq<Attribute> match, boolean keepsUnmatched)
       implements Serializable {}
 
   private final Iterator<InternalRow> input;
-  private final ValueTable table;
   private final boolean keepsUnmatched;
   private final Runnable afterLastRow;
   private final UnsafeProjection toKey;
-  private final UnsafeProjection toOutput;
+  private final UnsafeRowJoiner joiner;
 
   // The batch. Row i lies in the page from starts[i] to starts[i + 1].
   private byte[] page = new byte[0];
   private final int[] starts = new int[Tasks.BATCH_ROWS + 1];
-  private final long[] keys = new long[Tasks.BATCH_ROWS];
-  private final boolean[] keyIsNull = new boolean[Tasks.BATCH_ROWS];
-  private final int[] entries = new int[Tasks.BATCH_ROWS];
+  private final ValueTable.Batch lookups;
   private final FileBlock[] files = new FileBlock[Tasks.BATCH_ROWS];
   private int length;
   private int next;
@@ -60,27 +58,28 @@ final class Probe implements Iterator<InternalRow> {
 
   private final UnsafeRow row;
   private final UnsafeRow match;
-  private final JoinedRow both;
 
   Probe(Iterator<InternalRow> input, Shape shape, ValueTable table, Runnable afterLastRow) {
     this.input = input;
-    this.table = table;
+    this.lookups = table.new Batch();
     this.keepsUnmatched = shape.keepsUnmatched();
     this.afterLastRow = afterLastRow;
     this.toKey = UnsafeProjection.create(seq(List.of(shape.key())), shape.input());
-    this.toOutput = UnsafeProjection.create(seq(list(shape.output())), shape.output());
+    this.joiner =
+        GenerateUnsafeRowJoiner.create(
+            DataTypeUtils.fromAttributes(shape.input()),
+            DataTypeUtils.fromAttributes(shape.match()));
     this.row = new UnsafeRow(shape.input().length());
-    int fields = shape.output().length() - shape.input().length();
+    int fields = shape.match().length();
     int bytes = UnsafeRow.calculateBitSetWidthInBytes(fields) + Long.BYTES * fields;
     this.match = UnsafeRow.createFromByteArray(bytes, fields);
-    this.both = new JoinedRow(row, match);
   }
 
   @Override
   public boolean hasNext() {
     do {
       for (; next < length; next++) {
-        if (keepsUnmatched || entryOf(next) != ValueTable.NO_MATCH) {
+        if (keepsUnmatched || lookups.hasMatch(next)) {
           return true;
         }
       }
@@ -96,35 +95,28 @@ final class Probe implements Iterator<InternalRow> {
     }
     show(files[next]);
     row.pointTo(page, Platform.BYTE_ARRAY_OFFSET + starts[next], starts[next + 1] - starts[next]);
-    table.read(keys[next], entryOf(next), match);
+    lookups.readMatch(next, match);
     next++;
-    return toOutput.apply(both);
-  }
-
-  private int entryOf(int at) {
-    return keyIsNull[at] ? ValueTable.NO_MATCH : entries[at];
+    return joiner.join(row, match);
   }
 
   /** Returns false if the input has no more rows. */
   private boolean takeBatch() {
     show(inputFile);
-    ValueType keyType = table.keyType();
     next = 0;
     for (length = 0;
-        length < keys.length && starts[length] < BATCH_BYTES && input.hasNext();
+        length < Tasks.BATCH_ROWS && starts[length] < BATCH_BYTES && input.hasNext();
         length++) {
       UnsafeRow taken = (UnsafeRow) input.next();
       copyToPage(taken);
-      UnsafeRow key = toKey.apply(taken);
-      keys[length] = keyType.read(key, 0);
-      keyIsNull[length] = key.isNullAt(0);
+      lookups.setKey(length, toKey.apply(taken));
       inputFile = inputFile.refreshed();
       files[length] = inputFile;
     }
     inputFile = inputFile.refreshed();
     shownFile = inputFile;
     if (length > 0) {
-      table.find(keys, length, entries);
+      lookups.find(length);
     }
     return length > 0;
   }

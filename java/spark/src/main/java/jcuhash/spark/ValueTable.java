@@ -28,7 +28,7 @@ import scala.collection.immutable.Seq;
  */
 final class ValueTable implements AutoCloseable {
   /** The entry number of a key that is absent, or whose row fails a filter. */
-  static final int NO_MATCH = -1;
+  private static final int NO_MATCH = -1;
 
   /** The columns of the table's rows, which of them to keep, and the filters that a match meets. */
   @SuppressWarnings("serial")
@@ -70,30 +70,49 @@ final class ValueTable implements AutoCloseable {
     }
   }
 
-  ValueType keyType() {
-    return key.type();
-  }
+  /** A batch of keys and what the table has for them. Each task needs its own. */
+  final class Batch {
+    private final long[] keys = new long[Tasks.BATCH_ROWS];
+    private final boolean[] keyIsNull = new boolean[Tasks.BATCH_ROWS];
+    private final int[] found = new int[Tasks.BATCH_ROWS];
+    private final long[][] foundBits = new long[values.length][Tasks.BATCH_ROWS];
 
-  /** Gives the entry number, or {@link #NO_MATCH}, of each of the first {@code length} keys. */
-  void find(long[] keys, int length, int[] found) {
-    entries.get(Column.of(keys).slice(0, length), NO_MATCH, Column.of(found).slice(0, length));
-  }
-
-  /** Sets {@code row} to the key and then its values, or to nulls for {@link #NO_MATCH}. */
-  void read(long keyBits, int entry, InternalRow row) {
-    if (entry == NO_MATCH) {
-      for (int place = 0; place <= values.length; place++) {
-        row.setNullAt(place);
-      }
-      return;
+    /** Takes the key from a row that has no other column. */
+    void setKey(int at, InternalRow keyRow) {
+      keys[at] = key.type().read(keyRow, 0);
+      keyIsNull[at] = keyRow.isNullAt(0);
     }
-    key.type().write(row, 0, keyBits);
-    for (int value = 0; value < values.length; value++) {
-      int at = entry * values.length + value;
-      if (nulls.get(at)) {
-        row.setNullAt(1 + value);
-      } else {
-        values[value].type().write(row, 1 + value, bits[at]);
+
+    /** Looks up the first {@code length} keys. */
+    void find(int length) {
+      entries.get(Column.of(keys).slice(0, length), NO_MATCH, Column.of(found).slice(0, length));
+      // In a loop this short the processor overlaps the cache misses, which row by row it cannot.
+      for (int value = 0; value < values.length && entryCount > 0; value++) {
+        for (int at = 0; at < length; at++) {
+          foundBits[value][at] = bits[Math.max(found[at], 0) * values.length + value];
+        }
+      }
+    }
+
+    boolean hasMatch(int at) {
+      return found[at] != NO_MATCH && !keyIsNull[at];
+    }
+
+    /** Sets {@code row} to the match's key and then its values, or to nulls if there is none. */
+    void readMatch(int at, InternalRow row) {
+      if (!hasMatch(at)) {
+        for (int place = 0; place <= values.length; place++) {
+          row.setNullAt(place);
+        }
+        return;
+      }
+      key.type().write(row, 0, keys[at]);
+      for (int value = 0; value < values.length; value++) {
+        if (nulls.get(found[at] * values.length + value)) {
+          row.setNullAt(1 + value);
+        } else {
+          values[value].type().write(row, 1 + value, foundBits[value][at]);
+        }
       }
     }
   }

@@ -31,6 +31,8 @@ class LazinessTest extends OnCluster {
         String plan = query.queryExecution().explainString(ExplainMode.fromString(mode));
         assertTrue(plan.contains("JCuHashLookup") && plan.contains("JCuHashIndex"), plan);
       }
+      assertTrue(query.queryExecution().optimizedPlan().toJSON().contains("UniqueKeys"));
+      assertTrue(query.queryExecution().sparkPlan().toJSON().contains("LookupExec"));
       assertEquals(0, jobsOf(group));
       assertEquals(10, result.count());
       assertNotEquals(0, jobsOf(group));
