@@ -20,12 +20,15 @@ enum class Fetch { ThroughL1, PastL1, WithNeighbour };
 #define UNROLL _Pragma("unroll")
 #define NO_UNROLL _Pragma("unroll 1")
 
+// The threads that a multiprocessor holds. nvcc refuses launch bounds that ask for more, and fewer do no harm, so only
+// the architectures that are known to hold 2048 get that many.
 #if __CUDA_ARCH__ == 750
 constexpr int RESIDENT_THREADS = 1024;
-#elif __CUDA_ARCH__ >= 1200
-constexpr int RESIDENT_THREADS = 1536;
-#else
+#elif __CUDA_ARCH__ == 700 || __CUDA_ARCH__ == 720 || __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || \
+    __CUDA_ARCH__ == 1000 || __CUDA_ARCH__ == 1030
 constexpr int RESIDENT_THREADS = 2048;
+#else
+constexpr int RESIDENT_THREADS = 1536;
 #endif
 
 // `blocks` is how many should share a multiprocessor, which sets the register budget.

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Builds the library that we ship, target/dist/release/libjcuhash.so: every GPU architecture, an old glibc, no RPATH.
+# Builds the library that we ship, target/dist/release/libjcuhash.so: every GPU generation, an old glibc, no RPATH.
 # It has a target folder of its own, so that it and the development build do not undo each other.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -17,7 +17,7 @@ linker=$(scripts/toolchain.sh release-linker)
 mkdir -p "$TARGET"
 "$linker" -dumpspecs | sed 's/%{!static:-rpath [^}]*}//' >"$TARGET/no-rpath.specs"
 
-JCUHASH_NVCC=$nvcc JCUHASH_CUDA_ARCHS=all cargo rustc --locked --release -p jcuhash-bridge --lib --target-dir "$TARGET" \
-  -- -C "linker=$linker" -C "link-arg=-specs=$TARGET/no-rpath.specs"
+JCUHASH_NVCC=$nvcc JCUHASH_CUDA_ARCHS=all-major cargo rustc --locked --release -p jcuhash-bridge --lib \
+  --target-dir "$TARGET" -- -C "linker=$linker" -C "link-arg=-specs=$TARGET/no-rpath.specs"
 
 scripts/check-release-library.sh "$TARGET/release/libjcuhash.so"
