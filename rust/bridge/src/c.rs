@@ -89,13 +89,13 @@ unsafe extern "C" fn insert(table: Handle, keys: *const c_void, values: *const c
 #[unsafe(export_name = "cudppHashRetrieve")]
 unsafe extern "C" fn retrieve(table: Handle, keys: *const c_void, out: *mut c_void, rows: u64) -> Status {
     // SAFETY: the header asks for arrays of `rows` elements.
-    status(|| Ok(unsafe { cudpp::table(table)?.inner.retrieve(keys as u64, out as u64, rows) }?))
+    status(|| Ok(unsafe { cudpp::table(table)?.inner()?.retrieve(keys as u64, out as u64, rows) }?))
 }
 
 #[unsafe(export_name = "cudppMultivalueHashGetValuesSize")]
 unsafe extern "C" fn values_size(table: Handle, size: *mut c_uint) -> Status {
     status(|| {
-        let len = cudpp::table(table)?.inner.values_len()?;
+        let len = cudpp::table(table)?.inner()?.values_len()?;
         // SAFETY: the header asks for a pointer to an unsigned int.
         unsafe { required("size", size)?.write(len) };
         Ok(())
@@ -105,7 +105,7 @@ unsafe extern "C" fn values_size(table: Handle, size: *mut c_uint) -> Status {
 #[unsafe(export_name = "cudppMultivalueHashGetAllValues")]
 unsafe extern "C" fn all_values(table: Handle, values: *mut *mut c_uint) -> Status {
     status(|| {
-        let address = cudpp::table(table)?.inner.all_values()?;
+        let address = cudpp::table(table)?.inner()?.all_values()?;
         // SAFETY: the header asks for a pointer to a pointer.
         unsafe { required("d_vals", values)?.write(address as *mut c_uint) };
         Ok(())

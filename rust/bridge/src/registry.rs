@@ -54,6 +54,14 @@ pub fn get<T: Registered>(handle: Handle) -> Result<Arc<T>, BadHandle> {
     find(&OBJECTS.read(), handle)
 }
 
+/// Every object of one kind.
+pub fn all<T: Registered>() -> Vec<(Handle, Arc<T>)> {
+    let objects = OBJECTS.read();
+    let of_kind =
+        |(key, entry): (DefaultKey, &Entry)| Some((key.data().as_ffi(), Arc::clone(&entry.object).downcast().ok()?));
+    objects.iter().filter_map(of_kind).collect()
+}
+
 /// Ends a handle. The object is returned so that it is dropped outside the lock: freeing may wait for the GPU.
 pub fn remove<T: Registered>(handle: Handle) -> Result<Arc<T>, BadHandle> {
     let mut objects = OBJECTS.write();

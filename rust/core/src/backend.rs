@@ -2,7 +2,7 @@
 
 use crate::batch::{Batch, Written};
 use crate::layout::Shape;
-use crate::memory::{Array, Buffer, Lifetime, Pairs, Span};
+use crate::memory::{Array, Buffer, Lifetime, Pairs, Reach, Span};
 use crate::run_code::RunCode;
 use crate::store::{Stash, Store};
 use crate::tuning::Tuning;
@@ -58,7 +58,7 @@ pub trait Memory: Send + Sync {
     fn bytes_in_use(&self) -> u64;
 
     /// Checks, as far as the device can tell, that it can reach all of a caller's memory. `name` is for the error.
-    fn check_range(&self, span: Span, name: &str) -> Result<()>;
+    fn check_range(&self, span: Span, name: &str) -> Result<Reach>;
 
     /// Sets every element to the low bits of `bits`.
     fn fill(&self, span: Span, bits: u64) -> Result<()>;

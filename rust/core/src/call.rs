@@ -6,6 +6,7 @@
 use parking_lot::Mutex;
 
 use crate::backend::Backend;
+use crate::column::ColumnMemory;
 use crate::cpu::Team;
 use crate::cuda::Uses;
 use crate::error::require;
@@ -55,6 +56,7 @@ impl Call {
             }
         }
         if let Some(out) = out {
+            ColumnMemory::check_writable(out)?;
             require!(!inputs.iter().any(|input| overlap(*input, out)), "the output overlaps an input");
         }
         let device = Device { tuning: home.tuning, ..device.unwrap_or(home).clone() };
@@ -199,6 +201,7 @@ impl Call {
     /// Copies between any two places, and waits.
     pub fn copy(to: View, from: View) -> Result<()> {
         require!(!overlap(to, from), "the output overlaps the source");
+        ColumnMemory::check_writable(to)?;
         let device = |view: View| match view.place {
             Place::Gpu(column) => column.uses.wait().map(|()| Some(column.device.clone())),
             _ => Ok(None),

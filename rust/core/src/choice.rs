@@ -2,19 +2,22 @@
 
 use std::str::FromStr;
 
+use crate::cuda::parse_uuid;
 use crate::{Error, Result};
 
 /// Which device to work on; see [`Device::choose`](crate::Device::choose).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum DeviceChoice {
-    /// The calling thread's current GPU, else GPU 0, and the CPU only where no GPU works.
+    /// The calling thread's current GPU, else the first that works, and the CPU only where no GPU works.
     #[default]
     Auto,
     /// The CPU.
     Cpu,
-    /// The GPU of this number, else the calling thread's current one or GPU 0. Never the CPU.
+    /// The GPU of this number, else the calling thread's current one or the first that works. Never the CPU.
     Cuda(Option<u32>),
+    /// The GPU or MIG instance with this UUID, as `nvidia-smi -L` shows it.
+    CudaUuid(u128),
 }
 
 impl DeviceChoice {
@@ -34,10 +37,14 @@ impl FromStr for DeviceChoice {
             "cuda" => Ok(DeviceChoice::Cuda(None)),
             other => other
                 .strip_prefix("cuda:")
-                .and_then(|number| number.parse().ok())
-                .map(|ordinal| DeviceChoice::Cuda(Some(ordinal)))
+                .and_then(|gpu| match gpu.parse() {
+                    Ok(ordinal) => Some(DeviceChoice::Cuda(Some(ordinal))),
+                    Err(_) => parse_uuid(gpu).map(DeviceChoice::CudaUuid),
+                })
                 .ok_or_else(|| {
-                    Error::InvalidArgument(format!("unknown device \"{text}\": use auto, cpu, cuda or cuda:N"))
+                    Error::InvalidArgument(format!(
+                        "unknown device \"{text}\": use auto, cpu, cuda, cuda:N or cuda:GPU-<uuid>"
+                    ))
                 }),
         }
     }
@@ -45,7 +52,7 @@ impl FromStr for DeviceChoice {
 
 #[cfg(test)]
 mod tests {
-    use super::DeviceChoice::{self, Auto, Cpu, Cuda};
+    use super::DeviceChoice::{self, Auto, Cpu, Cuda, CudaUuid};
 
     #[test]
     fn takes_any_letter_case_and_lists_the_valid_values_otherwise() {
@@ -56,7 +63,18 @@ mod tests {
         }
         for text in ["gpu", "cuda:", "cuda:-1", "cuda:x", "cpu:0"] {
             let message = text.parse::<DeviceChoice>().unwrap_err().to_string();
-            assert!(message.contains(text) && message.contains("auto, cpu, cuda or cuda:N"), "{message}");
+            assert!(message.contains(text) && message.contains("auto, cpu, cuda, cuda:N"), "{message}");
+        }
+    }
+
+    #[test]
+    fn takes_only_a_whole_uuid() {
+        let uuid = "00112233-4455-6677-8899-aabbccddEEFF";
+        for kind in ["GPU", "mig"] {
+            assert_eq!(format!("cuda:{kind}-{uuid}").parse(), Ok(CudaUuid(0x00112233_4455_6677_8899_aabbccddeeff)));
+        }
+        for gpu in [uuid, "GPU-", "GPU-00112233", &format!("GPU-{uuid}0"), &format!("GPU-+{}", &uuid[1..])] {
+            assert!(format!("cuda:{gpu}").parse::<DeviceChoice>().is_err(), "{gpu}");
         }
     }
 }

@@ -23,6 +23,17 @@ pub(crate) struct ColumnMemory {
     /// Dropped before the buffer, which it may have to wait for.
     pub uses: Uses,
     _buffer: Option<Buffer>,
+    /// Only wrapped memory may not be.
+    writable: bool,
+}
+
+impl ColumnMemory {
+    /// Refuses an output that lies in a column which the GPU may only read.
+    pub fn check_writable(out: View) -> Result<()> {
+        let read_only = matches!(out.place, Place::Gpu(column) if !column.writable);
+        require!(!read_only, "the output is wrapped memory that the GPU may only read");
+        Ok(())
+    }
 }
 
 impl<T> Column<T> {
@@ -32,7 +43,7 @@ impl<T> Column<T> {
     }
 
     fn over(device: &Device, span: Span, buffer: Option<Buffer>, data_type: DataType) -> Column<T> {
-        let memory = ColumnMemory { device: device.clone(), uses: device.uses(), _buffer: buffer };
+        let memory = ColumnMemory { device: device.clone(), uses: device.uses(), _buffer: buffer, writable: true };
         Column { memory, span, data_type, element: PhantomData }
     }
 
@@ -131,10 +142,13 @@ impl Column<Dynamic> {
     pub unsafe fn wrap_as(device: &Device, data_type: DataType, address: u64, len: u64) -> Result<Column<Dynamic>> {
         require!(device.is_gpu(), "only a GPU's memory can be wrapped, and this is the CPU");
         let span = Span::checked(address, len, data_type.width(), "the wrapped memory")?;
-        if len > 0 {
-            device.backend()?.check_range(span, "the wrapped memory")?;
+        if len == 0 {
+            return Ok(Column::over(device, span, None, data_type));
         }
-        Ok(Column::over(device, span, None, data_type))
+        let reach = device.backend()?.check_range(span, "the wrapped memory")?;
+        let mut column = Column::over(device, Span { address: reach.address, ..span }, None, data_type);
+        column.memory.writable = reach.writable;
+        Ok(column)
     }
 }
 

@@ -74,8 +74,9 @@ impl HashTable {
             self.kind != Kind::Multivalue || rows <= MAX_COUNT,
             "{rows} rows are too many: a multivalue table holds at most {MAX_COUNT} pairs"
         );
-        let keys = words(backend, keys, rows, 1, "d_keys")?;
-        let values = words(backend, values, if self.kind == Kind::Compacting { 0 } else { rows }, 1, "d_vals")?;
+        let keys = words(backend, keys, rows, 1, "d_keys", Use::Read)?;
+        let value_rows = if self.kind == Kind::Compacting { 0 } else { rows };
+        let values = words(backend, values, value_rows, 1, "d_vals", Use::Read)?;
         match &mut *self.contents.write() {
             Contents::Basic(table) => {
                 let batch = Batch { keys, values: Values::Column(values), rule: Rule::Last, repeats: Repeats::Allowed };
@@ -122,8 +123,9 @@ impl HashTable {
     /// until the work is done.
     pub unsafe fn retrieve(&self, keys: u64, out: u64, rows: u64) -> Result<()> {
         let backend = &*self.device.backend()?;
-        let keys = words(backend, keys, rows, 1, "d_keys")?;
-        let out = words(backend, out, rows, if self.kind == Kind::Multivalue { 2 } else { 1 }, "d_vals")?;
+        let keys = words(backend, keys, rows, 1, "d_keys", Use::Read)?;
+        let answer_words = if self.kind == Kind::Multivalue { 2 } else { 1 };
+        let out = words(backend, out, rows, answer_words, "d_vals", Use::Write)?;
         require!(keys == out || !keys.overlaps(out), "d_vals overlaps d_keys");
         match &*self.contents.read() {
             Contents::Basic(table) | Contents::Compacting(table) => {
@@ -141,6 +143,8 @@ impl HashTable {
     /// The address of a multivalue table's values, or 0 if it has none. It holds until the next insert. The keys'
     /// runs are in ascending unsigned order of the keys, and each is in the order given.
     pub fn all_values(&self) -> Result<u64> {
+        // Fails once the table's context, and with it that memory, is gone.
+        self.device.backend()?;
         self.values().map(|values| if values.len == 0 { 0 } else { values.address })
     }
 
@@ -160,11 +164,19 @@ fn replace(table: &mut Table, backend: &dyn Backend, batch: Batch) -> Result<()>
     table.write(backend, batch)
 }
 
-/// Checks a caller's array of `per_row` words for each of `rows`.
-fn words(backend: &dyn Backend, address: u64, rows: u64, per_row: u64, name: &str) -> Result<Span> {
+#[derive(PartialEq)]
+enum Use {
+    Read,
+    Write,
+}
+
+/// Checks a caller's array of `per_row` words for each of `rows`, and gives it at the device's address for it.
+fn words(backend: &dyn Backend, address: u64, rows: u64, per_row: u64, name: &str, usage: Use) -> Result<Span> {
     let span = Span::checked(address, rows.saturating_mul(per_row), 4, name)?;
-    if rows > 0 {
-        backend.check_range(span, name)?;
+    if rows == 0 {
+        return Ok(span);
     }
-    Ok(span)
+    let reach = backend.check_range(span, name)?;
+    require!(reach.writable || usage == Use::Read, "{name} is memory that the GPU may only read");
+    Ok(Span { address: reach.address, ..span })
 }

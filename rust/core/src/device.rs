@@ -9,7 +9,7 @@ use crate::cpu::{self, Cpu};
 use crate::cuda::{self, Gpu, Lease, Queue, Stream, Uses};
 use crate::error::require;
 use crate::tuning::Tuning;
-use crate::{DeviceChoice, Result};
+use crate::{DeviceChoice, Error, Result};
 
 /// Where tables live and work runs. Clones are cheap. Devices are equal whatever their streams or threads.
 #[derive(Clone)]
@@ -40,9 +40,11 @@ impl Device {
     pub fn choose(choice: DeviceChoice) -> Result<Device> {
         match choice {
             DeviceChoice::Cpu => Ok(Device::cpu()),
-            DeviceChoice::Cuda(ordinal) => cuda::open(ordinal).map(Device::on_gpu),
-            DeviceChoice::Auto => Ok(cuda::open(None).map(Device::on_gpu).unwrap_or_else(|cause| {
-                let level = if cuda::has_gpu() { log::Level::Warn } else { log::Level::Info };
+            DeviceChoice::Cuda(None) => cuda::open_any().map(Device::on_gpu),
+            DeviceChoice::Cuda(Some(ordinal)) => Device::cuda(ordinal),
+            DeviceChoice::CudaUuid(uuid) => Device::cuda(cuda::ordinal_of_uuid(uuid)?),
+            DeviceChoice::Auto => Ok(cuda::open_any().map(Device::on_gpu).unwrap_or_else(|cause| {
+                let level = if cuda::gpu_expected() { log::Level::Warn } else { log::Level::Info };
                 log::log!(level, "working on the CPU: {cause}");
                 Device::cpu()
             })),
@@ -60,12 +62,12 @@ impl Device {
         Ok(Device { processor: Processor::Cpu { threads: Some(threads) }, ..Device::cpu() })
     }
 
-    /// The same GPU, working on the caller's `CUstream`.
+    /// The same GPU, working on the caller's `CUstream`. Calls are refused while that is being captured into a graph.
     ///
     /// # Safety
     /// The stream is of this device's context, and outlives all calls on the tables and columns of the result.
     pub unsafe fn with_stream(&self, stream: u64) -> Result<Device> {
-        let gpu = self.gpu().ok_or_else(|| crate::Error::InvalidArgument("the CPU has no CUDA streams".into()))?;
+        let gpu = self.gpu().ok_or_else(|| Error::InvalidArgument("the CPU has no CUDA streams".into()))?;
         Ok(Device { processor: Processor::Gpu { gpu: gpu.clone(), stream: gpu.borrow_stream(stream)? }, ..*self })
     }
 
@@ -76,7 +78,26 @@ impl Device {
 
     /// The GPU of this number.
     pub fn cuda(ordinal: u32) -> Result<Device> {
-        Device::choose(DeviceChoice::Cuda(Some(ordinal)))
+        cuda::open(ordinal).map(Device::on_gpu)
+    }
+
+    /// The GPU that `nvidia-smi` calls `name`: an index, which need not be CUDA's number, or a UUID.
+    #[doc(hidden)]
+    pub fn named_by_nvidia_smi(name: &str) -> Result<Device> {
+        Device::cuda(match (name.trim().parse(), cuda::parse_uuid(name.trim())) {
+            (Ok(index), _) => cuda::ordinal_of_index(index),
+            (_, Some(uuid)) => cuda::ordinal_of_uuid(uuid),
+            _ => Err(Error::InvalidArgument(format!(
+                "\"{name}\" is neither an index of nvidia-smi nor a UUID that starts with GPU- or MIG-"
+            ))),
+        }?)
+    }
+
+    /// This device, or if it works in a primary context that has since been reset, the same GPU in its new one.
+    #[doc(hidden)]
+    pub fn after_reset(&self) -> Result<Device> {
+        let successor = self.gpu().map_or(Ok(None), |gpu| cuda::after_reset(gpu))?;
+        Ok(successor.map_or_else(|| self.clone(), Device::on_gpu))
     }
 
     /// How many GPUs there are, at least one; or why CUDA cannot be used.
@@ -101,12 +122,12 @@ impl Device {
 
     /// The bytes that this library's live tables and columns hold on the device.
     pub fn bytes_in_use(&self) -> u64 {
-        self.backend().map_or(0, |backend| backend.bytes_in_use())
+        self.unchecked_backend().bytes_in_use()
     }
 
     /// The device's free and total bytes.
     pub fn memory_info(&self) -> Result<MemoryInfo> {
-        self.backend()?.memory_info()
+        self.unchecked_backend().memory_info()
     }
 
     pub(crate) fn on_gpu(gpu: Arc<Gpu>) -> Device {
@@ -139,12 +160,20 @@ impl Device {
         Uses::new(self.gpu().cloned())
     }
 
-    /// The back end for one call.
+    /// The back end for one call, unless its CUDA context is gone or its stream is being captured.
     pub(crate) fn backend(&self) -> Result<Box<dyn Backend>> {
-        Ok(match &self.processor {
+        if let Processor::Gpu { gpu, stream } = &self.processor {
+            gpu.check_ready(*stream)?;
+        }
+        Ok(self.unchecked_backend())
+    }
+
+    /// For questions that put no work on the stream.
+    fn unchecked_backend(&self) -> Box<dyn Backend> {
+        match &self.processor {
             Processor::Cpu { threads } => Box::new(Cpu::new(*threads, self.tuning)),
             Processor::Gpu { gpu, stream } => Box::new(Queue::new(gpu.clone(), *stream, self.tuning)),
-        })
+        }
     }
 
     /// Has a GPU keep its scratch memory between calls.

@@ -1,12 +1,12 @@
-//! What this project's other crates build on: a device's memory, its passes over columns, and kernels of their own.
-//! It is no part of the API, and changes with any release.
+//! What this project's other crates build on: a device's memory, its passes over columns, kernels of their own, and the
+//! CUDA driver. It is no part of the API, and changes with any release.
 
 use crate::backend::Backend;
 pub use crate::backend::Selection;
 use crate::call::Call;
 pub use crate::cpu::{Team, elements, elements_mut, reserve};
 use crate::cuda::Queue;
-pub use crate::cuda::{Fatbin, Grid};
+pub use crate::cuda::{Context, Fatbin, Grid, Primary, api, pointer};
 pub use crate::memory::{Array, Lifetime, Span};
 use crate::{Column, Device, Element, Input, Output, Result};
 

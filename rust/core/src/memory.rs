@@ -58,6 +58,14 @@ impl Span {
     }
 }
 
+/// How a device reaches a caller's memory.
+#[derive(Clone, Copy, Debug)]
+pub struct Reach {
+    /// Of the first byte. Pinned host memory may have another address on the device than on the host.
+    pub address: u64,
+    pub writable: bool,
+}
+
 /// How long an allocation is meant to live.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Lifetime {

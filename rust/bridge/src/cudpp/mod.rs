@@ -6,7 +6,7 @@ use std::{ptr, sync::Arc};
 
 use jcuhash::cudpp::{HashTable, Kind};
 use jcuhash::{Device, DeviceChoice};
-use parking_lot::Mutex;
+use parking_lot::{Mutex, RwLock};
 
 use crate::registry::{self, Handle, Registered};
 use crate::runtime::memory::Loan;
@@ -22,7 +22,8 @@ impl Registered for Library {
 }
 
 pub struct Table {
-    pub inner: HashTable,
+    /// `None` after `cudaDeviceReset`. A call that is under way keeps the table until it ends.
+    inner: RwLock<Option<Arc<HashTable>>>,
     library: Handle,
     /// Java's copy of a multivalue table's values, on the CPU. An insert holds the lock, so that the table's own
     /// array stays in place while it is copied.
@@ -53,7 +54,9 @@ pub fn create_table(library: Handle, table_type: i32, input_size: i64, space_usa
     };
     let input_size =
         u32::try_from(input_size).map_err(|_| Error::illegal(format!("kInputSize is negative: {input_size}")))?;
-    let inner = HashTable::new(&owner.0, kind, input_size, space_usage)?;
+    // As in CUDPP, a library handle outlives the real CUDA runtime's `cudaDeviceReset`.
+    let table = HashTable::new(&owner.0.after_reset()?, kind, input_size, space_usage)?;
+    let inner = RwLock::new(Some(Arc::new(table)));
     Ok(registry::insert(Table { inner, library, lent_values: Mutex::default() }))
 }
 
@@ -70,13 +73,29 @@ pub fn table(handle: Handle) -> Result<Arc<Table>> {
     Ok(registry::get(handle)?)
 }
 
+/// Frees the tables of a GPU, or of the CPU for `None`. Their handles give errors from now on, until destroyed.
+pub fn reset_tables(gpu: Option<u32>) {
+    for (_, table) in registry::all::<Table>() {
+        if table.inner().is_ok_and(|inner| inner.device().ordinal() == gpu) {
+            let mut lent_values = table.lent_values.lock();
+            let freed = (table.inner.write().take(), lent_values.take());
+            drop(freed);
+        }
+    }
+}
+
 impl Table {
+    pub fn inner(&self) -> Result<Arc<HashTable>> {
+        let reset = || Error { status: Status::Unknown, cause: "cudaDeviceReset has freed this table".into() };
+        self.inner.read().clone().ok_or_else(reset)
+    }
+
     /// # Safety
     /// As for [`HashTable::insert`].
     pub unsafe fn insert(&self, keys: u64, values: u64, rows: u64) -> Result<()> {
         let mut lent_values = self.lent_values.lock();
         // SAFETY: the caller's promise.
-        let outcome = unsafe { self.inner.insert(keys, values, rows) };
+        let outcome = unsafe { self.inner()?.insert(keys, values, rows) };
         if !matches!(outcome, Err(jcuhash::Error::InvalidArgument(_))) {
             *lent_values = None;
         }
@@ -86,14 +105,15 @@ impl Table {
     /// The address of the array of all values, for Java. On the CPU it is a tracked copy, because Java may go on
     /// using the address after the next insert, and must then get an error and not a crash.
     pub fn tracked_values(&self) -> Result<u64> {
-        if self.inner.device().is_gpu() {
-            return Ok(self.inner.all_values()?);
-        }
         let mut lent_values = self.lent_values.lock();
+        let inner = self.inner()?;
+        if inner.device().is_gpu() {
+            return Ok(inner.all_values()?);
+        }
         if let Some(loan) = &*lent_values {
             return Ok(loan.address());
         }
-        let (values, bytes) = (self.inner.all_values()?, u64::from(self.inner.values_len()?) * WORD_BYTES);
+        let (values, bytes) = (inner.all_values()?, u64::from(inner.values_len()?) * WORD_BYTES);
         if bytes == 0 {
             return Ok(0);
         }

@@ -9,7 +9,7 @@ use jni::sys::{jbyte, jchar, jdouble, jfloat, jint, jlong, jshort, jsize};
 use super::pointer::buffer_address;
 use super::policy::Result;
 use crate::runtime::memory::Pointer;
-use crate::runtime::transfer::{Place, Span};
+use crate::runtime::transfer::{Place, Span, Use};
 use crate::runtime::{Error, Runtime};
 
 /// Small enough to stay in the CPU's cache, and large enough that a driver call costs little beside it.
@@ -36,8 +36,8 @@ fn copy(
     bytes: jlong,
 ) -> Result<()> {
     let bytes = bytes as usize;
-    let target = Side::new(env, "dst", target_memory, Pointer::new(target, target_offset), bytes)?;
-    let source = Side::new(env, "src", source_memory, Pointer::new(source, source_offset), bytes)?;
+    let target = Side::new(env, "dst", target_memory, Pointer::new(target, target_offset), bytes, Use::Write)?;
+    let source = Side::new(env, "src", source_memory, Pointer::new(source, source_offset), bytes, Use::Read)?;
     if let (Side::Native { start: target, .. }, Side::Native { start: source, .. }) = (&target, &source) {
         // SAFETY: each side holds `bytes` bytes.
         return Ok(unsafe { Runtime::get().copy(*target, *source, bytes) }?);
@@ -77,9 +77,9 @@ enum Side<'local> {
 }
 
 impl<'local> Side<'local> {
-    fn new(env: &Env, name: &str, memory: JObject<'local>, pointer: Pointer, bytes: usize) -> Result<Self> {
+    fn new(env: &Env, name: &str, memory: JObject<'local>, pointer: Pointer, bytes: usize, usage: Use) -> Result<Self> {
         if memory.is_null() {
-            let span = Runtime::get().span(name, pointer, bytes as u64)?;
+            let span = Runtime::get().span(name, pointer, bytes as u64, usage)?;
             return Ok(Self::Native { start: span.start, _span: Some(span) });
         }
         let offset = pointer.offset as usize;

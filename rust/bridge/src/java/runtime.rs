@@ -8,6 +8,7 @@ use jni::sys::{jboolean, jbyte, jfloat, jint, jlong};
 
 use super::device;
 use super::policy::Result;
+use crate::cudpp;
 use crate::registry::{self, Handle};
 use crate::runtime::event::Event;
 use crate::runtime::memory::{Origin, Pointer};
@@ -22,6 +23,7 @@ natives! { "jcuhash.internal.RuntimeNatives":
     fn device_property(device: jint, name: JString) -> jlong;
     fn memory_info() -> [jlong];
     fn synchronize();
+    fn reset();
     fn allocate(bytes: jlong) -> jlong;
     fn allocate_pinned(bytes: jlong, address_and_pages: [jlong]) -> JByteBuffer;
     fn release_pages(pages: jlong);
@@ -43,7 +45,7 @@ fn device_count(_: &mut Env, _: JClass) -> Result<jint> {
 }
 
 fn current_device(_: &mut Env, _: JClass) -> Result<jint> {
-    Ok(Runtime::get().current_device()?)
+    Ok(Runtime::get().current_device())
 }
 
 fn set_device(_: &mut Env, _: JClass, device: jint) -> Result<()> {
@@ -67,6 +69,12 @@ fn memory_info<'local>(env: &mut Env<'local>, _: JClass) -> Result<JLongArray<'l
 
 fn synchronize(_: &mut Env, _: JClass) -> Result<()> {
     Ok(Runtime::get().synchronize()?)
+}
+
+fn reset(_: &mut Env, _: JClass) -> Result<()> {
+    cudpp::reset_tables(Runtime::get().current_gpu().map(|gpu| gpu as u32));
+    Runtime::get().reset();
+    Ok(())
 }
 
 fn allocate(_: &mut Env, _: JClass, bytes: jlong) -> Result<jlong> {

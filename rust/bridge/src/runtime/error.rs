@@ -1,6 +1,6 @@
 //! The CUDA runtime's status codes, and which failure gets which.
 
-use cudarc::driver::DriverError;
+use jcuhash::extension::api::Failure;
 
 use crate::registry::BadHandle;
 
@@ -34,11 +34,10 @@ impl From<BadHandle> for Error {
     }
 }
 
-impl From<DriverError> for Error {
+impl From<Failure> for Error {
     /// The driver and the runtime give a failure the same number.
-    fn from(error: DriverError) -> Self {
-        let cause = error.error_string().map_or("the driver failed".into(), |words| words.to_string_lossy());
-        Self::new(error.0 as i32, cause)
+    fn from(failure: Failure) -> Self {
+        Self::new(failure.0, failure.to_string())
     }
 }
 

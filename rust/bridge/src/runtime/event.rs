@@ -1,13 +1,14 @@
 //! Events on the legacy default stream. The CPU has done its work when a call returns, so there an event is a time.
 
+use std::ptr::null_mut;
 use std::time::Instant;
 
-use cudarc::driver::{result, sys};
+use jcuhash::extension::api::{self, CUevent, CUevent_flags};
 use parking_lot::Mutex;
 
-use super::context::Context;
+use super::context::{self, Context};
 use super::{Error, Result, Runtime, error};
-use crate::registry::Registered;
+use crate::registry::{self, Registered};
 
 pub struct Event {
     gpu: Option<GpuEvent>,
@@ -19,7 +20,7 @@ impl Registered for Event {
 }
 
 struct GpuEvent {
-    raw: sys::CUevent,
+    raw: CUevent,
     context: Context,
 }
 
@@ -28,10 +29,29 @@ unsafe impl Send for GpuEvent {}
 // SAFETY: as above.
 unsafe impl Sync for GpuEvent {}
 
+impl GpuEvent {
+    /// Another library may have reset the context, and the driver does not check an event's handle.
+    fn check_alive(&self) -> Result<()> {
+        let gone =
+            || Error::new(error::INVALID_RESOURCE_HANDLE, "the event's CUDA context has been destroyed or reset");
+        self.context.exists().then_some(()).ok_or_else(gone)
+    }
+}
+
 impl Drop for GpuEvent {
     fn drop(&mut self) {
         // SAFETY: this is the event's only owner.
-        self.context.release(|| Ok(unsafe { result::event::destroy(self.raw) }?));
+        context::release(self.context, || Ok(unsafe { api::cuEventDestroy_v2(self.raw) }?));
+    }
+}
+
+/// Destroys the events of a GPU, or of the CPU for `None`.
+pub(super) fn destroy_all(gpu: Option<i32>) {
+    for (handle, event) in registry::all::<Event>() {
+        if event.gpu.as_ref().map(|event| event.context.device) == gpu {
+            // Another thread may have been first.
+            let _ = registry::remove::<Event>(handle);
+        }
     }
 }
 
@@ -39,7 +59,10 @@ impl Runtime {
     pub fn create_event(&self) -> Result<Event> {
         let gpu = match self.context()? {
             Some(context) => {
-                Some(GpuEvent { raw: result::event::create(sys::CUevent_flags::CU_EVENT_DEFAULT)?, context })
+                let mut raw = null_mut();
+                // SAFETY: `raw` is writable.
+                unsafe { api::cuEventCreate(&mut raw, CUevent_flags::CU_EVENT_DEFAULT as u32) }?;
+                Some(GpuEvent { raw, context })
             }
             None => None,
         };
@@ -49,8 +72,9 @@ impl Runtime {
     pub fn record(&self, event: &Event) -> Result<()> {
         if let Some(gpu) = &event.gpu {
             self.context()?;
+            gpu.check_alive()?;
             // SAFETY: the event is alive, and the null stream is the legacy default stream.
-            unsafe { result::event::record(gpu.raw, result::stream::null()) }?;
+            unsafe { api::cuEventRecord(gpu.raw, null_mut()) }?;
         }
         *event.recorded_at.lock() = Some(Instant::now());
         Ok(())
@@ -59,8 +83,9 @@ impl Runtime {
     pub fn await_event(&self, event: &Event) -> Result<()> {
         if let Some(gpu) = &event.gpu {
             self.context()?;
+            gpu.check_alive()?;
             // SAFETY: the event is alive.
-            unsafe { result::event::synchronize(gpu.raw) }?;
+            unsafe { api::cuEventSynchronize(gpu.raw) }?;
         }
         Ok(())
     }
@@ -73,8 +98,11 @@ impl Runtime {
         let (from, to) = (recorded_at("start", start)?, recorded_at("end", end)?);
         if let (Some(start), Some(end)) = (&start.gpu, &end.gpu) {
             self.context()?;
-            // SAFETY: both events are alive.
-            return Ok(unsafe { result::event::elapsed(start.raw, end.raw) }?);
+            start.check_alive().and(end.check_alive())?;
+            let mut millis = 0.0;
+            // SAFETY: both events are alive, and `millis` is writable.
+            unsafe { api::cuEventElapsedTime(&mut millis, start.raw, end.raw) }?;
+            return Ok(millis);
         }
         // One of the two durations is zero. As in CUDA, events in reverse order give a negative time.
         Ok((to.saturating_duration_since(from).as_secs_f32() - from.saturating_duration_since(to).as_secs_f32()) * 1e3)

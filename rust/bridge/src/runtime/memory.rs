@@ -25,7 +25,7 @@ impl Pointer {
     }
 
     /// Checks that `bytes` bytes at this pointer lie within `len` bytes at `start`.
-    pub(super) fn check_within(self, name: &str, bytes: u64, start: u64, len: u64) -> Result<()> {
+    fn check_within(self, name: &str, bytes: u64, start: u64, len: u64) -> Result<()> {
         let offset = i128::from(self.base) + i128::from(self.offset) - i128::from(start);
         if offset >= 0 && offset + i128::from(bytes) <= i128::from(len) {
             return Ok(());
@@ -83,6 +83,13 @@ fn track(storage: Storage, len: u64, origin: Origin) -> u64 {
 
 fn untrack(address: u64, origin: Origin) -> Option<Arc<Allocation>> {
     ALLOCATIONS.write().get_mut(&address)?.live.take_if(|allocation| allocation.origin == origin)
+}
+
+/// Frees all that `cudaMalloc` and `cudaMallocHost` gave out on a GPU, or on the CPU for `None`.
+pub(super) fn free_all(gpu: Option<i32>) {
+    let doomed = |held: &mut Arc<Allocation>| held.origin != Origin::Table && held.storage.gpu() == gpu;
+    let freed: Vec<_> = ALLOCATIONS.write().values_mut().filter_map(|entry| entry.live.take_if(doomed)).collect();
+    drop(freed);
 }
 
 /// Checks `bytes` bytes at `pointer`, and returns their allocation for the caller to hold while it uses them.

@@ -8,7 +8,7 @@ mod properties;
 mod storage;
 pub mod transfer;
 
-use cudarc::driver::result;
+use jcuhash::extension::api;
 use jcuhash::{Device, DeviceChoice, MemoryInfo};
 use once_cell::sync::OnceCell;
 
@@ -40,12 +40,29 @@ impl Runtime {
         RUNTIME.get().expect("Java starts the runtime before it uses it")
     }
 
+    /// Whether a program has begun to use the runtime, and that gives out the CPU's memory.
+    pub fn started_on_cpu() -> bool {
+        RUNTIME.get().is_some_and(|runtime| runtime.gpus.is_none())
+    }
+
     pub fn device_count(&self) -> i32 {
         self.gpus.as_ref().map_or(1, Gpus::count)
     }
 
-    pub fn current_device(&self) -> Result<i32> {
-        self.gpus.as_ref().map_or(Ok(0), Gpus::current)
+    pub fn current_device(&self) -> i32 {
+        self.current_gpu().unwrap_or(0)
+    }
+
+    /// The calling thread's GPU, or `None` on the CPU.
+    pub fn current_gpu(&self) -> Option<i32> {
+        self.gpus.as_ref().map(Gpus::current)
+    }
+
+    /// Frees the memory and the events of the calling thread's device. Its context stays: other threads and libraries
+    /// may be working in it, and the driver would unmap their pinned memory under them.
+    pub fn reset(&self) {
+        event::destroy_all(self.current_gpu());
+        memory::free_all(self.current_gpu());
     }
 
     pub fn set_device(&self, ordinal: i32) -> Result<()> {
@@ -62,13 +79,15 @@ impl Runtime {
             let MemoryInfo { free, total, .. } = Device::cpu().memory_info()?;
             return Ok((free, total));
         }
-        let (free, total) = result::mem_get_info()?;
+        let (mut free, mut total) = (0, 0);
+        // SAFETY: both are writable.
+        unsafe { api::cuMemGetInfo_v2(&mut free, &mut total) }?;
         Ok((free as u64, total as u64))
     }
 
     pub fn synchronize(&self) -> Result<()> {
         if self.context()?.is_some() {
-            result::ctx::synchronize()?;
+            context::synchronize()?;
         }
         Ok(())
     }

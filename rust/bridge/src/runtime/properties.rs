@@ -1,16 +1,22 @@
 //! The fields of `cudaDeviceProp`.
 
+use std::ffi::CStr;
 use std::thread;
 
-use cudarc::driver::{result, sys};
 use jcuhash::Device;
+use jcuhash::extension::api::{self, CUdevice_attribute};
 
 use super::{Error, Result, Runtime};
 
 impl Runtime {
     pub fn device_name(&self, ordinal: i32) -> Result<String> {
         match self.gpu(ordinal)? {
-            Some(gpu) => Ok(result::device::get_name(gpu)?),
+            Some(gpu) => {
+                let mut name = [0u8; 256];
+                // SAFETY: `name` is longer than the driver is told.
+                unsafe { api::cuDeviceGetName(name.as_mut_ptr().cast(), 255, gpu) }?;
+                Ok(CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy().into())
+            }
             None => Ok(Device::cpu().name().to_owned()),
         }
     }
@@ -18,30 +24,31 @@ impl Runtime {
     pub fn device_property(&self, ordinal: i32, field: &str) -> Result<i64> {
         let gpu = self.gpu(ordinal)?;
         if field == "totalGlobalMem" {
-            return Ok(match gpu {
-                // SAFETY: the driver gave out this device.
-                Some(gpu) => (unsafe { result::device::total_mem(gpu) }?) as i64,
-                None => Device::cpu().memory_info()?.total as i64,
-            });
+            let Some(gpu) = gpu else { return Ok(Device::cpu().memory_info()?.total as i64) };
+            let mut bytes = 0;
+            // SAFETY: `bytes` is writable.
+            unsafe { api::cuDeviceTotalMem_v2(&mut bytes, gpu) }?;
+            return Ok(bytes as i64);
         }
         let (attribute, on_cpu) =
             source(field).ok_or_else(|| Error::invalid(format!("no property is named {field}")))?;
-        match gpu {
-            // SAFETY: the driver gave out this device.
-            Some(gpu) => Ok(unsafe { result::device::get_attribute(gpu, attribute) }?.into()),
-            None => Ok(on_cpu),
-        }
+        let Some(gpu) = gpu else { return Ok(on_cpu) };
+        let mut value = 0;
+        // SAFETY: `value` is writable.
+        unsafe { api::cuDeviceGetAttribute(&mut value, attribute, gpu) }?;
+        Ok(value.into())
     }
 
-    fn gpu(&self, ordinal: i32) -> Result<Option<sys::CUdevice>> {
+    /// The `CUdevice`, which is the ordinal; `None` on the CPU.
+    fn gpu(&self, ordinal: i32) -> Result<Option<i32>> {
         self.check_ordinal(ordinal)?;
-        Ok(self.gpus.as_ref().map(|_| result::device::get(ordinal)).transpose()?)
+        Ok(self.gpus.as_ref().map(|_| ordinal))
     }
 }
 
 /// A field's attribute in the driver, and its value on the CPU.
-fn source(field: &str) -> Option<(sys::CUdevice_attribute, i64)> {
-    use sys::CUdevice_attribute_enum::*;
+fn source(field: &str) -> Option<(CUdevice_attribute, i64)> {
+    use CUdevice_attribute::*;
     Some(match field {
         // JCudpp programs stop when they see less than 2.0.
         "major" => (CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 2),

@@ -3,12 +3,12 @@
 use std::ffi::c_void;
 use std::sync::Arc;
 
-use cudarc::driver::{result, sys};
+use jcuhash::extension::api;
 use jcuhash::{Device, MemoryInfo};
 use memmap2::{MmapMut, MmapRaw, UncheckedAdvice};
 
 use super::Result;
-use super::context::Context;
+use super::context::{self, Context};
 use crate::registry::Registered;
 
 /// Host addresses, which stay mapped while any clone lives.
@@ -47,8 +47,9 @@ pub enum Storage {
 impl Storage {
     /// `context` is the calling thread's.
     pub(super) fn on_gpu(context: Context, bytes: u64) -> Result<Self> {
-        // SAFETY: the memory is handed on as an address, and never read as a Rust value.
-        let address = unsafe { result::malloc_sync(bytes as usize) }?;
+        let mut address = 0;
+        // SAFETY: `address` is writable.
+        unsafe { api::cuMemAlloc_v2(&mut address, bytes as usize) }?;
         Ok(Self::Gpu { address, context })
     }
 
@@ -59,9 +60,9 @@ impl Storage {
     /// Pins pages of our own: the driver unmaps those that it allocates, under the feet of a Java buffer.
     /// `context` is the calling thread's.
     pub(super) fn pinned(context: Context, pages: Pages) -> Result<Self> {
-        let flags = sys::CU_MEMHOSTREGISTER_PORTABLE | sys::CU_MEMHOSTREGISTER_DEVICEMAP;
+        let flags = api::CU_MEMHOSTREGISTER_PORTABLE | api::CU_MEMHOSTREGISTER_DEVICEMAP;
         // SAFETY: the pages stay mapped until `drop` has unregistered them.
-        unsafe { sys::cuMemHostRegister_v2(pages.start(), pages.0.len(), flags) }.result()?;
+        unsafe { api::cuMemHostRegister_v2(pages.start(), pages.0.len(), flags) }?;
         Ok(Self::Host { pages, pinned_in: Some(context) })
     }
 
@@ -69,6 +70,14 @@ impl Storage {
         match self {
             Self::Gpu { address, .. } => *address,
             Self::Host { pages, .. } => pages.address(),
+        }
+    }
+
+    /// The GPU in whose context it was allocated or pinned.
+    pub fn gpu(&self) -> Option<i32> {
+        match self {
+            Self::Gpu { context, .. } => Some(context.device),
+            Self::Host { pinned_in, .. } => pinned_in.map(|context| context.device),
         }
     }
 
@@ -85,17 +94,17 @@ impl Drop for Storage {
     /// Waits for the GPU first, because a retrieve that has returned may still be using the memory.
     fn drop(&mut self) {
         match self {
-            Self::Gpu { address, context } => context.release(|| {
-                result::ctx::synchronize()?;
+            Self::Gpu { address, context } => context::release(*context, || {
+                context::synchronize()?;
                 // SAFETY: this is the allocation's only owner.
-                Ok(unsafe { result::free_sync(*address) }?)
+                Ok(unsafe { api::cuMemFree_v2(*address) }?)
             }),
             Self::Host { pages, pinned_in } => {
                 if let Some(context) = pinned_in {
-                    context.release(|| {
-                        result::ctx::synchronize()?;
+                    context::release(*context, || {
+                        context::synchronize()?;
                         // SAFETY: `pinned` registered this address.
-                        Ok(unsafe { sys::cuMemHostUnregister(pages.start()) }.result()?)
+                        Ok(unsafe { api::cuMemHostUnregister(pages.start()) }?)
                     });
                 }
                 // A Java buffer may keep the addresses for long, so the memory behind them goes back now.

@@ -39,7 +39,7 @@ pub use self::team::{CORES, Team};
 use crate::backend::{Answer, Backend, Erased, Memory, StashState};
 use crate::batch::{Batch, Written};
 use crate::layout::{BUCKET_BYTES, Shape};
-use crate::memory::{Buffer, Lifetime, Pairs, Span};
+use crate::memory::{Buffer, Lifetime, Pairs, Reach, Span};
 use crate::store::Store;
 use crate::tuning::Tuning;
 use crate::{MemoryInfo, Result};
@@ -151,8 +151,8 @@ impl Memory for Cpu {
     }
 
     /// The host cannot tell.
-    fn check_range(&self, _: Span, _: &str) -> Result<()> {
-        Ok(())
+    fn check_range(&self, span: Span, _: &str) -> Result<Reach> {
+        Ok(Reach { address: span.address, writable: true })
     }
 
     fn fill(&self, span: Span, bits: u64) -> Result<()> {

@@ -1,10 +1,10 @@
 //! What the GPU back end needs of CUDA, so that tests can run the same kernels on the host.
 
 use std::fmt;
-use std::ops::Range;
 
+use super::context::Context;
 use crate::Result;
-use crate::memory::Span;
+use crate::memory::{Reach, Span};
 
 /// A `CUstream`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,6 +27,7 @@ pub struct Properties {
     pub name: String,
     pub ordinal: u32,
     pub multiprocessors: u32,
+    pub threads_per_multiprocessor: u32,
     pub cache_bytes: u64,
     pub total_bytes: u64,
 }
@@ -88,6 +89,9 @@ impl Grid {
 pub trait Driver: Send + Sync {
     fn properties(&self) -> &Properties;
 
+    /// The context, if it is a GPU's primary one.
+    fn primary_context(&self) -> Option<Context>;
+
     fn free_bytes(&self) -> Result<u64>;
 
     fn allocate(&self, bytes: u64) -> Result<u64>;
@@ -108,8 +112,11 @@ pub trait Driver: Send + Sync {
     /// Checks a caller's stream as far as the driver can tell.
     fn check_stream(&self, stream: Stream) -> Result<()>;
 
-    /// The allocation around `address`, if kernels can reach it.
-    fn range_around(&self, address: u64) -> Result<Option<Range<u64>>>;
+    /// Checks that the context still exists, and that work on `stream` would run now and not be captured into a graph.
+    fn check_ready(&self, stream: Stream) -> Result<()>;
+
+    /// Checks that kernels can reach a caller's memory, which is not empty. `name` is for the error.
+    fn check_range(&self, span: Span, name: &str) -> Result<Reach>;
 
     /// Sets elements of 1 or 4 bytes.
     fn fill(&self, stream: Stream, span: Span, bits: u32) -> Result<()>;
@@ -130,5 +137,6 @@ pub trait Driver: Send + Sync {
 
     fn record(&self, stream: Stream) -> Result<Box<dyn Event>>;
 
+    /// Fails with `InvalidState`, and does not wait, where waiting would ruin a capture.
     fn synchronize(&self, stream: Stream) -> Result<()>;
 }

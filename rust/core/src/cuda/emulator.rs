@@ -3,12 +3,13 @@
 use std::alloc::{self, Layout};
 use std::collections::BTreeMap;
 use std::ffi::{CString, c_char, c_void};
-use std::ops::Range;
 
 use parking_lot::Mutex;
 
+use super::context::Context;
 use super::driver::{Driver, Event, Fatbin, Grid, Kernel, Properties, Stream};
-use crate::memory::Span;
+use crate::error::require;
+use crate::memory::{Reach, Span};
 use crate::{Error, Result};
 
 unsafe extern "C" {
@@ -31,8 +32,14 @@ pub struct Emulator {
 impl Default for Emulator {
     fn default() -> Emulator {
         let name = HOST_RUN_NAME.into();
-        let properties =
-            Properties { name, ordinal: 0, multiprocessors: 2, cache_bytes: 4 << 20, total_bytes: 4 << 30 };
+        let properties = Properties {
+            name,
+            ordinal: 0,
+            multiprocessors: 2,
+            threads_per_multiprocessor: 2048,
+            cache_bytes: 4 << 20,
+            total_bytes: 4 << 30,
+        };
         Emulator { properties, allocations: Mutex::default() }
     }
 }
@@ -44,6 +51,10 @@ fn layout(bytes: u64) -> Layout {
 impl Driver for Emulator {
     fn properties(&self) -> &Properties {
         &self.properties
+    }
+
+    fn primary_context(&self) -> Option<Context> {
+        None
     }
 
     fn free_bytes(&self) -> Result<u64> {
@@ -94,9 +105,16 @@ impl Driver for Emulator {
         Ok(())
     }
 
-    fn range_around(&self, address: u64) -> Result<Option<Range<u64>>> {
-        let last = self.allocations.lock().range(..=address).next_back().map(|(&start, &bytes)| start..start + bytes);
-        Ok(last.filter(|range| range.contains(&address)))
+    fn check_ready(&self, _: Stream) -> Result<()> {
+        Ok(())
+    }
+
+    fn check_range(&self, span: Span, name: &str) -> Result<Reach> {
+        let end = self.allocations.lock().range(..=span.address).next_back().map_or(0, |(start, bytes)| start + bytes);
+        require!(span.address < end, "{name} is not memory that the GPU can reach");
+        let (bytes, left) = (span.bytes(), end - span.address);
+        require!(bytes <= left, "{name} needs {bytes} bytes, but its allocation ends after {left}");
+        Ok(Reach { address: span.address, writable: true })
     }
 
     fn fill(&self, _: Stream, span: Span, bits: u32) -> Result<()> {

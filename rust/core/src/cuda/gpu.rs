@@ -41,7 +41,13 @@ impl Gpu {
     pub fn borrow_stream(&self, handle: u64) -> Result<Stream> {
         // CU_STREAM_LEGACY is another name for the null stream.
         let stream = if handle == 1 { Stream::LEGACY } else { Stream(handle) };
-        self.driver.check_stream(stream).map(|()| stream)
+        self.driver.check_stream(stream)?;
+        self.check_ready(stream).map(|()| stream)
+    }
+
+    /// Checks that the context still exists, and that no capture stands in the way of work on `stream`.
+    pub fn check_ready(&self, stream: Stream) -> Result<()> {
+        self.driver.check_ready(stream)
     }
 
     pub fn lease(self: &Arc<Gpu>) -> Lease {

@@ -2,23 +2,24 @@
 
 use std::collections::HashMap;
 use std::ffi::{CStr, CString, c_int, c_void};
-use std::ops::Range;
 use std::ptr::null_mut;
 
-use cudarc::driver::sys::{
-    self, CUdevice_attribute, CUevent, CUevent_flags, CUfunction, CUfunction_attribute, CUmodule, CUpointer_attribute,
-    CUresult, CUstream,
-};
 use parking_lot::{Mutex, RwLock};
 
-use super::context::{Context, check, driver_call};
+use super::api::{
+    self, CUdevice_attribute, CUevent, CUevent_flags, CUfunction, CUfunction_attribute, CUmodule, CUstream,
+    CUstreamCaptureStatus, Failure, driver_call,
+};
+use super::context::Context;
 use super::driver::{Driver, Event, Fatbin, Grid, Kernel, Properties, Stream, TABLES};
+use super::pointer::{self, User};
 use crate::error::require;
-use crate::memory::Span;
+use crate::memory::{Reach, Span};
 use crate::{Error, Result};
 
 pub struct Nvidia {
     context: Context,
+    primary: bool,
     /// By the address of their fatbin.
     modules: Mutex<HashMap<usize, usize>>,
     properties: Properties,
@@ -27,13 +28,13 @@ pub struct Nvidia {
 }
 
 impl Nvidia {
-    pub fn load(context: Context) -> Result<Nvidia> {
+    pub fn load(context: Context, primary: bool) -> Result<Nvidia> {
         if TABLES.0.is_empty() {
             return Err(Error::Device("this library was built without nvcc, for the CPU only".into()));
         }
         let _entered = context.enter()?;
         let properties = read_properties(context.device)?;
-        let driver = Nvidia { context, modules: Mutex::default(), properties, functions: RwLock::default() };
+        let driver = Nvidia { context, primary, modules: Mutex::default(), properties, functions: RwLock::default() };
         driver.module(TABLES).map(|_| driver)
     }
 
@@ -57,7 +58,7 @@ impl Nvidia {
         let name = CString::new(kernel.to_string()).expect("a kernel's name has no NUL");
         let (mut function, mut threads) = (null_mut(), 0);
         // SAFETY: the module is loaded in the current context. This is where a kernel's code goes to the card.
-        let found = unsafe { sys::cuModuleGetFunction(&mut function, self.module(fatbin)?, name.as_ptr()) };
+        let found = unsafe { api::cuModuleGetFunction(&mut function, self.module(fatbin)?, name.as_ptr()) };
         self.check_memory(found, 0, "cuModuleGetFunction")?;
         driver_call!(cuFuncGetAttribute(
             &mut threads,
@@ -67,11 +68,11 @@ impl Nvidia {
         Ok(*self.functions.write().entry(kernel).or_insert((function as usize, threads as u32)))
     }
 
-    /// As `check`, for a call that takes `wanted` bytes of the card's memory.
-    fn check_memory(&self, code: CUresult, wanted: u64, call: &str) -> Result<()> {
-        match code {
-            CUresult::CUDA_ERROR_OUT_OF_MEMORY => Err(Error::OutOfMemory { wanted, free: self.free_bytes()? }),
-            code => check(code, call),
+    /// The outcome of a call that takes `wanted` bytes of the card's memory.
+    fn check_memory(&self, outcome: std::result::Result<(), Failure>, wanted: u64, call: &str) -> Result<()> {
+        match outcome {
+            Err(Failure::OUT_OF_MEMORY) => Err(Error::OutOfMemory { wanted, free: self.free_bytes()? }),
+            outcome => outcome.map_err(|failure| failure.in_call(call)),
         }
     }
 
@@ -95,6 +96,24 @@ impl Nvidia {
     }
 }
 
+/// A graph would replay our kernels on scratch that has since been freed, and most calls wait for their results.
+/// Asking leaves the capture intact. The stream's context is current.
+fn refuse_capture(stream: Stream) -> Result<()> {
+    let mut status = 0;
+    // SAFETY: the stream is of the current context, and `status` is a live local.
+    let cause = match unsafe { api::cuStreamIsCapturing(stream.0 as CUstream, &mut status) } {
+        Ok(()) if status == CUstreamCaptureStatus::CU_STREAM_CAPTURE_STATUS_NONE as u32 => return Ok(()),
+        Ok(()) => {
+            format!("the stream {:#x} is being captured into a CUDA graph, which cannot hold this call", stream.0)
+        }
+        Err(Failure::STREAM_CAPTURE_IMPLICIT) => {
+            "a blocking stream is being captured into a CUDA graph, so the legacy default stream cannot be used".into()
+        }
+        Err(failure) => return Err(failure.in_call("cuStreamIsCapturing")),
+    };
+    Err(Error::InvalidState(format!("{cause}: end the capture first")))
+}
+
 fn read_properties(device: c_int) -> Result<Properties> {
     let attribute = |which| {
         let mut value = 0;
@@ -107,6 +126,7 @@ fn read_properties(device: c_int) -> Result<Properties> {
         name: CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy().into(),
         ordinal: device as u32,
         multiprocessors: attribute(CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
+        threads_per_multiprocessor: attribute(CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR)?,
         cache_bytes: attribute(CUdevice_attribute::CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE)?.into(),
         total_bytes: total_bytes as u64,
     })
@@ -115,6 +135,10 @@ fn read_properties(device: c_int) -> Result<Properties> {
 impl Driver for Nvidia {
     fn properties(&self) -> &Properties {
         &self.properties
+    }
+
+    fn primary_context(&self) -> Option<Context> {
+        self.primary.then_some(self.context)
     }
 
     fn free_bytes(&self) -> Result<u64> {
@@ -131,7 +155,7 @@ impl Driver for Nvidia {
         let _entered = self.context.enter()?;
         let mut address = 0;
         // SAFETY: the context is current, and `address` is a live local.
-        self.check_memory(unsafe { sys::cuMemAlloc_v2(&mut address, bytes as usize) }, bytes, "cuMemAlloc")?;
+        self.check_memory(unsafe { api::cuMemAlloc_v2(&mut address, bytes as usize) }, bytes, "cuMemAlloc")?;
         Ok(address)
     }
 
@@ -148,7 +172,7 @@ impl Driver for Nvidia {
         let _entered = self.context.enter()?;
         let mut memory = null_mut();
         // SAFETY: the context is current, and `memory` is a live local.
-        let allocated = unsafe { sys::cuMemHostAlloc(&mut memory, bytes as usize, sys::CU_MEMHOSTALLOC_DEVICEMAP) };
+        let allocated = unsafe { api::cuMemHostAlloc(&mut memory, bytes as usize, api::CU_MEMHOSTALLOC_DEVICEMAP) };
         self.check_memory(allocated, bytes, "cuMemHostAlloc").map(|()| memory as u64)
     }
 
@@ -160,7 +184,7 @@ impl Driver for Nvidia {
 
     fn create_stream(&self) -> Result<Stream> {
         let (_entered, mut stream) = (self.context.enter()?, null_mut());
-        driver_call!(cuStreamCreate(&mut stream, sys::CUstream_flags::CU_STREAM_NON_BLOCKING as u32))?;
+        driver_call!(cuStreamCreate(&mut stream, api::CUstream_flags::CU_STREAM_NON_BLOCKING as u32))?;
         Ok(Stream(stream as u64))
     }
 
@@ -185,18 +209,15 @@ impl Driver for Nvidia {
         Ok(())
     }
 
-    fn range_around(&self, address: u64) -> Result<Option<Range<u64>>> {
+    fn check_ready(&self, stream: Stream) -> Result<()> {
         let _entered = self.context.enter()?;
-        let read = |which| {
-            let mut value = 0u64;
-            driver_call!(cuPointerGetAttribute((&raw mut value).cast(), which, address)).ok().map(|()| value)
-        };
-        if read(CUpointer_attribute::CU_POINTER_ATTRIBUTE_DEVICE_POINTER) != Some(address) {
-            return Ok(None);
-        }
-        let start = read(CUpointer_attribute::CU_POINTER_ATTRIBUTE_RANGE_START_ADDR);
-        let size = read(CUpointer_attribute::CU_POINTER_ATTRIBUTE_RANGE_SIZE);
-        Ok(start.zip(size).map(|(start, size)| start..start + size))
+        refuse_capture(stream)?;
+        // A call on any stream may have to follow earlier work on the legacy one.
+        if stream == Stream::LEGACY { Ok(()) } else { refuse_capture(Stream::LEGACY) }
+    }
+
+    fn check_range(&self, span: Span, name: &str) -> Result<Reach> {
+        pointer::check_range(self.context, User::Kernels, span.address, span.bytes(), name)
     }
 
     fn fill(&self, stream: Stream, span: Span, bits: u32) -> Result<()> {
@@ -249,6 +270,7 @@ impl Driver for Nvidia {
 
     fn synchronize(&self, stream: Stream) -> Result<()> {
         let _entered = self.context.enter()?;
+        refuse_capture(stream)?;
         driver_call!(cuStreamSynchronize(stream.0 as CUstream))
     }
 }

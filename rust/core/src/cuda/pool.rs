@@ -30,11 +30,14 @@ pub struct Pool {
     driver: Arc<dyn Driver>,
     /// The longest idle first.
     idle: Mutex<Vec<(Block, LastUse)>>,
+    /// Freed while a capture made it impossible to wait for the legacy stream. The next allocation or trim
+    /// tries again.
+    postponed: Mutex<Vec<u64>>,
 }
 
 impl Pool {
     pub fn new(driver: Arc<dyn Driver>) -> Pool {
-        Pool { driver, idle: Mutex::default() }
+        Pool { driver, idle: Mutex::default(), postponed: Mutex::default() }
     }
 
     /// A block for work on `stream` from now on.
@@ -74,6 +77,9 @@ impl Pool {
 
     /// Allocates from the driver, at the cost of the idle blocks if need be.
     pub fn allocate(&self, bytes: u64) -> Result<u64> {
+        if !self.postponed.lock().is_empty() {
+            self.trim(u64::MAX);
+        }
         match self.driver.allocate(bytes) {
             Err(Error::OutOfMemory { .. }) if self.trim(0) => self.driver.allocate(bytes),
             other => other,
@@ -81,13 +87,16 @@ impl Pool {
     }
 
     pub fn free(&self, address: u64, last_use: LastUse) {
-        // Only a broken context fails to wait, and no work runs in that.
-        let _ = match last_use {
+        let waited = match last_use {
             LastUse::Over => Ok(()),
             LastUse::Legacy => self.driver.synchronize(Stream::LEGACY),
             LastUse::Before(event) => event.synchronize(),
         };
-        self.driver.free(address);
+        match waited {
+            Err(Error::InvalidState(_)) => self.postponed.lock().push(address),
+            // Any other failure is a broken context's, and no work runs in that.
+            _ => self.driver.free(address),
+        }
     }
 
     /// Frees idle blocks until at most `kept_bytes` are left, and says whether there were any to free.
@@ -99,7 +108,9 @@ impl Pool {
                 surplus.push(idle.remove(0));
             }
         }
-        let any = !surplus.is_empty();
+        let postponed = std::mem::take(&mut *self.postponed.lock());
+        let any = !surplus.is_empty() || !postponed.is_empty();
+        postponed.into_iter().for_each(|address| self.free(address, LastUse::Legacy));
         surplus.into_iter().for_each(|(block, last_use)| self.free(block.address, last_use));
         any
     }

@@ -10,9 +10,8 @@ use super::driver::{Driver, Fatbin, Grid, Kernel, Stream, TABLES};
 use super::gpu::Gpu;
 use crate::backend::{Answer, Backend, Erased, Memory, StashState};
 use crate::batch::{Batch, Written};
-use crate::error::require;
 use crate::layout::Shape;
-use crate::memory::{Array, Buffer, Lifetime, Pairs, Span};
+use crate::memory::{Array, Buffer, Lifetime, Pairs, Reach, Span};
 use crate::store::Store;
 use crate::tuning::Tuning;
 use crate::{MemoryInfo, Result};
@@ -103,9 +102,10 @@ impl Queue {
         self.tuning.cache_bytes.unwrap_or(self.gpu.properties().cache_bytes)
     }
 
-    /// About how many threads fill the card.
+    /// How many threads fill the card.
     pub(super) fn resident_threads(&self) -> u64 {
-        u64::from(self.gpu.properties().multiprocessors) * 2048
+        let properties = self.gpu.properties();
+        u64::from(properties.multiprocessors) * u64::from(properties.threads_per_multiprocessor)
     }
 
     pub(super) fn scratch(&self, bytes: u64) -> Result<Buffer> {
@@ -169,16 +169,8 @@ impl Memory for Queue {
         self.gpu.usage.bytes()
     }
 
-    fn check_range(&self, span: Span, name: &str) -> Result<()> {
-        let Span { address, .. } = span;
-        let range = self.gpu.driver.range_around(address)?;
-        require!(
-            range.is_some(),
-            "{name} ({address:#x}) is not memory that the GPU can reach: it is on the host, freed, or of another context"
-        );
-        let left = range.map_or(0, |range| range.end - address);
-        require!(span.bytes() <= left, "{name} needs {} bytes, but its allocation ends after {left}", span.bytes());
-        Ok(())
+    fn check_range(&self, span: Span, name: &str) -> Result<Reach> {
+        self.gpu.driver.check_range(span, name)
     }
 
     fn fill(&self, span: Span, bits: u64) -> Result<()> {

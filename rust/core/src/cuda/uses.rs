@@ -45,8 +45,10 @@ impl Uses {
 
     pub fn wait(&self) -> Result<()> {
         let Some(gpu) = &self.gpu else { return Ok(()) };
-        let mut latest = self.latest.lock();
-        latest.drain(..).try_for_each(|lookup| wait_for(gpu, &lookup))
+        // One that cannot be waited for now, because of a capture, stays noted.
+        let mut outcome = Ok(());
+        self.latest.lock().retain(|lookup| wait_for(gpu, lookup).map_err(|error| outcome = Err(error)).is_err());
+        outcome
     }
 }
 
@@ -56,7 +58,7 @@ fn wait_for(gpu: &Gpu, (stream, event): &Latest) -> Result<()> {
 
 impl Drop for Uses {
     fn drop(&mut self) {
-        // Only a broken context fails to wait, and no work runs in that.
+        // No work runs in a broken context. If a capture prevents the wait, the pool puts off freeing the memory.
         let _ = self.wait();
     }
 }

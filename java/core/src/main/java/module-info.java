@@ -10,5 +10,6 @@ module jcuhash {
   exports jcuhash.internal to
       jcuda,
       jcuda.jcudpp,
-      jcuhash.graph;
+      jcuhash.graph,
+      jcuhash.spark;
 }

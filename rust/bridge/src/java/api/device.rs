@@ -15,6 +15,7 @@ natives! { "jcuhash.internal.DeviceNatives":
     fn cpu() -> jlong;
     fn cpu_with_threads(threads: jint) -> jlong;
     fn cuda(ordinal: jint) -> jlong;
+    fn named_by_nvidia_smi(name: JString) -> jlong;
     fn gpu_count() -> jint;
     fn with_stream(device: "jcuhash.internal.Resource", stream: jlong) -> jlong;
     fn name(device: "jcuhash.internal.Resource") -> JString;
@@ -47,6 +48,10 @@ fn cpu_with_threads(_: &mut Env, _: JClass, threads: jint) -> Result<jlong> {
 
 fn cuda(_: &mut Env, _: JClass, ordinal: jint) -> Result<jlong> {
     register(Device::cuda(unsigned("ordinal", ordinal)?)?)
+}
+
+fn named_by_nvidia_smi(env: &mut Env, _: JClass, name: JString) -> Result<jlong> {
+    register(Device::named_by_nvidia_smi(&name.try_to_string(env)?)?)
 }
 
 fn gpu_count(_: &mut Env, _: JClass) -> Result<jint> {

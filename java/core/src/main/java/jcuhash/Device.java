@@ -23,6 +23,11 @@ public final class Device {
     Access.grant(
         new Access() {
           @Override
+          protected Device adopt(long handle) {
+            return new Device(handle);
+          }
+
+          @Override
           public Resource resource(Device device) {
             return Device.resource(device);
           }
@@ -44,9 +49,9 @@ public final class Device {
 
   /**
    * {@return the device that the property {@code jcuhash.device}, else the variable {@code
-   * JCUHASH_DEVICE}, names} They take {@code auto}, {@code cpu}, {@code cuda} or {@code cuda:N}.
-   * The default, {@code auto}, is the calling thread's current GPU, else GPU 0, and the CPU only
-   * where no GPU works.
+   * JCUHASH_DEVICE}, names} They take {@code auto}, {@code cpu}, {@code cuda}, {@code cuda:N} or
+   * {@code cuda:GPU-<uuid>}. The default, {@code auto}, is the calling thread's current GPU, else
+   * the first that works, and the CPU only where none does.
    *
    * @throws IllegalArgumentException for any other value
    * @throws DeviceException if a GPU is named and does not work
@@ -75,7 +80,7 @@ public final class Device {
   /**
    * {@return a GPU}
    *
-   * @param ordinal its number, from 0
+   * @param ordinal CUDA's number for it, from 0
    * @throws DeviceException if it is not there or does not work
    */
   public static Device cuda(int ordinal) {
@@ -101,9 +106,12 @@ public final class Device {
   /**
    * {@return the same GPU, and equal to it, working on another stream than the legacy default one}
    * The stream stays the caller's, and must outlive its use by the result's tables and columns.
+   * While it is being captured into a CUDA graph, their calls throw {@link IllegalStateException}
+   * and leave the capture as it is.
    *
    * @param cudaStream a {@code CUstream} or {@code cudaStream_t} of this device's context
    * @throws IllegalArgumentException on the CPU
+   * @throws IllegalStateException if the stream is being captured
    */
   public Device withStream(long cudaStream) {
     return new Device(DeviceNatives.withStream(resource, cudaStream));

@@ -121,7 +121,9 @@ public class Pointer extends NativePointerObject {
   }
 
   /**
-   * {@return a pointer to the start of a buffer, whatever its position}
+   * {@return a pointer to the start of a direct buffer, or of the array behind any other} As in
+   * JCuda, the position does not count, and neither does where a slice starts in its array: see
+   * {@link #toBuffer}.
    *
    * @param buffer a direct buffer, or one with an accessible array
    * @throws IllegalArgumentException if the buffer is neither, or null
@@ -157,7 +159,13 @@ public class Pointer extends NativePointerObject {
    * @throws IllegalArgumentException if the buffer is neither, or null
    */
   public static Pointer toBuffer(Buffer buffer) {
-    return to(buffer).withByteOffset((long) buffer.position() * Buffers.elementBytes(buffer));
+    Pointer start = to(buffer);
+    long elements = buffer.position() + (buffer.isDirect() ? 0L : buffer.arrayOffset());
+    // As in JCuda, getByteBuffer() then shows the memory from where the offset counts.
+    if (buffer instanceof ByteBuffer bytes) {
+      start = to(bytes.isDirect() ? bytes.duplicate().position(0) : ByteBuffer.wrap(bytes.array()));
+    }
+    return start.withByteOffset(elements * Buffers.elementBytes(buffer));
   }
 
   /**

@@ -23,6 +23,18 @@ public abstract class Access {
     return requireNonNull(granted);
   }
 
+  /**
+   * The GPU that {@code nvidia-smi} calls {@code name}: an index, which need not be CUDA's number,
+   * or the UUID of a GPU or a MIG instance. Any other name is an {@link IllegalArgumentException}.
+   */
+  public static Device gpuNamedByNvidiaSmi(String name) {
+    return through(Device.cpu())
+        .adopt(DeviceNatives.namedByNvidiaSmi(requireNonNull(name, "name")));
+  }
+
+  /** Takes over a device's handle. */
+  protected abstract Device adopt(long handle);
+
   /** The device as a native method takes it. */
   public abstract Resource resource(Device device);
 

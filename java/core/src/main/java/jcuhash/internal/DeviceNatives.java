@@ -15,6 +15,8 @@ public final class DeviceNatives {
 
   public static native long cuda(int ordinal);
 
+  public static native long namedByNvidiaSmi(String name);
+
   /** 0 without a driver. */
   public static native int gpuCount();
 

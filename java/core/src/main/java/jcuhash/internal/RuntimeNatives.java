@@ -51,6 +51,9 @@ public final class RuntimeNatives {
   /** Waits for the calling thread's device. */
   public static native void synchronize();
 
+  /** Frees the memory, the events and JCudpp's tables on the calling thread's device. */
+  public static native void reset();
+
   /**
    * {@return the address of new device memory, or 0 for no bytes}
    *

@@ -29,6 +29,21 @@ import org.jspecify.annotations.Nullable;
  */
 @SuppressWarnings("exports") // Programs need not have JSpecify.
 public final class JCuda {
+  /** For {@link #cudaHostAlloc}: the memory of {@link #cudaMallocHost}. */
+  public static final int cudaHostAllocDefault = 0x00;
+
+  /** For {@link #cudaHostAlloc}: memory that is pinned for every context. */
+  public static final int cudaHostAllocPortable = 0x01;
+
+  /** For {@link #cudaHostAlloc}: memory that the device can use. */
+  public static final int cudaHostAllocMapped = 0x02;
+
+  /** For {@link #cudaHostAlloc}: a hint that the host will only write the memory. */
+  public static final int cudaHostAllocWriteCombined = 0x04;
+
+  private static final int HOST_ALLOC_FLAGS =
+      cudaHostAllocPortable | cudaHostAllocMapped | cudaHostAllocWriteCombined;
+
   private static final ThreadLocal<Integer> LAST_ERROR =
       ThreadLocal.withInitial(() -> cudaError.cudaSuccess);
 
@@ -181,7 +196,28 @@ public final class JCuda {
   }
 
   /**
-   * Frees memory from {@link #cudaMallocHost}. Its byte buffers lose their contents.
+   * The same as {@link #cudaMallocHost}, whose memory is always portable and mapped, and never
+   * write-combined.
+   *
+   * @param ptr receives its address, which is null for no bytes
+   * @param size its size in bytes
+   * @param flags {@link #cudaHostAllocDefault}, or any of the other three flags together
+   * @return a {@link cudaError}
+   */
+  public static int cudaHostAlloc(Pointer ptr, long size, int flags) {
+    requireNonNull(ptr, "ptr");
+    return status(
+        () -> {
+          if ((flags & ~HOST_ALLOC_FLAGS) != 0) {
+            throw new StatusException(cudaError.cudaErrorInvalidValue, "unknown flags: " + flags);
+          }
+          PinnedMemory.allocate(ptr, size);
+        });
+  }
+
+  /**
+   * Frees memory from {@link #cudaMallocHost} or {@link #cudaHostAlloc}. Its byte buffers lose
+   * their contents.
    *
    * @param ptr its start; a pointer whose value is null frees nothing
    * @return a {@link cudaError}
@@ -239,13 +275,48 @@ public final class JCuda {
   }
 
   /**
+   * Frees all device memory, pinned memory, events and JCudpp tables of the calling thread's
+   * device, whichever thread made them. Using one of them is an error from then on, though a table
+   * can still be destroyed. The device can be used again at once.
+   *
+   * <p>The CUDA context stays, and with it the tables of JCuHash's own API and the memory of other
+   * libraries.
+   *
+   * @return a {@link cudaError}
+   */
+  public static int cudaDeviceReset() {
+    return status(RuntimeNatives::reset);
+  }
+
+  /**
+   * The older name of {@link #cudaDeviceReset}.
+   *
+   * @return a {@link cudaError}
+   */
+  public static int cudaThreadExit() {
+    return cudaDeviceReset();
+  }
+
+  /**
    * Reports the calling thread's last failure in this class, and forgets it.
    *
    * @return a {@link cudaError}
    */
   public static int cudaGetLastError() {
+    try {
+      return cudaPeekAtLastError();
+    } finally {
+      LAST_ERROR.remove();
+    }
+  }
+
+  /**
+   * Reports the calling thread's last failure in this class, and keeps it.
+   *
+   * @return a {@link cudaError}
+   */
+  public static int cudaPeekAtLastError() {
     int error = LAST_ERROR.get();
-    LAST_ERROR.remove();
     if (error != cudaError.cudaSuccess && exceptionsEnabled) {
       throw new CudaException(cudaError.stringFor(error) + ": " + cudaGetErrorString(error));
     }

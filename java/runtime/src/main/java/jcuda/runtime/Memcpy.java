@@ -6,6 +6,7 @@ import static jcuda.runtime.cudaMemcpyKind.cudaMemcpyDeviceToHost;
 import static jcuda.runtime.cudaMemcpyKind.cudaMemcpyHostToDevice;
 import static jcuda.runtime.cudaMemcpyKind.cudaMemcpyHostToHost;
 
+import java.lang.reflect.Array;
 import java.nio.Buffer;
 import java.nio.LongBuffer;
 import java.util.Arrays;
@@ -67,16 +68,15 @@ final class Memcpy {
     if (onDevice) {
       throw invalid(name + " points to Java memory, but the direction puts it on the device");
     }
-    long elementBytes = Buffers.elementBytes(buffer);
-    long size = buffer.capacity() * elementBytes;
+    // A pointer to a heap buffer points to its whole array, even if the buffer is a slice.
+    long elements = buffer.isDirect() ? buffer.capacity() : Array.getLength(buffer.array());
+    long size = elements * Buffers.elementBytes(buffer);
     if (offset < 0 || count > size - offset) {
       throw invalid(
           "%s is too short: %s bytes at offset %s do not fit in its %s"
               .formatted(name, count, offset, size));
     }
-    return buffer.isDirect()
-        ? new Side(buffer, 0, offset)
-        : new Side(buffer.array(), 0, buffer.arrayOffset() * elementBytes + offset);
+    return new Side(buffer.isDirect() ? buffer : buffer.array(), 0, offset);
   }
 
   private static @Nullable Buffer javaMemory(String name, Pointer pointer) {

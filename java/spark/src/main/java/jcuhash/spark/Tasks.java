@@ -2,6 +2,7 @@ package jcuhash.spark;
 
 import jcuhash.Device;
 import jcuhash.DeviceException;
+import jcuhash.internal.Access;
 import org.apache.spark.TaskContext;
 import org.apache.spark.resource.ResourceInformation;
 import org.apache.spark.util.TaskCompletionListener;
@@ -20,14 +21,13 @@ final class Tasks {
     if (gpus == null || gpus.addresses().length == 0) {
       return Device.best();
     }
+    // Spark's discovery script lists nvidia-smi's indices, and others list UUIDs.
     String address = gpus.addresses()[0];
-    if (!address.matches("\\d{1,9}")) {
-      throw new IllegalArgumentException(
-          "Spark gave this task the GPU \"%s\", but its discovery script must give CUDA's device numbers"
-              .formatted(address));
-    }
     try {
-      return Device.cuda(Integer.parseInt(address));
+      return Access.gpuNamedByNvidiaSmi(address);
+    } catch (IllegalArgumentException e) {
+      throw new IllegalArgumentException(
+          "Spark gave this task a GPU with a bad address: " + e.getMessage(), e);
     } catch (DeviceException e) {
       throw new IllegalStateException(
           "Spark gave this task the GPU %s, which it cannot use: %s"
