@@ -1,10 +1,6 @@
 package jcuhash.tests;
 
 import static jcuda.driver.JCudaDriver.cuCtxGetCurrent;
-import static jcuda.driver.JCudaDriver.cuCtxSetCurrent;
-import static jcuda.driver.JCudaDriver.cuDeviceGet;
-import static jcuda.driver.JCudaDriver.cuDevicePrimaryCtxRetain;
-import static jcuda.driver.JCudaDriver.cuInit;
 import static jcuda.driver.JCudaDriver.cuMemAlloc;
 import static jcuda.driver.JCudaDriver.cuMemFree;
 import static jcuda.driver.JCudaDriver.cuMemcpyDtoH;
@@ -14,14 +10,17 @@ import static jcuda.driver.JCudaDriver.cuStreamDestroy;
 import static jcuda.driver.JCudaDriver.cuStreamQuery;
 import static jcuda.driver.JCudaDriver.cuStreamSynchronize;
 import static jcuhash.DataType.INT;
+import static jcuhash.tests.DriverCalls.address;
+import static jcuhash.tests.DriverCalls.check;
+import static jcuhash.tests.DriverCalls.enterPrimaryContext;
+import static jcuhash.tests.DriverCalls.refused;
+import static jcuhash.tests.DriverCalls.succeeds;
 
 import java.util.Arrays;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
-import jcuda.NativePointerObject;
 import jcuda.Pointer;
 import jcuda.driver.CUcontext;
-import jcuda.driver.CUdevice;
 import jcuda.driver.CUdeviceptr;
 import jcuda.driver.CUresult;
 import jcuda.driver.CUstream;
@@ -50,12 +49,7 @@ final class BorrowedStreams {
   private final Column<int[]> out;
 
   private BorrowedStreams() {
-    CUdevice device = new CUdevice();
-    CUcontext context = new CUcontext();
-    succeeds(cuInit(0));
-    succeeds(cuDeviceGet(device, 0));
-    succeeds(cuDevicePrimaryCtxRetain(context, device));
-    succeeds(cuCtxSetCurrent(context));
+    enterPrimaryContext();
     succeeds(cuStreamCreate(stream, CUstream_flags.CU_STREAM_NON_BLOCKING));
     succeeds(cuStreamCreate(otherStream, CUstream_flags.CU_STREAM_NON_BLOCKING));
     succeeds(cuMemAlloc(keyMemory, 4L * ROWS));
@@ -182,35 +176,5 @@ final class BorrowedStreams {
     int[] array = new int[ROWS];
     Arrays.fill(array, value);
     return array;
-  }
-
-  /** JCuda shows an address only to subclasses. */
-  private static long address(NativePointerObject object) {
-    try {
-      var field = NativePointerObject.class.getDeclaredField("nativePointer");
-      field.setAccessible(true);
-      return field.getLong(object);
-    } catch (ReflectiveOperationException e) {
-      throw new AssertionError(e);
-    }
-  }
-
-  private static void refused(Runnable call) {
-    try {
-      call.run();
-    } catch (IllegalArgumentException expected) {
-      return;
-    }
-    throw new AssertionError("the call was not refused");
-  }
-
-  private static void succeeds(int result) {
-    check(result == CUresult.CUDA_SUCCESS, CUresult.stringFor(result));
-  }
-
-  private static void check(boolean holds, String claim) {
-    if (!holds) {
-      throw new AssertionError(claim);
-    }
   }
 }

@@ -82,7 +82,7 @@ class DeviceTest {
     new Jvm()
         .variable("JCUHASH_DEVICE", "tpu")
         .run(Best.class)
-        .assertMentions("IllegalArgumentException", "auto, cpu, cuda or cuda:N");
+        .assertMentions("IllegalArgumentException", "auto, cpu, cuda, cuda:N");
     new Jvm()
         .withoutGpus()
         .property("jcuhash.device", "cuda")

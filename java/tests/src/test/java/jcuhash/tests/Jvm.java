@@ -93,6 +93,13 @@ final class Jvm {
     return this;
   }
 
+  /** Gives the program the class path of the tests, so that it can use JUnit's assertions. */
+  Jvm withAssertions() {
+    paths =
+        List.of("--enable-native-access=ALL-UNNAMED", "-cp", System.getProperty("java.class.path"));
+    return this;
+  }
+
   Jvm withoutJniChecks() {
     process.command().remove("-Xcheck:jni");
     return this;

@@ -2,6 +2,11 @@ package jcuhash.tests;
 
 import static jcuda.runtime.JCuda.cudaFree;
 import static jcuda.runtime.JCuda.cudaFreeHost;
+import static jcuda.runtime.JCuda.cudaHostAlloc;
+import static jcuda.runtime.JCuda.cudaHostAllocDefault;
+import static jcuda.runtime.JCuda.cudaHostAllocMapped;
+import static jcuda.runtime.JCuda.cudaHostAllocPortable;
+import static jcuda.runtime.JCuda.cudaHostAllocWriteCombined;
 import static jcuda.runtime.JCuda.cudaMalloc;
 import static jcuda.runtime.JCuda.cudaMallocHost;
 import static jcuda.runtime.JCuda.cudaMemcpy;
@@ -86,21 +91,54 @@ class MemoryTest {
   }
 
   @Test
-  void onlyToBufferHonoursThePosition() {
-    IntBuffer heap = IntBuffer.wrap(new int[] {0, 5, 6, 7}).slice(1, 3);
-    IntBuffer direct =
-        ByteBuffer.allocateDirect(12)
-            .order(ByteOrder.nativeOrder())
-            .asIntBuffer()
-            .put(new int[] {5, 6, 7});
-    for (IntBuffer buffer : List.of(heap, direct)) {
-      buffer.position(2);
-      copy(memory, Pointer.to(buffer), 4);
-      copy(memory.withByteOffset(4), Pointer.toBuffer(buffer), 4);
-      assertArrayEquals(new int[] {5, 7, 3, 4}, Workbench.download(memory, 4));
-      assertEquals(2, buffer.position());
+  void toIsTheStartOfAHeapSlicesArrayAndToBufferItsPosition() {
+    IntBuffer slice = IntBuffer.wrap(new int[] {9, 5, 6, 7, 8}).slice(1, 3).position(2);
+    copy(memory, Pointer.to(slice), 16);
+    assertArrayEquals(new int[] {9, 5, 6, 7}, Workbench.download(memory, 4));
+    copy(memory, Pointer.toBuffer(slice), 8);
+    assertArrayEquals(new int[] {7, 8, 6, 7}, Workbench.download(memory, 4));
+    copy(Pointer.to(slice), memory, 4);
+    assertArrayEquals(new int[] {7, 5, 6, 7, 8}, slice.array());
+    assertEquals(2, slice.position());
+    assertEquals(
+        cudaErrorInvalidValue, cudaMemcpy(memory, Pointer.toBuffer(slice), 9, cudaMemcpyDefault));
+    assertThrows(IllegalArgumentException.class, () -> Pointer.to(slice.asReadOnlyBuffer()));
+  }
+
+  @Test
+  void toIsTheStartOfADirectSliceAndToBufferItsPosition() {
+    IntBuffer whole = ByteBuffer.allocateDirect(16).order(ByteOrder.nativeOrder()).asIntBuffer();
+    IntBuffer slice = whole.put(new int[] {9, 5, 6, 7}).slice(1, 3).position(2);
+    copy(memory, Pointer.to(slice), 4);
+    copy(memory.withByteOffset(4), Pointer.toBuffer(slice), 4);
+    assertArrayEquals(new int[] {5, 7, 3, 4}, Workbench.download(memory, 4));
+    assertEquals(2, slice.position());
+  }
+
+  @Test
+  void theByteBufferOfToBufferStartsWhereItsOffsetCounts() {
+    byte[] bytes = {9, 5, 6, 7};
+    ByteBuffer heap = ByteBuffer.wrap(bytes).slice(1, 3).position(2);
+    ByteBuffer direct = ByteBuffer.allocateDirect(4).put(bytes).slice(1, 3).position(2);
+    assertEquals(ByteBuffer.wrap(bytes), Pointer.toBuffer(heap).getByteBuffer());
+    assertEquals(ByteBuffer.wrap(bytes, 1, 3), Pointer.toBuffer(direct).getByteBuffer());
+    byte[] copied = new byte[2];
+    copy(Pointer.to(copied), Pointer.toBuffer(heap), 1);
+    copy(Pointer.to(copied).withByteOffset(1), Pointer.toBuffer(direct), 1);
+    assertArrayEquals(new byte[] {7, 7}, copied);
+  }
+
+  @Test
+  void hostAllocGivesPinnedMemoryForEveryKnownFlag() {
+    Pointer pinned = new Pointer();
+    int all = cudaHostAllocPortable | cudaHostAllocMapped | cudaHostAllocWriteCombined;
+    for (int flags = cudaHostAllocDefault; flags <= all; flags++) {
+      assertEquals(cudaSuccess, cudaHostAlloc(pinned, 16, flags));
+      copy(pinned, memory, 16);
+      assertEquals(IntBuffer.wrap(new int[] {1, 2, 3, 4}), pinned.getByteBuffer().asIntBuffer());
+      assertEquals(cudaSuccess, cudaFreeHost(pinned));
     }
-    assertThrows(IllegalArgumentException.class, () -> Pointer.to(heap.asReadOnlyBuffer()));
+    assertEquals(cudaErrorInvalidValue, cudaHostAlloc(pinned, 16, all + 1));
   }
 
   @Test

@@ -16,6 +16,8 @@ import jcuda.jcudpp.JCudpp;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.api.parallel.Execution;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** jcuhash-jcudpp with org.jcuda:jcuda in place of jcuhash-runtime. */
 @Execution(CONCURRENT)
@@ -83,17 +85,34 @@ class RealJCudaTest {
     withItsNatives().run("jcuhash.tests.BorrowedStreams").assertPrinted("PASSED");
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"CapturedStreams", "MappedMemory", "PinnedByOthers", "ResetContext"})
+  void theProgramPassesOnTheGpu(String program) {
+    withItsNatives().run("jcuhash.tests." + program).assertPrinted("PASSED");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"CapturedStreams", "MappedMemory", "PinnedByOthers", "ResetContext"})
+  void theProgramPassesOnAMockOfWsl(String program) {
+    withItsNatives(new MockDriver(folder).jvm("w").variable("MOCK_WSL", "1"))
+        .run("jcuhash.tests." + program)
+        .assertPrinted("PASSED");
+  }
+
+  private Jvm withItsNatives() {
+    Workbench.assumeGpu();
+    return withItsNatives(new Jvm());
+  }
+
   /**
    * JCuda's copies into a Java array are lost under -Xcheck:jni. That option hands out a guarded
    * copy of a critical array without saying so, and JCuda releases what it takes for the array
    * itself with JNI_ABORT.
    */
-  private Jvm withItsNatives() {
-    Workbench.assumeGpu();
+  private Jvm withItsNatives(Jvm jvm) {
     assumeTrue(
         System.getProperty("os.arch").equals("amd64"), "skipped: JCuda's natives are for x86-64");
-    return new Jvm()
-        .withRealJCuda()
+    return jvm.withRealJCuda()
         .withoutJniChecks()
         .property("java.io.tmpdir", folder)
         .property("jcuhash.device", "cuda");

@@ -13,6 +13,7 @@ import static jcuda.runtime.JCuda.cudaGetErrorString;
 import static jcuda.runtime.JCuda.cudaGetLastError;
 import static jcuda.runtime.JCuda.cudaMalloc;
 import static jcuda.runtime.JCuda.cudaMemGetInfo;
+import static jcuda.runtime.JCuda.cudaPeekAtLastError;
 import static jcuda.runtime.JCuda.cudaSetDevice;
 import static jcuda.runtime.JCuda.cudaThreadSynchronize;
 import static jcuda.runtime.cudaError.cudaErrorInvalidDevice;
@@ -103,7 +104,9 @@ class RuntimeTest {
     assertEquals(cudaErrorInvalidValue, cudaGetDevice(new int[0]));
     assertEquals(cudaSuccess, cudaDeviceSynchronize());
     Threads.runElsewhere(() -> assertEquals(cudaSuccess, cudaGetLastError()));
+    assertEquals(cudaErrorInvalidValue, cudaPeekAtLastError());
     assertEquals(cudaErrorInvalidValue, cudaGetLastError());
+    assertEquals(cudaSuccess, cudaPeekAtLastError());
     assertEquals(cudaSuccess, cudaGetLastError());
     assertEquals("invalid argument", cudaGetErrorString(cudaErrorInvalidValue));
   }
@@ -114,6 +117,9 @@ class RuntimeTest {
     assertEquals(
         "cudaErrorInvalidValue: the number of bytes is negative: -1",
         assertThrows(CudaException.class, () -> cudaMalloc(new Pointer(), -1)).getMessage());
+    assertThrows(CudaException.class, JCuda::cudaPeekAtLastError);
+    assertThrows(CudaException.class, JCuda::cudaGetLastError);
+    assertEquals(cudaSuccess, cudaGetLastError());
     assertEquals(
         "devPtr", assertThrows(NullPointerException.class, () -> cudaMalloc(null, 1)).getMessage());
   }
