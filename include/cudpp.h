@@ -1,6 +1,6 @@
 /* CUDPP's library handle and status codes, as libjcuhash provides them. Link with -ljcuhash.
  *
- * The variable JCUHASH_DEVICE chooses the device: auto (the default), cpu, cuda or cuda:N.
+ * The variable JCUHASH_DEVICE chooses the device: auto (the default), cpu, cuda, cuda:N or cuda:GPU-<uuid>.
  * JCUHASH_LOG=info writes the cause of each failure to standard error.
  * Any thread may use any handle. A call that is refused for its arguments changes nothing. */
 

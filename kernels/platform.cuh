@@ -33,9 +33,9 @@ constexpr int RESIDENT_THREADS = 1536;
 
 // `blocks` is how many should share a multiprocessor, which sets the register budget.
 // clang-format off
-#define KERNEL(name, Arguments, threads, blocks, ...)                                                      \
-  extern "C" __global__                                                                                    \
-  __launch_bounds__(threads, blocks * threads > RESIDENT_THREADS ? RESIDENT_THREADS / threads : blocks)    \
+#define KERNEL(name, Arguments, threads, blocks, ...)                                                            \
+  extern "C" __global__                                                                                          \
+  __launch_bounds__(threads, (blocks) * (threads) > RESIDENT_THREADS ? RESIDENT_THREADS / (threads) : (blocks))  \
   void name(const __grid_constant__ Arguments arguments) { __VA_ARGS__(arguments); }
 // clang-format on
 
