@@ -25,12 +25,15 @@ stage_rust_tests() {
 # The JVM is most of the bundle and seldom changes, so it is linked and compressed once. Its archive lacks the trailer,
 # so that the rest of the bundle can follow it as a second xz stream.
 link_jvm() {
-  local modules recipe
+  local modules recipe java jlink=jlink
+  # A recent JVM can also run the tests of arenas and virtual threads.
+  java=$(scripts/toolchain.sh recent-java)
+  [[ -z $java ]] || jlink=$(dirname "$java")/jlink
   modules=$(paste -s -d , "$BUNDLE/java/modules")
-  recipe="$(jlink --version) $modules"
+  recipe="$("$jlink" --version) $modules"
   [[ -d $BUNDLE/jvm && -f $JVM_ARCHIVE && -f $JVM_RECIPE && $(<"$JVM_RECIPE") == "$recipe" ]] && return
   rm -rf "$BUNDLE/jvm" "$JVM_RECIPE"
-  jlink --add-modules "$modules" --strip-debug --no-header-files --no-man-pages --output "$BUNDLE/jvm"
+  "$jlink" --add-modules "$modules" --strip-debug --no-header-files --no-man-pages --output "$BUNDLE/jvm"
   tar -c --blocking-factor 1 -C build gpu-bundle/jvm | head -c -$TAR_TRAILER_BYTES | xz -T0 -3 >"$JVM_ARCHIVE"
   echo "$recipe" >"$JVM_RECIPE"
 }
