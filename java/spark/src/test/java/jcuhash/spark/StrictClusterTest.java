@@ -64,9 +64,9 @@ class StrictClusterTest extends OnCluster {
   }
 
   @Test
-  void aGpuAddressThatIsNoNumberIsNamed() {
+  void aGpuThatIsNotThereIsNamedByItsUuid() {
     assertActionFails(
-        "the GPU \"%s\", but its discovery script must give CUDA's device numbers".formatted(GPU),
+        "the GPU %s, which it cannot use".formatted(GPU),
         index(Gpus.givenTo(generate(10, "n as k")), "k")::count);
   }
 }
