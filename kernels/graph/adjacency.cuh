@@ -1,8 +1,8 @@
 // From edges to adjacency arrays, before and after the sort. An arc is one number: its source, then its target.
 #pragma once
-#include "../block.cuh"
+#include "../primitives/block.cuh"
 
-struct ArcsArguments {
+EXPORTED struct ArcsArguments {
   const u32 *from, *to;  // by first appearance
   const u32* vertex_of;  // for each of those numbers
   u64* arcs;
@@ -19,7 +19,7 @@ DEVICE void pair_up(const ArcsArguments& a) {
 }
 KERNEL(make_arcs, ArcsArguments, 256, 8, pair_up)
 
-struct AdjacencyArguments {
+EXPORTED struct AdjacencyArguments {
   const u64* sorted;
   u32 *offsets, *neighbours;
   u32 arcs, vertices;

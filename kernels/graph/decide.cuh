@@ -8,13 +8,13 @@
 #include "status.cuh"
 
 // A warp has `WARP * TILE_ITEMS` consecutive vertices, and a block's make a tile.
-constexpr u32 TILE_THREADS = 256, TILE_ITEMS = 8;
+EXPORTED constexpr u32 TILE_THREADS = 256, TILE_ITEMS = 8;
 // A thread asks for this many neighbours at a time: more hide more latency, but are often asked for in vain.
 constexpr u32 NEIGHBOURS_AT_ONCE = 4;
 // A vertex with more arcs than these is shared among a warp, or among the block.
 constexpr u32 THREAD_ARCS = 32, WARP_ARCS = 2048;
 
-struct DecideArguments {
+EXPORTED struct DecideArguments {
   const u64* ids;
   const u32 *offsets, *neighbours;
   Statuses statuses;

@@ -1,6 +1,6 @@
 // The order of the vertices, and a vertex's status byte. rust/graph/src/status.rs is the same in Rust, and explains it.
 #pragma once
-#include "../block.cuh"
+#include "../primitives/block.cuh"
 
 constexpr u32 LAST_LEVEL = 127, OUT = 0;
 
@@ -25,7 +25,7 @@ DEVICE u64 tie_breaker(u64 id) {
 }
 
 // Volatile accesses of one size are relaxed atomics in CUDA's memory model, so blocks share these without a data race.
-struct Statuses {
+EXPORTED struct Statuses {
   volatile u8* bytes;
 
   DEVICE u32 get(u32 vertex) const { return bytes[vertex]; }

@@ -12,7 +12,7 @@
 #include <utility>
 #include <vector>
 
-#include "../platform.cuh"
+#include "../primitives/platform.cuh"
 
 Index threadIdx, blockIdx, blockDim, gridDim;
 
@@ -111,11 +111,11 @@ bool run_block() {
 }
 }  // namespace
 
-twin::Kernel::Kernel(const char* name, u32 threads, size_t argument_bytes, void (*run)(const void*)) {
+emulator::Kernel::Kernel(const char* name, u32 threads, size_t argument_bytes, void (*run)(const void*)) {
   kernels()[name] = {threads, argument_bytes, run};
 }
 
-u32 twin::block_barrier(bool vote, u32 threads) {
+u32 emulator::block_barrier(bool vote, u32 threads) {
   Barrier& barrier = threads ? block->of_first : block->of_all;
   barrier.votes += vote;
   barrier.waiting.push_back(threadIdx.x);
@@ -124,7 +124,7 @@ u32 twin::block_barrier(bool vote, u32 threads) {
   return barrier.counted_votes;
 }
 
-const u64* twin::warp_exchange(u64 bits) {
+const u64* emulator::warp_exchange(u64 bits) {
   u32 first = threadIdx.x / WARP * WARP;
   Warp& warp = block->warps[first / WARP];
   u64* all = warp.bits[warp.turn];
@@ -138,14 +138,14 @@ const u64* twin::warp_exchange(u64 bits) {
   return all;
 }
 
-void twin::maybe_yield() {
+void emulator::maybe_yield() {
   if (block->random() % 4) return;
   block->ready.push_back(threadIdx.x);
   block->pause();
 }
 
 // Returns null for an unknown name.
-extern "C" const void* twin_find_kernel(const char* name, u32* threads, size_t* argument_bytes) {
+extern "C" const void* emulator_find_kernel(const char* name, u32* threads, size_t* argument_bytes) {
   auto found = kernels().find(name);
   if (found == kernels().end()) return nullptr;
   *threads = found->second.threads;
@@ -154,7 +154,7 @@ extern "C" const void* twin_find_kernel(const char* name, u32* threads, size_t* 
 }
 
 // Returns false if some threads of a block wait for ever.
-extern "C" bool twin_launch(const void* kernel, u32 blocks, const void* arguments) {
+extern "C" bool emulator_launch(const void* kernel, u32 blocks, const void* arguments) {
   static std::mutex one_at_a_time;  // shared memory is static
   std::lock_guard lock(one_at_a_time);
   if (!block) block = std::make_unique<Block>();

@@ -1,7 +1,8 @@
 //! Compiles the tables' kernels.
 
 fn main() {
+    jcuhash_kernels::generate_bindings("jcuhash.cu");
     jcuhash_kernels::compile_fatbin("jcuhash.cu");
     #[cfg(feature = "testing")]
-    jcuhash_kernels::compile_for_host("twin", &["jcuhash.cu", "host/fibers.cpp"]);
+    jcuhash_kernels::compile_for_host("emulated_kernels", &["jcuhash.cu", "host/fibers.cpp"]);
 }

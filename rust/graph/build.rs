@@ -1,7 +1,8 @@
 //! Compiles the graphs' kernels.
 
 fn main() {
+    jcuhash_kernels::generate_bindings("graph/graph.cu");
     jcuhash_kernels::compile_fatbin("graph/graph.cu");
     #[cfg(feature = "testing")]
-    jcuhash_kernels::compile_for_host("graph_twin", &["graph/graph.cu"]);
+    jcuhash_kernels::compile_for_host("emulated_graph_kernels", &["graph/graph.cu"]);
 }

@@ -1,14 +1,19 @@
 //! What this project's other crates build on: a device's memory, its passes over columns, kernels of their own, and the
 //! CUDA driver. It is no part of the API, and changes with any release.
 
-use crate::backend::Backend;
-pub use crate::backend::Selection;
-use crate::call::Call;
-pub use crate::cpu::{Team, elements, elements_mut, reserve};
-use crate::cuda::Queue;
-pub use crate::cuda::{Context, Fatbin, Grid, Primary, api, pointer};
+pub use crate::backends::cpu::{Team, elements, elements_mut};
+pub use crate::backends::cuda::driver::context::{Context, Primary};
+pub use crate::backends::cuda::driver::{Fatbin, Grid, api, pointer};
+pub use crate::backends::cuda::kernels::{Kernel, Pointer};
+use crate::backends::cuda::queue::Queue;
+use crate::column::call::Call;
+use crate::column::{Column, Element, Input, Output};
+use crate::device::Device;
+use crate::error::Result;
+pub use crate::memory::host::reserve;
 pub use crate::memory::{Array, Lifetime, Span};
-use crate::{Column, Device, Element, Input, Output, Result};
+use crate::table::backend::Backend;
+pub use crate::table::backend::Selection;
 
 /// One call on a device. Its work is done in order; spans are never empty, and outputs overlap nothing else.
 pub struct Work {
@@ -19,7 +24,7 @@ pub struct Work {
 impl Work {
     /// Checks where the inputs lie, and takes the stream of those on the GPU.
     pub fn new<T>(device: &Device, inputs: &[Input<T>]) -> Result<Work> {
-        let call = Call::new(device, &inputs.iter().map(|input| input.view).collect::<Vec<_>>(), None)?;
+        let call = Call::new(device, &inputs.iter().map(|input| input.operand).collect::<Vec<_>>(), None)?;
         let queue = device.gpu().map(|gpu| Queue::new(gpu.clone(), call.device.stream(), device.tuning));
         Ok(Work { call, queue })
     }
@@ -45,7 +50,7 @@ impl Work {
 
     /// Fills `to` from the start of `from`, on the device or the host. Wait before the host uses its own again.
     pub fn copy(&self, to: Span, from: Span) -> Result<()> {
-        self.backend().copy(to.address, from.address, to.bytes())
+        self.backend().copy(to, from)
     }
 
     /// Waits, and reads one element.
@@ -55,19 +60,20 @@ impl Work {
 
     /// The numbers in unsigned order, as scratch.
     pub fn sorted(&self, numbers: Span) -> Result<Array> {
-        let sorted = self.array(numbers.len, numbers.width, Lifetime::Scratch)?;
-        let no_values = Span { address: 0, width: 0, ..numbers };
-        self.backend().sort(numbers, no_values, sorted.span, no_values).map(|()| sorted)
+        let sorted = self.array(numbers.len(), numbers.width(), Lifetime::Scratch)?;
+        let no_values = numbers.no_values();
+        self.backend().sort(numbers, no_values, sorted.span(), no_values)?;
+        Ok(sorted)
     }
 
     /// The elements of `source` in the rows that `selection` picks from `column`, as scratch. There are under 2^32 rows.
     pub fn selected(&self, source: Span, column: Span, selection: Selection) -> Result<Array> {
         let rows = self.backend().select(column, selection, 4)?;
         let out =
-            self.array(rows.as_ref().map_or(source.len, |rows| rows.span.len), source.width, Lifetime::Scratch)?;
+            self.array(rows.as_ref().map_or(source.len(), |rows| rows.span().len()), source.width(), Lifetime::Scratch)?;
         match rows {
-            Some(rows) if rows.span.len > 0 => self.backend().gather(source, rows.span, out.span)?,
-            _ => self.copy(out.span, source)?,
+            Some(rows) if rows.span().len() > 0 => self.backend().gather(source, rows.span(), out.span())?,
+            _ => self.copy(out.span(), source)?,
         }
         Ok(out)
     }
@@ -75,14 +81,14 @@ impl Work {
     /// Starts a kernel on the GPU.
     ///
     /// # Safety
-    /// `arguments` is the kernel's struct, and names memory of this device that is as the kernel expects.
-    pub unsafe fn launch<A>(&self, fatbin: Fatbin, name: &'static str, grid: Grid, arguments: &A) -> Result<()> {
-        self.queue.as_ref().expect("only a GPU has kernels").launch_from(fatbin, name, (), grid, arguments)
+    /// `arguments` names memory of this device that is as the kernel expects.
+    pub unsafe fn launch<A>(&self, kernel: Kernel<A>, grid: Grid, arguments: &A) -> Result<()> {
+        self.queue.as_ref().expect("only a GPU has kernels").launch(kernel, (), grid, arguments)
     }
 
     /// The host's threads for a job of this many rows.
     pub fn team(&self, rows: u64) -> Result<Team> {
-        crate::cpu::Cpu::new(Some(self.device().threads()), self.device().tuning).team(rows)
+        crate::backends::cpu::CpuBackend::new(Some(self.device().threads()), self.device().tuning).team(rows)
     }
 
     /// Waits for the work so far.
@@ -92,22 +98,22 @@ impl Work {
 }
 
 /// Where a column's elements lie.
-pub fn span_of<T>(column: &Column<T>) -> Span {
-    column.input().view.span
+pub fn span_of<T>(column: &Column<T>) -> Span<'_> {
+    column.span()
 }
 
 /// A column that no work is using, on the stream of `device`, which is equal to its own.
 pub fn on_stream_of<T>(mut column: Column<T>, device: &Device) -> Column<T> {
-    column.memory.device = device.clone();
+    column.home.device = device.clone();
     column
 }
 
 /// Checks that the argument `name` has its static type and, if given, this length. Returns its length.
 pub fn check_input<T: Element>(input: Input<T>, name: &str, len: Option<u64>) -> Result<u64> {
-    Ok(input.view.expect(name, T::TYPE, len)?.len())
+    Ok(input.operand.expect(name, T::TYPE, len)?.len())
 }
 
 /// Checks that the argument `name` has its static type and this length, and lends it out.
 pub fn check_output<'a, T: Element>(out: &'a mut Output<T>, name: &str, len: u64) -> Result<Output<'a, T>> {
-    out.view.expect(name, T::TYPE, Some(len)).map(Output::of)
+    out.operand.expect(name, T::TYPE, Some(len)).map(Output::of)
 }

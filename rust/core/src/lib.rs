@@ -2,57 +2,32 @@
 //!
 //! [`BulkMap`], [`BulkSet`], [`KeyIndex`] and [`BulkMultimap`] take whole batches, from slices or from [`Column`]s on a
 //! [`Device`]. [`cudpp`] has CUDPP's tables.
+//!
+//! The modules are layers. Each uses only those after it: `cudpp`, `containers`, `column`, `device`, `backends`,
+//! `table`, `memory`, `error`.
 
-mod backend;
-mod batch;
-mod call;
-mod choice;
+mod backends;
 mod column;
-mod container;
-mod cpu;
-mod cuda;
+mod containers;
 pub mod cudpp;
 mod device;
-mod element;
 mod error;
 #[cfg(feature = "extension")]
 #[doc(hidden)]
 pub mod extension;
-mod index;
-mod keyed;
-mod lane;
-mod layout;
-mod map;
 mod memory;
-mod multimap;
-mod options;
-mod reclaim;
-mod run_code;
-mod runs;
-mod set;
-mod sizing;
-mod store;
-mod stored;
 mod table;
 #[cfg(feature = "testing")]
 #[doc(hidden)]
 pub mod testing;
-mod tuning;
-mod view;
 
-pub use choice::DeviceChoice;
-pub use column::Column;
-pub use container::{Container, Inserted, Mutable, Statistics};
-#[doc(hidden)]
-pub use cpu::{HostBlock, allocate_pages};
-pub use device::{Device, MemoryInfo};
-pub use element::{DataType, Dynamic, Element, Scalar};
+pub use column::operand::HostArray;
+pub use column::{Column, DataType, Dynamic, Element, Input, Output, Scalar};
+pub use containers::stored::{Contents, Decoder, Encoder, Kind, Snapshot};
+pub use containers::{BulkMap, BulkMultimap, BulkSet, Container, Inserted, KeyIndex, Merge, Mutable, Options, Statistics};
+pub use device::{Device, DeviceChoice};
 pub use error::{Error, Result};
-pub use index::KeyIndex;
-pub use map::{BulkMap, Merge};
-pub use multimap::BulkMultimap;
-pub use options::Options;
-pub use reclaim::set_garbage_collector;
-pub use set::BulkSet;
-pub use stored::{Contents, Decoder, Encoder, Kind, Snapshot};
-pub use view::{HostArray, Input, Output};
+pub use memory::MemoryInfo;
+#[doc(hidden)]
+pub use memory::host::{HostBlock, allocate_pages};
+pub use memory::reclaim::set_garbage_collector;

@@ -1,18 +1,18 @@
 //! What this project's tests need beyond the public API: the host-run kernels, forced thresholds, failing
 //! allocations, and raw memory. None of it is in a released library.
 
-use std::cell::Cell;
 use std::sync::Arc;
 
-use crate::backend::Backend;
-use crate::cuda::Gpu;
-use crate::cuda::emulator::Emulator;
-pub use crate::cuda::emulator::HOST_RUN_NAME;
-use crate::layout::{Geometry, Hash};
-use crate::memory::{Array, Lifetime};
-use crate::sizing::Sizing;
-pub use crate::tuning::Tuning;
-use crate::{Device, Error, Result};
+use crate::backends::cuda::driver::emulator::Emulator;
+pub use crate::backends::cuda::driver::emulator::HOST_RUN_NAME;
+use crate::backends::cuda::gpu::Gpu;
+use crate::device::Device;
+pub use crate::memory::faults::{live_allocations, with_failing_allocation};
+use crate::memory::{Array, Lifetime, Span};
+use crate::table::backend::Backend;
+use crate::table::layout::{Geometry, Hash};
+use crate::table::sizing::Sizing;
+pub use crate::table::tuning::Tuning;
 
 /// A GPU of its own whose kernels run on the host.
 pub fn host_run_kernels() -> Device {
@@ -54,33 +54,6 @@ pub fn tuned(device: &Device, tuning: Tuning) -> Device {
     Device { tuning, ..device.clone() }
 }
 
-thread_local! {
-    static ALLOCATION_TOKEN: Arc<()> = Arc::default();
-    static ALLOCATIONS_BEFORE_FAILURE: Cell<Option<u32>> = const { Cell::new(None) };
-}
-
-/// Runs `call` so that this thread's allocation of number `failing` fails, and says whether there was one.
-pub fn with_failing_allocation<T>(failing: u32, call: impl FnOnce() -> T) -> (T, bool) {
-    ALLOCATIONS_BEFORE_FAILURE.set(Some(failing));
-    let result = call();
-    (result, ALLOCATIONS_BEFORE_FAILURE.take().is_none())
-}
-
-/// How many of the buffers that this thread made still live.
-pub fn live_allocations() -> usize {
-    ALLOCATION_TOKEN.with(|token| Arc::strong_count(token) - 1)
-}
-
-pub(crate) fn allocation_token() -> Arc<()> {
-    ALLOCATION_TOKEN.with(Arc::clone)
-}
-
-pub(crate) fn count_allocation(wanted: u64) -> Result<()> {
-    let before = ALLOCATIONS_BEFORE_FAILURE.get();
-    ALLOCATIONS_BEFORE_FAILURE.set(before.and_then(|count| count.checked_sub(1)));
-    if before == Some(0) { Err(Error::OutOfMemory { wanted, free: 0 }) } else { Ok(()) }
-}
-
 /// Numbers of one width in an allocation of their own on a device.
 pub struct Numbers {
     backend: Box<dyn Backend>,
@@ -94,31 +67,35 @@ impl Numbers {
             numbers.iter().flat_map(|number| number.to_le_bytes().into_iter().take(width as usize)).collect();
         let backend = device.backend().unwrap();
         let array = backend.array(numbers.len() as u64, width, Lifetime::Kept).unwrap();
-        backend.copy(array.span.address, bytes.as_ptr() as u64, bytes.len() as u64).unwrap();
+        backend.copy(array.span(), Span::of(&bytes)).unwrap();
         backend.synchronize().unwrap();
         Numbers { backend, array }
     }
 
     /// Where they are.
     pub fn address(&self) -> u64 {
-        self.array.span.address
+        self.array.span().address
     }
 
     /// Waits for the device, and copies them back.
     pub fn read(&self) -> Vec<u64> {
-        read(&*self.backend, self.address(), self.array.span.len, self.array.span.width)
+        read(&*self.backend, self.array.span())
     }
 }
 
 /// Waits for the device, and copies back `len` 32-bit words.
-pub fn read_words(device: &Device, address: u64, len: u64) -> Vec<u64> {
-    read(&*device.backend().unwrap(), address, len, 4)
+///
+/// # Safety
+/// The device has that many words there.
+pub unsafe fn read_words(device: &Device, address: u64, len: u64) -> Vec<u64> {
+    // SAFETY: the caller's promise.
+    read(&*device.backend().unwrap(), unsafe { Span::new(address, len, 4) })
 }
 
-fn read(backend: &dyn Backend, address: u64, len: u64, width: u32) -> Vec<u64> {
-    let (len, width) = (len as usize, width as usize);
+fn read(backend: &dyn Backend, span: Span) -> Vec<u64> {
+    let (len, width) = (span.len() as usize, span.width() as usize);
     let mut bytes = vec![0u8; len * width];
-    backend.copy(bytes.as_mut_ptr() as u64, address, bytes.len() as u64).unwrap();
+    backend.copy(Span::of_mut(&mut bytes), span).unwrap();
     backend.synchronize().unwrap();
     (0..len)
         .map(|at| bytes[at * width..][..width].iter().rfold(0, |number, &byte| number << 8 | u64::from(byte)))

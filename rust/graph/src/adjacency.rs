@@ -19,10 +19,10 @@ pub struct Adjacency {
 }
 
 /// Edges whose ends are numbered by first appearance, and the vertex for each such number.
-pub struct NumberedEdges {
-    pub from: Span,
-    pub to: Span,
-    pub vertex_of: Span,
+pub struct NumberedEdges<'a> {
+    pub from: Span<'a>,
+    pub to: Span<'a>,
+    pub vertex_of: Span<'a>,
 }
 
 impl Adjacency {
@@ -40,10 +40,10 @@ impl Adjacency {
         let (ids, arcs) = list_arcs(work, from, to, rows)?;
         let arcs = distinct_arcs(work, arcs, ids.len())?;
         let offsets = work.array(ids.len() + 1, 4, Lifetime::Kept)?;
-        let neighbours = work.array(arcs.span.len, 4, Lifetime::Kept)?;
+        let neighbours = work.array(arcs.span().len, 4, Lifetime::Kept)?;
         let split = if work.device().is_gpu() { cuda::make_adjacency } else { cpu::make_adjacency };
         // SAFETY: the arrays are the device's, of the lengths that the pass expects.
-        unsafe { split(work, arcs.span, offsets.span, neighbours.span) }?;
+        unsafe { split(work, arcs.span(), offsets.span(), neighbours.span()) }?;
         Ok(Adjacency { ids, offsets: work.column(offsets)?, neighbours: work.column(neighbours)? })
     }
 
@@ -92,27 +92,27 @@ fn list_arcs(work: &Work, from: Input<i64>, to: Input<i64>, rows: u64) -> Result
     let arcs = work.array(2 * rows, 8, Lifetime::Scratch)?;
     let pair_up = if work.device().is_gpu() { cuda::make_arcs } else { cpu::make_arcs };
     // SAFETY: the arrays are the device's, and the index gave each end a number below the count of vertices.
-    unsafe { pair_up(work, &edges, arcs.span) }?;
+    unsafe { pair_up(work, &edges, arcs.span()) }?;
     Ok((ids, arcs))
 }
 
 fn ascending(work: &Work, ids: Span) -> Result<Column<i64>> {
     // The sort is unsigned, which puts the negative ids last.
     let sorted = work.sorted(ids)?;
-    let negative = work.selected(sorted.span, sorted.span, Selection::AtLeast(1 << 63))?;
-    let (out, negatives) = (work.array(ids.len, 8, Lifetime::Kept)?, negative.span.len);
-    work.copy(out.span.slice(0, negatives), negative.span)?;
-    work.copy(out.span.slice(negatives, ids.len - negatives), sorted.span)?;
+    let negative = work.selected(sorted.span(), sorted.span(), Selection::AtLeast(1 << 63))?;
+    let (out, negatives) = (work.array(ids.len, 8, Lifetime::Kept)?, negative.span().len);
+    work.copy(out.span().slice(0, negatives), negative.span())?;
+    work.copy(out.span().slice(negatives, ids.len - negatives), sorted.span())?;
     work.column(out)
 }
 
 /// Sorts the arcs, and drops the repeats and what the loops left at the end.
 fn distinct_arcs(work: &Work, arcs: Array, vertices: u64) -> Result<Array> {
-    let sorted = work.sorted(arcs.span)?;
+    let sorted = work.sorted(arcs.span())?;
     drop(arcs);
-    let mut distinct = work.selected(sorted.span, sorted.span, Selection::Changes)?;
-    let last = distinct.span.len - 1;
-    if work.element(distinct.span, last)? == vertices << 32 {
+    let mut distinct = work.selected(sorted.span(), sorted.span(), Selection::Changes)?;
+    let last = distinct.span().len - 1;
+    if work.element(distinct.span(), last)? == vertices << 32 {
         distinct.truncate(last);
     }
     Ok(distinct)

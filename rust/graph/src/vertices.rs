@@ -6,7 +6,7 @@ use jcuhash::extension::{check_output, reserve};
 use jcuhash::{Column, Output, Result};
 
 /// Ids that are worked out on the host are written this many at a time.
-const PIECE_IDS: usize = 1 << 17;
+const CHUNK_IDS: usize = 1 << 17;
 
 /// Ids in ascending order.
 pub struct Vertices<'g>(pub(crate) Listing<'g>);
@@ -58,9 +58,9 @@ impl Vertices<'_> {
 
 /// Fills an output of `len` ids, in bounded memory.
 pub(crate) fn write_ids(out: &mut Output<i64>, len: u64, mut ids: impl Iterator<Item = i64>) -> Result<()> {
-    for first in (0..len).step_by(PIECE_IDS) {
-        let piece: Vec<i64> = ids.by_ref().take(PIECE_IDS).collect();
-        check_output(out, "the output", len)?.slice(first, piece.len() as u64)?.copy_from(&piece)?;
+    for first in (0..len).step_by(CHUNK_IDS) {
+        let chunk: Vec<i64> = ids.by_ref().take(CHUNK_IDS).collect();
+        check_output(out, "the output", len)?.slice(first, chunk.len() as u64)?.copy_from(&chunk)?;
     }
     Ok(())
 }

@@ -4,6 +4,7 @@
 //! `JCUHASH_CUDA_ARCHS` is `all`, `all-major` or a list such as `80,90`.
 
 mod architectures;
+mod bindings;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -67,6 +68,13 @@ pub fn compile_fatbin(source: &str) {
     }
 }
 
+/// Writes Rust's side of a file of `kernels/` to `$OUT_DIR/kernels.rs`.
+pub fn generate_bindings(source: &str) {
+    let source = bindings::read_with_headers(&Path::new(KERNELS).join(source), &mut Default::default());
+    let file = PathBuf::from(env::var_os("OUT_DIR").expect("Cargo sets OUT_DIR")).join("kernels.rs");
+    std::fs::write(file, bindings::generate(&source)).expect("OUT_DIR is writable");
+}
+
 /// Compiles files of `kernels/` for the host, and links them into the crate.
 #[cfg(feature = "testing")]
 pub fn compile_for_host(library: &str, sources: &[&str]) {
@@ -101,7 +109,7 @@ mod tests {
         let folder = env::temp_dir().join(format!("jcuhash-launch-bounds-{}", process::id()));
         let (source, fatbin) = (folder.join("greedy.cu"), folder.join("greedy.fatbin"));
         fs::create_dir_all(&folder).unwrap();
-        fs::write(folder.join("platform.cuh"), include_str!("../../../kernels/platform.cuh")).unwrap();
+        fs::write(folder.join("platform.cuh"), include_str!("../../../kernels/primitives/platform.cuh")).unwrap();
         fs::write(&source, GREEDY_KERNELS).unwrap();
         nvcc.compile(&source, "all", &fatbin);
         assert!(fs::metadata(fatbin).unwrap().len() > 0);

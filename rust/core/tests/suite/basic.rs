@@ -58,7 +58,7 @@ fn each_insert_replaces_the_contents_and_the_last_value_wins(device: &Device) {
     }
 }
 
-/// In a crowded table the twins may be in their bucket, spilled, or beyond their segment's room.
+/// In a crowded table the duplicates may be in their bucket, spilled, or beyond their segment's room.
 fn one_twin_among_many_keys_is_noticed(device: &Device) {
     let mut random = inputs::random(3);
     for round in 0..40 {

@@ -10,7 +10,7 @@ crate::tests!(
     regular_keys_spread_like_random_ones,
     colliding_keys_cause_a_restart,
     a_key_that_its_batch_has_evicted_is_still_found,
-    a_build_notices_the_twin_of_a_homeless_key,
+    a_build_notices_the_twin_of_a_unplaced_key,
     a_full_table_reports_the_surplus_until_it_is_rehashed,
     growth_is_amortised_and_rehashing_does_not_creep,
     long_churn_leaves_a_table_as_good_as_new,
@@ -82,7 +82,7 @@ fn a_key_that_its_batch_has_evicted_is_still_found(device: &Device) {
 }
 
 /// The keys share a home, so that some rows overflow a small segment and many of the others find no slot in it.
-fn a_build_notices_the_twin_of_a_homeless_key(device: &Device) {
+fn a_build_notices_the_twin_of_a_unplaced_key(device: &Device) {
     let keys = colliding(400, 6, 128);
     for &twin in keys.iter().step_by(20) {
         let mut subject = Subject::new(device, (4, 4), sized(800, 1.25, 6));

@@ -24,7 +24,7 @@ pub unsafe fn decide(work: &Work, graph: &Adjacency, encoding: Encoding, statuse
         let (ids, offsets) = (elements(span_of(&graph.ids)), elements::<u32>(span_of(&graph.offsets)));
         tabulate(work, elements_mut(statuses), |vertex| encoding.initial(offsets[vertex + 1] - offsets[vertex]))?;
         let (neighbours, statuses) = (elements(span_of(&graph.neighbours)), elements(statuses));
-        (Search { ids, offsets, neighbours, statuses, encoding }, elements_mut::<u32>(list.span))
+        (Search { ids, offsets, neighbours, statuses, encoding }, elements_mut::<u32>(list.span()))
     };
     tabulate(work, open, |vertex| vertex as u32)?;
     loop {

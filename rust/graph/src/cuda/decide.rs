@@ -1,31 +1,19 @@
 //! Finding the set (`kernels/graph/decide.cuh`).
 
-use jcuhash::extension::{Grid, Lifetime, Span, Work};
+use jcuhash::extension::{Grid, Lifetime, Span, Work, span_of};
 use jcuhash::{Device, Result};
 
-use super::KERNELS;
+use super::kernels::{self, DecideArguments, Statuses, TILE_ITEMS, TILE_THREADS};
 use crate::adjacency::Adjacency;
 use crate::cpu;
 use crate::status::Encoding;
 
-const TILE_VERTICES: u64 = 2048;
+const TILE_VERTICES: u64 = (TILE_THREADS * TILE_ITEMS) as u64;
 /// Rounds are launched this many at a time, since one that finds nothing to do costs a third of a wait.
 const ROUNDS_PER_WAIT: u32 = 6;
 /// Graphs take some ten or twenty rounds. One whose order forms a long chain could take a round for every other vertex,
 /// so after this many the host finishes it.
 const MAX_ROUNDS: u32 = 240;
-
-#[repr(C)]
-struct DecideArguments {
-    ids: u64,
-    offsets: u64,
-    neighbours: u64,
-    statuses: u64,
-    settled: u64,
-    last_open: u64,
-    vertices: u32,
-    round: u32,
-}
 
 /// # Safety
 /// As for [`cpu::decide`], on the GPU.
@@ -35,26 +23,26 @@ pub unsafe fn decide(work: &Work, graph: &Adjacency, encoding: Encoding, statuse
     let progress = work.array(1 + tiles.div_ceil(4), 4, Lifetime::Scratch)?;
     let launch = |kernel, round| {
         let arguments = DecideArguments {
-            ids: graph.ids.address(),
-            offsets: graph.offsets.address(),
-            neighbours: graph.neighbours.address(),
-            statuses: statuses.address,
-            settled: progress.span.address + 4,
-            last_open: progress.span.address,
+            ids: span_of(&graph.ids).into(),
+            offsets: span_of(&graph.offsets).into(),
+            neighbours: span_of(&graph.neighbours).into(),
+            statuses: Statuses { bytes: statuses.into() },
+            settled: progress.span().skip(1).into(),
+            last_open: progress.span().into(),
             vertices: statuses.len as u32,
             round,
         };
         // SAFETY: the caller's promise, and `progress` has a byte for each block.
-        unsafe { work.launch(KERNELS, kernel, Grid::Blocks(tiles), &arguments) }
+        unsafe { work.launch(kernel, Grid::Blocks(tiles), &arguments) }
     };
     let (open, decide) = match encoding {
-        Encoding::Plain => ("open_plain", "decide_plain"),
-        Encoding::FewFlips => ("open_few_flips", "decide_few_flips"),
+        Encoding::Plain => (kernels::OPEN_PLAIN, kernels::DECIDE_PLAIN),
+        Encoding::FewFlips => (kernels::OPEN_FEW_FLIPS, kernels::DECIDE_FEW_FLIPS),
     };
     launch(open, 0)?;
     for round in 1..=MAX_ROUNDS {
         launch(decide, round)?;
-        if round % ROUNDS_PER_WAIT == 0 && work.element(progress.span, 0)? < round.into() {
+        if round % ROUNDS_PER_WAIT == 0 && work.element(progress.span(), 0)? < round.into() {
             return Ok(());
         }
     }
@@ -70,6 +58,6 @@ fn decide_on_host(work: &Work, graph: &Adjacency, encoding: Encoding, statuses: 
     };
     let decided = host.array(statuses.len, 1, Lifetime::Scratch)?;
     // SAFETY: all of these lie on the host, and `decided` is ours.
-    unsafe { cpu::decide(&host, &copy, encoding, decided.span) }?;
-    work.copy(statuses, decided.span).and(work.wait())
+    unsafe { cpu::decide(&host, &copy, encoding, decided.span()) }?;
+    work.copy(statuses, decided.span()).and(work.wait())
 }

@@ -2,10 +2,7 @@
 
 mod adjacency;
 mod decide;
-
-use jcuhash::extension::Fatbin;
+mod kernels;
 
 pub use adjacency::{make_adjacency, make_arcs};
 pub use decide::decide;
-
-static KERNELS: Fatbin = jcuhash::embedded_fatbin!();

@@ -1,0 +1,114 @@
+// A multimap keeps each key's values as a run, and its table holds a code for that run. These kernels make the codes,
+// read them, and expand them into a join's rows. rust/core/src/table/run_code.rs explains the code.
+#pragma once
+#include "scan.cuh"
+
+struct Run {
+  u64 start, count;
+};
+
+EXPORTED struct RunCode {
+  RowNumbers starts;
+  u64 pairs;
+  u32 start_bits;
+
+  DEVICE Run run(u64 index) const {
+    u64 start = starts.get(index);
+    return {start, (index + 1 < starts.len ? starts.get(index + 1) : pairs) - start};
+  }
+
+  template <class C> DEVICE C encode(u64 index) const {
+    Run at = run(index);
+    C escape = EMPTY<C> >> start_bits;
+    return at.count - 1 < escape ? (at.count - 1) << start_bits | at.start : escape << start_bits | index;
+  }
+
+  template <class C> DEVICE Run decode(C code) const {
+    C high = code >> start_bits, low = code ^ high << start_bits;
+    if (high != EMPTY<C> >> start_bits) return {low, u64(high) + 1};
+    return code == EMPTY<C> ? Run{0, 0} : run(low);
+  }
+};
+
+EXPORTED struct RunArguments {
+  RunCode code;
+  void* codes;
+  void* out;
+  u64 len;
+};
+
+// Sets `*out` if a run is too long to count in an int.
+template <class C> DEVICE void encode_runs(const RunArguments& a) {
+  if (u64 index = thread_in_grid(); index < a.len) {
+    static_cast<C*>(a.codes)[index] = a.code.encode<C>(index);
+    if (a.code.run(index).count >> 31) *static_cast<u32*>(a.out) = 1;
+  }
+}
+WIDTH_KERNELS(encode_runs, RunArguments, 256, 8, encode_runs)
+
+EXPORTED constexpr u32 DECODE_ITEMS = 4;
+
+// Writes each code's count, or for an `Out` of 64 bits its start in the low half and its count in the high one.
+template <class C, class Out> DEVICE void decode_runs(const RunArguments& a) {
+  constexpr u32 ITEMS = DECODE_ITEMS;
+  const u64 first = u64(blockIdx.x) * blockDim.x * ITEMS + threadIdx.x;
+  C codes[ITEMS];
+  UNROLL
+  for (u32 item = 0; item < ITEMS; item++)
+    if (u64 row = first + item * blockDim.x; row < a.len) codes[item] = __ldcs(static_cast<const C*>(a.codes) + row);
+  UNROLL
+  for (u32 item = 0; item < ITEMS; item++) {
+    u64 row = first + item * blockDim.x;
+    if (row >= a.len) return;
+    Run run = a.code.decode(codes[item]);
+    static_cast<Out*>(a.out)[row] = WIDTH<Out> == 4 ? run.count : run.count << 32 | run.start;
+  }
+}
+KERNEL(decode_runs_4_4, RunArguments, 256, 8, decode_runs<u32, u32>)
+WIDE_MAP_KERNELS(decode_runs, RunArguments, 256, 8, decode_runs)
+
+EXPORTED constexpr u32 JOIN_TILE_ROWS = 4096;
+
+EXPORTED struct JoinArguments {
+  RunCode code;
+  RowNumbers codes;
+  u64 *before_in_tile, *before_tile;  // together, the matches of all earlier rows
+  const void* values;
+  u64* out_rows;
+  void* out_values;
+  u64 matches;
+
+  DEVICE Run run(u64 row) const {
+    return codes.width == 4 ? code.decode(u32(codes.get(row))) : code.decode(codes.get(row));
+  }
+  DEVICE u64 before(u64 row) const { return before_tile[row / JOIN_TILE_ROWS] + before_in_tile[row]; }
+
+  // The row of a match, given that it is one of `first` to `last`.
+  DEVICE u64 row_of(u64 match, u64 first, u64 last) const {
+    while (first < last) {
+      u64 middle = last - (last - first) / 2;
+      if (before(middle) <= match) first = middle;
+      else last = middle - 1;
+    }
+    return first;
+  }
+};
+
+// A thread for each row of whole tiles. Two scans then turn the counts into the sums before each.
+DEVICE void count_row_matches(const JoinArguments& a) {
+  a.before_in_tile[thread_in_grid()] = thread_in_grid() < a.codes.len ? a.run(thread_in_grid()).count : 0;
+}
+KERNEL(count_matches, JoinArguments, 256, 8, count_row_matches)
+
+// A thread for each match, so that a long run is shared. Two threads narrow the search for the block.
+template <class V> DEVICE void write_matches(const JoinArguments& a) {
+  __shared__ u64 bounds[2];
+  const u64 match = thread_in_grid();
+  if (threadIdx.x < 2) bounds[threadIdx.x] = a.row_of(u64(blockIdx.x + threadIdx.x) * blockDim.x, 0, a.codes.len - 1);
+  __syncthreads();
+  if (match >= a.matches) return;
+  u64 row = a.row_of(match, bounds[0], bounds[1]);
+  a.out_rows[match] = row;
+  static_cast<V*>(a.out_values)[match] = static_cast<const V*>(a.values)[a.run(row).start + match - a.before(row)];
+}
+WIDTH_KERNELS(write_matches, JoinArguments, 256, 8, write_matches)

@@ -1,0 +1,36 @@
+// Handing a few counters to the host without a copy, and without clearing them first: they are zero between uses, and
+// the last block of a kernel moves them to pinned memory.
+#pragma once
+#include "block.cuh"
+
+// What the kernels of one call count.
+EXPORTED struct alignas(16) Status {
+  u32 keys;     // added, erased or found
+  u32 stashed;  // of the erased
+  u32 stop, duplicates, overflow, unplaced, next_task, blocks_done;
+};
+
+EXPORTED struct Report {
+  Status* status;
+  Status* host;  // null if a later kernel reports
+
+  // Every thread of every block calls this last.
+  DEVICE void finish() const {
+    if (!host) return;
+    __syncthreads();
+    if (threadIdx.x != 0) return;
+    if (gridDim.x > 1) {
+      __threadfence();
+      if (atomicAdd(&status->blocks_done, 1u) + 1 < gridDim.x) return;
+      __threadfence();
+    }
+    uint4* halves = reinterpret_cast<uint4*>(status);
+    uint4 first = __ldcg(halves), second = __ldcg(halves + 1);
+    reinterpret_cast<uint4*>(host)[0] = first;
+    reinterpret_cast<uint4*>(host)[1] = second;
+    halves[0] = halves[1] = {};
+  }
+};
+
+DEVICE void finish_report(const Report& report) { report.finish(); }
+KERNEL(report, Report, WARP, 1, finish_report)

@@ -1,0 +1,177 @@
+//! The passes over plain columns. See the note on safety in the parent module.
+
+use std::sync::atomic::{AtomicU8, Ordering};
+
+use super::word::{Key, Word};
+use super::{CpuBackend, distinct, sort, slices, with_shape, with_simd};
+use crate::error::{Result};
+use crate::table::backend::{Backend, Columns, Selection};
+use crate::table::batch::MAX_BATCH_ROWS;
+use crate::table::layout::Shape;
+use crate::memory::{Array, Lifetime, Pairs, Span};
+use crate::table::run_code::RunCode;
+use crate::table::sizing::MAX_COUNT;
+
+/// A column of any width, read as numbers. The width never changes within a loop, so asking costs next to nothing.
+#[derive(Clone, Copy)]
+enum Numbers<'a> {
+    Bytes(&'a [u8]),
+    Narrow(&'a [u32]),
+    Wide(&'a [u64]),
+}
+
+impl<'a> Numbers<'a> {
+    fn of(input: Span<'a>) -> Self {
+        // SAFETY: a call's inputs are live, and do not change.
+        unsafe {
+            match input.width() {
+                1 => Numbers::Bytes(slices::elements(input)),
+                4 => Numbers::Narrow(slices::elements(input)),
+                _ => Numbers::Wide(slices::elements(input)),
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn get(self, row: u64) -> u64 {
+        match self {
+            Numbers::Bytes(numbers) => numbers[row as usize].into(),
+            Numbers::Narrow(numbers) => numbers[row as usize].into(),
+            Numbers::Wide(numbers) => numbers[row as usize],
+        }
+    }
+}
+
+/// The start and the count of the run of this number.
+fn run_at(code: &RunCode, starts: Numbers, index: u64) -> (u64, u64) {
+    let end = if index + 1 < code.starts.len() { starts.get(index + 1) } else { code.pairs };
+    (starts.get(index), end - starts.get(index))
+}
+
+/// Writes the low bits of `numbers` to an output of 4 or 8 bytes an element.
+fn write_numbers(out: Span, numbers: impl Iterator<Item = u64>) {
+    fn write<T: Word>(out: Span, numbers: impl Iterator<Item = u64>) {
+        // SAFETY: a call's outputs are live and apart from all else, and each thread has a slice of its own.
+        let out = unsafe { slices::elements_mut::<T>(out) };
+        out.iter_mut().zip(numbers).for_each(|(place, number)| *place = T::truncate(number));
+    }
+    if out.width() == 4 { write::<u32>(out, numbers) } else { write::<u64>(out, numbers) }
+}
+
+impl CpuBackend {
+    /// `0..len` in one range for each task of the threads that suit it.
+    fn tasks(&self, len: u64) -> Result<(super::Team, Vec<std::ops::Range<u64>>)> {
+        let team = self.team(len)?;
+        let ranges = crate::memory::chunks(len, team.task_len(len as usize) as u64).map(|(from, len)| from..from + len);
+        Ok((team, ranges.collect()))
+    }
+
+    /// Sets each element of `out` to the number that its row gives.
+    fn tabulate(&self, out: Span, number: impl Fn(u64) -> u64 + Sync) -> Result<()> {
+        let (team, tasks) = self.tasks(out.len())?;
+        team.run(tasks.into_iter(), |rows| {
+            write_numbers(out.slice(rows.start, rows.end - rows.start), rows.map(&number))
+        });
+        Ok(())
+    }
+}
+
+impl Columns for CpuBackend {
+    fn distinct(&self, keys: Span, first_rows: bool) -> Result<Pairs> {
+        fn of<K: Key>(cpu: &CpuBackend, keys: Span, first_rows: bool) -> Result<Pairs> {
+            // SAFETY: the keys are live and do not change.
+            let keys = unsafe { slices::elements::<K>(keys) };
+            with_simd!(cpu, |simd| match first_rows {
+                true => distinct::distinct::<K, u32>(cpu, simd, keys),
+                false => distinct::distinct::<K, ()>(cpu, simd, keys),
+            })
+        }
+        assert!(keys.len() <= MAX_BATCH_ROWS, "a row's number fits 32 bits");
+        if keys.width() == 4 { of::<u32>(self, keys, first_rows) } else { of::<u64>(self, keys, first_rows) }
+    }
+
+    fn sort(&self, keys: Span, values: Span, out_keys: Span, out_values: Span) -> Result<()> {
+        let team = self.team(keys.len())?;
+        with_shape!(Shape { key: keys.width(), value: values.width() }, |K, V| {
+            // SAFETY: all four are live, and the outputs apart from all else.
+            let (input, out) = unsafe {
+                (
+                    (slices::elements(keys), slices::elements(values)),
+                    (slices::elements_mut(out_keys), slices::elements_mut(out_values)),
+                )
+            };
+            sort::sort::<K, V>(team, input, out)
+        })
+    }
+
+    fn select(&self, column: Span, selection: Selection, row_width: u32) -> Result<Option<Array>> {
+        let numbers = Numbers::of(column);
+        let chosen = |&row: &u64| match selection {
+            Selection::Changes => row == 0 || numbers.get(row) != numbers.get(row - 1),
+            Selection::Equal(number) => numbers.get(row) == number,
+            Selection::AtLeast(number) => numbers.get(row) >= number,
+        };
+        let (team, tasks) = self.tasks(column.len())?;
+        let mut counts = vec![0; tasks.len()];
+        team.run(tasks.iter().zip(&mut counts), |(rows, count)| *count = rows.clone().filter(chosen).count() as u64);
+        let total = counts.iter().sum();
+        if total == column.len() {
+            return Ok(None);
+        }
+        let out = (self as &dyn Backend).array(total, row_width, Lifetime::Scratch)?;
+        team.run(tasks.into_iter().zip(out.span().split(counts)), |(rows, out)| write_numbers(out, rows.filter(chosen)));
+        Ok(Some(out))
+    }
+
+    fn gather(&self, source: Span, rows: Span, out: Span) -> Result<()> {
+        let (last_row, source, rows) = (source.len() - 1, Numbers::of(source), Numbers::of(rows));
+        self.tabulate(out, |at| source.get(rows.get(at).min(last_row)))
+    }
+
+    fn flag_rows(&self, rows: Span, flags: Span) -> Result<()> {
+        let ((team, tasks), rows) = (self.tasks(rows.len())?, Numbers::of(rows));
+        // SAFETY: the flags are live, and during this call written only through these atomics.
+        let flags = unsafe { slices::elements::<AtomicU8>(flags) };
+        team.run(tasks.into_iter(), |task| {
+            task.for_each(|at| flags[rows.get(at) as usize].store(1, Ordering::Relaxed))
+        });
+        Ok(())
+    }
+
+    fn join_runs(&self, code: RunCode, codes: Span, values: Span) -> Result<Pairs> {
+        let (team, tasks) = self.tasks(codes.len())?;
+        let (starts, codes, shape) =
+            (Numbers::of(code.starts), Numbers::of(codes), Shape { key: 8, value: values.width() });
+        let run = |row| code.decode(codes.get(row), |index| run_at(&code, starts, index));
+        let mut counts = vec![0; tasks.len()];
+        team.run(tasks.iter().zip(&mut counts), |(rows, count)| *count = rows.clone().map(|row| run(row).1).sum());
+        let out = (self as &dyn Backend).pairs(counts.iter().sum(), shape, Lifetime::Kept)?;
+        let (parts, values) =
+            (out.keys.span().split(counts.clone()).zip(out.values.span().split(counts)), Numbers::of(values));
+        team.run(tasks.into_iter().zip(parts), |(rows, (out_rows, out_values))| {
+            write_numbers(out_rows, rows.clone().flat_map(|row| std::iter::repeat_n(row, run(row).1 as usize)));
+            write_numbers(
+                out_values,
+                rows.map(run).flat_map(|(start, count)| start..start + count).map(|at| values.get(at)),
+            );
+        });
+        Ok(out)
+    }
+
+    fn encode_runs(&self, code: RunCode, codes: Span) -> Result<bool> {
+        let starts = Numbers::of(code.starts);
+        self.tabulate(codes, |index| {
+            let (start, count) = run_at(&code, starts, index);
+            code.encode(index, start, count)
+        })?;
+        Ok(code.pairs <= MAX_COUNT || (0..codes.len()).all(|index| run_at(&code, starts, index).1 <= MAX_COUNT))
+    }
+
+    fn decode_runs(&self, code: RunCode, codes: Span, out: Span) -> Result<()> {
+        let (starts, codes) = (Numbers::of(code.starts), Numbers::of(codes));
+        self.tabulate(out, |at| {
+            let (start, count) = code.decode(codes.get(at), |index| run_at(&code, starts, index));
+            if out.width() == 4 { count } else { count << 32 | start }
+        })
+    }
+}

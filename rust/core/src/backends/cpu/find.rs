@@ -1,0 +1,136 @@
+//! Lookups, a block of keys at a time.
+//!
+//! Each round reads one candidate of every key that is still open, with no branch on what it finds, so the loads of
+//! many keys are in flight at once. Most keys are settled by the first round.
+
+use std::hint::select_unpredictable;
+
+use bytemuck::Pod;
+
+use super::bucket::Bucket;
+use super::region::{Outside, RegionRef};
+use super::simd::Simd;
+use super::team::Team;
+use super::word::{Key, Word};
+use super::{BLOCK_ROWS, PREFETCH_ROWS, slices};
+use crate::table::backend::Answer;
+use crate::table::layout::Geometry;
+use crate::memory::Span;
+use crate::table::storage::Storage;
+
+/// A table that does not change.
+pub struct Reader<'a, K, V> {
+    pub geometry: Geometry,
+    pub region: RegionRef<'a, K, V>,
+    pub outside: Outside<'a, K, V>,
+}
+
+impl<'a, K: Key, V: Word> Reader<'a, K, V> {
+    /// # Safety
+    /// The storage does not change for `'a`.
+    pub unsafe fn of(storage: &'a Storage) -> Self {
+        // SAFETY: the caller's promise.
+        let (region, outside) = unsafe { (RegionRef::of(&storage.memory, storage.geometry.buckets), Outside::of(storage)) };
+        Reader { geometry: storage.geometry, region, outside }
+    }
+
+    /// Answers at most [`BLOCK_ROWS`] keys, with `present` of the key's value or with `absent`.
+    #[inline(always)]
+    pub fn look_up<A: Copy>(
+        &self,
+        simd: impl Simd,
+        keys: &[K],
+        answers: &mut [A],
+        present: impl Fn(V) -> A,
+        absent: A,
+    ) {
+        let (geometry, region) = (self.geometry, self.region.clone());
+        let answers = &mut answers[..keys.len()];
+        let mut buckets = [0; BLOCK_ROWS + PREFETCH_ROWS];
+        for (bucket, key) in buckets.iter_mut().zip(keys) {
+            *bucket = geometry.home_bucket(key.hash(geometry.seed));
+        }
+
+        // The rows that are not settled. `buckets[i]` is the candidate of row `open[i]`.
+        let mut open = [0u16; BLOCK_ROWS];
+        for (row, open) in open.iter_mut().enumerate().take(keys.len()) {
+            *open = row as u16;
+        }
+        let mut len = keys.len();
+        for _ in 0..geometry.choices {
+            buckets[..len.min(PREFETCH_ROWS)].iter().for_each(|&bucket| region.prefetch(bucket));
+            let mut missed = 0;
+            for index in 0..len.min(BLOCK_ROWS) {
+                region.prefetch(buckets[index + PREFETCH_ROWS]);
+                region.prefetch_mark(buckets[index + PREFETCH_ROWS]);
+                let (row, bucket) = (open[index], buckets[index]);
+                let matches = simd.matches(region.bucket(bucket), keys[row as usize]);
+                let slot = (matches | 1 << (Bucket::<K, V>::SLOTS - 1)).trailing_zeros() as usize;
+                let answer = present(region.bucket(bucket).value(slot));
+                answers[row as usize] = select_unpredictable(matches != 0, answer, absent);
+                (open[missed % BLOCK_ROWS], buckets[missed % BLOCK_ROWS]) = (row, bucket);
+                missed += usize::from(matches == 0);
+            }
+            len = 0;
+            for index in 0..missed.min(BLOCK_ROWS) {
+                let (row, bucket) = (open[index], buckets[index]);
+                (open[len % BLOCK_ROWS], buckets[len % BLOCK_ROWS]) = (row, bucket);
+                len += usize::from(region.is_marked(bucket));
+            }
+            for (bucket, &row) in buckets.iter_mut().zip(&open[..len]) {
+                *bucket = geometry.next_bucket(*bucket, keys[row as usize].hash(geometry.seed));
+            }
+        }
+
+        let mut look_outside = |row: usize| {
+            let slot = self.outside.find(keys[row], keys[row].hash(geometry.seed));
+            answers[row] = slot.map_or(absent, |slot| present(slot.value()));
+        };
+        open[..len].iter().for_each(|&row| look_outside(row.into()));
+        // The rounds take any empty slot for the key of all ones.
+        if keys.contains(&K::EMPTY) {
+            (0..keys.len()).filter(|&row| keys[row] == K::EMPTY).for_each(look_outside);
+        }
+    }
+
+    /// # Safety
+    /// Both spans are live, and nothing else writes `keys` or uses `out`. They are the same or do not overlap.
+    pub unsafe fn find(&self, simd: impl Simd, team: Team, keys: Span, answer: Answer, out: Span) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            match answer {
+                Answer::ValueOr(bits) => self.answer(simd, team, keys, out, |value| value, V::truncate(bits)),
+                Answer::Presence => self.answer(simd, team, keys, out, |_| 1u8, 0),
+            }
+        }
+    }
+
+    /// # Safety
+    /// As for [`Reader::find`].
+    unsafe fn answer<A: Pod + Sync>(
+        &self,
+        simd: impl Simd,
+        team: Team,
+        keys: Span,
+        out: Span,
+        present: impl Fn(V) -> A + Sync,
+        absent: A,
+    ) {
+        let task_rows = team.task_len(keys.len() as usize).next_multiple_of(BLOCK_ROWS);
+        team.run((0..keys.len()).step_by(task_rows), |start| {
+            let mut block = [K::EMPTY; BLOCK_ROWS];
+            for from in (start..keys.len().min(start + task_rows as u64)).step_by(BLOCK_ROWS) {
+                let len = (keys.len() - from).min(BLOCK_ROWS as u64);
+                let block = &mut block[..len as usize];
+                // SAFETY: only this task has these rows, and it writes their answers after this borrow has ended.
+                block.copy_from_slice(unsafe { slices::elements(keys.slice(from, len)) });
+                // SAFETY: only this task has these rows, and it reads their keys from the copy.
+                let answers = unsafe { slices::elements_mut(out.slice(from, len)) };
+                simd.enter(
+                    #[inline(always)]
+                    || self.look_up(simd, block, answers, &present, absent),
+                );
+            }
+        });
+    }
+}

@@ -1,0 +1,138 @@
+//! Brings each row of a write or an erase to the one thread that owns its key's segment, in row order.
+
+use bytemuck::Zeroable;
+
+use super::partition::{Partition, label_each};
+use super::region::Region;
+use super::simd::Simd;
+use super::slices::Rows;
+use super::team::Team;
+use super::word::{Key, Row, Word};
+use super::{BLOCK_ROWS, CpuBackend};
+use crate::error::{Result};
+use crate::table::batch::Rule;
+use crate::table::layout::{BUCKET_BYTES, Geometry};
+use crate::table::storage::Storage;
+
+/// A long batch is partitioned in chunks. Each chunk takes the table through the cache once, so it has as many rows
+/// as the table has slots; but at least this many times the cache's size, to be worth waking the threads for,
+const MIN_CHUNK_CACHES: usize = 16;
+/// and at most this many rows, which keeps the scratch within a gigabyte.
+const MAX_CHUNK_ROWS: usize = 1 << 26;
+/// One thread gains from a partition only in a table of this many times its own cache, beyond the shared one too,
+const LONE_PARTITION_CACHES: usize = 16;
+/// and only with this many rows to a bucket, which then share one trip to memory.
+const LONE_PARTITION_BUCKET_ROWS: usize = 2;
+
+/// The way that one batch takes, with all the memory that it needs. `R` is what a row has beside its key.
+pub struct Route<K, R> {
+    geometry: Geometry,
+    uninitialized: bool,
+    team: Team,
+    chunk_rows: usize,
+    /// Without one, the calling thread works on the table directly.
+    partition: Option<Partition<K, R>>,
+}
+
+impl<K: Key, R: Word> Route<K, R> {
+    pub fn new(cpu: &CpuBackend, storage: &Storage, rows: usize) -> Result<Self> {
+        let (geometry, cache_bytes) = (storage.geometry, cpu.cache_bytes());
+        let table_bytes = geometry.buckets as usize * BUCKET_BYTES as usize;
+        let mut team = cpu.team(rows as u64)?;
+        let pays_alone = table_bytes / LONE_PARTITION_CACHES > cache_bytes
+            && rows / LONE_PARTITION_BUCKET_ROWS >= geometry.buckets as usize;
+        let min_chunk_rows = cache_bytes.saturating_mul(MIN_CHUNK_CACHES) / size_of::<Row<K, R>>();
+        let chunk_rows = (storage.slots() as usize).max(min_chunk_rows).min(MAX_CHUNK_ROWS).min(rows);
+        let mut partition = None;
+        if cpu.tuning.large_batches.unwrap_or(team.size() > 1 || pays_alone) {
+            partition = Some(Partition::new(cpu, team, chunk_rows, table_bytes, geometry.segments() as usize)?);
+        }
+        if storage.uninitialized {
+            team = cpu.team((rows as u64).max(geometry.buckets.into()))?;
+        }
+        Ok(Route { geometry, uninitialized: storage.uninitialized, team, chunk_rows, partition })
+    }
+
+    /// Clears an uninitialized table, and calls `apply` with blocks of at most [`BLOCK_ROWS`] rows and a region that holds their
+    /// segments. Rows of one key may have been combined by `rule`.
+    pub fn run<V: Word>(
+        self,
+        simd: impl Simd,
+        mut table: Region<K, V>,
+        input: Rows<K, R>,
+        rule: Rule,
+        apply: impl Fn(&mut Region<K, V>, &[Row<K, R>]) + Sync,
+    ) {
+        let Route { geometry, mut uninitialized, team, chunk_rows, partition } = self;
+        let Some(mut partition) = partition else {
+            if uninitialized {
+                let part = team.task_len(geometry.segments() as usize) << geometry.segment_bits;
+                let starts = (0..geometry.buckets).step_by(part);
+                let ends = starts.map(|start| start.saturating_add(part as u32).min(geometry.buckets));
+                team.run(table.split(ends), |mut region| region.clear());
+            }
+            let mut block = [Row::zeroed(); BLOCK_ROWS];
+            for part in input.chunks(BLOCK_ROWS) {
+                part.zip_each(block.iter_mut(), |key, value, row| *row = Row { key, value });
+                apply(&mut table, &block[..part.keys.len()]);
+            }
+            return;
+        };
+
+        let bins = SegmentBins::new(geometry, partition.bins());
+        for chunk in input.chunks(chunk_rows) {
+            partition.fill(chunk, rule, |keys, labels| label_each(simd, keys, labels, move |key| bins.of(key)));
+            let mut regions: Vec<_> = table.split(bins.ends()).enumerate().collect();
+            // Threads work far apart. Neighbours would fault the same huge page at once, and each would zero one.
+            let apart = regions.len().div_ceil(team.size());
+            regions.sort_by_key(|(bin, _)| bin % apart);
+            team.run(regions.into_iter(), |(bin, mut region)| {
+                if uninitialized {
+                    region.clear();
+                }
+                partition.for_each_block(bin, |rows| apply(&mut region, rows));
+            });
+            uninitialized = false;
+        }
+    }
+}
+
+/// Divides a table's segments evenly into runs.
+#[derive(Clone, Copy)]
+struct SegmentBins {
+    geometry: Geometry,
+    count: u64,
+    /// Bins to a segment, at most one, with 31 bits after the point.
+    ratio: u32,
+}
+
+impl SegmentBins {
+    const POINT: u32 = 31;
+
+    fn new(geometry: Geometry, count: usize) -> SegmentBins {
+        let count = count as u64;
+        SegmentBins { geometry, count, ratio: ((count << Self::POINT) / u64::from(geometry.segments())) as u32 }
+    }
+
+    #[inline(always)]
+    fn of(self, key: impl Key) -> u16 {
+        let segment = self.geometry.home_bucket(key.hash(self.geometry.seed)) >> self.geometry.segment_bits;
+        ((u64::from(segment) * u64::from(self.ratio)) >> Self::POINT) as u16
+    }
+
+    /// The bucket after each bin's last.
+    fn ends(self) -> impl Iterator<Item = u32> {
+        (1..=self.count).map(move |next| {
+            let segment = (next << Self::POINT).div_ceil(self.ratio.into()).min(self.geometry.segments().into());
+            (segment as u32) << self.geometry.segment_bits
+        })
+    }
+}
+
+/// Fills `homes` with the home bucket of each row, several rows to an instruction.
+#[inline(always)]
+pub fn find_homes<K: Key, R: Word>(geometry: &Geometry, rows: &[Row<K, R>], homes: &mut [u32]) {
+    for (home, &Row { key, .. }) in homes.iter_mut().zip(rows) {
+        *home = geometry.home_bucket(key.hash(geometry.seed));
+    }
+}

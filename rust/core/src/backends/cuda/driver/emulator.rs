@@ -1,0 +1,177 @@
+//! A driver that runs the kernels on the host (`kernels/host`), at once and on the calling thread. Tests only.
+
+use std::alloc::{self, Layout};
+use std::collections::BTreeMap;
+use std::ffi::{CString, c_char, c_void};
+
+use parking_lot::Mutex;
+
+use super::context::Context;
+use super::{Driver, Event, Fatbin, Grid, KernelName, Properties, Stream};
+use crate::error::require;
+use crate::memory::Span;
+use crate::error::{Error, Result};
+
+unsafe extern "C" {
+    fn emulator_find_kernel(name: *const c_char, threads: *mut u32, argument_bytes: *mut usize) -> *const c_void;
+    fn emulator_launch(kernel: *const c_void, blocks: u32, arguments: *const u8) -> bool;
+}
+
+/// The emulated device's name.
+pub const HOST_RUN_NAME: &str = "host-run kernels";
+
+/// Fresh memory holds this, and so does a guard behind each allocation, which is checked when that is freed.
+const POISON: u8 = 0xa5;
+const GUARD_BYTES: usize = 256;
+
+pub struct Emulator {
+    properties: Properties,
+    allocations: Mutex<BTreeMap<u64, u64>>,
+}
+
+impl Default for Emulator {
+    fn default() -> Emulator {
+        let name = HOST_RUN_NAME.into();
+        let properties = Properties {
+            name,
+            ordinal: 0,
+            multiprocessors: 2,
+            threads_per_multiprocessor: 2048,
+            cache_bytes: 4 << 20,
+            total_bytes: 4 << 30,
+        };
+        Emulator { properties, allocations: Mutex::default() }
+    }
+}
+
+fn layout(bytes: u64) -> Layout {
+    Layout::from_size_align(bytes as usize + GUARD_BYTES, 256).expect("within the emulated card's memory")
+}
+
+impl Driver for Emulator {
+    fn properties(&self) -> &Properties {
+        &self.properties
+    }
+
+    fn primary_context(&self) -> Option<Context> {
+        None
+    }
+
+    fn free_bytes(&self) -> Result<u64> {
+        Ok(self.properties.total_bytes.saturating_sub(self.allocations.lock().values().sum()))
+    }
+
+    fn allocate(&self, bytes: u64) -> Result<u64> {
+        let free = self.free_bytes()?;
+        if bytes > free {
+            return Err(Error::OutOfMemory { wanted: bytes, free });
+        }
+        // SAFETY: the layout is not empty, and all of it is written.
+        let address = unsafe {
+            let memory = alloc::alloc(layout(bytes));
+            assert!(!memory.is_null());
+            memory.write_bytes(POISON, layout(bytes).size());
+            memory as u64
+        };
+        self.allocations.lock().insert(address, bytes);
+        Ok(address)
+    }
+
+    unsafe fn free(&self, address: u64) {
+        let bytes = self.allocations.lock().remove(&address).expect("a live allocation");
+        // SAFETY: `allocate` made this allocation, with this layout and its guard.
+        unsafe {
+            let guard = std::slice::from_raw_parts((address + bytes) as *const u8, GUARD_BYTES);
+            assert!(guard.iter().all(|&byte| byte == POISON), "a kernel wrote past an allocation of {bytes} bytes");
+            alloc::dealloc(address as *mut u8, layout(bytes));
+        }
+    }
+
+    fn allocate_pinned(&self, bytes: u64) -> Result<u64> {
+        self.allocate(bytes)
+    }
+
+    unsafe fn free_pinned(&self, address: u64) {
+        // SAFETY: the caller's promise.
+        unsafe { self.free(address) };
+    }
+
+    fn create_stream(&self) -> Result<Stream> {
+        Ok(Stream(u64::MAX))
+    }
+
+    fn destroy_stream(&self, _: Stream) {}
+
+    fn check_stream(&self, _: Stream) -> Result<()> {
+        Ok(())
+    }
+
+    fn check_ready(&self, _: Stream) -> Result<()> {
+        Ok(())
+    }
+
+    fn reach<'a>(&self, span: Span<'a>, name: &str) -> Result<Span<'a>> {
+        let end = self.allocations.lock().range(..=span.address).next_back().map_or(0, |(start, bytes)| start + bytes);
+        require!(span.address < end, "{name} is not memory that the GPU can reach");
+        let (bytes, left) = (span.bytes(), end - span.address);
+        require!(bytes <= left, "{name} needs {bytes} bytes, but its allocation ends after {left}");
+        Ok(span)
+    }
+
+    fn fill(&self, _: Stream, span: Span, bits: u32) -> Result<()> {
+        // SAFETY: a span is live memory, aligned to its width.
+        unsafe {
+            match span.width {
+                1 => (span.address as *mut u8).write_bytes(bits as u8, span.len as usize),
+                _ => std::slice::from_raw_parts_mut(span.address as *mut u32, span.len as usize).fill(bits),
+            }
+        }
+        Ok(())
+    }
+
+    fn copy(&self, _: Stream, to: Span, from: Span) -> Result<()> {
+        // SAFETY: spans are live memory.
+        unsafe { std::ptr::copy(from.address() as *const u8, to.address() as *mut u8, to.bytes() as usize) };
+        Ok(())
+    }
+
+    unsafe fn launch(
+        &self,
+        _: Stream,
+        _: Fatbin,
+        kernel: KernelName,
+        grid: Grid,
+        arguments: *const u8,
+        bytes: usize,
+    ) -> Result<()> {
+        let name = CString::new(kernel.to_string()).expect("a kernel's name has no NUL");
+        let (mut threads, mut expected_bytes) = (0, 0);
+        // SAFETY: the pointers are to live locals.
+        let found = unsafe { emulator_find_kernel(name.as_ptr(), &mut threads, &mut expected_bytes) };
+        assert!(!found.is_null(), "there is no kernel {kernel}");
+        assert_eq!(bytes, expected_bytes, "the size of the arguments of {kernel}");
+        // SAFETY: the arguments are the kernel's struct, and name live memory.
+        assert!(unsafe { emulator_launch(found, grid.blocks(threads), arguments) }, "{kernel} waits for ever");
+        Ok(())
+    }
+
+    fn record(&self, _: Stream) -> Result<Box<dyn Event>> {
+        Ok(Box::new(Done))
+    }
+
+    fn synchronize(&self, _: Stream) -> Result<()> {
+        Ok(())
+    }
+}
+
+struct Done;
+
+impl Event for Done {
+    fn synchronize(&self) -> Result<()> {
+        Ok(())
+    }
+
+    fn hold_back(&self, _: Stream) -> Result<()> {
+        Ok(())
+    }
+}

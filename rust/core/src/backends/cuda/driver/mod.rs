@@ -1,0 +1,155 @@
+//! What the GPU back end needs of CUDA, behind [`Driver`], so that tests can run the same kernels on the host.
+
+pub mod api;
+pub mod context;
+#[cfg(feature = "testing")]
+pub mod emulator;
+pub mod library;
+pub mod nvidia;
+pub mod nvml;
+pub mod pointer;
+
+use std::fmt;
+
+use self::context::Context;
+use crate::error::Result;
+use crate::memory::Span;
+
+/// A `CUstream`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Stream(pub u64);
+
+impl Stream {
+    pub const LEGACY: Stream = Stream(0);
+}
+
+/// A point in a stream's work.
+pub trait Event: Send + Sync {
+    /// Waits until the work before it is done.
+    fn synchronize(&self) -> Result<()>;
+
+    /// Has later work on `stream` wait for it.
+    fn hold_back(&self, stream: Stream) -> Result<()>;
+}
+
+pub struct Properties {
+    pub name: String,
+    pub ordinal: u32,
+    pub multiprocessors: u32,
+    pub threads_per_multiprocessor: u32,
+    pub cache_bytes: u64,
+    pub total_bytes: u64,
+}
+
+/// Compiled kernels, or nothing in a build without nvcc. Two are the same if they lie at one address.
+#[derive(Clone, Copy)]
+pub struct Fatbin(pub &'static [u8]);
+
+/// Declares the kernels of the calling crate's build script, with their structs and constants.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! include_kernels {
+    () => {
+        #[repr(align(16))]
+        struct Aligned<T: ?Sized>(T);
+        static BYTES: &Aligned<[u8]> = &Aligned(*include_bytes!(concat!(env!("OUT_DIR"), "/kernels.fatbin")));
+        pub static FATBIN: Fatbin = Fatbin(&BYTES.0);
+        include!(concat!(env!("OUT_DIR"), "/kernels.rs"));
+    };
+}
+
+/// A kernel's name in `kernels/`, which no other fatbin has, and the widths that it is compiled for.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct KernelName {
+    pub name: &'static str,
+    pub widths: [Option<u32>; 2],
+}
+
+impl fmt::Display for KernelName {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(self.name)?;
+        self.widths.iter().flatten().try_for_each(|width| write!(f, "_{width}"))
+    }
+}
+
+/// How much to launch, never nothing. A kernel's launch bounds give its block size.
+#[derive(Clone, Copy)]
+pub enum Grid {
+    /// Exactly this many blocks.
+    Blocks(u64),
+    /// At least this many threads.
+    Threads(u64),
+}
+
+impl Grid {
+    fn blocks(self, block_threads: u32) -> u32 {
+        let blocks = match self {
+            Grid::Blocks(blocks) => blocks,
+            Grid::Threads(threads) => threads.div_ceil(block_threads.into()),
+        };
+        assert!((1..1 << 31).contains(&blocks), "a grid of {blocks} blocks");
+        blocks as u32
+    }
+}
+
+/// One CUDA context. Every call leaves the thread's current context as it was.
+pub trait Driver: Send + Sync {
+    fn properties(&self) -> &Properties;
+
+    /// The context, if it is a GPU's primary one.
+    fn primary_context(&self) -> Option<Context>;
+
+    fn free_bytes(&self) -> Result<u64>;
+
+    fn allocate(&self, bytes: u64) -> Result<u64>;
+
+    /// # Safety
+    /// `allocate` gave this address, and nothing uses the memory any longer.
+    unsafe fn free(&self, address: u64);
+
+    /// Host memory that kernels reach at the same address.
+    fn allocate_pinned(&self, bytes: u64) -> Result<u64>;
+
+    /// # Safety
+    /// As for `free`.
+    unsafe fn free_pinned(&self, address: u64);
+
+    /// A stream that waits for no other.
+    fn create_stream(&self) -> Result<Stream>;
+
+    fn destroy_stream(&self, stream: Stream);
+
+    /// Checks a caller's stream as far as the driver can tell.
+    fn check_stream(&self, stream: Stream) -> Result<()>;
+
+    /// Checks that the context still exists, and that work on `stream` would run now and not be captured into a graph.
+    fn check_ready(&self, stream: Stream) -> Result<()>;
+
+    /// Checks that kernels can reach a caller's memory, which is not empty. `name` is for the error.
+    fn reach<'a>(&self, span: Span<'a>, name: &str) -> Result<Span<'a>>;
+
+    /// Sets elements of 1 or 4 bytes.
+    fn fill(&self, stream: Stream, span: Span, bits: u32) -> Result<()>;
+
+    /// Copies between spans of one size, on the host or the device, in the stream's order.
+    fn copy(&self, stream: Stream, to: Span, from: Span) -> Result<()>;
+
+    /// `arguments` points to the kernel's one struct, of `bytes`.
+    ///
+    /// # Safety
+    /// The memory that the struct names is as the kernel expects, and lives until the kernel ends.
+    unsafe fn launch(
+        &self,
+        stream: Stream,
+        fatbin: Fatbin,
+        kernel: KernelName,
+        grid: Grid,
+        arguments: *const u8,
+        bytes: usize,
+    ) -> Result<()>;
+
+    fn record(&self, stream: Stream) -> Result<Box<dyn Event>>;
+
+    /// Fails with `InvalidState`, and does not wait, where waiting would ruin a capture.
+    fn synchronize(&self, stream: Stream) -> Result<()>;
+}

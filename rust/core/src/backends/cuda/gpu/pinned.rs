@@ -1,0 +1,73 @@
+//! Pinned staging buffers, each with a stream of its own. They are kept between calls, since pinning takes far longer
+//! than a small lookup.
+
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+
+use super::{Gpu, Lease};
+use crate::backends::cuda::driver::{Driver, Stream};
+use crate::error::Result;
+use crate::memory::Buffer;
+
+/// A megabyte each way. Larger ones fall out of a core's cache, and smaller ones pay more for each wait.
+pub const STAGING_BYTES: u64 = 2 << 20;
+/// Enough for two calls with all their staging workers.
+const KEPT_BUFFERS: usize = 32;
+
+struct Pinned {
+    driver: Arc<dyn Driver>,
+    address: u64,
+    stream: Stream,
+}
+
+impl Drop for Pinned {
+    fn drop(&mut self) {
+        self.driver.destroy_stream(self.stream);
+        // SAFETY: the memory is ours, and a staging worker waits for its work before it lets go.
+        unsafe { self.driver.free_pinned(self.address) };
+    }
+}
+
+#[derive(Default)]
+pub struct IdlePinned(Mutex<Vec<Pinned>>);
+
+impl IdlePinned {
+    pub fn clear(&self) {
+        let idle = std::mem::take(&mut *self.0.lock());
+        drop(idle);
+    }
+}
+
+/// Becomes idle when dropped.
+struct Loan(Option<Pinned>, Lease);
+
+impl Gpu {
+    /// No work may be using the buffer when it is dropped.
+    pub fn staging_buffer(self: &Arc<Gpu>) -> Result<(Buffer, Stream)> {
+        #[cfg(feature = "testing")]
+        crate::memory::faults::count_allocation(STAGING_BYTES)?;
+        let idle = self.pinned.0.lock().pop();
+        let pinned = match idle {
+            Some(pinned) => pinned,
+            None => {
+                let stream = self.driver.create_stream()?;
+                let allocated = self.driver.allocate_pinned(STAGING_BYTES);
+                let address = allocated.inspect_err(|_| self.driver.destroy_stream(stream))?;
+                Pinned { driver: self.driver.clone(), address, stream }
+            }
+        };
+        let (address, stream) = (pinned.address, pinned.stream);
+        // SAFETY: the loan owns the memory.
+        Ok((unsafe { Buffer::new(address, STAGING_BYTES, Loan(Some(pinned), self.lease())) }, stream))
+    }
+}
+
+impl Drop for Loan {
+    fn drop(&mut self) {
+        let mut idle = self.1.gpu().pinned.0.lock();
+        if idle.len() < KEPT_BUFFERS {
+            idle.extend(self.0.take());
+        }
+    }
+}

@@ -1,0 +1,129 @@
+//! The kernels of `kernels/jcuhash.cu` and their structs, which the build generates, and how to fill the common ones.
+
+use std::marker::PhantomData;
+
+use super::driver::Fatbin;
+use crate::memory::{Array, Buffer, Pairs, Span};
+use crate::table::batch::{self, Values};
+use crate::table::layout::marks_offset;
+use crate::table::storage::Storage;
+
+#[allow(dead_code, reason = "a field or a constant may be the kernels' alone")]
+mod generated {
+    use super::{Fatbin, Kernel, Pointer};
+    crate::include_kernels!();
+}
+pub use generated::*;
+
+/// A kernel that takes an `A`.
+#[derive(Clone, Copy)]
+pub struct Kernel<A> {
+    pub(super) fatbin: &'static Fatbin,
+    pub(super) name: &'static str,
+    arguments: PhantomData<A>,
+}
+
+impl<A> Kernel<A> {
+    #[doc(hidden)]
+    pub const fn new(fatbin: &'static Fatbin, name: &'static str) -> Self {
+        Kernel { fatbin, name, arguments: PhantomData }
+    }
+}
+
+/// The start of a span, for a kernel. The default is null.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+#[repr(transparent)]
+pub struct Pointer(u64);
+
+impl Pointer {
+    pub(super) const NULL: Pointer = Pointer(0);
+}
+
+impl From<Span<'_>> for Pointer {
+    fn from(span: Span) -> Pointer {
+        Pointer(if span.width() == 0 { 0 } else { span.address() })
+    }
+}
+
+impl From<&Buffer> for Pointer {
+    fn from(buffer: &Buffer) -> Pointer {
+        buffer.at(0).into()
+    }
+}
+
+impl From<&Array> for Pointer {
+    fn from(array: &Array) -> Pointer {
+        array.span().into()
+    }
+}
+
+/// The rows of `bytes` each in a tile of the partition and reorder passes.
+pub fn tile_rows(bytes: u64) -> u32 {
+    TILE_BYTES / bytes.next_power_of_two() as u32
+}
+
+impl BucketArray {
+    pub fn new(memory: &Buffer, buckets: u32) -> BucketArray {
+        BucketArray { memory: memory.into(), marks: memory.at(marks_offset(buckets.into())).into(), buckets }
+    }
+}
+
+impl From<&Storage> for Table {
+    fn from(storage: &Storage) -> Table {
+        let Storage { geometry, stash, .. } = storage;
+        Table {
+            main: BucketArray::new(&storage.memory, geometry.buckets),
+            stash: stash.as_ref().map(|stash| BucketArray::new(&stash.memory, stash.buckets)).unwrap_or_default(),
+            seed: geometry.seed,
+            segment_bits: geometry.segment_bits,
+            choices: geometry.choices,
+            eviction_steps: geometry.eviction_steps,
+        }
+    }
+}
+
+impl Batch {
+    pub fn new(keys: Span, values: Values) -> Batch {
+        let (values, first_value, value_step) = match values {
+            Values::Column(span) => (span.into(), 0, 0),
+            Values::Counting(first) => (Pointer::NULL, first, 1),
+            Values::Constant(bits) => (Pointer::NULL, bits, 0),
+        };
+        Batch { keys: keys.into(), values, first_value, value_step, rows: keys.len() as u32 }
+    }
+}
+
+impl From<batch::Batch<'_>> for Batch {
+    fn from(batch: batch::Batch) -> Batch {
+        Batch::new(batch.keys, batch.values)
+    }
+}
+
+impl From<&Pairs> for Batch {
+    fn from(pairs: &Pairs) -> Batch {
+        Batch::new(pairs.keys.span(), Values::Column(pairs.values.span()))
+    }
+}
+
+impl From<batch::Rule> for Rule {
+    fn from(rule: batch::Rule) -> Rule {
+        macro_rules! by_name {
+            ($($name:ident)*) => { match rule { $(batch::Rule::$name => Rule::$name),* } };
+        }
+        by_name!(Last First Sum Min Max FloatSum FloatMin FloatMax)
+    }
+}
+
+impl PairList {
+    /// A list in `pairs` from number `from` on, whose length kernels count in the word at `len`.
+    pub fn new(pairs: &Pairs, from: u64, len: Pointer) -> PairList {
+        let [keys, values] = [&pairs.keys, &pairs.values].map(|array| array.span().skip(from).into());
+        PairList { keys, values, len, room: (pairs.len() - from) as u32 }
+    }
+}
+
+impl From<Span<'_>> for RowNumbers {
+    fn from(span: Span) -> RowNumbers {
+        RowNumbers { numbers: span.into(), len: span.len(), width: span.width() }
+    }
+}

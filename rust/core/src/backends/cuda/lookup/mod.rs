@@ -1,0 +1,146 @@
+//! Lookups and erases: direct, or reordered by region where the table is beyond L2 (`kernels/table/lookup`).
+
+use crate::backends::cuda::driver::Grid;
+use crate::backends::cuda::kernels::{self, FIND_ITEMS, FIND_THREADS, FindArguments, Kernel, Pointer, Queries, ReorderArguments, Report, RestoreOrderArguments, Status, tile_rows};
+use crate::backends::cuda::queue::Queue;
+use crate::error::{Result};
+use crate::table::backend::Answer;
+use crate::table::layout::BUCKET_BYTES;
+use crate::memory::{Buffer, Span};
+use crate::table::storage::Storage;
+use crate::memory::chunks;
+
+/// A region takes the first of these shares of L2. It is small because large cards keep a copy of each line in both
+/// halves of L2, and the keys pass through too. With more than `PLENTY_OF_REGIONS`, a tile has so few keys for each
+/// that larger regions pay, up to the second share.
+const REGION_CACHE_SHARES: [f64; 2] = [0.19, 0.45];
+const PLENTY_OF_REGIONS: u64 = 160;
+/// What reordering gains and costs, in random reads from DRAM, as fitted to `examples/paths.rs`. The gain shrinks with
+/// the share of the table that L2 could hold. The table streams through once, and two more launches fill the card.
+const GAIN_PER_ROW: f64 = 0.54;
+const GAIN_LOST_TO_CACHE: f64 = 0.34;
+const COST_PER_BUCKET: f64 = 0.35;
+const COST_PER_RESIDENT_THREAD: f64 = 1.25;
+
+impl Queries {
+    fn blocks(&self) -> u64 {
+        u64::from(self.regions) * u64::from(self.region_blocks)
+    }
+}
+
+fn blocks_for(cells: u64, thread_cells: u32) -> u32 {
+    cells.div_ceil(u64::from(FIND_THREADS * thread_cells)) as u32
+}
+
+impl Queue {
+    fn in_given_order(&self, keys: Span) -> Queries {
+        let thread_cells = (keys.len() / self.resident_threads()).clamp(1, FIND_ITEMS.into()) as u32;
+        let region_blocks = blocks_for(keys.len(), thread_cells);
+        Queries {
+            keys: keys.into(),
+            rows: keys.len() as u32,
+            regions: 1,
+            thread_cells,
+            run_cells: 1,
+            region_blocks,
+            ..Queries::default()
+        }
+    }
+
+    pub fn find_keys(&self, storage: &Storage, keys: Span, answer: Answer, out: Span) -> Result<()> {
+        chunks(keys.len(), self.tuning.batch_rows)
+            .try_for_each(|(from, rows)| self.find_chunk(storage, keys.slice(from, rows), answer, out.slice(from, rows)))
+    }
+
+    fn find_chunk(&self, storage: &Storage, keys: Span, answer: Answer, out: Span) -> Result<()> {
+        let find = |queries: Queries, out: Pointer| {
+            let (kernel, missing) = match answer {
+                Answer::ValueOr(missing) => (kernels::FIND_VALUES, missing),
+                Answer::Presence => (kernels::FIND_PRESENCE, 0),
+            };
+            self.launch(
+                kernel,
+                storage.shape,
+                Grid::Blocks(queries.blocks()),
+                &FindArguments { table: storage.into(), queries, out, missing, report: Report::default() },
+            )
+        };
+        let Some(regions) = self.regions(storage, keys.len()) else {
+            return find(self.in_given_order(keys), out.into());
+        };
+        // The answers take the reordered keys' place if they are as wide. Either way they are put in order within `out`.
+        let own_keys = self.scratch(if keys.width() == out.width() { 0 } else { keys.bytes() })?;
+        let reordered = if keys.width() == out.width() { out.into() } else { own_keys.at(0).into() };
+        let places = self.scratch(keys.len().next_multiple_of(tile_rows(4).into()) * 2)?;
+        let (queries, _run_starts) =
+            self.reorder(storage, keys, regions, keys.width().max(out.width()), reordered, places.at(0).into())?;
+        find(queries, out.into())?;
+        let arguments = RestoreOrderArguments { queries, places: places.at(0).into(), answers: out.into() };
+        self.launch(kernels::RESTORE_ORDER, out.width(), Grid::Blocks(queries.tiles.into()), &arguments)
+    }
+
+    /// Runs a kernel of `find.cuh` that counts.
+    pub fn count_over_keys(&self, kernel: Kernel<FindArguments>, storage: &Storage, keys: Span) -> Result<Status> {
+        let counters = self.status()?;
+        let run = |queries: Queries| {
+            let report = counters.last(queries.blocks());
+            let arguments = FindArguments { table: storage.into(), queries, out: Pointer::NULL, missing: 0, report };
+            self.launch(kernel, storage.shape, Grid::Blocks(queries.blocks()), &arguments)?;
+            counters.read()
+        };
+        let Some(regions) = self.regions(storage, keys.len()) else {
+            return run(self.in_given_order(keys));
+        };
+        let reordered = self.scratch(keys.bytes())?;
+        let (queries, _run_starts) = self.reorder(storage, keys, regions, keys.width(), reordered.at(0).into(), Pointer::NULL)?;
+        run(queries)
+    }
+
+    /// Into how many regions to reorder `rows` keys, if that pays.
+    fn regions(&self, storage: &Storage, rows: u64) -> Option<u32> {
+        let buckets = u64::from(storage.geometry.buckets);
+        let cached_share = self.cache_bytes() as f64 / (buckets * BUCKET_BYTES) as f64;
+        let gain = rows as f64 * (GAIN_PER_ROW - GAIN_LOST_TO_CACHE * cached_share);
+        let pays = gain > COST_PER_BUCKET * buckets as f64 + COST_PER_RESIDENT_THREAD * self.resident_threads() as f64;
+        let regions =
+            |share: f64| ((buckets * BUCKET_BYTES) as f64 / (share * self.cache_bytes() as f64)).ceil() as u64;
+        let regions = regions(REGION_CACHE_SHARES[0]).min(PLENTY_OF_REGIONS.max(regions(REGION_CACHE_SHARES[1])));
+        self.tuning.large_batches.unwrap_or(pays).then_some(regions.min(u64::from(self.tuning.max_fanout) - 1) as u32)
+    }
+
+    /// Reorders the keys into `reordered`, in tiles that also suit answers of `width`. Keep the buffer while they are used.
+    fn reorder(
+        &self,
+        storage: &Storage,
+        keys: Span,
+        regions: u32,
+        width: u32,
+        reordered: Pointer,
+        places: Pointer,
+    ) -> Result<(Queries, Buffer)> {
+        let (rows, tile_rows) = (keys.len() as u32, tile_rows(width.into()));
+        let tiles = rows.div_ceil(tile_rows);
+        let run_starts = self.scratch(u64::from(regions + 1) * u64::from(tiles) * 2)?;
+        // A run is seldom two and a half standard deviations longer than the mean.
+        let mean = f64::from(tile_rows) / f64::from(regions);
+        let run_cells = ((mean + 2.5 * mean.sqrt()).ceil() as u32).min(tile_rows);
+        let region_blocks = blocks_for(u64::from(tiles) * u64::from(run_cells), FIND_ITEMS);
+        let inverse = |number: u32| (1u64 << 44).div_ceil(number.into());
+        let queries = Queries {
+            keys: keys.into(),
+            run_starts: run_starts.at(0).into(),
+            rows,
+            tile_rows,
+            tiles,
+            regions,
+            thread_cells: FIND_ITEMS,
+            run_cells,
+            region_blocks,
+            runs_per_cell: inverse(run_cells),
+            regions_per_block: inverse(region_blocks),
+        };
+        let arguments = ReorderArguments { queries, reordered, places, seed: storage.geometry.seed };
+        self.launch(kernels::REORDER, keys.width(), Grid::Blocks(tiles.into()), &arguments)?;
+        Ok((Queries { keys: reordered, ..queries }, run_starts))
+    }
+}

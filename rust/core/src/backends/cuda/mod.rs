@@ -1,0 +1,77 @@
+//! The GPU back end: which kernels run in which order.
+//!
+//! From the bottom up: [`driver`] is CUDA, [`kernels`] the compiled kernels, [`gpu`] what one context keeps, and
+//! [`queue`] one call's stream. `write`, `lookup` and `columns` launch the kernels of the same folders in `kernels/`.
+
+mod columns;
+pub mod driver;
+pub mod gpu;
+pub mod kernels;
+mod lookup;
+pub mod queue;
+mod write;
+
+use self::driver::Grid;
+use self::kernels::{BucketArray, ExportArguments, Kernel, StashArguments};
+use self::queue::Queue;
+use crate::error::Result;
+use crate::memory::{Pairs, Span};
+use crate::table::backend::{Answer, Backend, Erased, Memory, StashState};
+use crate::table::batch::{Batch, Written};
+use crate::table::storage::Storage;
+use crate::table::tuning::Tuning;
+
+impl Queue {
+    /// Runs a kernel of `export.cuh`, and reads its counts.
+    fn over_buckets(&self, kernel: Kernel<ExportArguments>, storage: &Storage, keys: Span, values: Span) -> Result<[u64; 5]> {
+        let (counts, table) = (self.counters(10)?, kernels::Table::from(storage));
+        let arguments = ExportArguments { table, keys: keys.into(), values: values.into(), counts: (&counts).into() };
+        let buckets = u64::from(table.main.buckets) + 1 + u64::from(table.stash.buckets);
+        self.launch(kernel, storage.shape, Grid::Threads(buckets), &arguments)?;
+        self.read(counts.at(0))
+    }
+}
+
+impl Backend for Queue {
+    fn tuning(&self) -> &Tuning {
+        &self.tuning
+    }
+
+    fn write(&self, storage: &Storage, batch: Batch, room: u64) -> Result<Written> {
+        self.write_batch(storage, batch, room)
+    }
+
+    fn stash(&self, storage: &Storage, state: StashState, unplaced: &Pairs) -> Result<()> {
+        let table = kernels::Table::from(storage);
+        let mut old = BucketArray::default();
+        if let StashState::New { replaces } = state {
+            let stash = storage.stash.as_ref().expect("the storage has a stash");
+            self.clear_buckets(&stash.memory, stash.buckets)?;
+            old = replaces.map_or(old, |stash| BucketArray::new(&stash.memory, stash.buckets));
+        }
+        let threads = unplaced.len() + u64::from(old.buckets) * storage.shape.bucket_slots();
+        self.launch(kernels::STASH,
+            storage.shape,
+            Grid::Threads(threads),
+            &StashArguments { table, unplaced: unplaced.into(), old },
+        )?;
+        self.synchronize()
+    }
+
+    fn find(&self, storage: &Storage, keys: Span, answer: Answer, out: Span) -> Result<()> {
+        self.find_keys(storage, keys, answer, out)
+    }
+
+    fn erase(&self, storage: &Storage, keys: Span) -> Result<Erased> {
+        let status = self.count_over_keys(kernels::ERASE, storage, keys)?;
+        Ok(Erased { keys: status.keys.into(), stashed: status.stashed.into() })
+    }
+
+    fn export(&self, storage: &Storage, keys: Span, values: Span) -> Result<()> {
+        self.over_buckets(kernels::EXPORT_PAIRS, storage, keys, values).map(drop)
+    }
+
+    fn count_by_choice(&self, storage: &Storage) -> Result<[u64; 5]> {
+        self.over_buckets(kernels::COUNT_BY_CHOICE, storage, Span::default(), Span::default())
+    }
+}

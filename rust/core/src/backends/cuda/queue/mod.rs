@@ -1,0 +1,162 @@
+//! One call's work on one stream: launching kernels, scratch, and copies.
+
+pub mod counters;
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use bytemuck::Pod;
+
+use super::driver::{Driver, Grid, KernelName, Stream};
+use super::gpu::Gpu;
+use super::kernels::{self, FillArguments, Kernel};
+use crate::error::Result;
+use crate::memory::reclaim::reclaiming;
+use crate::memory::{Array, Buffer, Lifetime, MemoryInfo, Pairs, Span};
+use crate::table::backend::{Backend, Memory};
+use crate::table::layout::{Shape, marks_offset};
+use crate::table::tuning::Tuning;
+
+pub struct Queue {
+    pub(super) gpu: Arc<Gpu>,
+    stream: Arc<Stream>,
+    pub(super) tuning: Tuning,
+    /// Whether work has been queued since the last wait.
+    busy: AtomicBool,
+}
+
+/// What a kernel is compiled for: a shape, one width, or nothing.
+pub trait Widths {
+    fn widths(self) -> [Option<u32>; 2];
+}
+
+impl Widths for Shape {
+    fn widths(self) -> [Option<u32>; 2] {
+        [Some(self.key), Some(self.value)]
+    }
+}
+
+impl Widths for u32 {
+    fn widths(self) -> [Option<u32>; 2] {
+        [Some(self), None]
+    }
+}
+
+impl Widths for () {
+    fn widths(self) -> [Option<u32>; 2] {
+        [None, None]
+    }
+}
+
+impl Queue {
+    pub fn new(gpu: Arc<Gpu>, stream: Stream, tuning: Tuning) -> Queue {
+        Queue { gpu, stream: Arc::new(stream), tuning, busy: AtomicBool::new(true) }
+    }
+
+    fn queue_up(&self, work: impl FnOnce(&dyn Driver, Stream) -> Result<()>) -> Result<()> {
+        let queued = work(&*self.gpu.driver, *self.stream);
+        self.busy.store(true, Relaxed);
+        queued
+    }
+
+    /// The back end's own kernels and, through an unsafe function, other crates' come this way.
+    pub(crate) fn launch<A>(&self, kernel: Kernel<A>, widths: impl Widths, grid: Grid, arguments: &A) -> Result<()> {
+        let name = KernelName { name: kernel.name, widths: widths.widths() };
+        // SAFETY: the struct is the kernel's own, and its pointers come from spans that the caller sized for the
+        // kernel. The pool gives a dropped buffer only to later work, and a call waits before a user's memory may go.
+        self.queue_up(|driver, stream| unsafe {
+            driver.launch(stream, *kernel.fatbin, name, grid, (&raw const *arguments).cast(), size_of::<A>())
+        })
+    }
+
+    pub fn cache_bytes(&self) -> u64 {
+        self.tuning.cache_bytes.unwrap_or(self.gpu.properties().cache_bytes)
+    }
+
+    /// How many threads fill the card.
+    pub fn resident_threads(&self) -> u64 {
+        let properties = self.gpu.properties();
+        u64::from(properties.multiprocessors) * u64::from(properties.threads_per_multiprocessor)
+    }
+
+    pub fn scratch(&self, bytes: u64) -> Result<Buffer> {
+        self.allocate(bytes, Lifetime::Scratch)
+    }
+
+    pub fn scratch_array(&self, len: u64, width: u32) -> Result<Array> {
+        (self as &dyn Backend).array(len, width, Lifetime::Scratch)
+    }
+
+    pub fn scratch_pairs(&self, len: u64, shape: Shape) -> Result<Pairs> {
+        (self as &dyn Backend).pairs(len, shape, Lifetime::Scratch)
+    }
+
+    /// Scratch of 32-bit words, all zero.
+    pub fn counters(&self, words: u64) -> Result<Buffer> {
+        let buffer = self.scratch(words * 4)?;
+        self.fill(buffer.span(words, 4), 0)?;
+        Ok(buffer)
+    }
+
+    /// Waits for the work so far, and reads what it left at the start of `span`.
+    pub fn read<T: Pod>(&self, span: Span) -> Result<T> {
+        let mut value = T::zeroed();
+        self.copy(Span::of_mut(bytemuck::bytes_of_mut(&mut value)), span).and(self.synchronize()).map(|()| value)
+    }
+
+    /// Empties an array of buckets, with its sentinel bucket and its marks.
+    pub fn clear_buckets(&self, memory: &Buffer, buckets: u32) -> Result<()> {
+        let marks = marks_offset(buckets.into());
+        self.fill(memory.span(marks / 4, 4), u64::MAX)?;
+        self.fill(memory.at(marks).cast(buckets.div_ceil(32).into(), 4), 0)
+    }
+}
+
+impl Memory for Queue {
+    fn allocate(&self, bytes: u64, lifetime: Lifetime) -> Result<Buffer> {
+        #[cfg(feature = "testing")]
+        crate::memory::faults::count_allocation(bytes)?;
+        reclaiming(|| self.gpu.properties().total_bytes,
+            || self.gpu.allocate(bytes, lifetime, &self.stream),
+        )
+    }
+
+    fn memory_info(&self) -> Result<MemoryInfo> {
+        Ok(MemoryInfo { free: self.gpu.driver.free_bytes()?, total: self.gpu.properties().total_bytes })
+    }
+
+    fn bytes_in_use(&self) -> u64 {
+        self.gpu.usage.bytes()
+    }
+
+    fn reach<'a>(&self, span: Span<'a>, name: &str) -> Result<Span<'a>> {
+        self.gpu.driver.reach(span, name)
+    }
+
+    fn fill(&self, span: Span, bits: u64) -> Result<()> {
+        assert!(span.is_writable(), "an output is writable");
+        match span.width() {
+            _ if span.bytes() == 0 => Ok(()),
+            8 => self.launch(kernels::FILL,
+                8,
+                Grid::Threads(span.len()),
+                &FillArguments { out: span.into(), len: span.len(), bits },
+            ),
+            _ => self.queue_up(|driver, stream| driver.fill(stream, span, bits as u32)),
+        }
+    }
+
+    fn copy(&self, to: Span, from: Span) -> Result<()> {
+        assert!(to.is_writable() && to.bytes() <= from.bytes(), "an output is writable, and its source long enough");
+        if to.bytes() == 0 { Ok(()) } else { self.queue_up(|driver, stream| driver.copy(stream, to, from)) }
+    }
+
+    fn synchronize(&self) -> Result<()> {
+        self.busy.store(false, Relaxed);
+        self.gpu.driver.synchronize(*self.stream)
+    }
+
+    fn finish(&self) -> Result<()> {
+        if self.busy.load(Relaxed) { self.synchronize() } else { Ok(()) }
+    }
+}

@@ -1,0 +1,121 @@
+//! The ways of writing a batch, and the direct ones (`kernels/table/write/direct.cuh`, `few.cuh`).
+//!
+//! Keys are never compared while keys move, so the kernels that insert need distinct keys. A small batch is reduced and
+//! written in one launch. A large one is tried as it is, since the segment kernels notice duplicates; else it is reduced.
+
+mod partition;
+mod prefilter;
+mod reduce;
+mod segments;
+
+use crate::backends::cuda::driver::Grid;
+use crate::backends::cuda::kernels::{self, DirectArguments, PairList};
+use crate::backends::cuda::queue::Queue;
+use crate::backends::cuda::queue::counters::{Counters, status_field};
+use self::segments::Attempt;
+use crate::error::{Result};
+use crate::table::batch::{Batch, Duplicates, Written};
+use crate::table::layout::Shape;
+use crate::memory::Pairs;
+use crate::table::storage::Storage;
+
+/// Every block of `write_few` reads all keys. Up to this many, that costs less than the launches of a direct write.
+const FEW_ROWS: u64 = 100_000;
+/// It costs less than a write by segments for this many rows, and one more for so many slots of the table. All three
+/// are fitted to `examples/paths.rs`.
+const FEWEST_ROWS: u64 = 10_000;
+const SLOTS_PER_FEW_ROW: u64 = 200;
+/// A block of `write_few` should have about this many keys: a wave of them takes as long however short it is.
+const FEW_BLOCK_ROWS: u64 = 128;
+
+impl DirectArguments {
+    /// For `claim` alone: what finds no free slot is unplaced.
+    pub fn new(storage: &Storage, batch: Batch, unplaced: PairList, counters: &Counters) -> DirectArguments {
+        let (table, rule, report) = (storage.into(), batch.rule.into(), counters.counting());
+        DirectArguments { table, batch: batch.into(), unplaced, report, rule, ..DirectArguments::default() }
+    }
+}
+
+impl Queue {
+    pub fn write_batch(&self, storage: &Storage, batch: Batch, room: u64) -> Result<Written> {
+        let rows = batch.keys.len();
+        let few = self.tuning.large_batches.is_none() && rows <= FEW_ROWS;
+        let few_first = few && !storage.uninitialized && rows <= FEWEST_ROWS + storage.slots() / SLOTS_PER_FEW_ROW;
+        if batch.duplicates != Duplicates::Expected
+            && !few_first
+            && let Attempt::Written(written) = self.write_by_segment(storage, batch, room)?
+        {
+            return Ok(written);
+        }
+        if batch.duplicates == Duplicates::Absent {
+            return match self.most_new_keys(storage, batch, room)? {
+                new_keys if new_keys > room => Ok(Written::NeedsRoom(new_keys)),
+                _ if few => self.write_few(storage, batch),
+                _ => self.write_directly(storage, batch),
+            };
+        }
+        if few && self.most_new_keys(storage, batch, room)? <= room {
+            return self.write_few(storage, batch);
+        }
+        let distinct = self.reduce(storage.shape, batch, storage.geometry.seed)?;
+        self.write_batch(storage, Batch::of_distinct(&distinct, batch.rule), room)
+    }
+
+    /// A bound on the batch's new keys. Above `room` it is the number of absent rows, which for distinct keys is exact.
+    fn most_new_keys(&self, storage: &Storage, batch: Batch, room: u64) -> Result<u64> {
+        let rows = batch.keys.len();
+        if rows <= room || storage.uninitialized {
+            return Ok(rows);
+        }
+        Ok(rows - u64::from(self.count_over_keys(kernels::COUNT_PRESENT, storage, batch.keys)?.keys))
+    }
+
+    /// Has `launch` write to the table in global memory, which is set up first if uninitialized.
+    fn in_global_memory(
+        &self,
+        storage: &Storage,
+        batch: Batch,
+        launch: impl FnOnce(DirectArguments, &Counters) -> Result<()>,
+    ) -> Result<Written> {
+        let (rows, Shape { key, value }, counters) = (batch.keys.len(), storage.shape, self.status()?);
+        // A 32-bit link for each row lies behind the unplaced keys, which spares a small write an allocation.
+        let keys = self.scratch_array(rows + (4 * rows).div_ceil(key.into()), key)?;
+        let mut unplaced = Pairs { keys, values: self.scratch_array(rows, value)? };
+        unplaced.truncate(rows);
+        let list = PairList::new(&unplaced, 0, status_field!(counters, unplaced));
+        let list_links = unplaced.keys.buffer.at(rows * u64::from(key)).into();
+        let arguments = DirectArguments { list_links, ..DirectArguments::new(storage, batch, list, &counters) };
+        if storage.uninitialized {
+            self.clear_buckets(&storage.memory, storage.geometry.buckets)?;
+        }
+        launch(arguments, &counters)?;
+        let status = counters.read()?;
+        unplaced.truncate(status.unplaced.into());
+        Ok(Written::Done { added: status.keys.into(), unplaced: Some(unplaced) })
+    }
+
+    /// Writes a small batch whose new keys fit.
+    fn write_few(&self, storage: &Storage, batch: Batch) -> Result<Written> {
+        let segments = u64::from(storage.geometry.segments());
+        let blocks =
+            batch.keys.len().div_ceil(FEW_BLOCK_ROWS).min(self.gpu.properties().multiprocessors.into()).min(segments);
+        // As a fraction of 2^32, where 0 stands for 1.
+        let blocks_per_segment = ((blocks << 32) / segments) as u32;
+        self.in_global_memory(storage, batch, |arguments, counters| {
+            let arguments = DirectArguments { report: counters.last(blocks), blocks_per_segment, ..arguments };
+            self.launch(kernels::WRITE_FEW, storage.shape, Grid::Blocks(blocks), &arguments)
+        })
+    }
+
+    /// Writes distinct keys that fit, however they are spread.
+    fn write_directly(&self, storage: &Storage, batch: Batch) -> Result<Written> {
+        let rows = batch.keys.len();
+        let lists = storage.geometry.segments().min(rows as u32);
+        let heads = self.counters(lists.into())?;
+        self.in_global_memory(storage, batch, |arguments, _| {
+            let arguments = DirectArguments { list_heads: heads.at(0).into(), lists, ..arguments };
+            self.launch(kernels::CLAIM, storage.shape, Grid::Threads(rows), &arguments)?;
+            self.launch(kernels::EVICT, storage.shape, Grid::Threads(lists.into()), &arguments)
+        })
+    }
+}

@@ -1,0 +1,319 @@
+//! Writing a large batch segment by segment (`kernels/table/write/segment.cuh`), in bins sized for distinct keys.
+
+use crate::backends::cuda::driver::Grid;
+use crate::backends::cuda::kernels::{self, Bins, DirectArguments, Kernel, PairList, Pointer, SampleArguments, SegmentArguments, SplitAndBuildArguments, SplitArguments, Status, tile_rows};
+use crate::backends::cuda::queue::Queue;
+use crate::backends::cuda::queue::counters::{Counters, status_field};
+use super::partition::{CoarseBins, bin_room};
+use crate::error::{Result};
+use crate::table::backend::Memory;
+use crate::table::batch::{Batch, Duplicates, Rule, Written};
+use crate::table::layout::BUCKET_BYTES;
+use crate::memory::{Buffer, Pairs, Span};
+use crate::table::storage::Storage;
+
+/// Streaming this many slots through shared memory costs as much as writing one row directly. However few the rows, a
+/// direct write takes as long as if it had one for each resident thread. Both are fitted to `examples/paths.rs`.
+const SLOTS_PER_DIRECT_ROW: u64 = 50;
+/// Up to this many rows, every block reads the whole batch, which saves the partition pass its launch.
+const UNPARTITIONED_ROWS: u64 = 8192;
+/// From this many rows on, a sample that finds duplicates saves far more than the few microseconds that it takes.
+const SAMPLED_ROWS: u64 = 1 << 22;
+/// From this many on, waiting for the sample costs half a percent, and spares the launches that it would stop.
+const AWAITED_SAMPLE_ROWS: u64 = 1 << 26;
+/// A build has lists for this share of its rows, ten times what the most crowded table leaves over.
+const LEFT_OVER_SHARE: u64 = 32;
+
+pub enum Attempt {
+    Written(Written),
+    /// A key comes twice. Nothing has changed.
+    Duplicates,
+    /// The batch is too small, too large or too unevenly spread. Nothing has changed.
+    Unsuited,
+}
+
+/// One attempt.
+struct SegmentWrite<'a> {
+    queue: &'a Queue,
+    storage: &'a Storage,
+    batch: Batch<'a>,
+    coarse: Option<CoarseBins>,
+    /// The bins of the pass before that, if there are three passes.
+    coarser: Option<CoarseBins>,
+    /// Whether the rows are partitioned first. If not, every block reads them all.
+    partitioned: bool,
+    counters: Counters<'a>,
+    /// A word for each segment, two for each coarse bin, then one for each coarser one.
+    cursors: Buffer,
+}
+
+impl Queue {
+    pub fn write_by_segment(&self, storage: &Storage, batch: Batch, room: u64) -> Result<Attempt> {
+        let (rows, segments) = (batch.keys.len(), storage.geometry.segments());
+        // An uninitialized table has to be written all over in any case.
+        let pays = self
+            .tuning
+            .large_batches
+            .unwrap_or(storage.uninitialized || (rows + self.resident_threads()) * SLOTS_PER_DIRECT_ROW >= storage.slots());
+        let fits = rows <= if storage.uninitialized { room } else { storage.slots() };
+        if !pays || !fits || segments > self.tuning.max_fanout.pow(2) {
+            return Ok(Attempt::Unsuited);
+        }
+        let (coarse, coarser) = match CoarseBins::for_three_passes(segments, self.tuning.max_fanout) {
+            Some([coarse, outer]) if storage.uninitialized => (Some(coarse), Some(outer)),
+            _ => (CoarseBins::for_partitions(segments, self.tuning.max_fanout), None),
+        };
+        let count = |coarse: Option<CoarseBins>| coarse.map_or(0, |coarse| coarse.count);
+        let one_wave = segments <= self.gpu.properties().multiprocessors;
+        let partitioned = self.tuning.large_batches.is_some() || rows > UNPARTITIONED_ROWS || !one_wave;
+        let cursors = if partitioned { segments + 2 * count(coarse) + count(coarser) } else { 0 };
+        let (counters, cursors) = (self.status()?, self.counters(cursors.into())?);
+        let write = SegmentWrite { queue: self, storage, batch, coarse, coarser, partitioned, counters, cursors };
+        write.sample()?;
+        if write.may_repeat() && rows >= AWAITED_SAMPLE_ROWS && write.counters.read()?.duplicates != 0 {
+            return Ok(Attempt::Duplicates);
+        }
+        if storage.uninitialized { write.build() } else { write.update(room) }
+    }
+}
+
+impl SegmentWrite<'_> {
+    fn rows(&self) -> u64 {
+        self.batch.keys.len()
+    }
+
+    fn segments(&self) -> u32 {
+        self.storage.geometry.segments()
+    }
+
+    fn may_repeat(&self) -> bool {
+        self.batch.duplicates != Duplicates::Absent
+    }
+
+    fn counter(&self, word: u32) -> Pointer {
+        self.cursors.at(4 * u64::from(word)).into()
+    }
+
+    fn sample(&self) -> Result<()> {
+        // Among this many, keys that each come twice give about eight duplicates.
+        let samples = (4 * self.rows().isqrt()) / 8 * 8;
+        let large = self.rows() >= SAMPLED_ROWS || self.queue.tuning.large_batches.is_some() && self.rows() >= 64;
+        if !self.may_repeat() || !large {
+            return Ok(());
+        }
+        let seen = self.queue.scratch_array(2 * samples, self.storage.shape.key)?;
+        self.queue.fill(seen.span(), u64::MAX)?;
+        let arguments = SampleArguments {
+            batch: self.batch.into(),
+            seen: seen.span().into(),
+            stop: status_field!(self.counters, stop),
+            duplicates: status_field!(self.counters, duplicates),
+            seed: self.storage.geometry.seed,
+            samples: samples as u32,
+        };
+        self.queue.launch(kernels::SAMPLE, self.storage.shape.key, Grid::Threads(samples), &arguments)
+    }
+
+    /// The room in a bin for the rows of `segments` segments.
+    fn room(&self, segments: u32) -> u32 {
+        bin_room(self.rows() as f64 * f64::from(segments) / f64::from(self.segments()))
+    }
+
+    /// A bin in new scratch for each segment.
+    fn segment_bins(&self) -> Result<(Bins, Buffer)> {
+        let (room, count) = (self.room(1), self.segments());
+        let stride = room * self.storage.shape.pair_bytes() as u32;
+        let memory = self.queue.scratch(u64::from(count) * u64::from(stride))?;
+        Ok((Bins { rows: memory.at(0).into(), cursors: self.counter(0), stride, room, count, ..Bins::default() }, memory))
+    }
+
+    /// The coarse bins, interleaved tile by tile, without their memory; and the bytes that they need.
+    fn interleaved_bins(&self, CoarseBins { count, shift }: CoarseBins, cursors: Pointer) -> (Bins, u64) {
+        let (room, tile) = (self.room(1 << shift), tile_rows(self.storage.shape.pair_bytes()));
+        let stride = room.min(tile) * self.storage.shape.pair_bytes() as u32;
+        let bins = Bins { cursors, stride, room, count, tile_stride: count * stride, ..Bins::default() };
+        (bins, u64::from(room.div_ceil(tile)) * u64::from(bins.tile_stride))
+    }
+
+    /// Runs all passes but the last, and returns that with the scratch that it reads.
+    fn last_pass(&self, out: Bins, overflow: PairList) -> Result<(SplitArguments, Option<Buffer>)> {
+        let direct = SplitArguments {
+            batch: self.batch.into(),
+            out,
+            overflow,
+            stop: status_field!(self.counters, stop),
+            seed: self.storage.geometry.seed,
+            partitions: self.segments(),
+            fanout: self.segments(),
+            ..SplitArguments::default()
+        };
+        let Some(coarse) = self.coarse else {
+            return Ok((direct, None));
+        };
+        let (binned, bytes) = self.interleaved_bins(coarse, self.counter(self.segments() + coarse.count));
+        let memory = self.queue.scratch(bytes)?;
+        let binned = Bins { rows: memory.at(0).into(), ..binned };
+        let mut pass = direct.first_pass(coarse, binned);
+        if let Some(outer) = self.coarser {
+            // The table is uninitialized, and as large as the rows, so it can hold them for one pass.
+            let (outer_bins, bytes) = self.interleaved_bins(outer, self.counter(self.segments() + 2 * coarse.count));
+            let spare = (bytes > self.storage.memory.bytes()).then(|| self.queue.scratch(bytes)).transpose()?;
+            let input = Bins { rows: spare.as_ref().unwrap_or(&self.storage.memory).into(), ..outer_bins };
+            self.queue.split(self.storage.shape, &direct.first_pass(outer, input))?;
+            pass = SplitArguments { input, fanout: 1 << (outer.shift - coarse.shift), ..pass };
+            self.queue.split(self.storage.shape, &pass)?;
+        } else {
+            self.queue.split(self.storage.shape, &pass)?;
+        }
+        Ok((direct.second_pass(coarse, binned), Some(memory)))
+    }
+
+    fn arguments(&self, excess: PairList, unplaced: &Pairs) -> SegmentArguments {
+        SegmentArguments {
+            table: self.storage.into(),
+            batch: self.batch.into(),
+            bins: Bins::default(),
+            excess,
+            unplaced: PairList::new(unplaced, 0, status_field!(self.counters, unplaced)),
+            report: self.counters.counting(),
+            rule: self.batch.rule.into(),
+            check_duplicates: self.may_repeat().into(),
+            commit: 1,
+        }
+    }
+
+    /// The last kernel before a read of the counters.
+    fn each_segment(&self, kernel: Kernel<SegmentArguments>, arguments: &SegmentArguments) -> Result<()> {
+        let blocks = self.segments().into();
+        let arguments = SegmentArguments { report: self.counters.last(blocks), ..*arguments };
+        self.queue.launch(kernel, self.storage.shape, Grid::Blocks(blocks), &arguments)
+    }
+
+    /// Fills an uninitialized table. Each segment's rows are gathered in the segment itself.
+    fn build(&self) -> Result<Attempt> {
+        let Storage { shape, geometry, memory, .. } = self.storage;
+        let left_over = (self.rows() / LEFT_OVER_SHARE + 1024).min(self.rows());
+        let mut overflow = self.queue.scratch_pairs(left_over, *shape)?;
+        let mut unplaced = self.queue.scratch_pairs(left_over, *shape)?;
+        let mut arguments = self.arguments(PairList::new(&overflow, 0, status_field!(self.counters, overflow)), &unplaced);
+        if self.partitioned {
+            arguments.bins = Bins {
+                rows: memory.at(0).into(),
+                cursors: self.counter(0),
+                stride: (BUCKET_BYTES as u32) << geometry.segment_bits,
+                room: (shape.bucket_slots() as u32) << geometry.segment_bits,
+                count: self.segments(),
+                ..Bins::default()
+            };
+            self.split_and_build(arguments)?;
+        } else {
+            self.each_segment(kernels::BUILD_SEGMENTS, &arguments)?;
+        }
+
+        let mut status = self.counters.read()?;
+        if status.stop != 0 {
+            return Ok(stopped(status));
+        }
+        if status.overflow > 0 {
+            overflow.truncate(status.overflow.into());
+            // `claim` takes distinct keys, and cannot see those that are unplaced.
+            let outside = [overflow.keys.span(), unplaced.keys.span().slice(0, status.unplaced.into())];
+            if self.may_repeat() && self.have_duplicates(outside)? {
+                return Ok(Attempt::Duplicates);
+            }
+            let rest = PairList::new(&unplaced, status.unplaced.into(), status_field!(self.counters, unplaced));
+            let more = self.write_overflow(&overflow, rest)?;
+            status.keys += more.keys;
+            status.unplaced += more.unplaced;
+        }
+        if u64::from(status.keys) < self.rows() {
+            return Ok(Attempt::Duplicates);
+        }
+        if u64::from(status.unplaced) > unplaced.len() {
+            return Ok(Attempt::Unsuited);
+        }
+        unplaced.truncate(status.unplaced.into());
+        Ok(Attempt::Written(Written::Done { added: self.rows(), unplaced: Some(unplaced) }))
+    }
+
+    fn split_and_build(&self, build: SegmentArguments) -> Result<()> {
+        let shape = self.storage.shape;
+        let (split, _binned) = self.last_pass(build.bins, build.excess)?;
+        let Some(coarse) = self.coarse else {
+            self.queue.split(shape, &split)?;
+            return self.each_segment(kernels::BUILD_SEGMENTS, &build);
+        };
+        // The lag lets a group's tiles finish before its segments start: it spans the blocks that run at one time.
+        let tasks = split.input.room.div_ceil(tile_rows(shape.pair_bytes())) + split.fanout;
+        let lag = (4 * self.queue.gpu.properties().multiprocessors).div_ceil(tasks);
+        let arguments = SplitAndBuildArguments { split, build, tiles_done: self.counter(self.segments()), lag };
+        self.queue.launch(kernels::SPLIT_AND_BUILD,
+            shape,
+            Grid::Blocks(u64::from(coarse.count + lag) * u64::from(tasks)),
+            &arguments,
+        )
+    }
+
+    /// Whether a key comes twice in the two lists together.
+    fn have_duplicates(&self, lists: [Span; 2]) -> Result<bool> {
+        let lens = lists.map(|list| list.len());
+        let all = self.queue.scratch_array(lens.iter().sum(), self.storage.shape.key)?;
+        for (to, list) in all.span().split(lens).zip(lists) {
+            self.queue.copy(to, list)?;
+        }
+        Ok(self.queue.distinct_keys(all.span(), false)?.len() < all.span().len())
+    }
+
+    /// Writes the rows that crowded segments had no room for, without evicting. A duplicate in the table shows as too few
+    /// keys added.
+    fn write_overflow(&self, overflow: &Pairs, unplaced: PairList) -> Result<Status> {
+        let batch = Batch::of_distinct(overflow, self.batch.rule);
+        let arguments = DirectArguments::new(self.storage, batch, unplaced, &self.counters);
+        self.queue.launch(kernels::CLAIM, self.storage.shape, Grid::Threads(overflow.len()), &arguments)?;
+        self.counters.read()
+    }
+
+    /// Writes into a table that has keys.
+    fn update(&self, room: u64) -> Result<Attempt> {
+        let mut unplaced = self.queue.scratch_pairs(self.rows().min(room), self.storage.shape)?;
+        let no_room = PairList { len: status_field!(self.counters, overflow), ..PairList::default() };
+        let mut arguments = self.arguments(no_room, &unplaced);
+        let _binned;
+        if self.partitioned {
+            (arguments.bins, _binned) = self.segment_bins()?;
+            let (split, _binned) = self.last_pass(arguments.bins, no_room)?;
+            self.queue.split(self.storage.shape, &split)?;
+        }
+
+        // A write that meets duplicates stops half done, and is then done again, which a sum would not survive.
+        let sums = matches!(self.batch.rule, Rule::Sum | Rule::FloatSum);
+        if self.rows() > room || self.may_repeat() && sums {
+            self.each_segment(kernels::UPDATE_SEGMENTS, &SegmentArguments { commit: 0, ..arguments })?;
+            let survey = self.counters.read()?;
+            if survey.stop != 0 {
+                return Ok(stopped(survey));
+            }
+            if u64::from(survey.keys) > room {
+                return Ok(Attempt::Written(Written::NeedsRoom(survey.keys.into())));
+            }
+            arguments.check_duplicates = 0;
+        }
+        if arguments.check_duplicates == 0 {
+            arguments.excess = arguments.unplaced;
+        }
+        self.each_segment(kernels::UPDATE_SEGMENTS, &arguments)?;
+        let status = self.counters.read()?;
+        unplaced.truncate(status.unplaced.into());
+        let (added, unplaced) = (status.keys.into(), Some(unplaced));
+        Ok(match (status.stop, arguments.check_duplicates) {
+            (0, _) => Attempt::Written(Written::Done { added, unplaced }),
+            // Only the partition passes stop a write that does not check, before it has begun.
+            (_, 0) => Attempt::Unsuited,
+            _ => Attempt::Written(Written::Interrupted { added, unplaced }),
+        })
+    }
+}
+
+fn stopped(status: Status) -> Attempt {
+    if status.duplicates != 0 { Attempt::Duplicates } else { Attempt::Unsuited }
+}

@@ -1,0 +1,216 @@
+//! One call on a container: its stream, and how its operands reach the device.
+//!
+//! Host data moves through [`StagingWorker`]s on several threads, so that the copying on the host, the bus and the
+//! kernels all work at once, in bounded memory.
+
+use parking_lot::Mutex;
+
+use super::operand::{Operand, Place};
+use super::staging::StagingWorker;
+use crate::backends::cpu::Team;
+use crate::backends::cuda::gpu::pending_reads::PendingReads;
+use crate::device::Device;
+use crate::error::{Result, require};
+use crate::memory::{Array, Lifetime, Span, chunks};
+use crate::table::backend::Backend;
+
+/// A write from the host is applied in chunks of this many rows: enough that partitioning them pays in a large table.
+const CHUNK_ROWS: u64 = 1 << 24;
+/// A thread is woken for no fewer rows than this, which take several times as long as waking it.
+const MIN_WORKER_ROWS: u64 = 1 << 15;
+/// The CPU looks up this many staged rows at a time. The buckets of more would push those rows out of a core's cache.
+const CPU_LOOKUP_ROWS: u64 = 1 << 13;
+/// More threads than this add nothing once the bus is full.
+const MAX_GPU_WORKERS: usize = 16;
+
+pub struct Call {
+    /// The container's, on the call's stream.
+    pub device: Device,
+    pub backend: Box<dyn Backend>,
+}
+
+/// An operand that the call's device can read.
+pub enum Resident<'a> {
+    InPlace(Span<'a>),
+    Copied(Array),
+}
+
+impl Resident<'_> {
+    pub fn span(&self) -> Span<'_> {
+        match self {
+            Resident::InPlace(span) => *span,
+            Resident::Copied(array) => array.span(),
+        }
+    }
+}
+
+impl Call {
+    /// A call on a container on `home`. Checks where the operands lie, and takes the stream of those on the GPU.
+    pub fn new(home: &Device, inputs: &[Operand], out: Option<Operand>) -> Result<Call> {
+        let mut device: Option<&Device> = None;
+        for operand in inputs.iter().chain(&out) {
+            if let Place::Gpu(_, column) = operand.place {
+                let there = &column.device;
+                require!(there == home, "a column lies on {there:?}, and not on the host or in the table's context on {home:?}");
+                require!(device.is_none_or(|first| first.stream() == there.stream()), "the columns are on different streams");
+                device = Some(there);
+            }
+        }
+        out.map_or(Ok(()), |out| out.check_output(inputs, "an input"))?;
+        let device = Device { tuning: home.tuning, ..device.unwrap_or(home).clone() };
+        Ok(Call { backend: device.backend()?, device })
+    }
+
+    /// Runs `work` and waits for the device, even after an error: the caller's memory is not used once this returns.
+    pub fn and_wait<T>(&self, work: impl FnOnce(&dyn Backend) -> Result<T>) -> Result<T> {
+        let (result, waited) = (work(&*self.backend), self.backend.finish());
+        result.and_then(|value| waited.map(|()| value))
+    }
+
+    /// The operand's memory, if the device can use it where it lies.
+    fn in_place<'a>(&self, operand: Operand<'a>) -> Option<Span<'a>> {
+        operand.span().filter(|_| matches!(operand.place, Place::Gpu(..)) || !self.device.is_gpu())
+    }
+
+    /// Has `find` answer the keys. If both operands are on the GPU this does not wait, and is noted as a pending read of
+    /// the `table` and of the columns instead.
+    pub fn look_up(
+        &self,
+        table: &PendingReads,
+        keys: Operand,
+        out: Operand,
+        find: impl Fn(&dyn Backend, Span, Span) -> Result<()> + Sync,
+    ) -> Result<()> {
+        if let (Place::Gpu(keys, keys_home), Place::Gpu(out, out_home)) = (keys.place, out.place) {
+            let found = find(&*self.backend, keys, out);
+            let read = [table, &keys_home.pending_reads, &out_home.pending_reads];
+            return PendingReads::note(self.device.stream(), read).and(found);
+        }
+        if let (Some(keys), Some(out)) = (self.in_place(keys), self.in_place(out)) {
+            return find(&*self.backend, keys, out);
+        }
+        // A kernel reads and writes the pinned staging buffer itself, which saves two copies and their calls.
+        let most = if self.device.is_gpu() { u64::MAX } else { CPU_LOOKUP_ROWS };
+        self.on_workers(keys.len(), keys.width().max(out.width()), most, |worker, from, rows| {
+            let (keys, out) = (keys.slice(from, rows), out.slice(from, rows));
+            let keys = self.in_place(keys).map_or_else(|| worker.stage_in(keys), Ok)?;
+            let answers = self.in_place(out).unwrap_or_else(|| worker.outgoing(out));
+            find(worker.backend(), keys, answers).and(worker.backend().synchronize())?;
+            if self.in_place(out).is_some() { Ok(()) } else { worker.stage_out(out) }
+        })
+    }
+
+    /// Has `work` take the inputs, which are equally long, chunk by chunk and in order, and fill its part of `out`. The
+    /// next chunk comes from the host meanwhile. Waits.
+    pub fn in_chunks<const N: usize>(
+        &self,
+        inputs: [Operand; N],
+        out: Option<Operand>,
+        mut work: impl FnMut(&dyn Backend, [Span; N], Span) -> Result<()>,
+    ) -> Result<()> {
+        let streamed = inputs.iter().chain(&out).any(|&operand| self.in_place(operand).is_none());
+        let most = self.device.tuning.batch_rows.min(if streamed { CHUNK_ROWS } else { u64::MAX });
+        let mut parts = chunks(inputs[0].len(), most);
+        let fetch = |(from, rows): (u64, u64)| -> Result<_> {
+            let fetched = inputs.iter().map(|input| self.resident(input.slice(from, rows)));
+            Ok((from, rows, fetched.collect::<Result<Vec<_>>>()?))
+        };
+        self.and_wait(|backend| {
+            let mut next = parts.next().map(fetch).transpose()?;
+            while let Some((from, rows, fetched)) = next.take() {
+                let mut apply = || {
+                    let spans = std::array::from_fn(|index| fetched[index].span());
+                    match out.map(|out| out.slice(from, rows)) {
+                        Some(out) if self.in_place(out).is_none() => {
+                            let answers = backend.array(rows, out.width(), Lifetime::Scratch)?;
+                            work(backend, spans, answers.span())?;
+                            self.download(out, answers.span())
+                        }
+                        out => work(backend, spans, out.and_then(Operand::span).unwrap_or_default()),
+                    }
+                };
+                next = match parts.next() {
+                    Some(part) if streamed && self.device.is_gpu() => {
+                        let (applied, fetched) = Team::new(2)?.both(apply, || fetch(part));
+                        Some(applied.and(fetched)?)
+                    }
+                    part => apply().and_then(|()| part.map(fetch).transpose())?,
+                };
+            }
+            Ok(())
+        })
+    }
+
+    /// The operand itself if the device can read it, else a copy in scratch.
+    pub fn resident<'a>(&self, operand: Operand<'a>) -> Result<Resident<'a>> {
+        if let Some(span) = self.in_place(operand) {
+            return Ok(Resident::InPlace(span));
+        }
+        let copy = self.backend.array(operand.len(), operand.width(), Lifetime::Scratch)?;
+        self.upload(copy.span(), operand)?;
+        Ok(Resident::Copied(copy))
+    }
+
+    fn upload(&self, to: Span, source: Operand) -> Result<()> {
+        self.on_workers(to.len(), to.width(), u64::MAX, |worker, from, rows| {
+            worker.upload(to.slice(from, rows), source.slice(from, rows))
+        })
+    }
+
+    fn download(&self, to: Operand, source: Span) -> Result<()> {
+        self.on_workers(to.len(), to.width(), u64::MAX, |worker, from, rows| {
+            worker.download(to.slice(from, rows), source.slice(from, rows))
+        })
+    }
+
+    /// Deals `0..len` out to staging workers, after the call's earlier work. Each takes as many rows of `width` bytes at
+    /// a time as it can hold, and at most `most_rows`.
+    fn on_workers(
+        &self,
+        len: u64,
+        width: u32,
+        most_rows: u64,
+        work: impl Fn(&StagingWorker, u64, u64) -> Result<()> + Sync,
+    ) -> Result<()> {
+        let threads = self.device.threads().min(if self.device.is_gpu() { MAX_GPU_WORKERS } else { usize::MAX });
+        let even = len.div_ceil(threads as u64).max(MIN_WORKER_ROWS).next_multiple_of(1024);
+        let most = even.min(StagingWorker::rows(width)).min(self.device.tuning.batch_rows / 4);
+        let team = Team::new(threads.min(len.div_ceil(most) as usize))?;
+        let most = most.min(most_rows);
+        let hire = |_| StagingWorker::new(&self.device, team.size() > 1, most.min(len) * u64::from(width));
+        let workers = (0..team.size()).map(hire).collect::<Result<Vec<_>>>()?;
+        if team.size() > 1 {
+            self.backend.synchronize()?;
+        }
+        let failure = Mutex::new(None);
+        let parts = chunks(len, most).take_while(|_| failure.lock().is_none());
+        team.run_with(workers.iter(), parts, |worker, (from, rows)| {
+            if let Err(error) = work(worker, from, rows) {
+                *failure.lock() = Some(error);
+            }
+        });
+        failure.into_inner().map_or(Ok(()), Err)
+    }
+
+    /// Copies between any two places, and waits.
+    pub fn copy(to: Operand, from: Operand) -> Result<()> {
+        to.check_output(&[from], "the source")?;
+        let device = |operand: Operand| match operand.place {
+            Place::Gpu(_, home) => home.pending_reads.wait().map(|()| Some(home.device.clone())),
+            _ => Ok(None),
+        };
+        let (to_gpu, from_gpu) = (device(to)?, device(from)?);
+        if let (Some(_), Some(source)) = (&to_gpu, &from_gpu) {
+            source.synchronize()?;
+        }
+        let call = Call::new(&to_gpu.or(from_gpu).unwrap_or_else(Device::cpu), &[], None)?;
+        call.and_wait(|backend| match (call.in_place(to), call.in_place(from)) {
+            (Some(to), Some(from)) => backend.copy(to, from),
+            (Some(to), None) => call.upload(to, from),
+            (None, Some(from)) => call.download(to, from),
+            (None, None) => call.on_workers(to.len(), to.width(), u64::MAX, |worker, first, rows| {
+                worker.download(to.slice(first, rows), worker.stage_in(from.slice(first, rows))?)
+            }),
+        })
+    }
+}

@@ -1,0 +1,162 @@
+//! The index: dense ids for keys.
+
+use std::io::Read;
+use std::marker::PhantomData;
+
+use crate::table::backend::{Answer, Backend, Selection};
+use crate::column::call::Call;
+use super::typed_table::{TypedTable};
+use super::traits::container_over_table;
+use crate::memory::{Array, Lifetime, Span};
+use crate::table::sizing::MAX_COUNT;
+use super::stored::{Contents, Kind};
+use crate::column::operand::Operand;
+use crate::column::{Column, DataType, Dynamic, Element, Input, Output, Scalar};
+use crate::device::{Device};
+use crate::error::{Error, Result};
+use super::typed_table::Inserted;
+use super::options::Options;
+use super::stored::Snapshot;
+
+const NO_ID: Answer = Answer::ValueOr(u32::MAX as u64);
+
+/// Numbers `i32` or `i64` keys from 0 on, in order of first appearance, up to 2^31 - 1 of them. Calls wait, and fail, as
+/// those of a [`BulkMap`](crate::BulkMap) do.
+pub struct KeyIndex<K> {
+    typed: TypedTable,
+    /// The keys by id, and room for more.
+    by_id: Array,
+    key: PhantomData<K>,
+}
+
+container_over_table!(KeyIndex<K>, id_bytes, drop_spare_ids);
+
+impl<K: Element> KeyIndex<K> {
+    /// An empty index.
+    pub fn new(device: &Device, options: Options) -> Result<Self> {
+        Self::empty(device, K::TYPE, options)
+    }
+
+    /// Reads the stored form, and not a byte more.
+    pub fn read_from(device: &Device, from: impl Read) -> Result<Self> {
+        Self::from_stored(device, &Contents::read(from, Kind::Index, K::TYPE, None)?)
+    }
+}
+
+#[doc(hidden)]
+impl KeyIndex<Dynamic> {
+    /// As [`KeyIndex::new`].
+    pub fn with_type(device: &Device, key: DataType, options: Options) -> Result<Self> {
+        Self::empty(device, key, options)
+    }
+}
+
+impl<K: Scalar> KeyIndex<K> {
+    fn empty(device: &Device, key: DataType, options: Options) -> Result<Self> {
+        let typed = TypedTable::new(device, key, Some(DataType::Int), options)?;
+        let by_id = device.backend()?.array(typed.table.capacity().min(MAX_COUNT), key.width(), Lifetime::Kept)?;
+        Ok(KeyIndex { typed, by_id, key: PhantomData })
+    }
+
+    #[doc(hidden)]
+    pub fn from_stored(device: &Device, contents: &Contents) -> Result<Self> {
+        let mut index = Self::empty(device, contents.key_type(), Options::default().expected_size(contents.len()))?;
+        contents.check_distinct(index.number(contents.keys(), None)?).map(|()| index)
+    }
+
+    fn take_snapshot(&self) -> Result<Snapshot> {
+        Ok(Snapshot::new(Kind::Index, self.keys()?.into_dynamic(), None))
+    }
+
+    fn id_bytes(&self) -> u64 {
+        self.by_id.buffer.bytes()
+    }
+
+    fn drop_spare_ids(&mut self) -> Result<()> {
+        self.typed
+            .change(&[], None)?
+            .and_wait(|backend| self.copy_keys(backend, self.numbered().len()))
+            .map(|keys| self.by_id = keys)
+    }
+
+    fn numbered(&self) -> Span<'_> {
+        self.by_id.span().slice(0, self.typed.table.len())
+    }
+
+    /// The keys by id, in a new array with room for `len`.
+    fn copy_keys(&self, backend: &dyn Backend, len: u64) -> Result<Array> {
+        let (keys, copy) = (self.numbered(), backend.array(len, self.by_id.span().width(), Lifetime::Kept)?);
+        backend.copy(copy.span().slice(0, keys.len()), keys)?;
+        backend.synchronize().map(|()| copy)
+    }
+
+    /// A copy with the same ids, capacity and options.
+    pub fn copy_to(&self, device: &Device) -> Result<Self> {
+        let mut copy = Self::empty(device, self.typed.key_type, self.typed.options_of_copy())?;
+        copy.number(self.keys()?.moved_to(device)?.input().operand, None).map(|_| copy)
+    }
+
+    /// Gives each new key the next id, and writes each row's id, or -1 if its key is refused.
+    pub fn add<'a>(&mut self, keys: impl Into<Input<'a, K>>, ids: impl Into<Output<'a, i32>>) -> Result<Inserted> {
+        let keys = self.typed.keys(keys.into().operand)?;
+        self.number(keys, Some(ids.into().operand.expect("the ids", DataType::Int, Some(keys.len()))?))
+    }
+
+    fn number(&mut self, keys: Operand, ids: Option<Operand>) -> Result<Inserted> {
+        let (before, mut failed) = (self.typed.table.len(), 0);
+        self.typed.change(&[keys], ids)?.in_chunks([keys], ids, |backend, [keys], ids| {
+            failed += self.number_chunk(backend, keys)?;
+            if ids.len() > 0 { self.typed.table.find(backend, keys, NO_ID, ids) } else { Ok(()) }
+        })?;
+        Ok(self.typed.inserted(keys, before, failed))
+    }
+
+    /// Returns how many rows were refused.
+    fn number_chunk(&mut self, backend: &dyn Backend, keys: Span) -> Result<u64> {
+        let new = self.typed.new_keys(backend, keys, backend.array(keys.len(), 1, Lifetime::Scratch)?.span())?;
+        let (len, needed) = (self.typed.table.len(), self.typed.table.len() + new.admitted);
+        if needed > MAX_COUNT {
+            return Err(Error::InvalidState(format!(
+                "{needed} keys are too many for an index: ids stop at {MAX_COUNT}"
+            )));
+        }
+        if needed > self.by_id.span().len() {
+            self.by_id = self.copy_keys(backend, needed.max(2 * len).min(MAX_COUNT))?;
+        }
+        let admitted = self.by_id.span().slice(len, new.admitted);
+        new.gather(backend, keys, admitted)?;
+        self.typed.admit(backend, keys, &new, admitted)
+    }
+
+    /// Writes each key's id, or -1.
+    pub fn ids_of<'a>(&self, keys: impl Into<Input<'a, K>>, out: impl Into<Output<'a, i32>>) -> Result<()> {
+        self.typed.find(keys.into().operand, NO_ID, out.into().operand, DataType::Int)
+    }
+
+    /// Writes each id's key. It waits to check the ids, and writes nothing if one is unknown.
+    pub fn keys_of<'a>(&self, ids: impl Into<Input<'a, i32>>, out: impl Into<Output<'a, K>>) -> Result<()> {
+        let ids = ids.into().operand.expect("the ids", DataType::Int, None)?;
+        let out = out.into().operand.expect("the output", self.typed.key_type, Some(ids.len()))?;
+        let (call, keys) = (Call::new(&self.typed.device, &[ids], Some(out))?, self.numbered());
+        call.in_chunks([ids], None, |backend, [ids], _| {
+            let row = match backend.select(ids, Selection::AtLeast(keys.len()), 4)? {
+                Some(unknown) if unknown.span().len() == 0 => return Ok(()),
+                unknown => unknown.map_or(Ok(0), |rows| backend.element(rows.span(), 0))?,
+            };
+            let id = backend.element(ids, row)? as i32;
+            Err(Error::InvalidArgument(format!("the id {id} is unknown: the index has {} keys", keys.len())))
+        })?;
+        call.look_up(
+            &self.typed.pending_reads,
+            ids,
+            out,
+            |backend, ids, out| if ids.len() > 0 { backend.gather(keys, ids, out) } else { Ok(()) },
+        )
+    }
+
+    /// A copy of all keys, by id.
+    pub fn keys(&self) -> Result<Column<K>> {
+        let keys = self.copy_keys(&*self.typed.device.backend()?, self.numbered().len())?;
+        Ok(Column::of(&self.typed.device, keys, self.typed.key_type))
+    }
+}

@@ -1,0 +1,171 @@
+//! The map.
+
+use std::io::Read;
+use std::marker::PhantomData;
+
+use crate::table::backend::Answer;
+use crate::table::batch::Rule;
+use super::typed_table::{Given, TypedTable};
+use super::traits::container_over_table;
+use super::stored::{Contents, Kind};
+use crate::column::operand::Operand;
+use crate::column::{Column, DataType, Dynamic, Element, Input, Output, Scalar};
+use crate::device::{Device};
+use super::typed_table::Inserted;
+use super::options::Options;
+use super::stored::Snapshot;
+use crate::error::{Result};
+
+/// How [`BulkMap::merge`] combines a key's values.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Merge {
+    /// Integer sums wrap. Floating-point sums may differ in rounding from run to run.
+    Sum,
+    /// NaN wins, and -0 is below +0.
+    Min,
+    /// NaN wins, and +0 is above -0.
+    Max,
+}
+
+/// A map from `i32` or `i64` keys to `i32`, `i64`, `f32` or `f64` values. Every operation takes a batch.
+///
+/// A lookup from columns on a GPU into a column there does not wait; every other call does. If memory runs out, no
+/// earlier key is lost, but part of the batch may be applied.
+///
+/// ```
+/// use jcuhash::{BulkMap, Device, DeviceChoice, Merge, Options};
+///
+/// let mut totals = BulkMap::<i64, f64>::new(&Device::choose(DeviceChoice::Auto)?, Options::default())?;
+/// totals.merge(&[7, 3, 7], &[1.5, 2.0, 0.25], Merge::Sum)?;
+/// let mut spent = [0.0; 2];
+/// totals.get(&[7, 8], 0.0, &mut spent)?;
+/// assert_eq!(spent, [1.75, 0.0]);
+/// # Ok::<(), jcuhash::Error>(())
+/// ```
+pub struct BulkMap<K, V> {
+    typed: TypedTable,
+    value_type: DataType,
+    types: PhantomData<(K, V)>,
+}
+
+container_over_table!(BulkMap<K, V>);
+
+impl<K: Element, V: Element> BulkMap<K, V> {
+    /// An empty map.
+    pub fn new(device: &Device, options: Options) -> Result<Self> {
+        Self::empty(device, K::TYPE, V::TYPE, options)
+    }
+
+    /// Reads the stored form, and not a byte more.
+    pub fn read_from(device: &Device, from: impl Read) -> Result<Self> {
+        Self::from_stored(device, &Contents::read(from, Kind::Map, K::TYPE, Some(V::TYPE))?)
+    }
+}
+
+#[doc(hidden)]
+impl BulkMap<Dynamic, Dynamic> {
+    /// As [`BulkMap::new`].
+    pub fn with_types(device: &Device, key: DataType, value: DataType, options: Options) -> Result<Self> {
+        Self::empty(device, key, value, options)
+    }
+}
+
+impl<K: Scalar, V: Scalar> BulkMap<K, V> {
+    fn empty(device: &Device, key: DataType, value: DataType, options: Options) -> Result<Self> {
+        Ok(BulkMap { typed: TypedTable::new(device, key, Some(value), options)?, value_type: value, types: PhantomData })
+    }
+
+    #[doc(hidden)]
+    pub fn from_stored(device: &Device, contents: &Contents) -> Result<Self> {
+        let mut map = Self::empty(
+            device,
+            contents.key_type(),
+            contents.values().data_type,
+            Options::default().expected_size(contents.len()),
+        )?;
+        contents.check_distinct(map.write(contents.keys(), contents.values(), Rule::Last)?).map(|()| map)
+    }
+
+    fn take_snapshot(&self) -> Result<Snapshot> {
+        self.entries().map(|(keys, values)| Snapshot::new(Kind::Map, keys.into_dynamic(), Some(values.into_dynamic())))
+    }
+
+    /// A copy with the same capacity and options.
+    pub fn copy_to(&self, device: &Device) -> Result<Self> {
+        let mut copy = Self::empty(device, self.typed.key_type, self.value_type, self.typed.options_of_copy())?;
+        let (keys, values) = self.entries()?;
+        copy.put(&keys.moved_to(device)?, &values.moved_to(device)?).map(|_| copy)
+    }
+
+    fn write(&mut self, keys: Operand, values: Operand, rule: Rule) -> Result<Inserted> {
+        self.typed.write(keys, Given::Column(values.expect("the values", self.value_type, Some(keys.len()))?), rule)
+    }
+
+    fn rule(&self, how: Merge) -> Rule {
+        let floating = matches!(self.value_type, DataType::Float | DataType::Double);
+        match how {
+            Merge::Sum if floating => Rule::FloatSum,
+            Merge::Min if floating => Rule::FloatMin,
+            Merge::Max if floating => Rule::FloatMax,
+            Merge::Sum => Rule::Sum,
+            Merge::Min => Rule::Min,
+            Merge::Max => Rule::Max,
+        }
+    }
+
+    /// Stores the pairs. The last value of a key wins.
+    pub fn put<'a>(&mut self, keys: impl Into<Input<'a, K>>, values: impl Into<Input<'a, V>>) -> Result<Inserted> {
+        self.write(keys.into().operand, values.into().operand, Rule::Last)
+    }
+
+    /// Stores the pairs of absent keys. The first value of a key wins.
+    pub fn put_if_absent<'a>(
+        &mut self,
+        keys: impl Into<Input<'a, K>>,
+        values: impl Into<Input<'a, V>>,
+    ) -> Result<Inserted> {
+        self.write(keys.into().operand, values.into().operand, Rule::First)
+    }
+
+    /// Combines each value with its key's. An absent key starts from its first value.
+    pub fn merge<'a>(
+        &mut self,
+        keys: impl Into<Input<'a, K>>,
+        values: impl Into<Input<'a, V>>,
+        how: Merge,
+    ) -> Result<Inserted> {
+        self.write(keys.into().operand, values.into().operand, self.rule(how))
+    }
+
+    /// Adds one to a key's value for each of its rows.
+    pub fn increment<'a>(&mut self, keys: impl Into<Input<'a, K>>) -> Result<Inserted> {
+        let one = match self.value_type {
+            DataType::Float => 1f32.bits(),
+            DataType::Double => 1f64.bits(),
+            _ => 1,
+        };
+        self.typed.write(keys.into().operand, Given::Constant(one), self.rule(Merge::Sum))
+    }
+
+    /// Writes each key's value, or `missing`.
+    pub fn get<'a>(&self, keys: impl Into<Input<'a, K>>, missing: V, out: impl Into<Output<'a, V>>) -> Result<()> {
+        self.typed.find(keys.into().operand, Answer::ValueOr(missing.bits()), out.into().operand, self.value_type)
+    }
+
+    /// Writes whether the map has each key.
+    pub fn contains<'a>(&self, keys: impl Into<Input<'a, K>>, out: impl Into<Output<'a, bool>>) -> Result<()> {
+        self.typed.find(keys.into().operand, Answer::Presence, out.into().operand, DataType::Boolean)
+    }
+
+    /// Removes the keys, and returns how many left the map.
+    pub fn remove<'a>(&mut self, keys: impl Into<Input<'a, K>>) -> Result<u64> {
+        self.typed.remove(keys.into().operand)
+    }
+
+    /// Copies of all keys and their values, in no order.
+    pub fn entries(&self) -> Result<(Column<K>, Column<V>)> {
+        let (pairs, device) = (self.typed.export()?, &self.typed.device);
+        Ok((Column::of(device, pairs.keys, self.typed.key_type), Column::of(device, pairs.values, self.value_type)))
+    }
+}

@@ -1,0 +1,22 @@
+//! The four containers, and their stored form.
+//!
+//! The map, the set and the index are a [`typed_table`], which takes a user's batches to the table. The multimap keeps
+//! its values as [`runs`].
+
+mod index;
+mod map;
+mod multimap;
+mod options;
+pub mod runs;
+mod set;
+pub mod stored;
+mod traits;
+mod typed_table;
+
+pub use index::KeyIndex;
+pub use map::{BulkMap, Merge};
+pub use multimap::BulkMultimap;
+pub use options::Options;
+pub use traits::{Container, Mutable};
+pub use set::BulkSet;
+pub use typed_table::{Inserted, Statistics};

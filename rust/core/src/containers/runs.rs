@@ -1,0 +1,109 @@
+//! Values sorted by their keys, and a table from each key to its run of them.
+
+use crate::table::backend::{Answer, Backend, Selection};
+use crate::table::batch::{Batch, Duplicates, Rule, Values};
+use crate::table::layout::Shape;
+use crate::memory::{Array, Lifetime, Pairs, Span};
+use crate::table::run_code::RunCode;
+use crate::table::sizing::{MAX_COUNT, Sizing};
+use crate::table::Table;
+use crate::error::{Error, Result};
+
+pub struct Runs {
+    table: Table,
+    /// In ascending unsigned order of their keys, and for one key in the order given.
+    values: Array,
+    starts: Array,
+}
+
+impl Runs {
+    /// No pairs yet, and a table for `keys` keys. `code_width` is 4 only if there will be fewer than 2^31 pairs.
+    pub fn new(backend: &dyn Backend, shape: Shape, code_width: u32, keys: u64, sizing: Sizing) -> Result<Runs> {
+        Ok(Runs {
+            table: Table::new(backend, Shape { value: code_width, ..shape }, keys, sizing)?,
+            values: backend.array(0, shape.value, Lifetime::Kept)?,
+            starts: backend.array(0, code_width, Lifetime::Kept)?,
+        })
+    }
+
+    pub fn values(&self) -> Span<'_> {
+        self.values.span()
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.table.storage().bytes() + self.values.buffer.bytes() + self.starts.buffer.bytes()
+    }
+
+    pub fn clear(&mut self) {
+        self.table.clear();
+        self.values.truncate(0);
+    }
+
+    /// Replaces the contents, reusing memory that is large enough. After an error, call `clear`.
+    pub fn rebuild(&mut self, backend: &dyn Backend, keys: Span, values: Span) -> Result<()> {
+        self.clear();
+        self.starts.truncate(0);
+        if keys.len() == 0 {
+            return Ok(());
+        }
+        // The caller may pass the very values that are being replaced.
+        let old_values = backend.resize(&mut self.values, keys.len(), [keys, values])?;
+        let sorted = backend.array(keys.len(), keys.width(), Lifetime::Scratch)?;
+        backend.sort(keys, values, sorted.span(), self.values.span())?;
+        drop(old_values);
+
+        let width = self.starts.span().width();
+        let batch = |keys, values| Batch { keys, values, rule: Rule::Last, duplicates: Duplicates::Absent };
+        let Some(starts) = backend.select(sorted.span(), Selection::Changes, width)? else {
+            self.table.reset_for(backend, keys.len())?;
+            return self.table.write(backend, batch(sorted.span(), Values::Counting(0)));
+        };
+        let runs = backend.pairs(starts.span().len(), self.table.storage().shape, Lifetime::Scratch)?;
+        backend.resize(&mut self.starts, runs.len(), [])?;
+        backend.copy(self.starts.span(), starts.span())?;
+        backend.gather(sorted.span(), starts.span(), runs.keys.span())?;
+        drop((sorted, starts));
+        if !backend.encode_runs(self.code(), runs.values.span())? {
+            return Err(Error::InvalidState(format!("a key has more than {MAX_COUNT} values")));
+        }
+        self.table.reset_for(backend, runs.len())?;
+        self.table.write(backend, Batch::of_distinct(&runs, Rule::Last))
+    }
+
+    fn code(&self) -> RunCode<'_> {
+        RunCode { starts: self.starts.span(), pairs: self.values.span().len() }
+    }
+
+    fn find_codes(&self, backend: &dyn Backend, keys: Span) -> Result<Array> {
+        let codes = backend.array(keys.len(), self.starts.span().width(), Lifetime::Scratch)?;
+        self.table.find(backend, keys, Answer::ValueOr(u64::MAX), codes.span())?;
+        Ok(codes)
+    }
+
+    /// For each value of each key in turn: the key's 64-bit row number, and that value.
+    pub fn join(&self, backend: &dyn Backend, keys: Span) -> Result<Pairs> {
+        if keys.len() == 0 || self.table.len() == 0 {
+            return backend.pairs(0, Shape { key: 8, value: self.values.span().width() }, Lifetime::Kept);
+        }
+        backend.join_runs(self.code(), self.find_codes(backend, keys)?.span(), self.values.span())
+    }
+
+    /// All pairs, each key's together and in their order.
+    pub fn export(&self, backend: &dyn Backend) -> Result<Pairs> {
+        let runs = self.table.export(backend, Lifetime::Scratch)?;
+        let Pairs { keys: rows, values } = self.join(backend, runs.keys.span())?;
+        let keys = backend.array(rows.span().len(), runs.keys.span().width(), Lifetime::Kept)?;
+        if rows.span().len() > 0 {
+            backend.gather(runs.keys.span(), rows.span(), keys.span())?;
+        }
+        Ok(Pairs { keys, values })
+    }
+
+    /// Writes each key's count. An output of 8 bytes gets the run's start in its low half, and the count in its high one.
+    pub fn find(&self, backend: &dyn Backend, keys: Span, out: Span) -> Result<()> {
+        if keys.len() == 0 || self.table.len() == 0 {
+            return backend.fill(out, 0);
+        }
+        backend.decode_runs(self.code(), self.find_codes(backend, keys)?.span(), out)
+    }
+}

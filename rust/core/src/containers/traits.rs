@@ -1,0 +1,98 @@
+//! What the containers have in common.
+
+use std::io::Write;
+
+use super::stored::Snapshot;
+use super::typed_table::Statistics;
+use crate::device::Device;
+use crate::error::Result;
+
+pub(crate) mod sealed {
+    pub trait Sealed {}
+}
+
+/// A map, a set, an index or a multimap. Dropping one waits for its lookups.
+pub trait Container: sealed::Sealed + Send + Sync {
+    /// The number of keys; of a multimap, the number of pairs.
+    fn len(&self) -> u64;
+
+    /// Whether it holds nothing.
+    fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The bytes that it holds on its device.
+    fn bytes(&self) -> u64;
+
+    /// Its device, with the stream of calls that have no column on it.
+    fn device(&self) -> &Device;
+
+    /// A copy of the contents.
+    fn snapshot(&self) -> Result<Snapshot>;
+
+    /// Writes the stored form.
+    fn write_to(&self, to: &mut dyn Write) -> Result<()> {
+        self.snapshot()?.write_to(to)
+    }
+}
+
+/// A container that can change.
+pub trait Mutable: Container {
+    /// How many keys fit without growing.
+    fn capacity(&self) -> u64;
+
+    /// Makes the capacity the greatest of `keys`, the size and 128. A failure changes nothing.
+    fn rehash(&mut self, keys: u64) -> Result<()>;
+
+    /// Removes all keys, and keeps the capacity.
+    fn clear(&mut self) -> Result<()>;
+
+    /// How the keys lie.
+    fn statistics(&self) -> Result<Statistics>;
+}
+
+/// Implements [`crate::Container`] and [`crate::Mutable`] for a type with a field `typed`. The type has the methods
+/// `take_snapshot` and, if it holds more than the table, `extra_bytes` and `fit_extra`.
+macro_rules! container_over_table {
+    ($name:ident<$($parameter:ident),+> $(, $extra_bytes:ident, $fit_extra:ident)?) => {
+        impl<$($parameter),+> $crate::containers::traits::sealed::Sealed for $name<$($parameter),+> {}
+
+        impl<$($parameter: $crate::Scalar),+> $crate::Container for $name<$($parameter),+> {
+            fn len(&self) -> u64 {
+                self.typed.table.len()
+            }
+
+            fn bytes(&self) -> u64 {
+                self.typed.table.storage().bytes() $(+ self.$extra_bytes())?
+            }
+
+            fn device(&self) -> &$crate::Device {
+                &self.typed.device
+            }
+
+            fn snapshot(&self) -> $crate::Result<$crate::Snapshot> {
+                self.take_snapshot()
+            }
+        }
+
+        impl<$($parameter: $crate::Scalar),+> $crate::Mutable for $name<$($parameter),+> {
+            fn capacity(&self) -> u64 {
+                self.typed.table.capacity()
+            }
+
+            fn rehash(&mut self, keys: u64) -> $crate::Result<()> {
+                $(self.$fit_extra()?;)?
+                self.typed.rehash(keys)
+            }
+
+            fn clear(&mut self) -> $crate::Result<()> {
+                self.typed.clear()
+            }
+
+            fn statistics(&self) -> $crate::Result<$crate::Statistics> {
+                self.typed.statistics()
+            }
+        }
+    };
+}
+pub(crate) use container_over_table;

@@ -1,0 +1,175 @@
+//! CUDPP's hash tables: 32-bit keys and values at raw addresses, built by one insert. Nothing below knows of them.
+
+use parking_lot::RwLock;
+
+use crate::table::backend::{Answer, Backend};
+use crate::table::batch::{Batch, Duplicates, Rule, Values};
+use crate::error::require;
+use crate::table::layout::Shape;
+use crate::memory::{Lifetime, Span};
+use crate::containers::runs::Runs;
+use crate::table::sizing::{MAX_COUNT, Sizing};
+use crate::table::Table;
+use crate::device::{Device};
+use crate::error::{Error, Result};
+
+/// What a basic or a compacting table answers for an absent key.
+pub const KEY_NOT_FOUND: u32 = u32::MAX;
+
+/// What a table does with its pairs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// Maps each key to its last value.
+    Basic,
+    /// Maps each distinct key to a dense id.
+    Compacting,
+    /// Keeps all pairs, and maps each key to the offset and count of its values.
+    Multivalue,
+}
+
+const PAIR: Shape = Shape { key: 4, value: 4 };
+
+enum Contents {
+    Basic(Table),
+    Compacting(Table),
+    Multivalue(Runs),
+}
+
+/// One of CUDPP's tables. Retrieves run side by side, and see whole inserts.
+pub struct HashTable {
+    device: Device,
+    kind: Kind,
+    contents: RwLock<Contents>,
+}
+
+impl HashTable {
+    /// An empty table with `space_usage` slots, 1.02 or more, for each of `input_size` keys.
+    pub fn new(device: &Device, kind: Kind, input_size: u32, space_usage: f32) -> Result<HashTable> {
+        let sizing = Sizing { space_usage: space_usage.into(), ..Sizing::default() };
+        let backend = &*device.backend()?;
+        let contents = match kind {
+            Kind::Basic => Contents::Basic(Table::new(backend, PAIR, input_size.into(), sizing)?),
+            Kind::Compacting => Contents::Compacting(Table::new(backend, PAIR, input_size.into(), sizing)?),
+            Kind::Multivalue => Contents::Multivalue(Runs::new(backend, PAIR, 4, input_size.into(), sizing)?),
+        };
+        Ok(HashTable { device: device.clone(), kind, contents: RwLock::new(contents) })
+    }
+
+    /// The table's kind.
+    pub fn kind(&self) -> Kind {
+        self.kind
+    }
+
+    /// The table's device.
+    pub fn device(&self) -> &Device {
+        &self.device
+    }
+
+    /// Replaces the contents with `rows` pairs, growing if they need it, and waits. A compacting table ignores
+    /// `values`. If memory runs out, the table is left empty.
+    ///
+    /// # Safety
+    /// The addresses are those of `rows` 32-bit words on the table's device, which nobody writes or frees meanwhile.
+    pub unsafe fn insert(&self, keys: u64, values: u64, rows: u64) -> Result<()> {
+        let backend = &*self.device.backend()?;
+        require!(
+            self.kind != Kind::Multivalue || rows <= MAX_COUNT,
+            "{rows} rows are too many: a multivalue table holds at most {MAX_COUNT} pairs"
+        );
+        let value_rows = if self.kind == Kind::Compacting { 0 } else { rows };
+        // SAFETY: the caller's promise.
+        let (keys, values) = unsafe { (words(backend, keys, rows, "d_keys")?, words(backend, values, value_rows, "d_vals")?) };
+        match &mut *self.contents.write() {
+            Contents::Basic(table) => {
+                let batch = Batch { keys, values: Values::Column(values), rule: Rule::Last, duplicates: Duplicates::Allowed };
+                replace(table, backend, batch).inspect_err(|_| table.clear())
+            }
+            Contents::Compacting(table) => number_keys(table, backend, keys).inspect_err(|_| table.clear()),
+            Contents::Multivalue(runs) => runs.rebuild(backend, keys, values).inspect_err(|_| runs.clear()),
+        }
+    }
+
+    /// Writes an answer for each of `rows` keys to `out`: one word, and then `out` may be `keys`, or for a multivalue
+    /// table an offset and a count. On a GPU this does not wait.
+    ///
+    /// # Safety
+    /// The addresses are those of `rows` keys and answers on the table's device, which nobody else writes or frees
+    /// until the work is done.
+    pub unsafe fn retrieve(&self, keys: u64, out: u64, rows: u64) -> Result<()> {
+        let backend = &*self.device.backend()?;
+        let out_words = rows.saturating_mul(if self.kind == Kind::Multivalue { 2 } else { 1 });
+        // SAFETY: the caller's promise.
+        let (keys, out) = unsafe { (words(backend, keys, rows, "d_keys")?, words(backend, out, out_words, "d_vals")?) };
+        require!(out.is_writable(), "d_vals is memory that the GPU may only read");
+        let in_place = keys.address() == out.address() && keys.len() == out.len();
+        require!(in_place || !keys.overlaps(out), "d_vals overlaps d_keys");
+        match &*self.contents.read() {
+            Contents::Basic(table) | Contents::Compacting(table) => {
+                table.find(backend, keys, Answer::ValueOr(KEY_NOT_FOUND.into()), out)
+            }
+            Contents::Multivalue(runs) => find_runs(runs, backend, keys, out),
+        }
+    }
+
+    /// How many values a multivalue table holds.
+    pub fn values_len(&self) -> Result<u32> {
+        self.with_values(|values| values.len() as u32)
+    }
+
+    /// The address of a multivalue table's values, or 0 if it has none. It holds until the next insert. The keys'
+    /// runs are in ascending unsigned order of the keys, and each is in the order given.
+    pub fn all_values(&self) -> Result<u64> {
+        // Fails once the table's context, and with it that memory, is gone.
+        self.device.backend()?;
+        self.with_values(|values| if values.len() == 0 { 0 } else { values.address() })
+    }
+
+    fn with_values<T>(&self, read: impl FnOnce(Span) -> T) -> Result<T> {
+        match &*self.contents.read() {
+            Contents::Multivalue(runs) => Ok(read(runs.values())),
+            _ => Err(Error::InvalidArgument(format!(
+                "only a multivalue table has an array of all values, and this one is {:?}",
+                self.kind
+            ))),
+        }
+    }
+}
+
+fn replace(table: &mut Table, backend: &dyn Backend, batch: Batch) -> Result<()> {
+    table.reset_for(backend, batch.keys.len())?;
+    table.write(backend, batch)
+}
+
+/// Distinct keys have their rows as ids. If some keys repeat, that leaves gaps, so the keys are numbered again.
+fn number_keys(table: &mut Table, backend: &dyn Backend, keys: Span) -> Result<()> {
+    let numbered = |keys, duplicates| Batch { keys, values: Values::Counting(0), rule: Rule::First, duplicates };
+    replace(table, backend, numbered(keys, Duplicates::Allowed))?;
+    if table.len() > MAX_COUNT {
+        return Err(Error::InvalidState(format!("{} distinct keys are too many: ids stop at {MAX_COUNT}", table.len())));
+    }
+    if table.len() == keys.len() {
+        return Ok(());
+    }
+    let distinct = table.export(backend, Lifetime::Scratch)?;
+    replace(table, backend, numbered(distinct.keys.span(), Duplicates::Absent))
+}
+
+/// Writes two words for each key: the start of its run, and the count. They need not be aligned as a pair.
+fn find_runs(runs: &Runs, backend: &dyn Backend, keys: Span, out: Span) -> Result<()> {
+    if out.address().is_multiple_of(8) {
+        return runs.find(backend, keys, out.cast(keys.len(), 8));
+    }
+    let aligned = backend.array(keys.len(), 8, Lifetime::Scratch)?;
+    runs.find(backend, keys, aligned.span())?;
+    backend.copy(out, aligned.span())
+}
+
+/// Checks a caller's array, and gives it as the device sees it.
+///
+/// # Safety
+/// If the device cannot tell otherwise, the array lives for `'a`.
+unsafe fn words<'a>(backend: &dyn Backend, address: u64, len: u64, name: &str) -> Result<Span<'a>> {
+    // SAFETY: the caller's promise.
+    let span = unsafe { Span::checked(address, len, 4, name) }?;
+    if len == 0 { Ok(span) } else { backend.reach(span, name) }
+}

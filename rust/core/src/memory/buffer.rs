@@ -1,0 +1,118 @@
+//! Owned memory, and how much of it there is.
+
+use std::any::Any;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use super::span::Span;
+
+/// How much memory a device has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct MemoryInfo {
+    /// The bytes that this process may still take.
+    pub free: u64,
+    /// All its bytes; of the host's, those that this process may have.
+    pub total: u64,
+}
+
+/// How long an allocation is meant to live.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Lifetime {
+    /// Part of a table or column. It counts towards the device's bytes in use.
+    Kept,
+    /// Used within one call. A back end may take it from a pool.
+    Scratch,
+}
+
+/// An allocation of unspecified contents, aligned to 64 bytes and given back when dropped.
+pub struct Buffer {
+    address: u64,
+    bytes: u64,
+    _owner: Box<dyn Any + Send + Sync>,
+}
+
+impl Buffer {
+    /// # Safety
+    /// The memory is aligned, initialised and this buffer's alone until `owner` is dropped.
+    pub unsafe fn new(address: u64, bytes: u64, owner: impl Any + Send + Sync) -> Buffer {
+        #[cfg(feature = "testing")]
+        let owner = (owner, super::faults::allocation_token());
+        Buffer { address, bytes, _owner: Box::new(owner) }
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.bytes
+    }
+
+    /// The bytes from number `from` on.
+    pub fn at(&self, from: u64) -> Span<'_> {
+        // SAFETY: the promise made to `new`.
+        unsafe { Span::new(self.address, self.bytes, 1) }.skip(from)
+    }
+
+    /// The start of the buffer, as `len` elements of `width` bytes.
+    pub fn span(&self, len: u64, width: u32) -> Span<'_> {
+        self.at(0).cast(len, width)
+    }
+}
+
+/// Elements together with the buffer that holds them.
+pub struct Array {
+    pub(crate) buffer: Buffer,
+    pub(crate) len: u64,
+    pub(crate) width: u32,
+}
+
+impl Array {
+    /// The elements.
+    pub fn span(&self) -> Span<'_> {
+        self.buffer.span(self.len, self.width)
+    }
+
+    /// Forgets the elements from `len` on, and keeps their memory.
+    pub fn truncate(&mut self, len: u64) {
+        self.len = self.len.min(len);
+    }
+}
+
+/// Keys and as many values.
+pub struct Pairs {
+    pub keys: Array,
+    pub values: Array,
+}
+
+impl Pairs {
+    pub fn len(&self) -> u64 {
+        self.keys.len
+    }
+
+    pub fn truncate(&mut self, len: u64) {
+        self.keys.truncate(len);
+        self.values.truncate(len);
+    }
+}
+
+/// Counts the bytes of a device's [`Lifetime::Kept`] allocations.
+#[derive(Clone, Default)]
+pub struct Usage(Arc<AtomicU64>);
+
+/// One allocation's share of a [`Usage`], until dropped.
+pub struct Charge(Usage, u64);
+
+impl Usage {
+    pub fn bytes(&self) -> u64 {
+        self.0.load(Ordering::Relaxed)
+    }
+
+    pub fn charge(&self, bytes: u64) -> Charge {
+        self.0.fetch_add(bytes, Ordering::Relaxed);
+        Charge(self.clone(), bytes)
+    }
+}
+
+impl Drop for Charge {
+    fn drop(&mut self) {
+        self.0.0.fetch_sub(self.1, Ordering::Relaxed);
+    }
+}

@@ -1,0 +1,170 @@
+//! The host's memory: buffers, vectors that fail rather than abort, and the scratch that is kept between calls.
+
+mod limits;
+mod pages;
+mod slabs;
+
+use std::marker::PhantomData;
+use std::ops::{Deref, DerefMut};
+use std::{mem, slice};
+
+use bytemuck::Pod;
+use once_cell::sync::Lazy;
+use parking_lot::Mutex;
+
+pub use self::pages::{HostBlock, memory_info};
+use self::slabs::{SMALL_BYTES, page_bytes};
+use super::buffer::{Buffer, Lifetime, Usage};
+use super::reclaim::reclaiming;
+use crate::error::Result;
+
+/// The most scratch that is kept for later calls. It spares batches of up to a few million rows their page faults.
+const SPARE_BYTES: usize = 64 << 20;
+/// A vector grows by at least this share of its length. Its spare room is resident, so doubling would waste much.
+const GROWTH_SHARE: usize = 4;
+
+static USAGE: Lazy<Usage> = Lazy::new(Usage::default);
+/// Scratch that no call is using, the oldest first.
+static SPARE: Mutex<Vec<HostBlock>> = Mutex::new(Vec::new());
+
+pub fn bytes_in_use() -> u64 {
+    USAGE.bytes()
+}
+
+/// Memory whose bytes are all initialised, to whatever value.
+pub fn allocate(bytes: u64, lifetime: Lifetime) -> Result<Buffer> {
+    #[cfg(feature = "testing")]
+    crate::memory::faults::count_allocation(bytes)?;
+    if lifetime == Lifetime::Scratch && (SMALL_BYTES..=SPARE_BYTES / 2).contains(&(bytes as usize)) {
+        let block = spare_or_new((bytes as usize).next_power_of_two())?;
+        // SAFETY: the loan owns the block.
+        return Ok(unsafe { Buffer::new(block.address(), bytes, Loan(Some(block))) });
+    }
+    let block = new_block(bytes)?;
+    let charge = (lifetime == Lifetime::Kept).then(|| USAGE.charge(bytes));
+    // SAFETY: the buffer owns the block.
+    Ok(unsafe { Buffer::new(block.address(), bytes, (block, charge)) })
+}
+
+/// Host memory in whole pages, within the process's limits.
+pub fn allocate_pages(bytes: u64) -> Result<HostBlock> {
+    new_block(bytes.checked_next_multiple_of(page_bytes() as u64).unwrap_or(bytes))
+}
+
+fn new_block(bytes: u64) -> Result<HostBlock> {
+    making_room(|| HostBlock::new(bytes))
+}
+
+/// Tries again without the spare scratch, and then without what the program has dropped.
+fn making_room<T>(mut attempt: impl FnMut() -> Result<T>) -> Result<T> {
+    let without_spare = || {
+        attempt().or_else(|_| {
+            SPARE.lock().clear();
+            attempt()
+        })
+    };
+    reclaiming(|| pages::memory_info().total, without_spare)
+}
+
+/// Makes room in a vector that is as long as a user's data, where the usual growth would end the process on failure.
+#[inline]
+pub fn reserve<T>(vector: &mut Vec<T>, more: usize) -> Result<()> {
+    if more <= vector.capacity() - vector.len() { Ok(()) } else { grow(vector, more) }
+}
+
+#[cold]
+fn grow<T>(vector: &mut Vec<T>, more: usize) -> Result<()> {
+    let more = more.max(vector.len() / GROWTH_SHARE);
+    let wanted = more.saturating_mul(size_of::<T>()) as u64;
+    #[cfg(feature = "testing")]
+    crate::memory::faults::count_allocation(wanted)?;
+    making_room(|| {
+        pages::admit(wanted)?;
+        vector.try_reserve_exact(more).map_err(|_| pages::refusal(wanted))
+    })?;
+    // The system counts the new pages, and so the next request sees them, only once they are written.
+    let page_elements = (page_bytes() / size_of::<T>().max(1)).max(1);
+    vector.spare_capacity_mut().iter_mut().step_by(page_elements).for_each(|slot| *slot = mem::MaybeUninit::zeroed());
+    Ok(())
+}
+
+fn spare_or_new(bytes: usize) -> Result<HostBlock> {
+    let reused = {
+        let mut spare = SPARE.lock();
+        spare.iter().rposition(|block| block.bytes() == bytes).map(|index| spare.remove(index))
+    };
+    reused.map_or_else(|| new_block(bytes as u64), Ok)
+}
+
+/// A block that becomes spare when dropped.
+struct Loan(Option<HostBlock>);
+
+impl Drop for Loan {
+    fn drop(&mut self) {
+        let mut spare = SPARE.lock();
+        spare.extend(self.0.take());
+        while spare.iter().map(HostBlock::bytes).sum::<usize>() > SPARE_BYTES {
+            spare.remove(0);
+        }
+    }
+}
+
+/// A slice of scratch memory with unspecified contents.
+pub struct Scratch<T> {
+    buffer: Buffer,
+    len: usize,
+    element: PhantomData<T>,
+}
+
+impl<T: Pod> Scratch<T> {
+    pub fn new(len: usize) -> Result<Self> {
+        const { assert!(align_of::<T>() <= 64) };
+        let buffer = allocate(len.saturating_mul(size_of::<T>()) as u64, Lifetime::Scratch)?;
+        Ok(Scratch { buffer, len, element: PhantomData })
+    }
+}
+
+impl<T: Pod> Deref for Scratch<T> {
+    type Target = [T];
+
+    fn deref(&self) -> &[T] {
+        // SAFETY: the buffer is ours, aligned, initialised and long enough, and any bits are a `T`.
+        unsafe { slice::from_raw_parts(self.buffer.at(0).address() as *const T, self.len) }
+    }
+}
+
+impl<T: Pod> DerefMut for Scratch<T> {
+    fn deref_mut(&mut self) -> &mut [T] {
+        // SAFETY: as in `deref`, and `self` is borrowed exclusively.
+        unsafe { slice::from_raw_parts_mut(self.buffer.at(0).address() as *mut T, self.len) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::error::{Error};
+
+    #[test]
+    fn every_kind_of_allocation_is_aligned_and_writable() {
+        for bytes in [0, 1, SMALL_BYTES, (2 << 20) + 1, SPARE_BYTES / 2 + 1] {
+            let mut scratch = Scratch::<u8>::new(bytes).unwrap();
+            assert_eq!(scratch.as_ptr() as u64 % 64, 0);
+            scratch.fill(7);
+        }
+    }
+
+    #[test]
+    fn a_vector_that_cannot_grow_is_an_error() {
+        assert!(
+            matches!(reserve(&mut Vec::<u64>::new(), 1 << 58), Err(Error::OutOfMemory { wanted, .. }) if wanted == 1 << 61)
+        );
+    }
+
+    #[test]
+    fn more_than_the_machine_has_is_refused() {
+        for wanted in [memory_info().total + 1, u64::MAX] {
+            assert!(matches!(allocate(wanted, Lifetime::Kept), Err(Error::OutOfMemory { .. })));
+        }
+    }
+}

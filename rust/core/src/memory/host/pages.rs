@@ -1,0 +1,186 @@
+//! Host memory that is granted only if the system can back it.
+//!
+//! Linux grants a mapping whatever is free, and kills the process when a write finds no page. So every request is
+//! first held against the process's [`Limits`], less the pages that we have mapped and nobody has written yet.
+
+use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
+
+use once_cell::sync::Lazy;
+use parking_lot::Mutex;
+
+use super::limits::Limits;
+use super::slabs::{SMALL_BYTES, Slabs, block_size, page_bytes};
+use crate::error::{Error, Result};
+use crate::memory::buffer::MemoryInfo;
+
+/// Asking for the limits reads several files. This share of what was free is granted without asking again,
+const ALLOWANCE_SHARE: u64 = 8;
+/// for this long.
+const ALLOWANCE_TIME: Duration = Duration::from_millis(100);
+
+#[derive(Default)]
+struct Ledger {
+    by_size: BTreeMap<usize, Slabs>,
+    /// The blocks, by address, of which some bytes may not be resident yet. Small ones are written at once.
+    unwritten: BTreeMap<usize, Unwritten>,
+    allowance: u64,
+    allowance_ends: Option<Instant>,
+}
+
+struct Unwritten {
+    block_bytes: usize,
+    at_most: usize,
+}
+
+static LEDGER: Lazy<Mutex<Ledger>> = Lazy::new(Mutex::default);
+
+impl Ledger {
+    /// The limits as if all our blocks were written. What is free is a lower bound, and exact after `recount`.
+    fn limits(&self) -> Limits {
+        let unwritten: usize = self.unwritten.values().map(|block| block.at_most).sum();
+        let limits = Limits::now();
+        Limits { free_resident: limits.free_resident.saturating_sub(unwritten as u64), ..limits }
+    }
+
+    fn recount(&mut self) {
+        self.unwritten.retain(|&address, block| {
+            block.at_most = absent_bytes(address, block.block_bytes);
+            block.at_most > 0
+        });
+    }
+
+    /// Checks that `wanted` more bytes may be written and, unless they are already, mapped. Returns how many bytes may
+    /// be mapped now.
+    fn admit(&mut self, wanted: u64, is_mapped: bool) -> Result<u64> {
+        if wanted <= self.allowance && self.allowance_ends.is_some_and(|end| Instant::now() < end) {
+            self.allowance -= wanted;
+            return Ok(self.allowance + wanted);
+        }
+        let mut limits = self.limits();
+        if wanted > limits.free_resident / 2 {
+            self.recount();
+            limits = self.limits();
+        }
+        self.allowance = limits.free().saturating_sub(wanted) / ALLOWANCE_SHARE;
+        self.allowance_ends = Some(Instant::now() + ALLOWANCE_TIME);
+        if wanted > if is_mapped { limits.free_resident } else { limits.free() } {
+            return Err(Error::OutOfMemory { wanted, free: limits.free() });
+        }
+        Ok(self.allowance + wanted)
+    }
+
+    /// `None` if the system refuses what it was thought to have.
+    fn take_block(&mut self, wanted: u64) -> Result<Option<usize>> {
+        let (bytes, size) = (wanted as usize, block_size(wanted.min(i64::MAX as u64) as usize));
+        let has_room = self.by_size.get(&size).is_some_and(Slabs::has_room);
+        let mappable = self.admit(wanted, has_room)?;
+        let slabs = self.by_size.entry(size).or_default();
+        let address = (has_room || slabs.grow(bytes, mappable as usize)).then(|| slabs.take()).flatten();
+        if let Some(address) = address.filter(|_| size >= SMALL_BYTES) {
+            self.unwritten.insert(address, Unwritten { block_bytes: bytes, at_most: bytes });
+        }
+        Ok(address)
+    }
+}
+
+/// How much of a block is not resident.
+fn absent_bytes(address: usize, bytes: usize) -> usize {
+    let page_bytes = page_bytes();
+    let mut flags = [0; 4096];
+    let most = flags.len() * page_bytes;
+    let absent_pages = (0..bytes).step_by(most).map(|from| {
+        let flags = &mut flags[..most.min(bytes - from).div_ceil(page_bytes)];
+        flags.fill(0);
+        // SAFETY: the call only looks the pages up, and writes one flag for each. If it fails, all count as absent.
+        unsafe { libc::mincore((address + from) as *mut _, flags.len() * page_bytes, flags.as_mut_ptr()) };
+        flags.iter().filter(|&flag| flag & 1 == 0).count()
+    });
+    absent_pages.sum::<usize>() * page_bytes
+}
+
+pub fn memory_info() -> MemoryInfo {
+    let mut ledger = LEDGER.lock();
+    ledger.recount();
+    let limits = ledger.limits();
+    MemoryInfo { free: limits.free(), total: limits.total }
+}
+
+/// Checks that there is room for `bytes` more, which the caller takes from the heap and writes at once.
+pub fn admit(bytes: u64) -> Result<()> {
+    LEDGER.lock().admit(bytes, false).map(drop)
+}
+
+/// The error for memory that was admitted, and that the system refused all the same.
+pub fn refusal(wanted: u64) -> Error {
+    Error::OutOfMemory { wanted, free: memory_info().free }
+}
+
+/// Zeroed memory, aligned to a cache line, and to a page if it is whole pages. A large block costs nothing until the
+/// threads that first write it fault it in.
+pub struct HostBlock {
+    address: usize,
+    bytes: usize,
+}
+
+impl HostBlock {
+    pub(super) fn new(wanted: u64) -> Result<HostBlock> {
+        let address = LEDGER.lock().take_block(wanted)?;
+        let block = HostBlock { address: address.ok_or_else(|| refusal(wanted))?, bytes: wanted as usize };
+        if block.is_small() {
+            // SAFETY: the block is ours alone, and this long.
+            unsafe { (block.address as *mut u8).write_bytes(0, block.bytes) };
+        }
+        Ok(block)
+    }
+
+    fn is_small(&self) -> bool {
+        block_size(self.bytes) < SMALL_BYTES
+    }
+
+    /// Of the first byte.
+    pub fn address(&self) -> u64 {
+        self.address as u64
+    }
+
+    /// Its length.
+    pub fn bytes(&self) -> usize {
+        self.bytes
+    }
+
+    /// Gives the memory back to the system, and keeps the addresses, which read as zeros from now on.
+    ///
+    /// # Safety
+    /// The block is large or whole pages, and no Rust reference points into it.
+    pub unsafe fn discard(&self) {
+        LEDGER.lock().unwritten.remove(&self.address);
+        // SAFETY: the caller's promise; no other block shares these pages. If the call fails, they stay resident.
+        unsafe { libc::madvise(self.address as *mut _, self.bytes, libc::MADV_DONTNEED) };
+    }
+}
+
+impl Drop for HostBlock {
+    fn drop(&mut self) {
+        if !self.is_small() {
+            // SAFETY: the block is large, and nobody has it any longer.
+            unsafe { self.discard() };
+        }
+        let size = block_size(self.bytes);
+        let emptied = LEDGER.lock().by_size.get_mut(&size).and_then(|slabs| slabs.give_back(self.address, size));
+        drop(emptied);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_pages_that_nobody_has_written_are_absent() {
+        let block = HostBlock::new(2 * SMALL_BYTES.max(page_bytes()) as u64).unwrap();
+        assert_eq!(absent_bytes(block.address, block.bytes), block.bytes);
+        // SAFETY: the block is ours and this long.
+        unsafe { (block.address as *mut u8).write_bytes(1, block.bytes) };
+        assert_eq!(absent_bytes(block.address, block.bytes), 0);
+    }
+}

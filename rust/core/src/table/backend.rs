@@ -1,0 +1,162 @@
+//! What the table needs of a device. Sizing, growth, restarts and validation stay above this line.
+
+use crate::table::batch::{Batch, Written};
+use crate::table::layout::Shape;
+use crate::memory::{Array, Buffer, Lifetime, Pairs, Span};
+use crate::table::run_code::RunCode;
+use crate::table::storage::{Stash, Storage};
+use crate::table::tuning::Tuning;
+use crate::memory::{MemoryInfo};
+use crate::error::{Result};
+
+/// What a lookup writes for each key.
+#[derive(Clone, Copy, Debug)]
+pub enum Answer {
+    /// The key's value, or these bits.
+    ValueOr(u64),
+    /// One byte: 1 if the key is there, else 0.
+    Presence,
+}
+
+/// What an erase took out.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Erased {
+    pub keys: u64,
+    /// How many of those were in the stash.
+    pub stashed: u64,
+}
+
+/// What a storage's stash holds when pairs are added to it.
+#[derive(Clone, Copy)]
+pub enum StashState<'a> {
+    InUse,
+    /// Anything: it must be set up first, and take the pairs of the stash that it replaces.
+    New {
+        replaces: Option<&'a Stash>,
+    },
+}
+
+/// Which rows of a column to select.
+#[derive(Clone, Copy, Debug)]
+pub enum Selection {
+    /// The first, and each that differs from the one before.
+    Changes,
+    /// To these bits.
+    Equal(u64),
+    /// As an unsigned number.
+    AtLeast(u64),
+}
+
+/// A device's memory. Work is done in the order of the calls, but a call that hands nothing back to the host may
+/// return before it is done.
+pub trait Memory: Send + Sync {
+    /// Refuses at once what the device cannot hold. Zero bytes are allowed.
+    fn allocate(&self, bytes: u64, lifetime: Lifetime) -> Result<Buffer>;
+
+    fn memory_info(&self) -> Result<MemoryInfo>;
+
+    /// The bytes of the device's live [`Lifetime::Kept`] allocations.
+    fn bytes_in_use(&self) -> u64;
+
+    /// A user's memory as the device sees it, checked as far as the device can tell. Pinned host memory may have another
+    /// address there, and a mapping may be read-only. `name` is for the error.
+    fn reach<'a>(&self, span: Span<'a>, name: &str) -> Result<Span<'a>>;
+
+    /// Sets every element to the low bits of `bits`.
+    fn fill(&self, span: Span, bits: u64) -> Result<()>;
+
+    /// Fills `to` from the start of `from`. Each lies on the host or on the device, and they do not overlap. The host
+    /// must leave its memory alone until a `synchronize`.
+    fn copy(&self, to: Span, from: Span) -> Result<()>;
+
+    /// Waits for all earlier work.
+    fn synchronize(&self) -> Result<()>;
+
+    /// As `synchronize`, at the end of a call, when no other thread uses this back end. It may skip a second wait.
+    fn finish(&self) -> Result<()> {
+        self.synchronize()
+    }
+}
+
+/// The passes over plain columns, none of them empty. Outputs overlap nothing else.
+pub trait Columns: Memory {
+    /// Each key of at most a batch's rows once, in any order, as scratch. With `first_rows` its value is the 32-bit
+    /// number of its first row; without, the values have width 0.
+    fn distinct(&self, keys: Span, first_rows: bool) -> Result<Pairs>;
+
+    /// Sorts pairs by unsigned key, and those of one key in the order given. The values may have width 0.
+    fn sort(&self, keys: Span, values: Span, out_keys: Span, out_values: Span) -> Result<()>;
+
+    /// The numbers of the selected rows, ascending, as scratch; or `None` if all rows are selected.
+    fn select(&self, column: Span, selection: Selection, row_width: u32) -> Result<Option<Array>>;
+
+    /// Copies the elements of `source` that `rows` names. A row beyond the last, which a caller could slip in after a
+    /// check, gives the last.
+    fn gather(&self, source: Span, rows: Span, out: Span) -> Result<()>;
+
+    /// Sets the bytes of `flags` that `rows` names, all different, to 1.
+    fn flag_rows(&self, rows: Span, flags: Span) -> Result<()>;
+
+    /// For each value of each code's run in turn: the code's 64-bit row number, and that value. Both arrays are kept.
+    fn join_runs(&self, code: RunCode, codes: Span, values: Span) -> Result<Pairs>;
+
+    /// Writes the code of each run, and says whether all are at most `MAX_COUNT` long.
+    fn encode_runs(&self, code: RunCode, codes: Span) -> Result<bool>;
+
+    /// Writes each code's count. An output of 8 bytes gets the run's start in its low half, and the count in its high one.
+    fn decode_runs(&self, code: RunCode, codes: Span, out: Span) -> Result<()>;
+}
+
+/// The operations on a table's buckets. Spans of keys are never empty, and only `write` meets an uninitialized storage.
+pub trait Backend: Columns {
+    fn tuning(&self) -> &Tuning;
+
+    /// Applies a batch that has at most `room` new keys, and waits. After [`Written::Done`] the storage's memory is set
+    /// up, uninitialized or not before. An error leaves every earlier key in place, though part of the batch may be applied
+    /// if the device itself failed; memory is allocated before anything changes.
+    fn write(&self, storage: &Storage, batch: Batch, room: u64) -> Result<Written>;
+
+    /// Adds pairs that the table lacks to its stash, which has room for them, marks their candidate buckets, and
+    /// waits. Allocates nothing.
+    fn stash(&self, storage: &Storage, state: StashState, unplaced: &Pairs) -> Result<()>;
+
+    /// Writes an answer for each key. `out` may be the keys themselves, but overlaps them in no other way.
+    fn find(&self, storage: &Storage, keys: Span, answer: Answer, out: Span) -> Result<()>;
+
+    /// Empties the slots of the given keys, which may repeat, and waits.
+    fn erase(&self, storage: &Storage, keys: Span) -> Result<Erased>;
+
+    /// Writes all pairs, in any order, and waits. The spans are as long as the table's size; a width of 0 skips one.
+    fn export(&self, storage: &Storage, keys: Span, values: Span) -> Result<()>;
+
+    /// How many keys lie in their first candidate bucket, their second and so on, the stash left out.
+    fn count_by_choice(&self, storage: &Storage) -> Result<[u64; 5]>;
+}
+
+impl dyn Backend + '_ {
+    pub fn array(&self, len: u64, width: u32, lifetime: Lifetime) -> Result<Array> {
+        Ok(Array { buffer: self.allocate(len.saturating_mul(width.into()), lifetime)?, len, width })
+    }
+
+    /// Gives a kept array another length and unspecified contents: in its own buffer if that is large enough and holds
+    /// none of `inputs`. Returns the array that it replaces, if any.
+    pub fn resize<const N: usize>(&self, array: &mut Array, len: u64, inputs: [Span; N]) -> Result<Option<Array>> {
+        let whole = array.buffer.at(0);
+        if len * u64::from(array.span().width()) > whole.len() || inputs.iter().any(|input| input.overlaps(whole)) {
+            return Ok(Some(std::mem::replace(array, self.array(len, array.span().width(), Lifetime::Kept)?)));
+        }
+        array.len = len;
+        Ok(None)
+    }
+
+    /// Waits, and reads one element.
+    pub fn element(&self, span: Span, at: u64) -> Result<u64> {
+        let mut bytes = [0u8; 8];
+        let copied = self.copy(Span::of_mut(&mut bytes[..span.width() as usize]), span.slice(at, 1));
+        copied.and(self.synchronize()).map(|()| u64::from_le_bytes(bytes))
+    }
+
+    pub fn pairs(&self, len: u64, shape: Shape, lifetime: Lifetime) -> Result<Pairs> {
+        Ok(Pairs { keys: self.array(len, shape.key, lifetime)?, values: self.array(len, shape.value, lifetime)? })
+    }
+}

@@ -1,0 +1,83 @@
+//! What a write consists of, and what comes of it.
+
+use crate::memory::{Pairs, Span};
+
+/// The most rows in one batch, so that a row's number fits 32 bits with room to spare. The table cuts longer ones.
+pub const MAX_BATCH_ROWS: u64 = 1 << 30;
+
+/// The rows of one write.
+#[derive(Clone, Copy, Debug)]
+pub struct Batch<'a> {
+    /// Between 1 and [`MAX_BATCH_ROWS`] keys.
+    pub keys: Span<'a>,
+    pub values: Values<'a>,
+    pub rule: Rule,
+    pub duplicates: Duplicates,
+}
+
+/// Where a row's value comes from. A table without values ignores this.
+#[derive(Clone, Copy, Debug)]
+pub enum Values<'a> {
+    Column(Span<'a>),
+    /// Row `i` has this number plus `i`.
+    Counting(u64),
+    /// Every row has these bits.
+    Constant(u64),
+}
+
+impl Values<'_> {
+    pub fn slice(self, from: u64, len: u64) -> Self {
+        match self {
+            Values::Column(span) => Values::Column(span.slice(from, len)),
+            Values::Counting(first) => Values::Counting(first + from),
+            Values::Constant(_) => self,
+        }
+    }
+}
+
+/// What becomes of a key's value when the key comes again, within the batch or after the table has it. Integers are
+/// signed and their sums wrap. The floating-point minimum and maximum are Java's: NaN wins, and -0 is below +0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Rule {
+    Last,
+    First,
+    Sum,
+    Min,
+    Max,
+    FloatSum,
+    FloatMin,
+    FloatMax,
+}
+
+/// What the caller knows or wants of keys that come twice in the batch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Duplicates {
+    /// There may be some, and the rule decides.
+    Allowed,
+    /// There are some, or for another reason it does not pay to hope for none.
+    Expected,
+    /// There are none.
+    Absent,
+}
+
+/// How a write ended.
+pub enum Written {
+    /// The batch is applied, but for `unplaced`: distinct pairs, old or new, that now lie in no bucket and belong in
+    /// the stash. There are no more of them than `added`, which counts the keys that are new to the table.
+    Done { added: u64, unplaced: Option<Pairs> },
+    /// As `Done`, but only for some of the keys, and under a rule that lets the whole batch be written again.
+    Interrupted { added: u64, unplaced: Option<Pairs> },
+    /// The batch has exactly this many new keys, which is more than the room. Nothing has changed.
+    NeedsRoom(u64),
+}
+
+impl<'a> Batch<'a> {
+    /// The given pairs, whose keys all differ.
+    pub fn of_distinct(pairs: &'a Pairs, rule: Rule) -> Self {
+        Batch { keys: pairs.keys.span(), values: Values::Column(pairs.values.span()), rule, duplicates: Duplicates::Absent }
+    }
+
+    pub fn slice(self, from: u64, len: u64) -> Self {
+        Batch { keys: self.keys.slice(from, len), values: self.values.slice(from, len), ..self }
+    }
+}

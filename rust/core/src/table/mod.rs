@@ -1,0 +1,263 @@
+//! The one hash table under every container, and what it needs of a device.
+//!
+//! [`Table`] does what is the same on every device: it sizes and grows its storage, keeps the stash, and restarts with
+//! a new hash. A [`Backend`] does the rest, on the layout that [`layout`] describes.
+
+pub mod backend;
+pub mod batch;
+pub mod layout;
+pub mod run_code;
+pub mod sizing;
+pub mod storage;
+pub mod tuning;
+
+use self::backend::{Answer, Backend, StashState};
+use self::batch::{Batch, Duplicates, Rule, Written};
+use self::layout::{Geometry, Shape, array_bytes};
+use self::sizing::{MIN_CAPACITY, Sizing};
+use self::storage::{Stash, Storage};
+use crate::error::{Error, Result};
+use crate::memory::{Lifetime, Pairs, Span, chunks};
+
+/// A stash with more than this share of the keys means a bad hash; uneven segments alone give a tenth of that.
+const RESTART_STASH_SHARE: u64 = 32;
+/// A stash this small is never a reason to restart.
+const HARMLESS_STASH: u64 = 64;
+/// After this many restarts in a row the keys stay in the stash, where they are found all the same.
+const MAX_RESTARTS: u32 = 3;
+/// Erasing leaves marks behind, and keys outside a home that has room again. Once this share of the capacity has been
+/// erased, the next write rebuilds the table, so that the cost of that is spread over many erased keys.
+const REFRESH_ERASED_SHARE: u64 = 6;
+/// A table that is reset for few keys spreads them no thinner than this, so that more of it fits a cache.
+const RESET_SPACE_USAGE: f64 = 1.5;
+
+pub struct Table {
+    storage: Storage,
+    sizing: Sizing,
+    len: u64,
+    capacity: u64,
+    /// Since the table was last uninitialized.
+    erased: u64,
+    build_attempts: u32,
+    /// The stash that the last restarts failed to get rid of.
+    stubborn_stash: u64,
+}
+
+/// How a write ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Outcome {
+    Done,
+    /// The batch has this many new keys, which do not fit. Nothing has changed.
+    Full(u64),
+}
+
+impl Table {
+    pub fn new(backend: &dyn Backend, shape: Shape, capacity: u64, sizing: Sizing) -> Result<Table> {
+        sizing.check()?;
+        let capacity = capacity.max(MIN_CAPACITY);
+        let storage = uninitialized_storage(backend, shape, capacity, &sizing, sizing.first_seed())?;
+        Ok(Table::over(storage, capacity, sizing))
+    }
+
+    fn over(storage: Storage, capacity: u64, sizing: Sizing) -> Table {
+        Table { storage, sizing, len: 0, capacity, erased: 0, build_attempts: 1, stubborn_stash: 0 }
+    }
+
+    pub fn len(&self) -> u64 {
+        self.len
+    }
+
+    pub fn capacity(&self) -> u64 {
+        self.capacity
+    }
+
+    pub fn storage(&self) -> &Storage {
+        &self.storage
+    }
+
+    pub fn build_attempts(&self) -> u32 {
+        self.build_attempts
+    }
+
+    pub fn clear(&mut self) {
+        self.storage.uninitialized = true;
+        self.storage.stash = None;
+        (self.len, self.erased, self.stubborn_stash) = (0, 0, 0);
+    }
+
+    /// Empties the table for one batch of at most `keys` keys, and uses only as much of its memory as those need.
+    pub fn reset_for(&mut self, backend: &dyn Backend, keys: u64) -> Result<()> {
+        self.clear();
+        let spread = (keys as f64 * (RESET_SPACE_USAGE / self.sizing.space_usage).max(1.0)) as u64;
+        let Storage { shape, geometry: Geometry { seed, .. }, .. } = self.storage;
+        self.storage.geometry = geometry(backend, shape, spread.min(self.capacity), &self.sizing, seed)?;
+        Ok(())
+    }
+
+    /// Writes a batch of any length, growing the table as needed.
+    pub fn write(&mut self, backend: &dyn Backend, batch: Batch) -> Result<()> {
+        for (from, rows) in chunks(batch.keys.len(), backend.tuning().batch_rows) {
+            let mut chunk = batch.slice(from, rows);
+            while let Outcome::Full(new_keys) = self.try_write(backend, chunk)? {
+                if new_keys == rows {
+                    chunk.duplicates = Duplicates::Absent;
+                } else if self.len == 0 {
+                    chunk.duplicates = Duplicates::Expected;
+                }
+                self.rebuild(backend, sizing::grown_capacity(self.len, self.capacity, self.len + new_keys))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Writes a batch of at most `batch_rows` if its new keys fit the capacity.
+    pub fn try_write(&mut self, backend: &dyn Backend, batch: Batch) -> Result<Outcome> {
+        let outcome = self.apply(backend, batch)?;
+        // The write is done, and the table is right as it is: without memory for a rebuild, a later write tries again.
+        match self.maintain(backend) {
+            Ok(()) | Err(Error::OutOfMemory { .. }) => Ok(outcome),
+            Err(error) => Err(error),
+        }
+    }
+
+    fn apply(&mut self, backend: &dyn Backend, mut batch: Batch) -> Result<Outcome> {
+        loop {
+            let room = self.capacity - self.len;
+            let spare = self.spare_stash(backend, batch.keys.len().min(room))?;
+            let (added, unplaced, done) = match backend.write(&self.storage, batch, room)? {
+                Written::Done { added, unplaced } => (added, unplaced, true),
+                Written::Interrupted { added, unplaced } => (added, unplaced, false),
+                Written::NeedsRoom(new_keys) => return Ok(Outcome::Full(new_keys)),
+            };
+            if let Some(unplaced) = unplaced.filter(|pairs| pairs.len() > 0) {
+                self.stash(backend, &unplaced, spare)?;
+            }
+            self.storage.uninitialized = false;
+            self.len += added;
+            if done {
+                return Ok(Outcome::Done);
+            }
+            batch.duplicates = Duplicates::Expected;
+        }
+    }
+
+    /// Sets aside scratch that is large enough to be the stash after a write of `new_keys`. A write can evict an earlier
+    /// key from the buckets, and that key would be lost if the stash then failed to grow.
+    fn spare_stash(&self, backend: &dyn Backend, new_keys: u64) -> Result<Option<Stash>> {
+        if self.storage.uninitialized || new_keys <= self.stash_room() {
+            return Ok(None);
+        }
+        let buckets = (self.storage.stashed() + new_keys).div_ceil(self.storage.shape.bucket_slots());
+        new_stash(backend, buckets, Lifetime::Scratch).map(Some)
+    }
+
+    fn stash_room(&self) -> u64 {
+        let room = |stash: &Stash| sizing::stash_capacity(self.storage.shape, stash.buckets).saturating_sub(stash.len);
+        self.storage.stash.as_ref().map_or(0, room)
+    }
+
+    fn stash(&mut self, backend: &dyn Backend, unplaced: &Pairs, spare: Option<Stash>) -> Result<()> {
+        let len = self.storage.stashed() + unplaced.len();
+        if unplaced.len() <= self.stash_room() {
+            self.storage.stash.as_mut().expect("only a stash has room").len = len;
+            return backend.stash(&self.storage, StashState::InUse, unplaced);
+        }
+        let buckets = sizing::stash_buckets(self.storage.shape, len);
+        let new = new_stash(backend, buckets, Lifetime::Kept).or_else(|error| spare.ok_or(error))?;
+        let old = self.storage.stash.replace(Stash { len, ..new });
+        backend.stash(&self.storage, StashState::New { replaces: old.as_ref() }, unplaced)
+    }
+
+    /// Rebuilds a table that erasing has worn, and restarts one whose hash crowds the stash.
+    fn maintain(&mut self, backend: &dyn Backend) -> Result<()> {
+        if self.erased > self.capacity / REFRESH_ERASED_SHARE {
+            self.rebuild(backend, self.capacity)?;
+        }
+        let tolerated = (self.len / RESTART_STASH_SHARE + HARMLESS_STASH).max(2 * self.stubborn_stash);
+        for _ in 0..MAX_RESTARTS {
+            if self.storage.stashed() <= tolerated {
+                return Ok(());
+            }
+            log::debug!("restarting with new constants: {} of {} keys are stashed", self.storage.stashed(), self.len);
+            self.rebuild(backend, self.capacity)?;
+            self.build_attempts += 1;
+        }
+        self.stubborn_stash = self.storage.stashed();
+        Ok(())
+    }
+
+    /// Moves the pairs into a new storage for `capacity` keys or more, with new constants. A failure changes nothing.
+    pub fn rebuild(&mut self, backend: &dyn Backend, capacity: u64) -> Result<()> {
+        let capacity = capacity.max(self.len).max(MIN_CAPACITY);
+        let seed = sizing::next_seed(self.storage.geometry.seed);
+        let mut next =
+            Table::over(uninitialized_storage(backend, self.storage.shape, capacity, &self.sizing, seed)?, capacity, self.sizing);
+        if self.len > 0 {
+            let pairs = self.export(backend, Lifetime::Scratch)?;
+            for (from, rows) in chunks(self.len, backend.tuning().batch_rows) {
+                next.apply(backend, Batch::of_distinct(&pairs, Rule::Last).slice(from, rows))?;
+            }
+        }
+        (self.storage, self.capacity, self.erased) = (next.storage, capacity, 0);
+        Ok(())
+    }
+
+    pub fn find(&self, backend: &dyn Backend, keys: Span, answer: Answer, out: Span) -> Result<()> {
+        match answer {
+            _ if keys.len() == 0 => Ok(()),
+            _ if self.len > 0 => backend.find(&self.storage, keys, answer, out),
+            Answer::ValueOr(missing) => backend.fill(out, missing),
+            Answer::Presence => backend.fill(out, 0),
+        }
+    }
+
+    pub fn erase(&mut self, backend: &dyn Backend, keys: Span) -> Result<()> {
+        for (from, rows) in chunks(keys.len(), backend.tuning().batch_rows) {
+            if self.len == 0 {
+                break;
+            }
+            let erased = backend.erase(&self.storage, keys.slice(from, rows))?;
+            self.len -= erased.keys;
+            self.erased += erased.keys;
+            if let Some(stash) = &mut self.storage.stash {
+                stash.len -= erased.stashed;
+            }
+        }
+        if self.len == 0 && self.erased > self.capacity / REFRESH_ERASED_SHARE {
+            self.clear();
+        }
+        Ok(())
+    }
+
+    /// All pairs, in no order.
+    pub fn export(&self, backend: &dyn Backend, lifetime: Lifetime) -> Result<Pairs> {
+        let pairs = backend.pairs(self.len, self.storage.shape, lifetime)?;
+        if self.len > 0 {
+            backend.export(&self.storage, pairs.keys.span(), pairs.values.span())?;
+        }
+        Ok(pairs)
+    }
+
+    /// How many keys a lookup finds in the first bucket that it reads, the second and so on, and last in the stash.
+    pub fn probe_histogram(&self, backend: &dyn Backend) -> Result<Vec<u64>> {
+        let counts = if self.len > 0 { backend.count_by_choice(&self.storage)? } else { [0; 5] };
+        Ok([&counts[..self.storage.geometry.choices as usize], &[self.storage.stashed()]].concat())
+    }
+}
+
+fn geometry(backend: &dyn Backend, shape: Shape, capacity: u64, sizing: &Sizing, seed: u64) -> Result<Geometry> {
+    sizing
+        .geometry(shape, capacity, seed, backend.tuning())
+        .or_else(|wanted| Err(Error::OutOfMemory { wanted, free: backend.memory_info()?.free }))
+}
+
+/// A stash whose memory is not set up yet.
+fn new_stash(backend: &dyn Backend, buckets: u64, lifetime: Lifetime) -> Result<Stash> {
+    Ok(Stash { memory: backend.allocate(array_bytes(buckets), lifetime)?, buckets: buckets as u32, len: 0 })
+}
+
+fn uninitialized_storage(backend: &dyn Backend, shape: Shape, capacity: u64, sizing: &Sizing, seed: u64) -> Result<Storage> {
+    let geometry = geometry(backend, shape, capacity, sizing, seed)?;
+    let memory = backend.allocate(array_bytes(geometry.buckets.into()), Lifetime::Kept)?;
+    Ok(Storage { shape, geometry, memory, uninitialized: true, stash: None })
+}

@@ -1,0 +1,42 @@
+//! The value that a multimap's table holds for a key: its run among the sorted pairs. `kernels/columns/runs.cuh` is
+//! the same in CUDA.
+//!
+//! The low `start_bits` hold the run's start and the others its count less one, so most lookups need no further read,
+//! and a run of one is just its start. If the count does not fit, the high bits are all ones and the low ones number
+//! the run in `starts`. A code of all ones stands for no run.
+
+use crate::memory::Span;
+
+#[derive(Clone, Copy, Debug)]
+pub struct RunCode<'a> {
+    /// Where each run starts, as wide as the codes. Empty if every run has one pair.
+    pub starts: Span<'a>,
+    pub pairs: u64,
+}
+
+impl RunCode<'_> {
+    /// Enough that no start and no run's number is all ones.
+    pub fn start_bits(&self) -> u32 {
+        u64::BITS - self.pairs.leading_zeros()
+    }
+
+    /// The high bits of a long run's code.
+    fn escape(&self) -> u64 {
+        u64::MAX >> (64 - 8 * self.starts.width()) >> self.start_bits()
+    }
+
+    pub fn encode(&self, index: u64, start: u64, count: u64) -> u64 {
+        let (high, low) = if count - 1 < self.escape() { (count - 1, start) } else { (self.escape(), index) };
+        high << self.start_bits() | low
+    }
+
+    /// The start and the count. `run` gives them for a run's number.
+    pub fn decode(&self, code: u64, run: impl FnOnce(u64) -> (u64, u64)) -> (u64, u64) {
+        let low_ones = (1 << self.start_bits()) - 1;
+        match (code >> self.start_bits(), code & low_ones) {
+            (high, start) if high != self.escape() => (start, high + 1),
+            (_, index) if index != low_ones => run(index),
+            _ => (0, 0),
+        }
+    }
+}

@@ -1,0 +1,34 @@
+//! The sizes at which the library changes its way of working. No result depends on them.
+
+/// Tests force these, so that small inputs reach the code for large ones.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Tuning {
+    /// A segment has `1 << segment_bits` buckets, 5 to 9.
+    pub segment_bits: u32,
+    /// The longest chain of evictions before a pair goes to the stash.
+    pub eviction_steps: u32,
+    /// The most bins in one partition pass, a power of two from 2 to 1024.
+    pub max_fanout: u32,
+    /// How much of the device's cache a pass may count on; `None` asks the device.
+    pub cache_bytes: Option<u64>,
+    /// `Some(true)` takes the large-batch paths wherever they apply, and `Some(false)` nowhere.
+    pub large_batches: Option<bool>,
+    /// The table cuts a longer batch into chunks of this many rows.
+    pub batch_rows: u64,
+}
+
+impl Default for Tuning {
+    fn default() -> Tuning {
+        Tuning {
+            // 32 KB: with its bookkeeping, a segment fits the 48 KB of shared memory that every card gives a block.
+            segment_bits: 9,
+            // A chain this long is in a segment that is all but full, where more steps place few more pairs.
+            eviction_steps: 96,
+            // What the partition kernel has counters for.
+            max_fanout: 1024,
+            cache_bytes: None,
+            large_batches: None,
+            batch_rows: crate::table::batch::MAX_BATCH_ROWS,
+        }
+    }
+}
