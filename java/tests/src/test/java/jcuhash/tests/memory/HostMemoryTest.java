@@ -1,0 +1,234 @@
+package jcuhash.tests.memory;
+
+import static jcuhash.DataType.LONG;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+import static org.junit.jupiter.api.Assumptions.abort;
+
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.Supplier;
+import java.util.stream.LongStream;
+import jcuda.Pointer;
+import jcuda.runtime.JCuda;
+import jcuda.runtime.cudaError;
+import jcuhash.BulkMap;
+import jcuhash.BulkSet;
+import jcuhash.Column;
+import jcuhash.Device;
+import jcuhash.DeviceMemoryException;
+import jcuhash.Options;
+import jcuhash.tests.fixtures.Jvm;
+import org.junit.jupiter.api.Test;
+
+/** The CPU back end at the limits that the system sets for its process. */
+class HostMemoryTest {
+  private static final long LIMIT_BYTES = 400 << 20;
+
+  /** Uses all memory in several ways. Each must end with an error, after which all is well. */
+  static final class Exhaust {
+    private static final Device CPU = Device.cpu();
+    private static final long[] KEYS = LongStream.range(0, 1_000_000).toArray();
+
+    public static void main(String[] args) throws Exception {
+      fillTablesThatWereAllMadeFirst();
+      makeUntilRefused(() -> Column.allocate(CPU, LONG, 1000));
+      readUntilRefused();
+      growUntilRefused();
+      mallocUntilRefused();
+      dropUnclosedColumns();
+      System.out.println("survived");
+    }
+
+    /** The system counts none of their memory until it is written. */
+    private static void fillTablesThatWereAllMadeFirst() throws Exception {
+      List<BulkSet<long[]>> sets = new ArrayList<>();
+      Options large = Options.defaults().expectedSize(4_000_000);
+      assertRefused(() -> sets.add(BulkSet.create(CPU, LONG, large)));
+      assertTrue(sets.size() >= 2);
+      sets.remove(0).close();
+      for (BulkSet<long[]> set : sets) {
+        set.add(Column.of(KEYS).slice(0, 100_000));
+      }
+      sets.forEach(BulkSet::close);
+    }
+
+    private static void makeUntilRefused(Supplier<AutoCloseable> maker) throws Exception {
+      List<AutoCloseable> made = new ArrayList<>();
+      assertRefused(() -> made.add(maker.get()));
+      for (AutoCloseable each : made) {
+        each.close();
+      }
+    }
+
+    private static void readUntilRefused() throws Exception {
+      ByteArrayOutputStream stored = new ByteArrayOutputStream(9_000_000);
+      try (var set = BulkSet.create(CPU, LONG)) {
+        set.add(KEYS);
+        set.writeTo(stored);
+      }
+      byte[] bytes = stored.toByteArray();
+      makeUntilRefused(
+          () -> {
+            try {
+              return BulkSet.readFrom(CPU, LONG, new ByteArrayInputStream(bytes));
+            } catch (IOException e) {
+              throw new AssertionError(e);
+            }
+          });
+    }
+
+    private static void growUntilRefused() {
+      try (var set = BulkSet.create(CPU, LONG)) {
+        long[] keys = new long[KEYS.length];
+        assertRefused(
+            () -> {
+              long first = set.size();
+              Arrays.setAll(keys, row -> first + row);
+              set.add(keys);
+            });
+        assertTrue(set.contains(new long[] {0})[0]);
+      }
+    }
+
+    private static void mallocUntilRefused() {
+      List<Pointer> blocks = new ArrayList<>();
+      int status;
+      for (Pointer block; (status = JCuda.cudaMalloc(block = new Pointer(), 16 << 20)) == 0; ) {
+        blocks.add(block);
+      }
+      assertEquals(cudaError.cudaErrorMemoryAllocation, status);
+      blocks.forEach(block -> JCuda.cudaMemset(block, 1, 16 << 20));
+      blocks.forEach(JCuda::cudaFree);
+    }
+
+    /** They make too little garbage on the heap to start a collection. */
+    private static void dropUnclosedColumns() {
+      try (var map = BulkMap.create(CPU, LONG, LONG)) {
+        map.put(KEYS, KEYS);
+        for (long bytes = 0; bytes < 4 * LIMIT_BYTES; bytes += 16L * KEYS.length) {
+          assertEquals(KEYS.length, map.entries().keys().length());
+        }
+      }
+    }
+
+    private static void assertRefused(Runnable takeMore) {
+      DeviceMemoryException refusal =
+          assertThrows(
+              DeviceMemoryException.class,
+              () -> {
+                while (true) {
+                  takeMore.run();
+                }
+              });
+      assertTrue(refusal.bytesFree() < refusal.bytesWanted(), refusal.getMessage());
+    }
+  }
+
+  /**
+   * Freeing every other one of many mappings would split them into more than a process may have.
+   */
+  static final class Fragment {
+    private static final int COUNT = 140_000;
+
+    public static void main(String[] args) throws IOException {
+      Device cpu = Device.cpu();
+      List<Runnable> frees = new ArrayList<>();
+      for (int made = 0; made < COUNT; made++) {
+        frees.add(
+            switch (args[0]) {
+              case "sets" -> BulkSet.create(cpu, LONG)::close;
+              case "columns" -> Column.allocate(cpu, LONG, made < 40_000 ? 4096 : 1)::close;
+              default -> malloc();
+            });
+      }
+      for (int index = 0; index < COUNT; index += 2) {
+        frees.get(index).run();
+      }
+      int mappings = Files.readAllLines(Path.of("/proc/self/maps")).size();
+      assertTrue(mappings < 10_000, mappings + " mappings");
+      frees.forEach(Runnable::run);
+      System.out.println("survived");
+    }
+
+    private static Runnable malloc() {
+      Pointer block = new Pointer();
+      assertEquals(0, JCuda.cudaMalloc(block, 100));
+      return () -> JCuda.cudaFree(block);
+    }
+  }
+
+  @Test
+  void aContainersLimitGivesErrorsAndNoKill() throws IOException {
+    Path group = limitedControlGroup();
+    try {
+      List<String> joining =
+          List.of("sh", "-c", "echo $$ >\"$0/cgroup.procs\" && exec \"$@\"", group.toString());
+      smallJvm().under(joining).run(Exhaust.class).assertPrinted("survived");
+    } finally {
+      Files.delete(group);
+    }
+  }
+
+  @Test
+  void aLimitOnDataGivesErrorsThatSayWhatIsLeftOfIt() {
+    smallJvm().under(ulimit("-d", LIMIT_BYTES)).run(Exhaust.class).assertPrinted("survived");
+  }
+
+  @Test
+  void aLimitOnAddressesGivesErrorsThatSayWhatIsLeftOfIt() {
+    smallJvm()
+        .options("-XX:CompressedClassSpaceSize=32m", "-XX:ReservedCodeCacheSize=32m")
+        .variable("MALLOC_ARENA_MAX", "1")
+        .under(ulimit("-v", 2 * LIMIT_BYTES))
+        .run(Exhaust.class)
+        .assertPrinted("survived");
+  }
+
+  @Test
+  void veryManySmallObjectsNeedFewMappings() {
+    for (String objects : List.of("sets", "columns", "cudaMalloc")) {
+      onCpu().withoutJniChecks().run(Fragment.class, objects).assertPrinted("survived");
+    }
+  }
+
+  private static Jvm onCpu() {
+    return new Jvm().property("jcuhash.device", "cpu").variable("JCUHASH_LOG", "off");
+  }
+
+  private static Jvm smallJvm() {
+    return onCpu().options("-Xms96m", "-Xmx96m", "-XX:+AlwaysPreTouch", "-XX:+UseSerialGC");
+  }
+
+  private static List<String> ulimit(String option, long bytes) {
+    return List.of("sh", "-c", "ulimit %s %d && exec \"$@\"".formatted(option, bytes >> 10), "sh");
+  }
+
+  /** A new group below this process's own. */
+  private static Path limitedControlGroup() throws IOException {
+    for (String line : Files.readAllLines(Path.of("/proc/self/cgroup"))) {
+      String[] fields = line.split(":", 3);
+      boolean version1 = fields[1].equals("memory");
+      Path own = Path.of("/sys/fs/cgroup", version1 ? "memory" : "", fields[2]);
+      boolean controlsMemory =
+          version1 || fields[1].isEmpty() && Files.exists(own.resolve("memory.stat"));
+      if (controlsMemory && Files.isWritable(own)) {
+        Path group = Files.createTempDirectory(own, "jcuhash-test-");
+        Path limit = group.resolve(version1 ? "memory.limit_in_bytes" : "memory.max");
+        if (Files.exists(limit)) {
+          Files.writeString(limit, Long.toString(LIMIT_BYTES));
+          return group;
+        }
+        Files.delete(group);
+      }
+    }
+    return abort("skipped: it needs the right to make a memory control group");
+  }
+}
