@@ -18,7 +18,7 @@ pub fn start() {
         if filter.is_none() {
             log::set_max_level(LevelFilter::Warn);
         }
-        // A panic is reported by the call that it ends. This library has its own copy of std, so the hook is ours alone.
+        // The failing call reports a panic itself. This library has its own copy of std, so the hook affects no other.
         panic::set_hook(Box::new(|panic| log::debug!("{panic}")));
     });
 }

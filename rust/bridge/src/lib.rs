@@ -1,11 +1,18 @@
-//! libjcuhash: the JNI and C entry points of JCuHash. No table logic lives here.
+//! libjcuhash: the JNI and C entry points of JCuHash. It translates calls, and has no table logic.
 //!
-//! `c` and `java` translate calls. Beneath them, `cudpp` is CUDPP's API in terms of handles, and `runtime` is the
-//! part of the CUDA runtime that jcuhash-runtime offers. Both keep their objects in the `registry`.
+//! From the top, each layer uses only those below it:
+//!
+//! | Layer | What it is |
+//! |---|---|
+//! | `load` | Binds every native method when Java loads the library |
+//! | `api`, and apart from it `cudpp` over `jcuda` | The Java API; CUDPP's hash API; JCuda's runtime |
+//! | `jvm` | What every native method needs of the JVM |
+//! | `registry`, `diagnostics` | Handles, and the log |
 
-mod c;
+mod api;
 mod cudpp;
 mod diagnostics;
-mod java;
+mod jcuda;
+mod jvm;
+mod load;
 mod registry;
-mod runtime;

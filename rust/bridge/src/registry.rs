@@ -62,7 +62,7 @@ pub fn all<T: Registered>() -> Vec<(Handle, Arc<T>)> {
     objects.iter().filter_map(of_kind).collect()
 }
 
-/// Ends a handle. The object is returned so that it is dropped outside the lock: freeing may wait for the GPU.
+/// Invalidates a handle. The object is returned so that it is dropped outside the lock: freeing may wait for the GPU.
 pub fn remove<T: Registered>(handle: Handle) -> Result<Arc<T>, BadHandle> {
     let mut objects = OBJECTS.write();
     let object = find(&objects, handle)?;

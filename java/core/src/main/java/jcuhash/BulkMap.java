@@ -5,7 +5,9 @@ import static java.util.Objects.requireNonNull;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
-import jcuhash.internal.OperationNatives;
+import jcuhash.internal.Codes.Kind;
+import jcuhash.internal.Codes.Lookup;
+import jcuhash.internal.Codes.Write;
 
 /**
  * A map from {@code INT} or {@code LONG} keys to {@code INT}, {@code LONG}, {@code FLOAT} or {@code
@@ -18,11 +20,11 @@ import jcuhash.internal.OperationNatives;
  * @param <V> the array type of the values
  */
 public final class BulkMap<K, V> implements AutoCloseable {
-  private final Table<K> table;
+  private final Container<K> container;
   private final DataType<V> valueType;
 
-  private BulkMap(Table<K> table, DataType<V> valueType) {
-    this.table = table;
+  private BulkMap(Container<K> container, DataType<V> valueType) {
+    this.container = container;
     this.valueType = valueType;
   }
 
@@ -53,7 +55,7 @@ public final class BulkMap<K, V> implements AutoCloseable {
   public static <K, V> BulkMap<K, V> create(
       Device device, DataType<K> keyType, DataType<V> valueType, Options options) {
     return new BulkMap<>(
-        Table.create(Table.Kind.MAP, device, keyType, valueType, options), valueType);
+        Container.create(Kind.MAP, device, keyType, valueType, options), valueType);
   }
 
   /**
@@ -70,7 +72,7 @@ public final class BulkMap<K, V> implements AutoCloseable {
   public static <K, V> BulkMap<K, V> readFrom(
       Device device, DataType<K> keyType, DataType<V> valueType, InputStream in)
       throws IOException {
-    return new BulkMap<>(Table.readFrom(Table.Kind.MAP, device, keyType, valueType, in), valueType);
+    return new BulkMap<>(Container.readFrom(Kind.MAP, device, keyType, valueType, in), valueType);
   }
 
   /**
@@ -79,7 +81,7 @@ public final class BulkMap<K, V> implements AutoCloseable {
    * @param device where the copy lives
    */
   public BulkMap<K, V> copyTo(Device device) {
-    return new BulkMap<>(table.copyTo(device), valueType);
+    return new BulkMap<>(container.copyTo(device), valueType);
   }
 
   /**
@@ -87,10 +89,10 @@ public final class BulkMap<K, V> implements AutoCloseable {
    *
    * @param keys the keys, repeated or not
    * @param values one for each row of the keys
-   * @return what became of the rows
+   * @return how many rows were added, existed or failed
    */
   public Inserted put(K keys, V values) {
-    return put(table.keyColumn(keys), Column.of(valueType, values, "values"));
+    return put(container.keyColumn(keys), Column.of(valueType, values, "values"));
   }
 
   /**
@@ -98,10 +100,10 @@ public final class BulkMap<K, V> implements AutoCloseable {
    *
    * @param keys the keys, repeated or not
    * @param values one for each row of the keys
-   * @return what became of the rows
+   * @return how many rows were added, existed or failed
    */
   public Inserted put(Column<K> keys, Column<V> values) {
-    return table.insert(OperationNatives.PUT, keys, values);
+    return container.insert(Write.PUT, keys, values);
   }
 
   /**
@@ -109,10 +111,10 @@ public final class BulkMap<K, V> implements AutoCloseable {
    *
    * @param keys the keys, repeated or not
    * @param values one for each row of the keys
-   * @return what became of the rows
+   * @return how many rows were added, existed or failed
    */
   public Inserted putIfAbsent(K keys, V values) {
-    return putIfAbsent(table.keyColumn(keys), Column.of(valueType, values, "values"));
+    return putIfAbsent(container.keyColumn(keys), Column.of(valueType, values, "values"));
   }
 
   /**
@@ -120,10 +122,10 @@ public final class BulkMap<K, V> implements AutoCloseable {
    *
    * @param keys the keys, repeated or not
    * @param values one for each row of the keys
-   * @return what became of the rows
+   * @return how many rows were added, existed or failed
    */
   public Inserted putIfAbsent(Column<K> keys, Column<V> values) {
-    return table.insert(OperationNatives.PUT_IF_ABSENT, keys, values);
+    return container.insert(Write.PUT_IF_ABSENT, keys, values);
   }
 
   /**
@@ -132,11 +134,11 @@ public final class BulkMap<K, V> implements AutoCloseable {
    *
    * @param keys the keys, repeated or not
    * @param values one for each row of the keys
-   * @param how what two values become
-   * @return what became of the rows
+   * @param how how two values are combined
+   * @return how many rows were added, existed or failed
    */
   public Inserted merge(K keys, V values, Merge how) {
-    return merge(table.keyColumn(keys), Column.of(valueType, values, "values"), how);
+    return merge(container.keyColumn(keys), Column.of(valueType, values, "values"), how);
   }
 
   /**
@@ -145,37 +147,37 @@ public final class BulkMap<K, V> implements AutoCloseable {
    *
    * @param keys the keys, repeated or not
    * @param values one for each row of the keys
-   * @param how what two values become
-   * @return what became of the rows
+   * @param how how two values are combined
+   * @return how many rows were added, existed or failed
    */
   public Inserted merge(Column<K> keys, Column<V> values, Merge how) {
-    int operation =
+    Write operation =
         switch (requireNonNull(how, "how")) {
-          case SUM -> OperationNatives.SUM;
-          case MIN -> OperationNatives.MIN;
-          case MAX -> OperationNatives.MAX;
+          case SUM -> Write.SUM;
+          case MIN -> Write.MIN;
+          case MAX -> Write.MAX;
         };
-    return table.insert(operation, keys, values);
+    return container.insert(operation, keys, values);
   }
 
   /**
    * Adds one to a key's value for each of its rows, and waits. An absent key starts from 0.
    *
    * @param keys the keys, repeated or not
-   * @return what became of the rows
+   * @return how many rows were added, existed or failed
    */
   public Inserted increment(K keys) {
-    return increment(table.keyColumn(keys));
+    return increment(container.keyColumn(keys));
   }
 
   /**
    * Adds one to a key's value for each of its rows, and waits. An absent key starts from 0.
    *
    * @param keys the keys, repeated or not
-   * @return what became of the rows
+   * @return how many rows were added, existed or failed
    */
   public Inserted increment(Column<K> keys) {
-    return table.insert(OperationNatives.INCREMENT, keys);
+    return container.insert(Write.INCREMENT, keys);
   }
 
   /**
@@ -186,7 +188,7 @@ public final class BulkMap<K, V> implements AutoCloseable {
    */
   public V get(K keys, Number missing) {
     long bits = MissingValue.bits(missing, valueType);
-    return table.lookUp(OperationNatives.GET, table.keyBatch(keys), bits, valueType);
+    return container.lookUp(Lookup.GET, container.keyOperand(keys), bits, valueType);
   }
 
   /**
@@ -194,11 +196,11 @@ public final class BulkMap<K, V> implements AutoCloseable {
    *
    * @param keys the keys, repeated or not
    * @param missing the answer for an absent key, which an integer type must hold exactly
-   * @param out as long as the keys, and apart from them
+   * @param out as long as the keys, and not overlapping them
    */
   public void get(Column<K> keys, Number missing, Column<V> out) {
     long bits = MissingValue.bits(missing, valueType);
-    table.lookUp(OperationNatives.GET, Column.input(keys, "keys"), bits, out);
+    container.lookUp(Lookup.GET, Column.input(keys, "keys"), bits, out);
   }
 
   /**
@@ -207,17 +209,17 @@ public final class BulkMap<K, V> implements AutoCloseable {
    * @param keys the keys, repeated or not
    */
   public boolean[] contains(K keys) {
-    return table.lookUp(OperationNatives.CONTAINS, table.keyBatch(keys), 0, DataType.BOOLEAN);
+    return container.lookUp(Lookup.CONTAINS, container.keyOperand(keys), 0, DataType.BOOLEAN);
   }
 
   /**
    * Writes whether the map has each key. It does not wait if both columns lie on a GPU.
    *
    * @param keys the keys, repeated or not
-   * @param out as long as the keys, and apart from them
+   * @param out as long as the keys, and not overlapping them
    */
   public void contains(Column<K> keys, Column<boolean[]> out) {
-    table.lookUp(OperationNatives.CONTAINS, Column.input(keys, "keys"), 0, out);
+    container.lookUp(Lookup.CONTAINS, Column.input(keys, "keys"), 0, out);
   }
 
   /**
@@ -227,7 +229,7 @@ public final class BulkMap<K, V> implements AutoCloseable {
    * @return how many keys left the map: a repeated one counts once
    */
   public long remove(K keys) {
-    return remove(table.keyColumn(keys));
+    return remove(container.keyColumn(keys));
   }
 
   /**
@@ -237,22 +239,22 @@ public final class BulkMap<K, V> implements AutoCloseable {
    * @return how many keys left the map: a repeated one counts once
    */
   public long remove(Column<K> keys) {
-    return table.remove(keys);
+    return container.remove(keys);
   }
 
   /** {@return a copy of all pairs, in no promised order, for the caller to close} Waits. */
   public Entries<K, V> entries() {
-    return table.entries(valueType);
+    return container.entries(valueType);
   }
 
   /** {@return the number of keys} */
   public long size() {
-    return table.size();
+    return container.size();
   }
 
   /** {@return how many keys fit without growing} */
   public long capacity() {
-    return table.capacity();
+    return container.capacity();
   }
 
   /**
@@ -262,27 +264,27 @@ public final class BulkMap<K, V> implements AutoCloseable {
    * @param keys how many must fit without growing
    */
   public void rehash(long keys) {
-    table.rehash(keys);
+    container.rehash(keys);
   }
 
   /** Removes all keys and keeps the capacity. Waits. */
   public void clear() {
-    table.clear();
+    container.clear();
   }
 
-  /** {@return how the keys lie now} It reads the whole table, and waits. */
+  /** {@return where in the table the keys lie now} It reads the whole table, and waits. */
   public Statistics statistics() {
-    return table.statistics();
+    return container.statistics();
   }
 
   /** {@return the bytes that this holds on its device} */
   public long bytes() {
-    return table.bytes();
+    return container.bytes();
   }
 
-  /** {@return its device, with the stream of the calls that have no column there} */
+  /** {@return its device, whose stream serves the calls that have no column on it} */
   public Device device() {
-    return table.device();
+    return container.device();
   }
 
   /**
@@ -292,7 +294,7 @@ public final class BulkMap<K, V> implements AutoCloseable {
    * @throws IOException if the stream throws it
    */
   public void writeTo(OutputStream out) throws IOException {
-    table.writeTo(out);
+    container.writeTo(out);
   }
 
   /**
@@ -300,11 +302,11 @@ public final class BulkMap<K, V> implements AutoCloseable {
    */
   @Override
   public void close() {
-    table.close();
+    container.close();
   }
 
   @Override
   public String toString() {
-    return table.describe(table.keyType + " to " + valueType);
+    return container.describe(container.keyType + " to " + valueType);
   }
 }

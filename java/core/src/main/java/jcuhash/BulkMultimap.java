@@ -3,7 +3,8 @@ package jcuhash;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
-import jcuhash.internal.OperationNatives;
+import jcuhash.internal.Codes.Kind;
+import jcuhash.internal.Codes.Lookup;
 
 /**
  * All pairs of one batch, by key: the inner side of a join. It is built once and does not change. A
@@ -16,11 +17,11 @@ import jcuhash.internal.OperationNatives;
  * @param <V> the array type of the values
  */
 public final class BulkMultimap<K, V> implements AutoCloseable {
-  private final Table<K> table;
+  private final Container<K> container;
   private final DataType<V> valueType;
 
-  private BulkMultimap(Table<K> table, DataType<V> valueType) {
-    this.table = table;
+  private BulkMultimap(Container<K> container, DataType<V> valueType) {
+    this.container = container;
     this.valueType = valueType;
   }
 
@@ -34,7 +35,7 @@ public final class BulkMultimap<K, V> implements AutoCloseable {
    * @param values one for each row of the keys, of any type but {@code BOOLEAN}
    */
   public static <K, V> BulkMultimap<K, V> build(Device device, Column<K> keys, Column<V> values) {
-    return new BulkMultimap<>(Table.buildMultimap(device, keys, values), values.type());
+    return new BulkMultimap<>(Container.buildMultimap(device, keys, values), values.type());
   }
 
   /**
@@ -52,7 +53,7 @@ public final class BulkMultimap<K, V> implements AutoCloseable {
       Device device, DataType<K> keyType, DataType<V> valueType, InputStream in)
       throws IOException {
     return new BulkMultimap<>(
-        Table.readFrom(Table.Kind.MULTIMAP, device, keyType, valueType, in), valueType);
+        Container.readFrom(Kind.MULTIMAP, device, keyType, valueType, in), valueType);
   }
 
   /**
@@ -61,7 +62,7 @@ public final class BulkMultimap<K, V> implements AutoCloseable {
    * @param device where the copy lives
    */
   public BulkMultimap<K, V> copyTo(Device device) {
-    return new BulkMultimap<>(table.copyTo(device), valueType);
+    return new BulkMultimap<>(container.copyTo(device), valueType);
   }
 
   /**
@@ -70,17 +71,17 @@ public final class BulkMultimap<K, V> implements AutoCloseable {
    * @param keys the keys, repeated or not
    */
   public int[] count(K keys) {
-    return table.lookUp(OperationNatives.COUNT, table.keyBatch(keys), 0, DataType.INT);
+    return container.lookUp(Lookup.COUNT, container.keyOperand(keys), 0, DataType.INT);
   }
 
   /**
    * Writes how many values each key has. It does not wait if both columns lie on a GPU.
    *
    * @param keys the keys, repeated or not
-   * @param out as long as the keys, and apart from them
+   * @param out as long as the keys, and not overlapping them
    */
   public void count(Column<K> keys, Column<int[]> out) {
-    table.lookUp(OperationNatives.COUNT, Column.input(keys, "keys"), 0, out);
+    container.lookUp(Lookup.COUNT, Column.input(keys, "keys"), 0, out);
   }
 
   /**
@@ -90,22 +91,22 @@ public final class BulkMultimap<K, V> implements AutoCloseable {
    * @return the matches, by row and then in input order, for the caller to close
    */
   public Matches<V> getAll(Column<K> keys) {
-    return table.getAll(keys, valueType);
+    return container.getAll(keys, valueType);
   }
 
   /** {@return the number of pairs} */
   public long size() {
-    return table.size();
+    return container.size();
   }
 
   /** {@return the bytes that this holds on its device} */
   public long bytes() {
-    return table.bytes();
+    return container.bytes();
   }
 
-  /** {@return its device, with the stream of the calls that have no column there} */
+  /** {@return its device, whose stream serves the calls that have no column on it} */
   public Device device() {
-    return table.device();
+    return container.device();
   }
 
   /**
@@ -115,7 +116,7 @@ public final class BulkMultimap<K, V> implements AutoCloseable {
    * @throws IOException if the stream throws it
    */
   public void writeTo(OutputStream out) throws IOException {
-    table.writeTo(out);
+    container.writeTo(out);
   }
 
   /**
@@ -123,11 +124,11 @@ public final class BulkMultimap<K, V> implements AutoCloseable {
    */
   @Override
   public void close() {
-    table.close();
+    container.close();
   }
 
   @Override
   public String toString() {
-    return table.describe(table.keyType + " to " + valueType);
+    return container.describe(container.keyType + " to " + valueType);
   }
 }

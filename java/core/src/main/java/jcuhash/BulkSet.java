@@ -3,7 +3,9 @@ package jcuhash;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
-import jcuhash.internal.OperationNatives;
+import jcuhash.internal.Codes.Kind;
+import jcuhash.internal.Codes.Lookup;
+import jcuhash.internal.Codes.Write;
 
 /**
  * A set of {@code INT} or {@code LONG} keys. Every number is a legal key.
@@ -14,10 +16,10 @@ import jcuhash.internal.OperationNatives;
  * @param <K> the array type of the keys
  */
 public final class BulkSet<K> implements AutoCloseable {
-  private final Table<K> table;
+  private final Container<K> container;
 
-  private BulkSet(Table<K> table) {
-    this.table = table;
+  private BulkSet(Container<K> container) {
+    this.container = container;
   }
 
   /**
@@ -40,7 +42,7 @@ public final class BulkSet<K> implements AutoCloseable {
    * @param options how it is sized and hashed
    */
   public static <K> BulkSet<K> create(Device device, DataType<K> keyType, Options options) {
-    return new BulkSet<>(Table.create(Table.Kind.SET, device, keyType, keyType, options));
+    return new BulkSet<>(Container.create(Kind.SET, device, keyType, keyType, options));
   }
 
   /**
@@ -54,7 +56,7 @@ public final class BulkSet<K> implements AutoCloseable {
    */
   public static <K> BulkSet<K> readFrom(Device device, DataType<K> keyType, InputStream in)
       throws IOException {
-    return new BulkSet<>(Table.readFrom(Table.Kind.SET, device, keyType, keyType, in));
+    return new BulkSet<>(Container.readFrom(Kind.SET, device, keyType, keyType, in));
   }
 
   /**
@@ -63,27 +65,27 @@ public final class BulkSet<K> implements AutoCloseable {
    * @param device where the copy lives
    */
   public BulkSet<K> copyTo(Device device) {
-    return new BulkSet<>(table.copyTo(device));
+    return new BulkSet<>(container.copyTo(device));
   }
 
   /**
    * Adds keys, and waits.
    *
    * @param keys the keys, repeated or not
-   * @return what became of the rows
+   * @return how many rows were added, existed or failed
    */
   public Inserted add(K keys) {
-    return add(table.keyColumn(keys));
+    return add(container.keyColumn(keys));
   }
 
   /**
    * Adds keys, and waits.
    *
    * @param keys the keys, repeated or not
-   * @return what became of the rows
+   * @return how many rows were added, existed or failed
    */
   public Inserted add(Column<K> keys) {
-    return table.insert(OperationNatives.ADD, keys);
+    return container.insert(Write.ADD, keys);
   }
 
   /**
@@ -91,10 +93,10 @@ public final class BulkSet<K> implements AutoCloseable {
    *
    * @param keys the keys, repeated or not
    * @param isNew as long as the keys; set to true on the first row of each new key, else to false
-   * @return what became of the rows
+   * @return how many rows were added, existed or failed
    */
   public Inserted add(K keys, boolean[] isNew) {
-    return add(table.keyColumn(keys), Column.of(DataType.BOOLEAN, isNew, "isNew"));
+    return add(container.keyColumn(keys), Column.of(DataType.BOOLEAN, isNew, "isNew"));
   }
 
   /**
@@ -102,10 +104,10 @@ public final class BulkSet<K> implements AutoCloseable {
    *
    * @param keys the keys, repeated or not
    * @param isNew as long as the keys; set to true on the first row of each new key, else to false
-   * @return what became of the rows
+   * @return how many rows were added, existed or failed
    */
   public Inserted add(Column<K> keys, Column<boolean[]> isNew) {
-    return table.addAnswering(keys, isNew, "isNew");
+    return container.addWithOutput(keys, isNew, "isNew");
   }
 
   /**
@@ -114,17 +116,17 @@ public final class BulkSet<K> implements AutoCloseable {
    * @param keys the keys, repeated or not
    */
   public boolean[] contains(K keys) {
-    return table.lookUp(OperationNatives.CONTAINS, table.keyBatch(keys), 0, DataType.BOOLEAN);
+    return container.lookUp(Lookup.CONTAINS, container.keyOperand(keys), 0, DataType.BOOLEAN);
   }
 
   /**
    * Writes whether the set has each key. It does not wait if both columns lie on a GPU.
    *
    * @param keys the keys, repeated or not
-   * @param out as long as the keys, and apart from them
+   * @param out as long as the keys, and not overlapping them
    */
   public void contains(Column<K> keys, Column<boolean[]> out) {
-    table.lookUp(OperationNatives.CONTAINS, Column.input(keys, "keys"), 0, out);
+    container.lookUp(Lookup.CONTAINS, Column.input(keys, "keys"), 0, out);
   }
 
   /**
@@ -134,7 +136,7 @@ public final class BulkSet<K> implements AutoCloseable {
    * @return how many keys left the set: a repeated one counts once
    */
   public long remove(K keys) {
-    return remove(table.keyColumn(keys));
+    return remove(container.keyColumn(keys));
   }
 
   /**
@@ -144,22 +146,22 @@ public final class BulkSet<K> implements AutoCloseable {
    * @return how many keys left the set: a repeated one counts once
    */
   public long remove(Column<K> keys) {
-    return table.remove(keys);
+    return container.remove(keys);
   }
 
   /** {@return a copy of all keys, in no promised order, for the caller to close} Waits. */
   public Column<K> keys() {
-    return table.keys();
+    return container.keys();
   }
 
   /** {@return the number of keys} */
   public long size() {
-    return table.size();
+    return container.size();
   }
 
   /** {@return how many keys fit without growing} */
   public long capacity() {
-    return table.capacity();
+    return container.capacity();
   }
 
   /**
@@ -169,27 +171,27 @@ public final class BulkSet<K> implements AutoCloseable {
    * @param keys how many must fit without growing
    */
   public void rehash(long keys) {
-    table.rehash(keys);
+    container.rehash(keys);
   }
 
   /** Removes all keys and keeps the capacity. Waits. */
   public void clear() {
-    table.clear();
+    container.clear();
   }
 
-  /** {@return how the keys lie now} It reads the whole table, and waits. */
+  /** {@return where in the table the keys lie now} It reads the whole table, and waits. */
   public Statistics statistics() {
-    return table.statistics();
+    return container.statistics();
   }
 
   /** {@return the bytes that this holds on its device} */
   public long bytes() {
-    return table.bytes();
+    return container.bytes();
   }
 
-  /** {@return its device, with the stream of the calls that have no column there} */
+  /** {@return its device, whose stream serves the calls that have no column on it} */
   public Device device() {
-    return table.device();
+    return container.device();
   }
 
   /**
@@ -199,7 +201,7 @@ public final class BulkSet<K> implements AutoCloseable {
    * @throws IOException if the stream throws it
    */
   public void writeTo(OutputStream out) throws IOException {
-    table.writeTo(out);
+    container.writeTo(out);
   }
 
   /**
@@ -207,11 +209,11 @@ public final class BulkSet<K> implements AutoCloseable {
    */
   @Override
   public void close() {
-    table.close();
+    container.close();
   }
 
   @Override
   public String toString() {
-    return table.describe(table.keyType.toString());
+    return container.describe(container.keyType.toString());
   }
 }

@@ -9,9 +9,9 @@ import java.nio.DoubleBuffer;
 import java.nio.FloatBuffer;
 import java.nio.IntBuffer;
 import java.nio.LongBuffer;
-import jcuhash.internal.Batch;
 import jcuhash.internal.ColumnNatives;
 import jcuhash.internal.NativeLibrary;
+import jcuhash.internal.Operand;
 import jcuhash.internal.Resource;
 import org.jspecify.annotations.Nullable;
 
@@ -33,17 +33,17 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Column<A> implements AutoCloseable {
   private final DataType<A> type;
-  private final Batch batch;
+  private final Operand operand;
   private final boolean readOnly;
 
-  /** For a slice, the column that is no slice and holds its elements. */
+  /** For a slice, the original column that holds its elements; else null. */
   private final @Nullable Column<A> whole;
 
   private volatile boolean closed;
 
-  private Column(DataType<A> type, Batch batch, boolean readOnly, @Nullable Column<A> whole) {
+  private Column(DataType<A> type, Operand operand, boolean readOnly, @Nullable Column<A> whole) {
     this.type = type;
-    this.batch = batch;
+    this.operand = operand;
     this.readOnly = readOnly;
     this.whole = whole;
   }
@@ -142,12 +142,12 @@ public final class Column<A> implements AutoCloseable {
    * {@return a new column of zeros} Waits.
    *
    * @param <A> the array type of the elements
-   * @param device where it lies, with the stream of the calls that take it
+   * @param device where it lies; calls that take the column run on this device's stream
    * @param type the type of the elements
    * @param length their number
    */
   public static <A> Column<A> allocate(Device device, DataType<A> type, long length) {
-    int code = requireNonNull(type, "type").code;
+    int code = requireNonNull(type, "type").code.ordinal();
     return owning(type, ColumnNatives.allocate(Device.resource(device), code, length), 0);
   }
 
@@ -156,14 +156,14 @@ public final class Column<A> implements AutoCloseable {
    * tell, and must outlive its use.
    *
    * @param <A> the array type of the elements
-   * @param device the memory's GPU, with the stream of the calls that take the column
+   * @param device the memory's GPU; calls that take the column run on this device's stream
    * @param type the type of the elements
-   * @param address where the first lies
+   * @param address the address of the first element
    * @param length their number
    * @throws IllegalArgumentException on the CPU, or if the driver knows of no such memory
    */
   public static <A> Column<A> wrap(Device device, DataType<A> type, long address, long length) {
-    int code = requireNonNull(type, "type").code;
+    int code = requireNonNull(type, "type").code.ordinal();
     long[] made = ColumnNatives.wrap(Device.resource(device), code, address, length);
     return onDevice(type, Resource.borrowing(made[0], ColumnNatives::release), made[1], made[2]);
   }
@@ -182,13 +182,13 @@ public final class Column<A> implements AutoCloseable {
           "a slice of %d from %d on is not within the length, %d"
               .formatted(length, from, length()));
     }
-    return new Column<>(type, batch.slice(from, length), readOnly, whole == null ? this : whole);
+    return new Column<>(type, operand.slice(from, length), readOnly, whole == null ? this : whole);
   }
 
   /**
    * {@return a copy that owns its memory} Waits.
    *
-   * @param device where the copy lies, with the stream of the calls that take it
+   * @param device where the copy lies; calls that take the copy run on this device's stream
    */
   public Column<A> copyTo(Device device) {
     Resource target = Device.resource(device);
@@ -202,7 +202,7 @@ public final class Column<A> implements AutoCloseable {
    */
   public void copyFrom(Column<A> source) {
     NativeLibrary.load();
-    Batch from = input(source, "source");
+    Operand from = input(source, "source");
     ColumnNatives.copy(from, output(this, "the column", from));
   }
 
@@ -213,7 +213,7 @@ public final class Column<A> implements AutoCloseable {
    */
   public A toArray() {
     checkOpen("the column");
-    if (length() > Batch.MAX_ARRAY_LENGTH) {
+    if (length() > Operand.MAX_ARRAY_LENGTH) {
       throw new IllegalStateException(
           length() + " elements are too many for an array: copy slices of the column");
     }
@@ -224,7 +224,7 @@ public final class Column<A> implements AutoCloseable {
 
   /** {@return the number of elements} */
   public long length() {
-    return batch.length();
+    return operand.length();
   }
 
   /**
@@ -234,10 +234,10 @@ public final class Column<A> implements AutoCloseable {
    */
   public long address() {
     checkOpen("the column");
-    if (batch.isOnHeap()) {
+    if (operand.isOnHeap()) {
       throw new IllegalStateException("the column lies on the Java heap, and so has no address");
     }
-    return batch.start();
+    return operand.start();
   }
 
   /** {@return the type of the elements} */
@@ -247,13 +247,13 @@ public final class Column<A> implements AutoCloseable {
 
   /**
    * Ends the use of this column, and frees its memory, if it owns any, once the calls and lookups
-   * that use it are done. Closing a view leaves what it shows as it is. It may be repeated, and may
-   * race with a call.
+   * that use it are done. Closing a view does not affect the memory behind it. It may be repeated,
+   * and may race with a call.
    */
   @Override
   public void close() {
     closed = true;
-    if (whole == null && batch.memory() instanceof Resource resource) {
+    if (whole == null && operand.memory() instanceof Resource resource) {
       resource.close();
     }
   }
@@ -265,7 +265,7 @@ public final class Column<A> implements AutoCloseable {
 
   /** A view of the argument {@code name}. */
   static <A> Column<A> of(DataType<A> type, A array, String name) {
-    return new Column<>(type, type.batchOf(array, name), false, null);
+    return new Column<>(type, type.operandOf(array, name), false, null);
   }
 
   /** Takes over column {@code index} of those that a native method has made. */
@@ -276,14 +276,14 @@ public final class Column<A> implements AutoCloseable {
   }
 
   /** Checks the argument {@code name}, which a call reads. */
-  static Batch input(Column<?> column, String name) {
+  static Operand input(Column<?> column, String name) {
     requireNonNull(column, name).checkOpen(name);
-    return column.batch;
+    return column.operand;
   }
 
   /** Checks the argument {@code name}, which a call writes while it reads {@code input}. */
-  static Batch output(Column<?> column, String name, Batch input) {
-    Batch output = input(column, name);
+  static Operand output(Column<?> column, String name, Operand input) {
+    Operand output = input(column, name);
     if (column.readOnly) {
       throw new IllegalArgumentException(name + " is a read-only buffer, and cannot be written");
     }
@@ -298,13 +298,13 @@ public final class Column<A> implements AutoCloseable {
       throw new IllegalArgumentException(
           "the buffer's byte order is " + order + ", but must be ByteOrder.nativeOrder()");
     }
-    return new Column<>(type, Batch.of(buffer, type.code), buffer.isReadOnly(), null);
+    return new Column<>(type, Operand.ofBuffer(buffer, type.code), buffer.isReadOnly(), null);
   }
 
   private static <A> Column<A> onDevice(
       DataType<A> type, Resource resource, long address, long length) {
-    Batch batch = new Batch(Batch.COLUMN, type.code, type.width, resource, address, length);
-    return new Column<>(type, batch, false, null);
+    Operand operand = Operand.ofColumn(resource, type.code, type.width, address, length);
+    return new Column<>(type, operand, false, null);
   }
 
   private boolean isClosed() {

@@ -3,7 +3,8 @@ package jcuhash;
 import static java.util.Objects.requireNonNull;
 
 import java.lang.reflect.Array;
-import jcuhash.internal.Batch;
+import jcuhash.internal.Codes.Type;
+import jcuhash.internal.Operand;
 
 /**
  * The type of a batch's elements.
@@ -12,32 +13,28 @@ import jcuhash.internal.Batch;
  */
 public final class DataType<A> {
   /** 32-bit integers: keys, values, ids and counts. */
-  public static final DataType<int[]> INT = new DataType<>("INT", 0, Integer.BYTES, int[].class);
+  public static final DataType<int[]> INT = new DataType<>(Type.INT, Integer.BYTES, int[].class);
 
   /** 64-bit integers: keys, values and row numbers. */
-  public static final DataType<long[]> LONG = new DataType<>("LONG", 1, Long.BYTES, long[].class);
+  public static final DataType<long[]> LONG = new DataType<>(Type.LONG, Long.BYTES, long[].class);
 
   /** 32-bit floating-point values. */
   public static final DataType<float[]> FLOAT =
-      new DataType<>("FLOAT", 2, Float.BYTES, float[].class);
+      new DataType<>(Type.FLOAT, Float.BYTES, float[].class);
 
   /** 64-bit floating-point values. */
   public static final DataType<double[]> DOUBLE =
-      new DataType<>("DOUBLE", 3, Double.BYTES, double[].class);
+      new DataType<>(Type.DOUBLE, Double.BYTES, double[].class);
 
   /** Flags of one byte, 0 or 1. */
   public static final DataType<boolean[]> BOOLEAN =
-      new DataType<>("BOOLEAN", 4, Byte.BYTES, boolean[].class);
+      new DataType<>(Type.BOOLEAN, Byte.BYTES, boolean[].class);
 
-  /** The native library's number for this type. */
-  final int code;
-
+  final Type code;
   final int width;
-  private final String name;
   private final Class<A> arrayClass;
 
-  private DataType(String name, int code, int width, Class<A> arrayClass) {
-    this.name = name;
+  private DataType(Type code, int width, Class<A> arrayClass) {
     this.code = code;
     this.width = width;
     this.arrayClass = arrayClass;
@@ -46,20 +43,20 @@ public final class DataType<A> {
   /** {@return the constant's name} */
   @Override
   public String toString() {
-    return name;
+    return code.name();
   }
 
   A newArray(int length) {
     return arrayClass.cast(Array.newInstance(arrayClass.componentType(), length));
   }
 
-  /** Checks the argument {@code argument}, which a raw type lets be any object. */
-  Batch batchOf(A array, String argument) {
+  /** Checks the argument {@code argument}, which through a raw type may be any object. */
+  Operand operandOf(A array, String argument) {
     if (requireNonNull(array, argument).getClass() != arrayClass) {
       throw new IllegalArgumentException(
           "%s must be of type %s, not %s"
               .formatted(argument, arrayClass.getTypeName(), array.getClass().getTypeName()));
     }
-    return new Batch(Batch.ARRAY, code, width, array, 0, Array.getLength(array));
+    return Operand.ofArray(array, code, width);
   }
 }

@@ -5,10 +5,10 @@ import static java.util.Objects.requireNonNull;
 import java.util.ArrayList;
 import java.util.List;
 import jcuhash.internal.Access;
-import jcuhash.internal.Batch;
 import jcuhash.internal.DeviceNatives;
 import jcuhash.internal.DeviceProperty;
 import jcuhash.internal.NativeLibrary;
+import jcuhash.internal.Operand;
 import jcuhash.internal.Resource;
 import org.jspecify.annotations.Nullable;
 
@@ -33,7 +33,7 @@ public final class Device {
           }
 
           @Override
-          public Batch input(Column<?> column, String name) {
+          public Operand input(Column<?> column, String name) {
             return Column.input(column, name);
           }
         });
@@ -104,10 +104,10 @@ public final class Device {
   }
 
   /**
-   * {@return the same GPU, and equal to it, working on another stream than the legacy default one}
-   * The stream stays the caller's, and must outlive its use by the result's tables and columns.
-   * While it is being captured into a CUDA graph, their calls throw {@link IllegalStateException}
-   * and leave the capture as it is.
+   * {@return an equal device that works on the given stream instead of the legacy default one} The
+   * stream stays the caller's, and must outlive its use by the result's tables and columns. While
+   * it is being captured into a CUDA graph, their calls throw {@link IllegalStateException} and
+   * leave the capture as it is.
    *
    * @param cudaStream a {@code CUstream} or {@code cudaStream_t} of this device's context
    * @throws IllegalArgumentException on the CPU

@@ -3,7 +3,8 @@ package jcuhash;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
-import jcuhash.internal.OperationNatives;
+import jcuhash.internal.Codes.Kind;
+import jcuhash.internal.Codes.Lookup;
 
 /**
  * Dense ids for {@code INT} or {@code LONG} keys: from 0 on, in order of first appearance. A key
@@ -15,10 +16,10 @@ import jcuhash.internal.OperationNatives;
  * @param <K> the array type of the keys
  */
 public final class KeyIndex<K> implements AutoCloseable {
-  private final Table<K> table;
+  private final Container<K> container;
 
-  private KeyIndex(Table<K> table) {
-    this.table = table;
+  private KeyIndex(Container<K> container) {
+    this.container = container;
   }
 
   /**
@@ -41,7 +42,7 @@ public final class KeyIndex<K> implements AutoCloseable {
    * @param options how it is sized and hashed
    */
   public static <K> KeyIndex<K> create(Device device, DataType<K> keyType, Options options) {
-    return new KeyIndex<>(Table.create(Table.Kind.INDEX, device, keyType, keyType, options));
+    return new KeyIndex<>(Container.create(Kind.INDEX, device, keyType, keyType, options));
   }
 
   /**
@@ -55,16 +56,16 @@ public final class KeyIndex<K> implements AutoCloseable {
    */
   public static <K> KeyIndex<K> readFrom(Device device, DataType<K> keyType, InputStream in)
       throws IOException {
-    return new KeyIndex<>(Table.readFrom(Table.Kind.INDEX, device, keyType, keyType, in));
+    return new KeyIndex<>(Container.readFrom(Kind.INDEX, device, keyType, keyType, in));
   }
 
   /**
-   * {@return a copy with the same capacity and options and with the same ids} Waits.
+   * {@return a copy with the same capacity, options and ids} Waits.
    *
    * @param device where the copy lives
    */
   public KeyIndex<K> copyTo(Device device) {
-    return new KeyIndex<>(table.copyTo(device));
+    return new KeyIndex<>(container.copyTo(device));
   }
 
   /**
@@ -76,7 +77,7 @@ public final class KeyIndex<K> implements AutoCloseable {
    * @throws IllegalStateException if there would be more than 2^31 - 1 ids
    */
   public int[] add(K keys) {
-    Column<K> column = table.keyColumn(keys);
+    Column<K> column = container.keyColumn(keys);
     int[] ids = new int[(int) column.length()];
     add(column, Column.of(ids));
     return ids;
@@ -87,13 +88,13 @@ public final class KeyIndex<K> implements AutoCloseable {
    * the same id.
    *
    * @param keys the keys, repeated or not
-   * @param ids as long as the keys, and apart from them; set to each row's id, or to -1 if a fixed
-   *     capacity refused its key
-   * @return what became of the rows
+   * @param ids as long as the keys, and not overlapping them; set to each row's id, or to -1 if a
+   *     fixed capacity refused its key
+   * @return how many rows were added, existed or failed
    * @throws IllegalStateException if there would be more than 2^31 - 1 ids
    */
   public Inserted add(Column<K> keys, Column<int[]> ids) {
-    return table.addAnswering(keys, ids, "ids");
+    return container.addWithOutput(keys, ids, "ids");
   }
 
   /**
@@ -102,17 +103,17 @@ public final class KeyIndex<K> implements AutoCloseable {
    * @param keys the keys, repeated or not
    */
   public int[] idsOf(K keys) {
-    return table.lookUp(OperationNatives.IDS_OF, table.keyBatch(keys), 0, DataType.INT);
+    return container.lookUp(Lookup.IDS_OF, container.keyOperand(keys), 0, DataType.INT);
   }
 
   /**
    * Writes each key's id, or -1 for an absent key. It does not wait if both columns lie on a GPU.
    *
    * @param keys the keys, repeated or not
-   * @param out as long as the keys, and apart from them
+   * @param out as long as the keys, and not overlapping them
    */
   public void idsOf(Column<K> keys, Column<int[]> out) {
-    table.lookUp(OperationNatives.IDS_OF, Column.input(keys, "keys"), 0, out);
+    container.lookUp(Lookup.IDS_OF, Column.input(keys, "keys"), 0, out);
   }
 
   /**
@@ -122,8 +123,8 @@ public final class KeyIndex<K> implements AutoCloseable {
    * @throws IllegalArgumentException if an id is unknown
    */
   public K keysOf(int[] ids) {
-    return table.lookUp(
-        OperationNatives.KEYS_OF, DataType.INT.batchOf(ids, "ids"), 0, table.keyType);
+    return container.lookUp(
+        Lookup.KEYS_OF, DataType.INT.operandOf(ids, "ids"), 0, container.keyType);
   }
 
   /**
@@ -131,26 +132,26 @@ public final class KeyIndex<K> implements AutoCloseable {
    * GPU.
    *
    * @param ids the ids, repeated or not
-   * @param out as long as the ids, and apart from them
+   * @param out as long as the ids, and not overlapping them
    * @throws IllegalArgumentException if an id is unknown; nothing is written
    */
   public void keysOf(Column<int[]> ids, Column<K> out) {
-    table.lookUp(OperationNatives.KEYS_OF, Column.input(ids, "ids"), 0, out);
+    container.lookUp(Lookup.KEYS_OF, Column.input(ids, "ids"), 0, out);
   }
 
   /** {@return a copy of all keys, by id, for the caller to close} Waits. */
   public Column<K> keys() {
-    return table.keys();
+    return container.keys();
   }
 
   /** {@return the number of keys} */
   public long size() {
-    return table.size();
+    return container.size();
   }
 
   /** {@return how many keys fit without growing} */
   public long capacity() {
-    return table.capacity();
+    return container.capacity();
   }
 
   /**
@@ -160,27 +161,27 @@ public final class KeyIndex<K> implements AutoCloseable {
    * @param keys how many must fit without growing
    */
   public void rehash(long keys) {
-    table.rehash(keys);
+    container.rehash(keys);
   }
 
   /** Removes all keys and keeps the capacity. Waits. */
   public void clear() {
-    table.clear();
+    container.clear();
   }
 
-  /** {@return how the keys lie now} It reads the whole table, and waits. */
+  /** {@return where in the table the keys lie now} It reads the whole table, and waits. */
   public Statistics statistics() {
-    return table.statistics();
+    return container.statistics();
   }
 
   /** {@return the bytes that this holds on its device} */
   public long bytes() {
-    return table.bytes();
+    return container.bytes();
   }
 
-  /** {@return its device, with the stream of the calls that have no column there} */
+  /** {@return its device, whose stream serves the calls that have no column on it} */
   public Device device() {
-    return table.device();
+    return container.device();
   }
 
   /**
@@ -190,7 +191,7 @@ public final class KeyIndex<K> implements AutoCloseable {
    * @throws IOException if the stream throws it
    */
   public void writeTo(OutputStream out) throws IOException {
-    table.writeTo(out);
+    container.writeTo(out);
   }
 
   /**
@@ -198,11 +199,11 @@ public final class KeyIndex<K> implements AutoCloseable {
    */
   @Override
   public void close() {
-    table.close();
+    container.close();
   }
 
   @Override
   public String toString() {
-    return table.describe(table.keyType.toString());
+    return container.describe(container.keyType.toString());
   }
 }

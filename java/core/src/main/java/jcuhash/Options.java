@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
  * {@link IllegalArgumentException} for a value out of range.
  */
 public final class Options {
-  /** As a {@code float}, which is a little less, so that either literal passes. */
+  /** {@code 1.02f} is a little less than {@code 1.02}, so both literals pass. */
   private static final double MIN_SPACE_USAGE = 1.02f;
 
   /** Leaves the space usage or the number of hash functions to the library. */
@@ -71,7 +71,7 @@ public final class Options {
   }
 
   /**
-   * {@return a copy with another trade of memory for speed}
+   * {@return a copy with another balance between memory and speed}
    *
    * @param slotsPerKey slots for each key of the capacity: 1.02 or more, and 1.25 by default
    */

@@ -2,7 +2,7 @@ package jcuhash;
 
 import java.util.Arrays;
 
-/** How a table's keys lay at one time. The values are diagnostics and promise nothing. */
+/** A snapshot of where in a table its keys lie. The values are diagnostics and promise nothing. */
 public final class Statistics {
   private final int buildAttempts;
   private final long stashSize;

@@ -12,16 +12,16 @@
  *
  * <h2>Batches</h2>
  *
- * <p>Each method that takes arrays has a twin that takes {@link jcuhash.Column}s, which may lie on
- * the host or on the table's device, in any mix. An output has the keys' length and overlaps no
- * input.
+ * <p>Each method that takes arrays has an overload that takes {@link jcuhash.Column}s, which may
+ * lie on the host or on the table's device, in any mix. An output has the keys' length and overlaps
+ * no input.
  *
  * <h2>Waiting and threads</h2>
  *
- * <p>A call runs on the stream of its device columns, which must agree, else on the table's. A
- * lookup from columns on a GPU into a column there does not wait; every other call does. A write or
- * {@code close()} first waits for the table's earlier lookups on any stream. Reads run side by side
- * from any threads, and a write excludes the rest.
+ * <p>A call runs on the stream of its device columns, which must all have the same one, or else on
+ * the table's. A lookup from columns on a GPU into a column there does not wait; every other call
+ * does. A write or {@code close()} first waits for the table's earlier lookups on any stream. Reads
+ * run side by side from any threads, and a write excludes the rest.
  *
  * <h2>Closing</h2>
  *

@@ -161,7 +161,7 @@ public class Pointer extends NativePointerObject {
   public static Pointer toBuffer(Buffer buffer) {
     Pointer start = to(buffer);
     long elements = buffer.position() + (buffer.isDirect() ? 0L : buffer.arrayOffset());
-    // As in JCuda, getByteBuffer() then shows the memory from where the offset counts.
+    // As in JCuda, getByteBuffer() then starts at offset 0, not at the position.
     if (buffer instanceof ByteBuffer bytes) {
       start = to(bytes.isDirect() ? bytes.duplicate().position(0) : ByteBuffer.wrap(bytes.array()));
     }

@@ -17,7 +17,7 @@ public abstract class Access {
     granted = access;
   }
 
-  /** Checks the argument {@code device}. That one exists shows that access has been granted. */
+  /** Checks the argument {@code device}. If a device exists, its class has granted access. */
   public static Access through(Device device) {
     requireNonNull(device, "device");
     return requireNonNull(granted);
@@ -39,5 +39,5 @@ public abstract class Access {
   public abstract Resource resource(Device device);
 
   /** Checks the argument {@code name}, which a call reads. */
-  public abstract Batch input(Column<?> column, String name);
+  public abstract Operand input(Column<?> column, String name);
 }

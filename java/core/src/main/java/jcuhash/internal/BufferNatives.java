@@ -3,8 +3,9 @@ package jcuhash.internal;
 import java.nio.Buffer;
 
 /**
- * Where a buffer's elements lie, which {@link Buffer} keeps to its package. A heap buffer that is
- * read-only or a view of bytes shows no array, so an overlap with it would go unseen.
+ * Where a buffer's elements lie, which {@link Buffer} keeps private. A heap buffer that is
+ * read-only or a view of bytes hides its array, so without this an overlap with it would go
+ * unnoticed.
  */
 final class BufferNatives {
   private BufferNatives() {}

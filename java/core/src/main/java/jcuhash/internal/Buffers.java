@@ -11,11 +11,6 @@ import java.nio.ShortBuffer;
 public final class Buffers {
   private Buffers() {}
 
-  /**
-   * {@return the bytes in one element}
-   *
-   * @param buffer a buffer of any type
-   */
   public static int elementBytes(Buffer buffer) {
     if (buffer instanceof ByteBuffer) {
       return Byte.BYTES;

@@ -14,9 +14,9 @@ public final class ColumnNatives {
 
   public static native long[] wrap(Resource device, int type, long address, long length);
 
-  public static native long[] copyTo(Batch source, Resource device);
+  public static native long[] copyTo(Operand source, Resource device);
 
-  public static native void copy(Batch source, Batch target);
+  public static native void copy(Operand source, Operand target);
 
   public static native void release(long column);
 }

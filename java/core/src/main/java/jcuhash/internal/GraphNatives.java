@@ -9,7 +9,7 @@ import java.io.IOException;
 public final class GraphNatives {
   private GraphNatives() {}
 
-  public static native long fromEdges(Resource device, Batch from, Batch to);
+  public static native long fromEdges(Resource device, Operand from, Operand to);
 
   /** Makes a reader of a graph file, for {@link Streams#read}. */
   public static native long openReader(Resource device, String fileName) throws IOException;
@@ -21,15 +21,15 @@ public final class GraphNatives {
   /** Calls {@link #newIds} once it knows the set's size. */
   public static native long[] maximalIndependentSet(Resource graph);
 
-  public static native void vertices(Resource graph, Batch out);
+  public static native void vertices(Resource graph, Operand out);
 
-  public static native void edges(Resource graph, Batch from, Batch to);
+  public static native void edges(Resource graph, Operand from, Operand to);
 
   public static native void release(long graph);
 
   /** An array for a call to fill. */
   public static long[] newIds(long count) {
-    if (count > Batch.MAX_ARRAY_LENGTH) {
+    if (count > Operand.MAX_ARRAY_LENGTH) {
       throw new IllegalStateException(count + " ids are too many for an array");
     }
     return new long[(int) count];

@@ -7,17 +7,9 @@ public final class LogNatives {
   /** Starts the log with the filter in {@code JCUHASH_LOG}. */
   static native void start();
 
-  /**
-   * Sets the most detailed level that is written.
-   *
-   * @param level the ordinal of a {@code jcuda.LogLevel}
-   */
+  /** Sets the most detailed level that is written, as the ordinal of a {@code jcuda.LogLevel}. */
   public static native void setLevel(int level);
 
-  /**
-   * Logs why a call failed, for programs that see only its status code.
-   *
-   * @param message the code's name and the cause
-   */
+  /** Logs why a call failed, for programs that see only its status code. */
   public static native void failure(String message);
 }

@@ -15,7 +15,7 @@ import jcuhash.DeviceMemoryException;
  * library finds the package of its classes by this one's name, so a shaded jar may move them all.
  */
 public final class NativeLibrary {
-  /** Only native code makes these, so a jar that is minimized would lose them. */
+  /** Only native code throws these. Naming them here keeps them in a minimized jar. */
   @SuppressWarnings("unused")
   private static final List<Class<?>> THROWN =
       List.of(DeviceMemoryException.class, StatusException.class);
@@ -27,7 +27,7 @@ public final class NativeLibrary {
   /**
    * Loads the library unless it is loaded. After a failure, the next call tries again.
    *
-   * @throws UnsatisfiedLinkError with the cause and what mends it
+   * @throws UnsatisfiedLinkError with the cause and how to fix it
    */
   public static void load() {
     if (!loaded) {
@@ -87,9 +87,9 @@ public final class NativeLibrary {
   }
 
   /**
-   * Each load has a file of its own. So JVMs that share the folder cannot meet, and neither can
-   * class loaders, of which the JVM lets only one load a given file. A mapped library needs no
-   * name, so nothing is left behind.
+   * Each load unpacks a file of its own, so JVMs that share the folder do not collide. Neither do
+   * class loaders, of which the JVM lets only one load a given file. The file is deleted at once,
+   * since a library that is mapped no longer needs it.
    */
   private static void unpackAndLink(InputStream library, Path folder) throws IOException {
     Path file = Files.createTempFile(folder, "libjcuhash-", ".so");

@@ -15,11 +15,11 @@ import org.jspecify.annotations.Nullable;
  * returns, so the cleaner cannot release what a call is about to use.
  */
 public final class Resource implements AutoCloseable {
-  /** What outlives the resource. The cleaner's thread starts with the first one. */
+  /** The cleaner's action, which outlives the resource. Loading it starts the cleaner. */
   private static final class Release extends PhantomReference<Resource> implements Runnable {
     static final Cleaner CLEANER = Cleaner.create();
 
-    /** Those that hold memory and have not run. */
+    /** The actions of owning resources that have not run yet. */
     static final Set<Release> HOLDING_MEMORY = ConcurrentHashMap.newKeySet();
 
     private final long handle;
@@ -65,12 +65,12 @@ public final class Resource implements AutoCloseable {
     this.cleanable = Release.CLEANER.register(this, this.release);
   }
 
-  /** One that holds memory. If it is dropped unclosed, a warning names the class {@code owner}. */
+  /** A resource with memory. If it is dropped unclosed, a warning names {@code owner}. */
   public static Resource owning(long handle, LongConsumer release, String owner) {
     return new Resource(handle, release, owner);
   }
 
-  /** One that needs no closing. */
+  /** A resource that may be dropped unclosed, without a warning. */
   public static Resource borrowing(long handle, LongConsumer release) {
     return new Resource(handle, release, null);
   }
@@ -93,7 +93,7 @@ public final class Resource implements AutoCloseable {
    * Collects the garbage and releases what was dropped unclosed, without waiting for the cleaner to
    * get to it. The native library calls this when a device's memory runs out.
    *
-   * @return whether there was anything
+   * @return whether anything was released
    */
   private static boolean releaseUnreachable() {
     if (Release.HOLDING_MEMORY.isEmpty()) {

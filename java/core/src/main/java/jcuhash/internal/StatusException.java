@@ -7,18 +7,12 @@ public final class StatusException extends RuntimeException {
   /** The status code. */
   private final int code;
 
-  /**
-   * Describes a failure. The native library calls this too.
-   *
-   * @param code a {@code CUDPPResult} or a {@code cudaError}, according to the call
-   * @param cause what went wrong
-   */
+  /** The code is a {@code CUDPPResult} or a {@code cudaError}. Native code calls this too. */
   public StatusException(int code, String cause) {
     super(cause, null, false, false);
     this.code = code;
   }
 
-  /** {@return the status code} */
   public int code() {
     return code;
   }

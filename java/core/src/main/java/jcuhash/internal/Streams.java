@@ -10,20 +10,20 @@ import java.io.OutputStream;
  */
 public final class Streams {
   /** Large enough that a native call costs little beside it, and small for a small table. */
-  private static final int PIECE_BYTES = 1 << 16;
+  private static final int CHUNK_BYTES = 1 << 16;
 
   private Streams() {}
 
   /**
-   * Gives a reader the bytes that it wants and no more, and releases it.
+   * Feeds a native reader, without reading past the bytes that it wants, and releases it.
    *
-   * @return the handle of what it has made
+   * @return the handle of the object that it has built
    */
   public static long read(long reader, InputStream in) throws IOException {
     try (Resource sink = Resource.borrowing(reader, Streams::releaseSink)) {
-      byte[] piece = new byte[PIECE_BYTES];
-      for (int wanted; (wanted = Math.min(wanted(sink), piece.length)) > 0; ) {
-        int count = in.read(piece, 0, wanted);
+      byte[] chunk = new byte[CHUNK_BYTES];
+      for (int wanted; (wanted = Math.min(wanted(sink), chunk.length)) > 0; ) {
+        int count = in.read(chunk, 0, wanted);
         if (count <= 0) {
           break;
         }
@@ -31,7 +31,7 @@ public final class Streams {
           throw new IOException(
               "the stream claims " + count + " bytes, but was asked for " + wanted);
         }
-        feed(sink, piece, count);
+        feed(sink, chunk, count);
       }
       return finish(sink);
     }
@@ -40,9 +40,9 @@ public final class Streams {
   /** Writes all that a writer has, flushes, and releases the writer. */
   public static void write(long writer, OutputStream out) throws IOException {
     try (Resource source = Resource.borrowing(writer, Streams::releaseSource)) {
-      byte[] piece = new byte[PIECE_BYTES];
-      for (int count; (count = fetch(source, piece)) > 0; ) {
-        out.write(piece, 0, count);
+      byte[] chunk = new byte[CHUNK_BYTES];
+      for (int count; (count = fetch(source, chunk)) > 0; ) {
+        out.write(chunk, 0, count);
       }
     }
     out.flush();
@@ -50,13 +50,13 @@ public final class Streams {
 
   private static native int wanted(Resource sink);
 
-  private static native void feed(Resource sink, byte[] piece, int count) throws IOException;
+  private static native void feed(Resource sink, byte[] chunk, int count) throws IOException;
 
   private static native long finish(Resource sink) throws IOException;
 
   private static native void releaseSink(long sink);
 
-  private static native int fetch(Resource source, byte[] piece);
+  private static native int fetch(Resource source, byte[] chunk);
 
   private static native void releaseSource(long source);
 }

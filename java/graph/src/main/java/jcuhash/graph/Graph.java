@@ -9,9 +9,9 @@ import java.nio.file.Path;
 import jcuhash.Column;
 import jcuhash.Device;
 import jcuhash.internal.Access;
-import jcuhash.internal.Batch;
 import jcuhash.internal.FeatureNatives;
 import jcuhash.internal.GraphNatives;
+import jcuhash.internal.Operand;
 import jcuhash.internal.Resource;
 import jcuhash.internal.Streams;
 
@@ -36,7 +36,7 @@ public final class Graph implements AutoCloseable {
   }
 
   /**
-   * {@return the graph of some edges} It keeps no hold on the arrays.
+   * {@return the graph of some edges} It keeps no reference to the arrays.
    *
    * @param device where it lives
    * @param from one end of each edge
@@ -49,8 +49,8 @@ public final class Graph implements AutoCloseable {
   }
 
   /**
-   * {@return the graph of some edges} It keeps no hold on the columns, which may lie on the host or
-   * on the device, in any mix.
+   * {@return the graph of some edges} It keeps no reference to the columns, which may lie on the
+   * host or on the device, in any mix.
    *
    * @param device where it lives
    * @param from one end of each edge
@@ -119,7 +119,7 @@ public final class Graph implements AutoCloseable {
    */
   public long[] vertices() {
     long[] ids = GraphNatives.newIds(vertexCount());
-    GraphNatives.vertices(graph, batchOf(ids));
+    GraphNatives.vertices(graph, operandOf(ids));
     return ids;
   }
 
@@ -131,7 +131,7 @@ public final class Graph implements AutoCloseable {
   public Edges edges() {
     long[] from = GraphNatives.newIds(edgeCount());
     long[] to = new long[from.length];
-    GraphNatives.edges(graph, batchOf(from), batchOf(to));
+    GraphNatives.edges(graph, operandOf(from), operandOf(to));
     return new Edges(from, to);
   }
 
@@ -149,7 +149,7 @@ public final class Graph implements AutoCloseable {
     return "Graph[" + (graph.isClosed() ? "closed" : "on " + device) + "]";
   }
 
-  private Batch batchOf(long[] ids) {
+  private Operand operandOf(long[] ids) {
     return Access.through(device).input(Column.of(ids), "ids");
   }
 

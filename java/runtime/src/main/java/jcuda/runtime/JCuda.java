@@ -8,6 +8,7 @@ import static jcuhash.internal.PointerNatives.nativePointer;
 import jcuda.CudaException;
 import jcuda.LogLevel;
 import jcuda.Pointer;
+import jcuhash.internal.CudppNatives;
 import jcuhash.internal.DeviceProperty;
 import jcuhash.internal.LogNatives;
 import jcuhash.internal.NativeLibrary;
@@ -285,7 +286,11 @@ public final class JCuda {
    * @return a {@link cudaError}
    */
   public static int cudaDeviceReset() {
-    return status(RuntimeNatives::reset);
+    return status(
+        () -> {
+          CudppNatives.resetTables();
+          RuntimeNatives.reset();
+        });
   }
 
   /**

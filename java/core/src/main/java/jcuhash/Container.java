@@ -1,0 +1,196 @@
+package jcuhash;
+
+import static java.util.Objects.requireNonNull;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.util.Arrays;
+import jcuhash.internal.Codes.Kind;
+import jcuhash.internal.Codes.Lookup;
+import jcuhash.internal.Codes.Write;
+import jcuhash.internal.ContainerNatives;
+import jcuhash.internal.Operand;
+import jcuhash.internal.OperationNatives;
+import jcuhash.internal.Resource;
+import jcuhash.internal.Streams;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The native object behind each of the four public containers. They hold one instead of extending
+ * it: the compiler would infer this hidden class for {@code List.of(map, set)}, and then refuse it.
+ *
+ * <p>A set and an index have no values, and pass their key type as the value type.
+ */
+final class Container<K> {
+  final DataType<K> keyType;
+  private final Kind kind;
+  private final Device device;
+  private final Resource resource;
+
+  private Container(Kind kind, Device device, DataType<K> keyType, long handle) {
+    this.kind = kind;
+    this.device = device;
+    this.keyType = keyType;
+    this.resource = Resource.owning(handle, ContainerNatives::release, className());
+  }
+
+  static <K> Container<K> create(
+      Kind kind, Device device, DataType<K> keyType, DataType<?> valueType, Options options) {
+    long handle =
+        ContainerNatives.create(
+            kind.ordinal(),
+            Device.resource(device),
+            requireNonNull(keyType, "keyType").code.ordinal(),
+            requireNonNull(valueType, "valueType").code.ordinal(),
+            requireNonNull(options, "options").expectedSize,
+            options.fixedCapacity,
+            options.seed != null,
+            options.seed == null ? 0 : options.seed,
+            options.spaceUsage,
+            options.hashFunctions);
+    return new Container<>(kind, device, keyType, handle);
+  }
+
+  static <K> Container<K> buildMultimap(Device device, Column<K> keys, Column<?> values) {
+    long handle =
+        ContainerNatives.build(
+            Device.resource(device), Column.input(keys, "keys"), Column.input(values, "values"));
+    return new Container<>(Kind.MULTIMAP, device, keys.type(), handle);
+  }
+
+  static <K> Container<K> readFrom(
+      Kind kind, Device device, DataType<K> keyType, DataType<?> valueType, InputStream in)
+      throws IOException {
+    requireNonNull(in, "in");
+    long reader =
+        ContainerNatives.openReader(
+            kind.ordinal(),
+            Device.resource(device),
+            requireNonNull(keyType, "keyType").code.ordinal(),
+            requireNonNull(valueType, "valueType").code.ordinal());
+    return new Container<>(kind, device, keyType, Streams.read(reader, in));
+  }
+
+  Container<K> copyTo(Device target) {
+    long handle = ContainerNatives.copyTo(resource, Device.resource(target));
+    return new Container<>(kind, target, keyType, handle);
+  }
+
+  Column<K> keyColumn(K keys) {
+    return Column.of(keyType, keys, "keys");
+  }
+
+  /** Stores a map's pairs. */
+  Inserted insert(Write operation, Column<K> keys, Column<?> values) {
+    return insert(operation, Column.input(keys, "keys"), Column.input(values, "values"));
+  }
+
+  Inserted insert(Write operation, Column<K> keys) {
+    return insert(operation, Column.input(keys, "keys"), null);
+  }
+
+  /** Adds keys, and writes an answer for each row to the argument {@code name}. */
+  Inserted addWithOutput(Column<K> keys, Column<?> out, String name) {
+    Operand input = Column.input(keys, "keys");
+    return insert(Write.ADD, input, Column.output(out, name, input));
+  }
+
+  long remove(Column<K> keys) {
+    return OperationNatives.remove(resource, Column.input(keys, "keys"));
+  }
+
+  Operand keyOperand(K keys) {
+    return keyType.operandOf(keys, "keys");
+  }
+
+  void lookUp(Lookup operation, Operand keys, long missing, Column<?> out) {
+    OperationNatives.lookUp(
+        resource, operation.ordinal(), keys, missing, Column.output(out, "out", keys));
+  }
+
+  /** Looks up the keys of an array, and returns the answers in a new one. */
+  <A> A lookUp(Lookup operation, Operand keys, long missing, DataType<A> type) {
+    A out = type.newArray((int) keys.length());
+    OperationNatives.lookUp(
+        resource, operation.ordinal(), keys, missing, type.operandOf(out, "out"));
+    return out;
+  }
+
+  /** A set's or an index's keys. */
+  Column<K> keys() {
+    return Column.owning(keyType, OperationNatives.contents(resource), 0);
+  }
+
+  <V> Entries<K, V> entries(DataType<V> valueType) {
+    long[] made = OperationNatives.contents(resource);
+    return new Entries<>(Column.owning(keyType, made, 0), Column.owning(valueType, made, 1));
+  }
+
+  <V> Matches<V> getAll(Column<K> keys, DataType<V> valueType) {
+    long[] made = OperationNatives.getAll(resource, Column.input(keys, "keys"));
+    return new Matches<>(Column.owning(DataType.LONG, made, 0), Column.owning(valueType, made, 1));
+  }
+
+  long size() {
+    return ContainerNatives.size(resource);
+  }
+
+  long capacity() {
+    return ContainerNatives.capacity(resource);
+  }
+
+  void rehash(long keys) {
+    ContainerNatives.rehash(resource, keys);
+  }
+
+  void clear() {
+    ContainerNatives.clear(resource);
+  }
+
+  Statistics statistics() {
+    long[] numbers = ContainerNatives.statistics(resource);
+    return new Statistics(
+        (int) numbers[0], numbers[1], Arrays.copyOfRange(numbers, 2, numbers.length));
+  }
+
+  long bytes() {
+    return ContainerNatives.bytes(resource);
+  }
+
+  Device device() {
+    if (resource.isClosed()) {
+      throw new IllegalStateException("the table is closed");
+    }
+    return device;
+  }
+
+  void writeTo(OutputStream out) throws IOException {
+    requireNonNull(out, "out");
+    Streams.write(ContainerNatives.openWriter(resource), out);
+  }
+
+  void close() {
+    resource.close();
+  }
+
+  /** The container's {@code toString}. */
+  String describe(String types) {
+    String state = resource.isClosed() ? "closed" : "on " + device;
+    return className() + "[" + types + ", " + state + "]";
+  }
+
+  private String className() {
+    return switch (kind) {
+      case MAP -> "BulkMap";
+      case SET -> "BulkSet";
+      case INDEX -> "KeyIndex";
+      case MULTIMAP -> "BulkMultimap";
+    };
+  }
+
+  private Inserted insert(Write operation, Operand keys, @Nullable Operand other) {
+    long[] rows = OperationNatives.insert(resource, operation.ordinal(), keys, other);
+    return new Inserted(rows[0], rows[1], rows[2]);
+  }
+}

@@ -1,0 +1,96 @@
+package jcuhash.internal;
+
+import java.lang.reflect.Array;
+import java.nio.Buffer;
+import java.nio.ByteBuffer;
+import java.nio.DoubleBuffer;
+import java.nio.FloatBuffer;
+import java.nio.IntBuffer;
+import java.nio.LongBuffer;
+import jcuhash.internal.Codes.Place;
+import jcuhash.internal.Codes.Type;
+
+/**
+ * Where one argument or output of a call lies. The native library reads the fields.
+ *
+ * @param place the code of a {@code Codes.Place}
+ * @param type the code of the elements' {@link Type}
+ * @param width the bytes in one element
+ * @param memory what holds the elements; passing the operand keeps it reachable during a call
+ * @param start the first element's byte offset in a heap array, else its address
+ * @param length the number of elements
+ */
+public record Operand(int place, int type, int width, Object memory, long start, long length) {
+  /** The longest array that every JVM can make. */
+  public static final int MAX_ARRAY_LENGTH = Integer.MAX_VALUE - 8;
+
+  private Operand(Place place, Type type, int width, Object memory, long start, long length) {
+    this(place.ordinal(), type.ordinal(), width, memory, start, length);
+  }
+
+  /** All of an array. The caller has checked that its elements are of this type. */
+  public static Operand ofArray(Object array, Type type, int width) {
+    return new Operand(Place.ARRAY, type, width, array, 0, Array.getLength(array));
+  }
+
+  /** All of a column on a device. */
+  public static Operand ofColumn(Resource column, Type type, int width, long address, long length) {
+    return new Operand(Place.COLUMN, type, width, column, address, length);
+  }
+
+  /** A buffer's elements from its position to its limit. */
+  public static Operand ofBuffer(Buffer buffer, Type type) {
+    NativeLibrary.load();
+    // The duplicate's bounds are consistent whatever another thread does to the buffer's.
+    Buffer elements = buffer.duplicate().slice();
+    int width = Buffers.elementBytes(elements);
+    int length = elements.capacity();
+    if (elements.isDirect()) {
+      return new Operand(
+          Place.DIRECT, type, width, elements, BufferNatives.address(elements), length);
+    }
+    Object array = elements.hasArray() ? elements.array() : BufferNatives.base(elements);
+    long start =
+        elements.hasArray()
+            ? (long) elements.arrayOffset() * width
+            : BufferNatives.address(elements) - BufferNatives.address(wrap(array));
+    Place place = array instanceof byte[] ? Place.BYTES : Place.ARRAY;
+    return new Operand(place, type, width, array, start, length);
+  }
+
+  /** Some of the elements. The caller has checked the bounds. */
+  public Operand slice(long from, long count) {
+    return new Operand(place, type, width, memory, start + from * width, count);
+  }
+
+  /** Whether the elements lie in a Java array. */
+  public boolean isOnHeap() {
+    return place == Place.ARRAY.ordinal() || place == Place.BYTES.ordinal();
+  }
+
+  /** Whether both share bytes of one Java array. The native library compares addresses itself. */
+  public boolean overlapsOnHeap(Operand other) {
+    return isOnHeap()
+        && memory == other.memory
+        && Math.max(start, other.start) < Math.min(end(), other.end());
+  }
+
+  private long end() {
+    return start + length * width;
+  }
+
+  private static Buffer wrap(Object array) {
+    if (array instanceof byte[] bytes) {
+      return ByteBuffer.wrap(bytes);
+    }
+    if (array instanceof int[] ints) {
+      return IntBuffer.wrap(ints);
+    }
+    if (array instanceof long[] longs) {
+      return LongBuffer.wrap(longs);
+    }
+    return array instanceof float[] floats
+        ? FloatBuffer.wrap(floats)
+        : DoubleBuffer.wrap((double[]) array);
+  }
+}

@@ -1,0 +1,82 @@
+//! `ColumnNatives`.
+
+use jcuhash::{Column, Device, Dynamic};
+use jni::Env;
+use jni::objects::{JClass, JLongArray, JObject};
+use jni::sys::{jint, jlong};
+
+use super::codes;
+use super::error::{Result, unsigned};
+use super::operand::Operand;
+use super::resource;
+use crate::jvm::arrays::longs;
+use crate::jvm::natives::natives;
+use crate::registry::{self, Handle, Registered};
+
+natives! { "jcuhash.internal.ColumnNatives":
+    fn allocate(device: "jcuhash.internal.Resource", data_type: jint, length: jlong) -> [jlong];
+    fn wrap(device: "jcuhash.internal.Resource", data_type: jint, address: jlong, length: jlong) -> [jlong];
+    fn copy_to(source: "jcuhash.internal.Operand", device: "jcuhash.internal.Resource") -> [jlong];
+    fn copy(source: "jcuhash.internal.Operand", target: "jcuhash.internal.Operand");
+    fn release(column: jlong);
+}
+
+impl Registered for Column<Dynamic> {
+    const NOUN: &'static str = "column";
+}
+
+/// Registers columns, and returns the handle, the address and the length of each for Java.
+pub fn hand_over<'local>(
+    env: &mut Env<'local>,
+    columns: impl IntoIterator<Item = Column<Dynamic>>,
+) -> Result<JLongArray<'local>> {
+    let describe = |column: Column<Dynamic>| {
+        let (address, len) = (column.address(), column.len());
+        [registry::insert(column), address, len]
+    };
+    let described: Vec<_> = columns.into_iter().map(describe).collect();
+    Ok(longs(env, described.as_flattened()).inspect_err(|_| {
+        for [handle, ..] in &described {
+            registry::remove::<Column<Dynamic>>(*handle).ok();
+        }
+    })?)
+}
+
+fn allocate<'local>(
+    env: &mut Env<'local>,
+    _: JClass,
+    device: JObject,
+    data_type: jint,
+    length: jlong,
+) -> Result<JLongArray<'local>> {
+    let device = resource::get::<Device>(env, &device)?;
+    hand_over(env, [Column::allocate_as(&device, codes::data_type(data_type)?, unsigned("length", length)?)?])
+}
+
+fn wrap<'local>(
+    env: &mut Env<'local>,
+    _: JClass,
+    device: JObject,
+    data_type: jint,
+    address: jlong,
+    length: jlong,
+) -> Result<JLongArray<'local>> {
+    let device = resource::get::<Device>(env, &device)?;
+    let (data_type, len) = (codes::data_type(data_type)?, unsigned("length", length)?);
+    // SAFETY: `Column.wrap` asks the same promise of its caller.
+    hand_over(env, [unsafe { Column::wrap_as(&device, data_type, address as u64, len) }?])
+}
+
+fn copy_to<'local>(env: &mut Env<'local>, _: JClass, source: JObject, device: JObject) -> Result<JLongArray<'local>> {
+    let (source, device) = (Operand::new(env, &source)?, resource::get::<Device>(env, &device)?);
+    hand_over(env, [source.input()?.copy_to(&device)?])
+}
+
+fn copy(env: &mut Env, _: JClass, source: JObject, target: JObject) -> Result<()> {
+    let (source, target) = (Operand::new(env, &source)?, Operand::new(env, &target)?);
+    Ok(target.output::<Dynamic>()?.copy_from(source.input()?)?)
+}
+
+fn release(_: &mut Env, _: JClass, column: jlong) -> Result<()> {
+    resource::remove::<Column<Dynamic>>(column as Handle).map(drop)
+}

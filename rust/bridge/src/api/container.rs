@@ -1,0 +1,229 @@
+//! `ContainerNatives`: creating, copying, storing and closing the four containers, and the calls that they share.
+
+use std::sync::Arc;
+
+use jcuhash::{BulkMap, BulkMultimap, BulkSet, Container, Decoder, Device, Dynamic, KeyIndex, Kind, Mutable, Options};
+use jni::Env;
+use jni::objects::{JClass, JLongArray, JObject};
+use jni::sys::{jboolean, jdouble, jint, jlong};
+use parking_lot::RwLock;
+
+use super::codes::{self, data_type};
+use super::error::{ApiError, Result, invalid, unsigned};
+use super::operand::Operand;
+use super::resource;
+use super::stream::{self, Sink};
+use crate::jvm::arrays::longs;
+use crate::jvm::natives::natives;
+use crate::registry::{self, Handle, Registered};
+
+natives! { "jcuhash.internal.ContainerNatives":
+    fn create(
+        kind: jint, device: "jcuhash.internal.Resource", key: jint, value: jint, expected_size: jlong,
+        fixed_capacity: jboolean, seeded: jboolean, seed: jlong, space_usage: jdouble, hash_functions: jint
+    ) -> jlong;
+    fn build(
+        device: "jcuhash.internal.Resource", keys: "jcuhash.internal.Operand", values: "jcuhash.internal.Operand"
+    ) -> jlong;
+    fn open_reader(kind: jint, device: "jcuhash.internal.Resource", key: jint, value: jint) -> jlong;
+    fn copy_to(container: "jcuhash.internal.Resource", device: "jcuhash.internal.Resource") -> jlong;
+    fn open_writer(container: "jcuhash.internal.Resource") -> jlong;
+    fn size(container: "jcuhash.internal.Resource") -> jlong;
+    fn bytes(container: "jcuhash.internal.Resource") -> jlong;
+    fn capacity(container: "jcuhash.internal.Resource") -> jlong;
+    fn rehash(container: "jcuhash.internal.Resource", keys: jlong);
+    fn clear(container: "jcuhash.internal.Resource");
+    fn statistics(container: "jcuhash.internal.Resource") -> [jlong];
+    fn release(container: jlong);
+}
+
+pub enum AnyContainer {
+    Map(BulkMap<Dynamic, Dynamic>),
+    Set(BulkSet<Dynamic>),
+    Index(KeyIndex<Dynamic>),
+    Multimap(BulkMultimap<Dynamic, Dynamic>),
+}
+
+impl AnyContainer {
+    fn as_dyn(&self) -> &dyn Container {
+        match self {
+            AnyContainer::Map(map) => map,
+            AnyContainer::Set(set) => set,
+            AnyContainer::Index(index) => index,
+            AnyContainer::Multimap(multimap) => multimap,
+        }
+    }
+
+    fn mutable(&self) -> Result<&dyn Mutable> {
+        match self {
+            AnyContainer::Map(map) => Ok(map),
+            AnyContainer::Set(set) => Ok(set),
+            AnyContainer::Index(index) => Ok(index),
+            AnyContainer::Multimap(_) => Err(wrong_kind()),
+        }
+    }
+
+    fn mutable_mut(&mut self) -> Result<&mut dyn Mutable> {
+        match self {
+            AnyContainer::Map(map) => Ok(map),
+            AnyContainer::Set(set) => Ok(set),
+            AnyContainer::Index(index) => Ok(index),
+            AnyContainer::Multimap(_) => Err(wrong_kind()),
+        }
+    }
+}
+
+pub fn wrong_kind() -> ApiError {
+    invalid("this kind of table has no such operation".into())
+}
+
+/// A container in the registry; `None` once it is closed. Reads share the lock, and a write holds it alone. No code of
+/// the user's runs under the lock, so nothing can re-enter it.
+struct Shared(RwLock<Option<AnyContainer>>);
+
+impl Registered for Shared {
+    const NOUN: &'static str = "table";
+}
+
+fn register(container: AnyContainer) -> Handle {
+    registry::insert(Shared(RwLock::new(Some(container))))
+}
+
+pub fn read<T>(env: &mut Env, container: &JObject, work: impl FnOnce(&AnyContainer) -> Result<T>) -> Result<T> {
+    work(resource::get::<Shared>(env, container)?.0.read().as_ref().ok_or_else(resource::closed::<Shared>)?)
+}
+
+pub fn write<T>(env: &mut Env, container: &JObject, work: impl FnOnce(&mut AnyContainer) -> Result<T>) -> Result<T> {
+    work(resource::get::<Shared>(env, container)?.0.write().as_mut().ok_or_else(resource::closed::<Shared>)?)
+}
+
+#[expect(clippy::too_many_arguments, reason = "the Java method's parameters")]
+fn create(
+    env: &mut Env,
+    _: JClass,
+    kind: jint,
+    device: JObject,
+    key: jint,
+    value: jint,
+    expected_size: jlong,
+    fixed_capacity: jboolean,
+    seeded: jboolean,
+    seed: jlong,
+    space_usage: jdouble,
+    hash_functions: jint,
+) -> Result<jlong> {
+    let mut options = Options::default().expected_size(unsigned("the expected size", expected_size)?);
+    if fixed_capacity {
+        options = options.fixed_capacity();
+    }
+    if seeded {
+        options = options.seed(seed as u64);
+    }
+    if space_usage != 0.0 {
+        options = options.space_usage(space_usage)?;
+    }
+    if hash_functions != 0 {
+        options = options.hash_functions(hash_functions as u32)?;
+    }
+    let (device, key) = (resource::get::<Device>(env, &device)?, data_type(key)?);
+    let container = match codes::Kind::from_code(kind)? {
+        codes::Kind::Map => AnyContainer::Map(BulkMap::with_types(&device, key, data_type(value)?, options)?),
+        codes::Kind::Set => AnyContainer::Set(BulkSet::with_type(&device, key, options)?),
+        codes::Kind::Index => AnyContainer::Index(KeyIndex::with_type(&device, key, options)?),
+        codes::Kind::Multimap => return Err(wrong_kind()),
+    };
+    Ok(register(container) as jlong)
+}
+
+fn build(env: &mut Env, _: JClass, device: JObject, keys: JObject, values: JObject) -> Result<jlong> {
+    let device = resource::get::<Device>(env, &device)?;
+    let (keys, values) = (Operand::new(env, &keys)?, Operand::new(env, &values)?);
+    Ok(register(AnyContainer::Multimap(BulkMultimap::build(&device, keys.input()?, values.input()?)?)) as jlong)
+}
+
+fn open_reader(env: &mut Env, _: JClass, kind: jint, device: JObject, key: jint, value: jint) -> Result<jlong> {
+    let (kind, value) = match codes::Kind::from_code(kind)? {
+        codes::Kind::Map => (Kind::Map, Some(data_type(value)?)),
+        codes::Kind::Set => (Kind::Set, None),
+        codes::Kind::Index => (Kind::Index, None),
+        codes::Kind::Multimap => (Kind::Multimap, Some(data_type(value)?)),
+    };
+    let decoder = Decoder::new(kind, data_type(key)?, value)?;
+    Ok(stream::open_sink(StoredContainer { device: resource::get(env, &device)?, kind, decoder }))
+}
+
+struct StoredContainer {
+    device: Arc<Device>,
+    kind: Kind,
+    decoder: Decoder,
+}
+
+impl Sink for StoredContainer {
+    fn wanted(&self) -> usize {
+        self.decoder.wanted()
+    }
+
+    fn feed(&mut self, bytes: Vec<u8>) -> jcuhash::Result<()> {
+        self.decoder.feed(&bytes)
+    }
+
+    fn finish(self: Box<Self>) -> jcuhash::Result<Handle> {
+        let (device, contents) = (&self.device, &self.decoder.finish()?);
+        let container = match self.kind {
+            Kind::Map => AnyContainer::Map(BulkMap::from_stored(device, contents)?),
+            Kind::Set => AnyContainer::Set(BulkSet::from_stored(device, contents)?),
+            Kind::Index => AnyContainer::Index(KeyIndex::from_stored(device, contents)?),
+            Kind::Multimap => AnyContainer::Multimap(BulkMultimap::from_stored(device, contents)?),
+        };
+        Ok(register(container))
+    }
+}
+
+fn copy_to(env: &mut Env, _: JClass, container: JObject, device: JObject) -> Result<jlong> {
+    let device = resource::get::<Device>(env, &device)?;
+    read(env, &container, |container| {
+        Ok(register(match container {
+            AnyContainer::Map(map) => AnyContainer::Map(map.copy_to(&device)?),
+            AnyContainer::Set(set) => AnyContainer::Set(set.copy_to(&device)?),
+            AnyContainer::Index(index) => AnyContainer::Index(index.copy_to(&device)?),
+            AnyContainer::Multimap(multimap) => AnyContainer::Multimap(multimap.copy_to(&device)?),
+        }) as jlong)
+    })
+}
+
+/// The writer has a copy of the contents, so the stream may block, or call the container.
+fn open_writer(env: &mut Env, _: JClass, container: JObject) -> Result<jlong> {
+    read(env, &container, |container| Ok(stream::open_source(container.as_dyn().snapshot()?)))
+}
+
+fn size(env: &mut Env, _: JClass, container: JObject) -> Result<jlong> {
+    read(env, &container, |container| Ok(container.as_dyn().len() as jlong))
+}
+
+fn bytes(env: &mut Env, _: JClass, container: JObject) -> Result<jlong> {
+    read(env, &container, |container| Ok(container.as_dyn().bytes() as jlong))
+}
+
+fn capacity(env: &mut Env, _: JClass, container: JObject) -> Result<jlong> {
+    read(env, &container, |container| Ok(container.mutable()?.capacity() as jlong))
+}
+
+fn rehash(env: &mut Env, _: JClass, container: JObject, keys: jlong) -> Result<()> {
+    write(env, &container, |container| Ok(container.mutable_mut()?.rehash(unsigned("keys", keys)?)?))
+}
+
+fn clear(env: &mut Env, _: JClass, container: JObject) -> Result<()> {
+    write(env, &container, |container| Ok(container.mutable_mut()?.clear()?))
+}
+
+fn statistics<'local>(env: &mut Env<'local>, _: JClass, container: JObject) -> Result<JLongArray<'local>> {
+    let statistics = read(env, &container, |container| Ok(container.mutable()?.statistics()?))?;
+    let counts = [statistics.build_attempts.into(), statistics.stash_size];
+    Ok(longs(env, &[&counts, &statistics.probe_histogram[..]].concat())?)
+}
+
+/// Taking the lock waits for the calls in progress, and dropping the container waits for its pending reads.
+fn release(_: &mut Env, _: JClass, container: jlong) -> Result<()> {
+    resource::remove::<Shared>(container as Handle)?.0.write().take();
+    Ok(())
+}

@@ -1,0 +1,74 @@
+//! The ids of the fields of `Resource` and `Operand`, which most calls read.
+
+use jni::ids::JFieldID;
+use jni::objects::JObject;
+use jni::signature::{JavaType, Primitive};
+use jni::sys::{jint, jlong};
+use jni::{Env, jni_sig, jni_str};
+use parking_lot::RwLock;
+
+use super::error::Result;
+use crate::jvm::classes;
+use crate::registry::Handle;
+
+#[derive(Clone, Copy)]
+struct Ids {
+    handle: JFieldID,
+    place: JFieldID,
+    data_type: JFieldID,
+    memory: JFieldID,
+    start: JFieldID,
+    length: JFieldID,
+}
+
+/// Set again at each load: the library stays mapped after its class loader is collected, and another may then load it.
+static IDS: RwLock<Option<Ids>> = RwLock::new(None);
+
+pub fn link(env: &mut Env) -> jni::errors::Result<()> {
+    let resource = classes::find(env, "jcuhash.internal.Resource")?;
+    let operand = classes::find(env, "jcuhash.internal.Operand")?;
+    *IDS.write() = Some(Ids {
+        handle: env.get_field_id(&resource, jni_str!("handle"), jni_sig!("J"))?,
+        place: env.get_field_id(&operand, jni_str!("place"), jni_sig!("I"))?,
+        data_type: env.get_field_id(&operand, jni_str!("type"), jni_sig!("I"))?,
+        memory: env.get_field_id(&operand, jni_str!("memory"), jni_sig!("Ljava/lang/Object;"))?,
+        start: env.get_field_id(&operand, jni_str!("start"), jni_sig!("J"))?,
+        length: env.get_field_id(&operand, jni_str!("length"), jni_sig!("J"))?,
+    });
+    Ok(())
+}
+
+fn ids() -> Ids {
+    IDS.read().expect("loading the library finds them")
+}
+
+const INT: JavaType = JavaType::Primitive(Primitive::Int);
+const LONG: JavaType = JavaType::Primitive(Primitive::Long);
+
+/// The handle in a `Resource`.
+pub fn handle(env: &mut Env, resource: &JObject) -> Result<Handle> {
+    // SAFETY: every caller passes a parameter that Java declares as `Resource`, or the memory of a `COLUMN` operand.
+    Ok(unsafe { env.get_field_unchecked(resource, ids().handle, LONG) }?.j()? as Handle)
+}
+
+/// The components of an `Operand`, which its Java source describes.
+pub struct OperandFields<'local> {
+    pub place: jint,
+    pub data_type: jint,
+    pub memory: JObject<'local>,
+    pub start: jlong,
+    pub length: jlong,
+}
+
+pub fn operand<'local>(env: &mut Env<'local>, operand: &JObject) -> Result<OperandFields<'local>> {
+    let ids = ids();
+    // SAFETY: every caller passes a parameter that Java declares as `Operand`, and each id was found with this type.
+    let mut field = |id, java_type| unsafe { env.get_field_unchecked(operand, id, java_type) };
+    Ok(OperandFields {
+        place: field(ids.place, INT)?.i()?,
+        data_type: field(ids.data_type, INT)?.i()?,
+        memory: field(ids.memory, JavaType::Object)?.l()?,
+        start: field(ids.start, LONG)?.j()?,
+        length: field(ids.length, LONG)?.j()?,
+    })
+}

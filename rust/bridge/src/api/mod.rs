@@ -1,0 +1,40 @@
+//! The native side of the packages `jcuhash` and `jcuhash.graph`. It only translates: the crates `jcuhash` and
+//! `jcuhash-graph` check the arguments and do the work. Each module in [`NATIVES`] serves one Java class. The others
+//! translate what those methods take and throw: `codes`, an `operand`, the `fields` of Java objects, and an `error`.
+
+mod buffer;
+mod codes;
+mod column;
+mod container;
+mod device;
+mod error;
+mod features;
+mod fields;
+#[cfg(feature = "graph")]
+mod graph;
+#[cfg(feature = "graph")]
+mod graph_file;
+mod operand;
+mod operation;
+mod resource;
+mod stream;
+
+use crate::jvm::classes::Natives;
+
+pub const NATIVES: &[Natives] = &[
+    buffer::NATIVES,
+    column::NATIVES,
+    container::NATIVES,
+    device::NATIVES,
+    features::NATIVES,
+    #[cfg(feature = "graph")]
+    graph::NATIVES,
+    operation::NATIVES,
+    resource::NATIVES,
+    stream::NATIVES,
+];
+
+/// Looks up the Java fields and classes that the native methods use.
+pub fn link(env: &mut jni::Env) -> jni::errors::Result<()> {
+    fields::link(env).and_then(|()| resource::link(env))
+}

@@ -1,0 +1,111 @@
+//! `OperationNatives`: the containers' calls that take or return a batch.
+
+use jcuhash::{Dynamic, Inserted, Merge};
+use jni::Env;
+use jni::objects::{JClass, JLongArray, JObject};
+use jni::sys::{jint, jlong};
+
+use super::codes::{Lookup, Write};
+use super::column::hand_over;
+use super::container::AnyContainer::{Index, Map, Multimap, Set};
+use super::container::{self, wrong_kind};
+use super::error::Result;
+use super::operand::Operand;
+use crate::jvm::arrays::longs;
+use crate::jvm::natives::natives;
+
+natives! { "jcuhash.internal.OperationNatives":
+    fn insert(
+        container: "jcuhash.internal.Resource", operation: jint,
+        keys: "jcuhash.internal.Operand", other: "jcuhash.internal.Operand"
+    ) -> [jlong];
+    fn look_up(
+        container: "jcuhash.internal.Resource", operation: jint,
+        keys: "jcuhash.internal.Operand", missing: jlong, out: "jcuhash.internal.Operand"
+    );
+    fn remove(container: "jcuhash.internal.Resource", keys: "jcuhash.internal.Operand") -> jlong;
+    fn contents(container: "jcuhash.internal.Resource") -> [jlong];
+    fn get_all(container: "jcuhash.internal.Resource", keys: "jcuhash.internal.Operand") -> [jlong];
+}
+
+fn insert<'local>(
+    env: &mut Env<'local>,
+    _: JClass,
+    container: JObject,
+    operation: jint,
+    keys: JObject,
+    other: JObject,
+) -> Result<JLongArray<'local>> {
+    use Write::*;
+    let keys = Operand::new(env, &keys)?;
+    let other = (!other.is_null()).then(|| Operand::new(env, &other)).transpose()?;
+    let Inserted { added, existing, failed } = container::write(env, &container, |container| {
+        let keys = keys.input()?;
+        Ok(match (container, Write::from_code(operation)?, &other) {
+            (Map(map), Put, Some(values)) => map.put(keys, values.input()?),
+            (Map(map), PutIfAbsent, Some(values)) => map.put_if_absent(keys, values.input()?),
+            (Map(map), Sum, Some(values)) => map.merge(keys, values.input()?, Merge::Sum),
+            (Map(map), Min, Some(values)) => map.merge(keys, values.input()?, Merge::Min),
+            (Map(map), Max, Some(values)) => map.merge(keys, values.input()?, Merge::Max),
+            (Map(map), Increment, None) => map.increment(keys),
+            (Set(set), Add, None) => set.add(keys),
+            (Set(set), Add, Some(is_new)) => set.add_flagging(keys, is_new.output()?),
+            (Index(index), Add, Some(ids)) => index.add(keys, ids.output()?),
+            // No wildcard, so that a new operation does not compile until it is handled here.
+            (_, Put | PutIfAbsent | Sum | Min | Max | Increment | Add, _) => return Err(wrong_kind()),
+        }?)
+    })?;
+    Ok(longs(env, &[added, existing, failed])?)
+}
+
+fn look_up(
+    env: &mut Env,
+    _: JClass,
+    container: JObject,
+    operation: jint,
+    keys: JObject,
+    missing: jlong,
+    out: JObject,
+) -> Result<()> {
+    use Lookup::*;
+    let (keys, out) = (Operand::new(env, &keys)?, Operand::new(env, &out)?);
+    container::read(env, &container, |container| {
+        Ok(match (container, Lookup::from_code(operation)?) {
+            (Map(map), Get) => map.get(keys.input()?, Dynamic(missing as u64), out.output()?),
+            (Map(map), Contains) => map.contains(keys.input()?, out.output()?),
+            (Set(set), Contains) => set.contains(keys.input()?, out.output()?),
+            (Index(index), IdsOf) => index.ids_of(keys.input()?, out.output()?),
+            (Index(index), KeysOf) => index.keys_of(keys.input()?, out.output()?),
+            (Multimap(multimap), Count) => multimap.count(keys.input()?, out.output()?),
+            (_, Get | Contains | IdsOf | KeysOf | Count) => return Err(wrong_kind()),
+        }?)
+    })
+}
+
+fn remove(env: &mut Env, _: JClass, container: JObject, keys: JObject) -> Result<jlong> {
+    let keys = Operand::new(env, &keys)?;
+    container::write(env, &container, |container| match container {
+        Map(map) => Ok(map.remove(keys.input()?)? as jlong),
+        Set(set) => Ok(set.remove(keys.input()?)? as jlong),
+        _ => Err(wrong_kind()),
+    })
+}
+
+fn contents<'local>(env: &mut Env<'local>, _: JClass, container: JObject) -> Result<JLongArray<'local>> {
+    let columns = container::read(env, &container, |container| match container {
+        Map(map) => Ok(map.entries().map(|(keys, values)| vec![keys, values])?),
+        Set(set) => Ok(vec![set.keys()?]),
+        Index(index) => Ok(vec![index.keys()?]),
+        Multimap(_) => Err(wrong_kind()),
+    })?;
+    hand_over(env, columns)
+}
+
+fn get_all<'local>(env: &mut Env<'local>, _: JClass, container: JObject, keys: JObject) -> Result<JLongArray<'local>> {
+    let keys = Operand::new(env, &keys)?;
+    let (rows, values) = container::read(env, &container, |container| match container {
+        Multimap(multimap) => Ok(multimap.get_all(keys.input()?)?),
+        _ => Err(wrong_kind()),
+    })?;
+    hand_over(env, [rows.into_dynamic(), values])
+}
