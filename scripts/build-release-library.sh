@@ -17,7 +17,7 @@ linker=$(scripts/toolchain.sh release-linker)
 mkdir -p "$TARGET"
 "$linker" -dumpspecs | sed 's/%{!static:-rpath [^}]*}//' >"$TARGET/no-rpath.specs"
 
-JCUHASH_NVCC=$nvcc JCUHASH_CUDA_ARCHS=all-major cargo rustc --locked --release -p jcuhash-bridge --lib \
+JCUHASH_NVCC=$nvcc JCUHASH_CUDA_ARCHS=all-major scripts/cargo.sh rustc --locked --release -p jcuhash-bridge --lib \
   --target-dir "$TARGET" -- -C "linker=$linker" -C "link-arg=-specs=$TARGET/no-rpath.specs"
 
 scripts/check-release-library.sh "$TARGET/release/libjcuhash.so"

@@ -1,11 +1,11 @@
 #!/usr/bin/env bash
-# Runs Cargo with the CUDA compiler that JCUHASH_NVCC names, else with the toolchain's.
+# Runs Cargo with the CUDA compiler that JCUHASH_NVCC names, else with the toolchain's. A build without kernels gets none.
 set -euo pipefail
 
-nvcc=${JCUHASH_NVCC:-$("$(dirname "$0")/toolchain.sh" nvcc)}
-if [[ -n $nvcc ]]; then
-  export JCUHASH_NVCC=$nvcc
-else
-  echo "No nvcc, and no micromamba, mamba or conda to install it: this build is for the CPU only." >&2
+root=$(cd "$(dirname "$0")/.." && pwd)
+export JCUHASH_KERNEL_CACHE=${JCUHASH_KERNEL_CACHE:-$root/target/kernels}
+if [[ ${JCUHASH_CUDA_ARCHS:-} != none ]]; then
+  JCUHASH_NVCC=${JCUHASH_NVCC:-$("$root/scripts/toolchain.sh" nvcc)}
+  export JCUHASH_NVCC
 fi
 exec cargo "$@"

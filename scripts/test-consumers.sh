@@ -13,6 +13,8 @@ root=$(cd "$(dirname "$0")/.." && pwd)
 url=file://$root
 # Keeps the compiled third-party crates between runs. A new clone has new files, so our own are always rebuilt.
 cargo_cache=$root/target/consumers
+# The kernels are cached by their contents, so this checkout's `make install` can share them.
+export JCUHASH_KERNEL_CACHE=${JCUHASH_KERNEL_CACHE:-$root/target/kernels}
 
 fail() {
   echo "FAILED: $1" >&2

@@ -14,7 +14,7 @@ pub struct Architectures {
     /// Ascending, and without repeats.
     pub machine_code: Vec<u32>,
     /// The driver compiles this PTX for any later card that has no machine code.
-    pub ptx: u32,
+    pub ptx: Option<u32>,
 }
 
 impl Architectures {
@@ -24,16 +24,22 @@ impl Architectures {
         known.sort_unstable();
         let ptx = *known.first().ok_or(format!("nvcc lists no architecture from {OLDEST} on"))?;
 
-        let mut names: Vec<_> = wanted.split([',', ';']).flat_map(str::split_whitespace).collect();
+        let only = wanted.trim_start().strip_prefix("only:");
+        let mut names: Vec<_> = only.unwrap_or(wanted).split([',', ';']).flat_map(str::split_whitespace).collect();
         let default = DEFAULT.to_string();
         if names.is_empty() && known.contains(&DEFAULT) {
             names.push(&default);
         }
         let mut machine_code = Vec::new();
+        let mut needs_ptx = only.is_none();
         for name in names {
             match name.to_ascii_lowercase().as_str() {
                 "all" => machine_code.extend(&known),
                 "all-major" => machine_code.extend(known.iter().filter(|&&arch| arch % 10 == 0 || arch == TURING)),
+                // A card that is newer than this nvcc can still run the PTX.
+                other if only.is_some() && parse(other).is_some_and(|arch| arch > ptx && !known.contains(&arch)) => {
+                    needs_ptx = true;
+                }
                 other => machine_code.push(parse(other).filter(|arch| known.contains(arch)).ok_or_else(|| {
                     format!("JCUHASH_CUDA_ARCHS names \"{name}\", but with this nvcc it takes all, all-major or some of {known:?}")
                 })?),
@@ -41,13 +47,14 @@ impl Architectures {
         }
         machine_code.sort_unstable();
         machine_code.dedup();
+        let ptx = (needs_ptx || machine_code.is_empty()).then_some(ptx);
         Ok(Architectures { machine_code, ptx })
     }
 
     /// The options that tell nvcc.
     pub fn options(&self) -> impl Iterator<Item = String> {
         let machine_code = self.machine_code.iter().map(|arch| format!("-gencode=arch=compute_{arch},code=sm_{arch}"));
-        machine_code.chain([format!("-gencode=arch=compute_{0},code=compute_{0}", self.ptx)])
+        machine_code.chain(self.ptx.map(|arch| format!("-gencode=arch=compute_{arch},code=compute_{arch}")))
     }
 }
 
@@ -75,9 +82,9 @@ mod tests {
 
     #[test]
     fn the_ptx_is_for_the_oldest_architecture_from_volta_on() {
-        assert_eq!(Architectures::choose(CUDA_12, ""), Ok(Architectures { machine_code: vec![90], ptx: 70 }));
-        assert_eq!(Architectures::choose(CUDA_13, " "), Ok(Architectures { machine_code: vec![90], ptx: 75 }));
-        assert_eq!(Architectures::choose("compute_80", ""), Ok(Architectures { machine_code: vec![], ptx: 80 }));
+        assert_eq!(Architectures::choose(CUDA_12, ""), Ok(Architectures { machine_code: vec![90], ptx: Some(70) }));
+        assert_eq!(Architectures::choose(CUDA_13, " "), Ok(Architectures { machine_code: vec![90], ptx: Some(75) }));
+        assert_eq!(Architectures::choose("compute_80", ""), Ok(Architectures { machine_code: vec![], ptx: Some(80) }));
         assert!(Architectures::choose("compute_62", "").is_err());
     }
 
@@ -94,6 +101,14 @@ mod tests {
         for list in ["86,120", "86, 120", " 120 86 ", "8.6;12.0", "sm_86,SM120,", "compute_86\t120,86"] {
             assert_eq!(machine_code(CUDA_13, list), [86, 120], "{list}");
         }
+    }
+
+    #[test]
+    fn only_leaves_out_the_ptx_unless_a_card_needs_it() {
+        let choose = |wanted| Architectures::choose(CUDA_12, wanted);
+        assert_eq!(choose("only:9.0 8.6 9.0"), Ok(Architectures { machine_code: vec![86, 90], ptx: None }));
+        assert_eq!(choose("only:9.0,13.0"), Ok(Architectures { machine_code: vec![90], ptx: Some(70) }));
+        assert!(choose("only:6.1").is_err());
     }
 
     #[test]

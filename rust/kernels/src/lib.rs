@@ -1,13 +1,15 @@
 //! For build scripts: compiles kernels with nvcc into the fatbin that a crate embeds and, for tests, for the host.
 //!
 //! `JCUHASH_NVCC` names the compiler, else it is taken from the PATH; without one the library runs on the CPU alone.
-//! `JCUHASH_CUDA_ARCHS` is `all`, `all-major` or a list such as `80,90`.
+//! `JCUHASH_CUDA_ARCHS` is `all`, `all-major`, a list such as `80,90`, the same after `only:` for no PTX, or `none`.
+//! `JCUHASH_KERNEL_CACHE` names a folder in which builds share their fatbins.
 
 mod architectures;
 
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
-use std::process::Command;
-use std::{env, io};
+use std::process::{self, Command};
+use std::{env, fs, io};
 
 use architectures::Architectures;
 
@@ -38,33 +40,73 @@ impl Nvcc {
         Some(Nvcc { program, listed_architectures: String::from_utf8_lossy(&output.stdout).into() })
     }
 
-    fn compile(&self, source: &Path, wanted_architectures: &str, fatbin: &Path) {
+    /// The command that compiles `source`, less its output file.
+    fn command(&self, source: &Path, wanted_architectures: &str) -> Command {
         let architectures = Architectures::choose(&self.listed_architectures, wanted_architectures)
             .unwrap_or_else(|cause| panic!("{cause}"));
-        let status = Command::new(&self.program)
+        let mut command = Command::new(&self.program);
+        command
             .args(["-fatbin", "-std=c++17", "-O3", "--threads=0", "-Xfatbin=-compress-all"])
             .args(["-Werror=all-warnings", "-Wno-deprecated-gpu-targets"])
             .args(architectures.options())
-            .arg(source)
-            .arg("-o")
-            .arg(fatbin)
-            .status();
+            .arg(source);
+        command
+    }
+
+    /// A hash of all that decides the output of `command`: the compiler, its options and every file that it reads.
+    /// There is none if a file cannot be found, and then the compiler has the better message.
+    fn fingerprint(&self, command: &Command) -> Option<u64> {
+        let mut hasher = DefaultHasher::new();
+        Command::new(&self.program).arg("--version").output().ok()?.stdout.hash(&mut hasher);
+        ["NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "NVCC_CCBIN"].map(env::var_os).hash(&mut hasher);
+        command.get_args().for_each(|argument| argument.hash(&mut hasher));
+
+        // `-M` prints a rule for make: the output, a colon, and the files.
+        let arguments = command.get_args().filter(|&argument| argument != "-fatbin");
+        let rule = Command::new(&self.program).arg("-M").args(arguments).output().ok()?;
+        let rule = String::from_utf8(rule.stdout).ok().filter(|_| rule.status.success())?;
+        for file in rule.split_once(':')?.1.split_whitespace().filter(|&word| word != "\\") {
+            fs::read(file).ok()?.hash(&mut hasher);
+        }
+        Some(hasher.finish())
+    }
+
+    fn compile(&self, source: &Path, wanted_architectures: &str, fatbin: &Path, cache: Option<&Path>) {
+        let mut command = self.command(source, wanted_architectures);
+        let cached = cache.and_then(|folder| Some(folder.join(format!("{:016x}.fatbin", self.fingerprint(&command)?))));
+        if cached.as_ref().is_some_and(|cached| fs::copy(cached, fatbin).is_ok()) {
+            return;
+        }
+        let status = command.arg("-o").arg(fatbin).status();
         assert!(status.is_ok_and(|status| status.success()), "nvcc failed on {}", source.display());
+        if let Some(cached) = cached {
+            publish(fatbin, &cached).unwrap_or_else(|error| panic!("cannot write {}: {error}", cached.display()));
+        }
     }
 }
 
-/// Compiles a file of `kernels/` to `$OUT_DIR/kernels.fatbin`, which is empty if there is no nvcc.
+/// Copies a file so that no other build sees half of it.
+fn publish(file: &Path, destination: &Path) -> io::Result<()> {
+    let partial = destination.with_extension(process::id().to_string());
+    destination.parent().map_or(Ok(()), fs::create_dir_all)?;
+    fs::copy(file, &partial)?;
+    fs::rename(partial, destination)
+}
+
+/// Compiles a file of `kernels/` to `$OUT_DIR/kernels.fatbin`, which is empty in a build without kernels.
 pub fn compile_fatbin(source: &str) {
     println!("cargo::rerun-if-changed={KERNELS}");
     let fatbin = PathBuf::from(env::var_os("OUT_DIR").expect("Cargo sets OUT_DIR")).join("kernels.fatbin");
     let architectures = setting("JCUHASH_CUDA_ARCHS").unwrap_or_default();
-    match Nvcc::find() {
-        Some(nvcc) => nvcc.compile(&Path::new(KERNELS).join(source), &architectures, &fatbin),
-        None => {
-            println!("cargo::warning=nvcc is not on the PATH and JCUHASH_NVCC is unset: building for the CPU only");
-            std::fs::write(fatbin, []).expect("OUT_DIR is writable");
+    if !architectures.trim().eq_ignore_ascii_case("none") {
+        if let Some(nvcc) = Nvcc::find() {
+            // Not a `setting`: another cache is no reason to build again.
+            let cache = env::var_os("JCUHASH_KERNEL_CACHE").filter(|folder| !folder.is_empty()).map(PathBuf::from);
+            return nvcc.compile(&Path::new(KERNELS).join(source), &architectures, &fatbin, cache.as_deref());
         }
+        println!("cargo::warning=nvcc is not on the PATH and JCUHASH_NVCC is unset: building for the CPU only");
     }
+    fs::write(fatbin, []).expect("OUT_DIR is writable");
 }
 
 /// Compiles files of `kernels/` for the host, and links them into the crate.
@@ -103,8 +145,29 @@ mod tests {
         fs::create_dir_all(&folder).unwrap();
         fs::write(folder.join("platform.cuh"), include_str!("../../../kernels/platform.cuh")).unwrap();
         fs::write(&source, GREEDY_KERNELS).unwrap();
-        nvcc.compile(&source, "all", &fatbin);
+        nvcc.compile(&source, "all", &fatbin, None);
         assert!(fs::metadata(fatbin).unwrap().len() > 0);
+        fs::remove_dir_all(folder).unwrap();
+    }
+
+    #[test]
+    fn the_cache_serves_only_the_same_files_and_architectures() {
+        let Some(nvcc) = Nvcc::find() else { return eprintln!("skipped: it needs nvcc") };
+        let folder = env::temp_dir().join(format!("jcuhash-kernel-cache-{}", process::id()));
+        let (source, fatbin, cache) = (folder.join("set.cu"), folder.join("set.fatbin"), folder.join("cache"));
+        fs::create_dir_all(&folder).unwrap();
+        fs::write(&source, "#include \"value.h\"\n__global__ void set(int* out) { *out = VALUE; }").unwrap();
+        let compile = |value: u32, architectures| {
+            fs::write(folder.join("value.h"), format!("#define VALUE {value}")).unwrap();
+            nvcc.compile(&source, architectures, &fatbin, Some(&cache));
+            fs::read(&fatbin).unwrap()
+        };
+
+        compile(1, "80");
+        fs::write(fs::read_dir(&cache).unwrap().next().unwrap().unwrap().path(), "cached").unwrap();
+        assert_eq!(compile(1, "80"), b"cached");
+        assert_ne!(compile(2, "80"), b"cached");
+        assert_ne!(compile(1, "only:80"), b"cached");
         fs::remove_dir_all(folder).unwrap();
     }
 }
