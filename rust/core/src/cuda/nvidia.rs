@@ -30,7 +30,9 @@ pub struct Nvidia {
 impl Nvidia {
     pub fn load(context: Context, primary: bool) -> Result<Nvidia> {
         if TABLES.0.is_empty() {
-            return Err(Error::Device("this library was built without nvcc, for the CPU only".into()));
+            let cause = "this library was built without GPU kernels: take it from `make install` or `make dist`, or \
+                         build it again on this machine, with nvcc and with JCUHASH_CUDA_ARCHS unset";
+            return Err(Error::Device(cause.into()));
         }
         let _entered = context.enter()?;
         let properties = read_properties(context.device)?;
