@@ -1,9 +1,10 @@
 #!/usr/bin/env bash
 # Compares a public interface with its baseline, api/NAME.txt.
 #
-#   baseline.sh check NAME FILE   fails if they differ; FILE is a jar or libjcuhash.so
+#   baseline.sh check NAME FILE   fails if they differ; FILE is a jar, libjcuhash.so or the folder that rustdoc fills
 #   baseline.sh extend NAME FILE  adds the new lines to the baseline, and fails if it would lose one
 set -euo pipefail
+shopt -s inherit_errexit
 export LC_ALL=C
 
 if [[ $# != 3 || $1 != @(check|extend) ]]; then
@@ -15,9 +16,51 @@ baseline=api/$2.txt
 file=$(realpath "$3")
 cd "$(dirname "$0")/../.."
 
-language=c
-[[ $file != *.jar ]] || language=java
-present=$("scripts/api/list-$language.sh" "$file" | sort -u)
+# JAVA_HOME chooses the JDK.
+list_java() {
+  local jdk=${JAVA_HOME:+$JAVA_HOME/bin/}
+  # An automatic module exports all that it contains.
+  "${jdk}jar" --describe-module --file "$file" | awk '
+    $1 ~ /@/ { sub(/@.*/, "", $1); print "module " $1; automatic = $NF == "automatic" }
+    $1 == "exports" || automatic && $1 == "contains" { print "module exports " $2 }
+    $1 == "requires" && $NF == "transitive" { print "module requires transitive " $2 }'
+  "${jdk}jar" --list --file "$file" | sed -n -e '\|^jcuhash/internal/|d' -e '/-info\.class$/d' -e 's/\.class$//p' |
+    xargs "${jdk}javap" -protected -constants --class-path "$file" | awk -f scripts/api/javap.awk
+}
+
+list_c() {
+  printf 'header %s\n' include/*.h
+  # A macro without a value is an include guard.
+  grep -h '^#define [^ ]* ' include/*.h
+  # Each declaration on one line, without its comments.
+  sed '/^#include/d' include/*.h | gcc -E -P -x c - | tr -s ' \n' ' ' | sed -E 's/ ?(\*+) ?/ \1/g' |
+    grep -oP '\S([^;{]|\{[^}]*\})*;'
+  # The JNI functions belong to jcuhash.internal.
+  nm --dynamic --defined-only "$file" | awk '$3 !~ /^(Java|JNI)_/ { print "symbol " $3 }'
+  readelf --dynamic "$file" | sed -n 's/.*(SONAME).*\[\(.*\)\]/soname \1/p'
+}
+
+# From each item's page: its declaration, its own members, its fields, and the traits that it implements. Left out are
+# the markers and the inferred bounds that differ among versions of Rust.
+list_rust() {
+  local page item declaration='item-decl">\K.*?(?=\{|</pre>)'
+  local member='<section id="[^"]*" class="(impl|method|variant|associated\w+)">.*?code-header">\K.*?</h[34]>'
+  local field='id="(structfield|variant\.\w+\.field)\..*?<code>\K.*?</code>'
+  grep -rl item-decl "$file"/jcuhash* | while read -r page; do
+    item=$(sed -E 's/\w+\.(\w+)\.html$/\1/; s|/|::|g' <<<"${page#"$file"/}")
+    tr '\n' ' ' <"$page" | sed -E 's/id="(blanket-implementations|aliased-type)".*//' |
+      grep -oP "$declaration|$member|$field" |
+      sed -E -e 's/<\/?div[^>]*>/ /g; s/<[^>]*>//g; s/&lt;/</g; s/&gt;/>/g; s/&amp;/\&/g' \
+        -e 's/ +/ /g; s/\( /(/g; s/, \)/)/g; s/^ |,? ?$//g; s/( (Send|Sync) for .*) where .*/\1/' \
+        -e 's| // .*||; /^impl\b/{/ for /!d}; /[ !](Freeze|Structural\w+|\w*Unpin|\w*UnwindSafe) for /d' -e "s/^/$item: /"
+  done
+}
+
+case $file in
+  *.jar) present=$(list_java | sort -u) ;;
+  *.so) present=$(list_c | sort -u) ;;
+  *) present=$(list_rust | sort -u) ;;
+esac
 promised=$([[ ! -f $baseline ]] || sort -u "$baseline")
 gone=$(comm -23 <(echo "$promised") <(echo "$present") | sed -n 's/^./- &/p')
 new=$(comm -13 <(echo "$promised") <(echo "$present") | sed -n 's/^./+ &/p')
