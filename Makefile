@@ -4,12 +4,14 @@
 #   make sample          build, then run the hash sample
 #   make independent-set build, then run the graph sample on the file that GRAPH names
 #   make spark-sample-jars
-#                        the Spark sample and its jars in build/spark-sample/, for spark-submit
-#   make library         the development build of libjcuhash.so, in target/release/
-#   make test            the linters, the API check and the tests; on the GPU too where there is one
+#                        the Spark sample and its jars in build/spark-sample/, for spark-submit on this machine
+#   make test-quick      the fast Rust and Java tests; RUST_TESTS and JAVA_TESTS select among them
+#   make test            the linters, the API check and all tests; on the GPU too where there is one
+#   make lint            the part of that which checks formats and runs the linters
 #   make test-consumers  the part of that which installs a clone of the last commit and builds consumers/ against it
+#   make format          format all sources
 #   make api-baseline    add what is newly public to api/
-#   make format          format the Rust, Java and CUDA sources
+#   make library         the libjcuhash.so that `make test` tests, in target/release/
 #   make dist            the jars, libjcuhash.so and the C headers in build/dist/
 #   make install         the artifacts in the local Maven repository
 #   make gpu-bundle      tests, samples and benchmarks, less Spark's, for a GPU host without Java or Rust:
@@ -23,44 +25,61 @@ GRADLE := scripts/gradle.sh $(GRADLE_FLAGS)
 LIBRARY := target/release/libjcuhash.so
 RELEASE_LIBRARY := target/dist/release/libjcuhash.so
 BENCH_RUST := target/release/libjcuhash_bench.so target/release/jcuhash-cpu-bench target/release/jcuhash-graph-bench
-RUST_CONSUMER := consumers/rust/src/main.rs
+
+# The quick build has kernels for this machine's GPUs from Volta on. Without one it has none, and needs no nvcc.
+GPUS = $(sort $(shell nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null | grep -xE '([7-9]|1[0-9])\.[0-9]'))
+QUICK_CARGO = JCUHASH_CUDA_ARCHS='$(or $(JCUHASH_CUDA_ARCHS),$(if $(GPUS),only:$(GPUS),none))' $(CARGO)
+QUICK_LIBRARY := target/quick/libjcuhash.so
+QUICK_GRADLE := $(GRADLE) -PnativeLibrary=$(abspath $(QUICK_LIBRARY))
+# The library and the tests come from one selection of packages, so that they share one build of the core.
+QUICK_TESTS := --profile quick -p jcuhash -p jcuhash-graph -p jcuhash-bridge --test '*'
+RUST_TESTS := --skip host::
 
 .PHONY: sample independent-set test test-consumers api-baseline format dist install gpu-bundle bench charts
 .PHONY: spark-sample-jars bench-spark library release-library bench-programs
+.PHONY: test-quick lint quick-library rust-docs
 # Cargo and Gradle run their own work in parallel, and two Gradle builds must not share a folder.
 .NOTPARALLEL:
 
-sample: library
-	$(GRADLE) --quiet sample
+sample: quick-library
+	$(QUICK_GRADLE) --quiet sample
 
-independent-set: library
-	$(GRADLE) --quiet sampleJars
+independent-set: quick-library
+	$(QUICK_GRADLE) --quiet sampleJars
 	@java --enable-native-access=ALL-UNNAMED -cp 'build/samples/*' IndependentSet $(if $(GRAPH),"$(GRAPH)")
 
-spark-sample-jars: library
-	$(GRADLE) --quiet sparkSampleJars
+spark-sample-jars: quick-library
+	$(QUICK_GRADLE) --quiet sparkSampleJars
 
-test: library
-	$(CARGO) fmt --all --check -- $(RUST_CONSUMER)
-	scripts/clang-format.sh --dry-run --Werror
-	$(CARGO) clippy --workspace --all-targets -- -D warnings
-	$(CARGO) clippy -p jcuhash-bridge --no-default-features -- -D warnings
-	$(CARGO) test --workspace
+test-quick:
+	$(QUICK_CARGO) build $(QUICK_TESTS) --lib
+	$(QUICK_CARGO) test $(QUICK_TESTS) -- --quiet $(RUST_TESTS)
+	$(QUICK_GRADLE) quickTest $(if $(JAVA_TESTS),--tests '$(JAVA_TESTS)')
+
+test: lint rust-docs library
+	scripts/api/baseline.sh check crates target/doc
 	scripts/api/baseline.sh check libjcuhash $(LIBRARY)
+	$(CARGO) test --workspace
 	$(GRADLE) check
 	$(MAKE) test-consumers
 	@nvidia-smi --list-gpus 2>/dev/null || echo "No GPU here: the tests that need one did not run. See 'make gpu-bundle'."
 
+lint:
+	scripts/lint.sh check
+	JCUHASH_CUDA_ARCHS=none $(CARGO) clippy --workspace --all-targets -- -D warnings
+	JCUHASH_CUDA_ARCHS=none $(CARGO) clippy -p jcuhash-bridge --no-default-features -- -D warnings
+	$(GRADLE) --quiet checkFormat
+
 test-consumers:
 	scripts/test-consumers.sh
 
-api-baseline: library
-	scripts/api/baseline.sh extend libjcuhash $(LIBRARY)
-	$(GRADLE) --quiet extendApi
+api-baseline: rust-docs quick-library
+	scripts/api/baseline.sh extend crates target/doc
+	scripts/api/baseline.sh extend libjcuhash $(QUICK_LIBRARY)
+	$(QUICK_GRADLE) --quiet extendApi
 
 format:
-	$(CARGO) fmt --all -- $(RUST_CONSUMER)
-	scripts/clang-format.sh -i
+	scripts/lint.sh format
 	$(GRADLE) --quiet format
 
 dist: release-library
@@ -86,6 +105,12 @@ bench-spark: library
 
 charts:
 	python=$$(scripts/toolchain.sh matplotlib) && "$$python" benchmarks/charts.py benchmarks/results docs/charts
+
+quick-library:
+	$(QUICK_CARGO) build --profile quick -p jcuhash-bridge
+
+rust-docs:
+	JCUHASH_CUDA_ARCHS=none $(CARGO) doc --no-deps -p jcuhash -p jcuhash-graph
 
 library:
 	$(CARGO) build --release -p jcuhash-bridge

@@ -5,23 +5,21 @@
 #   toolchain.sh gradle          the Gradle wrapper is the last resort
 #   toolchain.sh release-linker  a gcc that links against glibc 2.28; the machine's cc is the last resort
 #   toolchain.sh cuobjdump       it comes with nvcc
-#   toolchain.sh clang-format    prints nothing where there is none to be had
-#   toolchain.sh maven           likewise
+#   toolchain.sh maven           prints nothing where there is none to be had
 #   toolchain.sh recent-java     likewise; a JDK with arenas and virtual threads, for the tests of those
-#   toolchain.sh cuco            the folder of the cuCollections headers, for the benchmark
+#   toolchain.sh linters         the folder of clang-format, shfmt, shellcheck, ruff and mypy
 #   toolchain.sh matplotlib      a Python that has it, for the charts
+#   toolchain.sh cuco            the folder of the cuCollections headers, for the benchmark
 set -euo pipefail
 
 # The last nvcc that compiles for sm_70, and whose machine code every 12.x and 13.x driver takes.
 readonly CUDA_VERSION=12.9
 readonly GRADLE_VERSION=9.3.1
 readonly RECENT_JAVA_VERSION=25
-# Major versions lay out the same code differently.
-readonly CLANG_FORMAT_VERSION=22
+# Pinned, because other versions lay out the same code differently, or find other faults.
+readonly LINTERS=(clang-format=22 go-shfmt=3.13 shellcheck=0.11 ruff=0.16 mypy=2.3)
 # This wheel holds the cuCollections headers and the CCCL that they need; later ones do not.
 readonly CUDF_WHEEL=libcudf-cu13==25.12.0
-# The first release that places a legend outside the axes.
-readonly MATPLOTLIB="matplotlib>=3.7"
 
 root=$(cd "$(dirname "$0")/.." && pwd)
 toolchain=$(realpath -m "$root/.toolchain")
@@ -35,7 +33,10 @@ install_environment() {
   echo "Installing $* into $prefix" >&2
   # A half-made environment would pass for a whole one on the next run.
   trap 'rm -rf "$prefix"; exit 1' INT TERM
-  "$conda" create -y -p "$prefix" -c conda-forge "$@" >&2 || { rm -rf "$prefix"; exit 1; }
+  if ! "$conda" create -y -p "$prefix" -c conda-forge "$@" >&2; then
+    rm -rf "$prefix"
+    exit 1
+  fi
   trap - INT TERM
 }
 
@@ -52,9 +53,9 @@ install_cuco() {
   mv "$download/libcudf/include" "$toolchain/cuco"
 }
 
-install_matplotlib() {
-  python3 -m venv "$toolchain/charts" >&2
-  "$toolchain/charts/bin/python" -m pip install "$MATPLOTLIB" >&2
+# mypy needs the packages that the scripts import, so one environment holds both.
+install_linters() {
+  install_environment linters "${LINTERS[@]}" python=3.11 "matplotlib-base>=3.7"
 }
 
 # Whether the machine has the program $1, and its --version matches $2.
@@ -83,13 +84,9 @@ case ${1:-} in
     type -P cuobjdump || { install_cuda && type -P "$toolchain/cuda/bin/cuobjdump"; } ||
       { echo "There is no cuobjdump, and no micromamba, mamba or conda to install it" >&2 && exit 1; }
     ;;
-  clang-format)
-    if machine_has clang-format "version $CLANG_FORMAT_VERSION."; then
-      type -P clang-format
-    else
-      install_environment clang-format "clang-format=$CLANG_FORMAT_VERSION"
-      type -P "$toolchain/clang-format/bin/clang-format" || true
-    fi
+  linters)
+    install_linters
+    echo "$toolchain/linters/bin"
     ;;
   maven)
     type -P mvn || { install_environment maven maven --no-deps && type -P "$toolchain/maven/bin/mvn"; } || true
@@ -106,11 +103,11 @@ case ${1:-} in
     echo "$toolchain/cuco"
     ;;
   matplotlib)
-    "$toolchain/charts/bin/python" -c 'import matplotlib' 2>/dev/null || install_matplotlib
-    echo "$toolchain/charts/bin/python"
+    install_linters
+    type -P "$toolchain/linters/bin/python" || type -P python3
     ;;
   *)
-    echo "usage: $0 nvcc | gradle | release-linker | cuobjdump | clang-format | maven | recent-java | cuco | matplotlib" >&2
+    echo "usage: $0 nvcc | gradle | release-linker | cuobjdump | maven | recent-java | linters | matplotlib | cuco" >&2
     exit 2
     ;;
 esac

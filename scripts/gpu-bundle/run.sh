@@ -25,10 +25,11 @@ step() {
   local title=$1 start=$SECONDS verdict=ok
   shift
   echo "== $title"
-  "$@" || { verdict=FAILED; status=1; }
+  "$@" || verdict=FAILED status=1
   summary+=("$(printf '%-6s %4d s  %s' "$verdict" $((SECONDS - start)) "$title")")
 }
 
+# shellcheck disable=SC2329 # `step` calls it.
 sample() {
   JCUHASH_DEVICE=$1 java --enable-native-access=ALL-UNNAMED -cp "$bundle/java/*" JCudppHashSample
 }
