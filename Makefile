@@ -22,7 +22,7 @@ CARGO := scripts/cargo.sh
 GRADLE := scripts/gradle.sh $(GRADLE_FLAGS)
 LIBRARY := target/release/libjcuhash.so
 RELEASE_LIBRARY := target/dist/release/libjcuhash.so
-BENCH_RUST := target/release/libjcuhash_bench.so target/release/jcuhash-cpu-bench target/release/jcuhash-graph-bench
+BENCH_RUST := target/release/jcuhash-bench
 RUST_CONSUMER := consumers/rust/src/main.rs
 
 .PHONY: sample independent-set test test-consumers api-baseline format dist install gpu-bundle bench charts
@@ -78,7 +78,7 @@ gpu-bundle: bench-programs
 bench:
 	@nvidia-smi --list-gpus 2>/dev/null || { echo "The benchmarks need a GPU. See 'make gpu-bundle'." >&2; exit 1; }
 	$(MAKE) bench-programs
-	build/bench/run.sh benchmarks/results $(BENCH_ARGS)
+	build/bench/jcuhash-bench benchmarks/results $(BENCH_ARGS)
 	$(MAKE) charts
 
 bench-spark: library
@@ -98,4 +98,4 @@ bench-programs:
 	$(CARGO) build --release -p jcuhash-bridge -p jcuhash-bench
 	$(MAKE) -f benchmarks/cuda/Makefile
 	$(GRADLE) benchmarkJars
-	cp $(LIBRARY) $(BENCH_RUST) benchmarks/run.sh build/bench/
+	cp $(LIBRARY) $(BENCH_RUST) build/bench/

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import argparse
 import json
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,6 +13,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
+OURS = "JCuHash"
+PEER = "cuCollections"
+RATE = "giga_rows_per_second"
 OURS_COLOR = "#0072b2"
 PEER_COLOR = "#d55e00"
 LIMIT_COLOR = "#555555"
@@ -26,17 +28,8 @@ WIDE_KEYS = "64-bit keys"
 STYLE: dict[Any, Any] = {"svg.fonttype": "none", "svg.hashsalt": "jcuhash", "font.size": 9}
 
 Json = dict[str, Any]
-
-
-@dataclass(frozen=True)
-class Point:
-    """One operation at one place, with rates in billions of rows a second."""
-
-    line: str
-    position: float
-    operation: str
-    ours: float
-    peer: float | None
+# For each contender, the rate of its best setting by position.
+Rates = dict[str, dict[float, float]]
 
 
 @dataclass(frozen=True)
@@ -44,55 +37,47 @@ class Sweep:
     card: str
     keys: int
     slots_per_key: float
-    random_reads: float
-    random_atomics: float
-    points: list[Point]
+    limits: dict[str, float]
+    measurements: list[Json]
 
-    def along(self, line: str, operation: str) -> list[Point]:
-        return [point for point in self.points if (point.line, point.operation) == (line, operation)]
-
-
-def read_point(entry: Json, line: str, position: float, operation: str) -> Point:
-    if entry["ours"]["wrong_answers"]:
-        raise SystemExit(f"Not drawing wrong answers: {operation}, {line} at {position:g}")
-    peers = [peer["giga_rows_per_second"] for peer in entry["peers"] if not peer["wrong_answers"]]
-    return Point(line, position, operation, entry["ours"]["giga_rows_per_second"], max(peers, default=None))
+    def along(self, line: str, operation: str) -> Rates:
+        rates: Rates = {OURS: {}, PEER: {}}
+        for each in self.measurements:
+            if (each["at"].get("line"), each["operation"]) == (line, operation):
+                best, position = rates[each["contender"]], each["at"]["position"]
+                best[position] = max(best.get(position, 0), each[RATE])
+        return rates
 
 
-def read_billion(path: Path) -> Iterator[Point]:
-    """The case 1b, if it has run, extends the line of 32-bit keys."""
-    if path.exists():
-        case = json.loads(path.read_text())
-        for entry in case["operations"]:
-            operation = "put" if entry["operation"] == "insert" else entry["operation"]
-            yield read_point(entry, NARROW_KEYS, case["keys"], operation)
+def read_case(path: Path) -> tuple[Json, list[Json]]:
+    """The machine and the measurements."""
+    machine, *measurements = map(json.loads, path.read_text().splitlines())
+    for each in measurements:
+        if each["wrong_answers"] or "failure" in each:
+            raise SystemExit(f"Not drawing from {path}, which has {each}")
+    return machine, measurements
 
 
 def read_sweep(folder: Path) -> Sweep:
-    case = json.loads((folder / "sweep.json").read_text())
-    points = [read_point(entry, entry["line"], entry["position"], entry["operation"]) for entry in case["operations"]]
-    return Sweep(
-        card=case["card"],
-        keys=case["keys"],
-        slots_per_key=case["slots_per_key"],
-        random_reads=case["giga_random_reads_per_second"],
-        random_atomics=case["giga_random_atomics_per_second"],
-        points=[*points, *read_billion(folder / "1b.json")],
-    )
+    machine, measurements = read_case(folder / "sweep.jsonl")
+    limits = {each["operation"]: each[RATE] for each in measurements if "line" not in each["at"]}
+    centre = next(each["at"] for each in measurements if each["at"].get("line") == "percent present")
+    # The case 1b, if it has run, extends the line of 32-bit keys.
+    for each in read_case(folder / "1b.jsonl")[1] if (folder / "1b.jsonl").exists() else []:
+        at = {"line": NARROW_KEYS, "position": each["rows"]}
+        measurements.append({**each, "at": at, "operation": each["operation"].replace("insert", "put")})
+    return Sweep(machine["device"], centre["keys"], centre["slots_per_key"], limits, measurements)
 
 
-def draw_rates(axes: Axes, points: list[Point], suffix: str = "", style: str = "o-") -> None:
-    ours = [(point.position, point.ours) for point in points]
-    peer = [(point.position, point.peer) for point in points if point.peer is not None]
-    for rates, name, color in ((ours, "JCuHash", OURS_COLOR), (peer, "cuCollections, best setting", PEER_COLOR)):
-        if rates:
-            axes.plot(*zip(*rates), style, color=color, markersize=3.5, linewidth=1.4, label=name + suffix)
+def draw_rates(axes: Axes, rates: Rates, suffix: str = "", style: str = "o-") -> None:
+    for line, name, color in ((rates[OURS], OURS, OURS_COLOR), (rates[PEER], f"{PEER}, best setting", PEER_COLOR)):
+        if line:
+            axes.plot(*zip(*line.items()), style, color=color, markersize=3.5, linewidth=1.4, label=name + suffix)
 
 
 def draw_limit(axes: Axes, sweep: Sweep, operation: str) -> None:
-    rate = sweep.random_atomics if operation in WRITES else sweep.random_reads
-    access = "atomic" if operation in WRITES else "read"
-    style = "-." if operation in WRITES else ":"
+    access, style = ("atomic", "-.") if operation in WRITES else ("read", ":")
+    rate = sweep.limits[f"random {access}s"]
     axes.axhline(rate, color=LIMIT_COLOR, linestyle=style, linewidth=1, label=f"one random {access} a key, in 1 GB")
 
 
@@ -139,10 +124,10 @@ def by_size(sweep: Sweep) -> Figure:
 def by_load(sweep: Sweep) -> Figure:
     figure, by_operation = panels(f"Rate by load: {sweep.keys / 1e6:g} million random 32-bit keys, {sweep.card}")
     for operation, axes in by_operation.items():
-        points = sweep.along("slots per key", operation)
-        draw_rates(axes, points)
+        rates = sweep.along("slots per key", operation)
+        draw_rates(axes, rates)
         draw_limit(axes, sweep, operation)
-        axes.set_xticks([point.position for point in points])
+        axes.set_xticks(list(rates[OURS]))
     return finish_panels(figure, "slots a key")
 
 
@@ -150,10 +135,10 @@ def by_hit_rate(sweep: Sweep) -> Figure:
     figure = Figure(figsize=(5.6, 3.8), layout="constrained")
     figure.suptitle(f"get by hit rate: {sweep.keys / 1e6:g} million random 32-bit keys,\n{sweep.card}")
     axes = figure.subplots()
-    points = sweep.along("percent present", "get")
-    draw_rates(axes, points)
+    rates = sweep.along("percent present", "get")
+    draw_rates(axes, rates)
     draw_limit(axes, sweep, "get")
-    axes.set_xticks([point.position for point in points])
+    axes.set_xticks(list(rates[OURS]))
     axes.set_ylabel(RATE_LABEL)
     frame(axes, "percent of the queries present")
     figure.legend(loc="outside lower center", ncols=2, frameon=False)
@@ -165,7 +150,7 @@ def main() -> None:
     parser.add_argument("results", type=Path, help="the folder with a folder of JSON results for each card")
     parser.add_argument("charts", type=Path, help="the folder to draw into")
     arguments = parser.parse_args()
-    folders = sorted(path.parent for path in arguments.results.glob("*/sweep.json"))
+    folders = sorted(path.parent for path in arguments.results.glob("*/sweep.jsonl"))
     if not folders:
         print(f"No charts: no card in {arguments.results} has run the case sweep.")
     matplotlib.rcParams.update(STYLE)

@@ -1,99 +1,94 @@
-#include "checks.hpp"
+// Checks answers on the card. A check returns 0 only if all is right, and no wrong answer makes it read out of bounds.
+#include "rows.cuh"
 
-#include <thrust/count.h>
-#include <thrust/execution_policy.h>
-#include <thrust/for_each.h>
-#include <thrust/iterator/counting_iterator.h>
+// A map that changes is checked against a model: an array that holds each id's value, or `not_found()`.
 
-namespace bench {
-namespace {
-
-using Word = std::uint32_t;
-using Rows = thrust::counting_iterator<std::size_t>;
-
-template <class IsWrong> std::size_t count_rows(std::size_t rows, IsWrong is_wrong) {
-  return thrust::count_if(thrust::device, Rows{0}, Rows{rows}, is_wrong);
+EXPORT void model_put(const Array& model, const Array& ids, const Array& values) noexcept {
+  for_rows(ids.size, [=] ON_CARD(u64 row) { model.set(ids[row], values[row]); });
 }
 
-/// The input's keys, by the value that came with them.
-struct KeysByValue {
-  const Word* keys;
-  std::size_t rows;
+ON_CARD inline void add(const Array& model, u64 id, u64 value) {
+#ifdef __CUDA_ARCH__
+  if (model.bits == 64) atomicAdd(model.at<unsigned long long>(id), value);
+  else atomicAdd(model.at<u32>(id), u32(value));
+#else
+  model.set(id, model[id] + value);
+#endif
+}
 
-  explicit KeysByValue(const Repeats& input) : keys{input.pairs.keys.data()}, rows{input.rows()} {}
+/// Sums the rows into a model that holds none of their ids.
+EXPORT void model_merge(const Array& model, const Array& ids, const Array& values) noexcept {
+  for_rows(ids.size, [=] ON_CARD(u64 row) { model.set(ids[row], 0); });
+  for_rows(ids.size, [=] ON_CARD(u64 row) { add(model, ids[row], values[row]); });
+}
 
-  __host__ __device__ bool has_pair(Word key, Word value) const { return value < rows && keys[value] == key; }
-};
+EXPORT void model_remove(const Array& model, const Array& ids) noexcept {
+  for_rows(ids.size, [=] ON_CARD(u64 row) { model.set(ids[row], model.not_found()); });
+}
 
-}  // namespace
+EXPORT u64 count_unlike_model(const Array& model, const Array& ids, const Array& found) noexcept {
+  return count_rows(ids.size, [=] ON_CARD(u64 row) { return found[row] != model[ids[row]]; });
+}
 
-std::size_t count_wrong_values(const Repeats& input, const Words& found, std::size_t earliest_row) {
-  const KeysByValue inserted{input};
-  const Word* queries = input.queries.data();
-  const Word* values = found.data();
-  return count_rows(input.rows(), [=] __host__ __device__(std::size_t row) {
-    return values[row] < earliest_row || !inserted.has_pair(queries[row], values[row]);
+/// Counts the words other than `not_found()`: the size of a model, or the wrong answers for absent keys.
+EXPORT u64 count_present(const Array& words) noexcept {
+  return count_rows(words.size, [=] ON_CARD(u64 row) { return words[row] != words.not_found(); });
+}
+
+// A table that is built once needs no model. Each of the input's `keys` has its row as the value, so a value shows
+// which key it belongs to.
+
+ON_CARD inline bool has_pair(const Array& keys, u64 key, u64 value) { return value < keys.size && keys[value] == key; }
+
+/// Counts the queries whose answer is not one of their key's values, or is a value below `earliest`.
+EXPORT u64 count_wrong_values(const Array& keys, const Array& queries, const Array& found, u64 earliest) noexcept {
+  return count_rows(queries.size, [=] ON_CARD(u64 row) {
+    return found[row] < earliest || !has_pair(keys, queries[row], found[row]);
   });
 }
 
-std::size_t count_wrong_ids(const Repeats& input, const Words& ids) {
-  const std::size_t distinct = input.distinct_keys;
-  const Words owner_array{distinct};
-  Word* owners = owner_array.data();
-  const Word* queries = input.queries.data();
-  const Word* id_of = ids.data();
+/// Counts the queries whose id is out of range or is also another key's. `owners` is scratch, with a word for each
+/// distinct key. Every key is queried, so a key with two ids shows too.
+EXPORT u64 count_wrong_ids(const Array& queries, const Array& ids, const Array& owners) noexcept {
   // Of the keys that claim an id, any one may win: the others then count as wrong.
-  thrust::for_each(thrust::device, Rows{0}, Rows{input.rows()}, [=] __host__ __device__(std::size_t row) {
-    if (id_of[row] < distinct) owners[id_of[row]] = queries[row];
+  for_rows(ids.size, [=] ON_CARD(u64 row) {
+    if (ids[row] < owners.size) owners.set(ids[row], queries[row]);
   });
-  return count_rows(input.rows(), [=] __host__ __device__(std::size_t row) {
-    return id_of[row] >= distinct || owners[id_of[row]] != queries[row];
-  });
+  return count_rows(ids.size,
+                    [=] ON_CARD(u64 row) { return ids[row] >= owners.size || owners[ids[row]] != queries[row]; });
 }
 
-std::size_t count_misplaced_values(const Repeats& input, const Word* values, std::size_t size) {
-  if (size != input.rows() || values == nullptr) return input.rows();
-  const Word* keys = input.pairs.keys.data();
+/// Counts the faults in `values`, which should be all of the input's, by ascending key and then in input order.
+EXPORT u64 count_misplaced_values(const Array& keys, const Array& values) noexcept {
   // A strict order leaves no room for a value to come twice, so none can be missing.
-  return count_rows(size, [=] __host__ __device__(std::size_t place) {
-    const Word value = values[place];
-    if (value >= size) return true;
-    if (place == 0) return false;
-    const Word previous = values[place - 1];
-    return previous < size && (keys[previous] == keys[value] ? previous >= value : keys[previous] > keys[value]);
+  return count_rows(keys.size, [=] ON_CARD(u64 place) {
+    const u64 value = values[place];
+    if (value >= keys.size) return true;
+    if (place == 0 || values[place - 1] >= keys.size) return false;
+    const u64 previous = values[place - 1];
+    return keys[previous] == keys[value] ? previous >= value : keys[previous] > keys[value];
   });
 }
 
-std::size_t count_wrong_runs(const Repeats& input, const Words& runs, const Word* values, std::size_t size) {
-  if (size != input.rows() || values == nullptr) return input.rows();
-  const KeysByValue inserted{input};
-  const Word* queries = input.queries.data();
-  const Word* offsets_and_counts = runs.data();
-  return count_rows(input.rows(), [=] __host__ __device__(std::size_t row) {
-    const Word key = queries[row];
-    const std::size_t begin = offsets_and_counts[2 * row];
-    const std::size_t end = begin + offsets_and_counts[2 * row + 1];
-    if (begin == end || end > size) return true;
-    if (!inserted.has_pair(key, values[begin]) || !inserted.has_pair(key, values[end - 1])) return true;
-    return (begin > 0 && inserted.has_pair(key, values[begin - 1])) ||
-           (end < size && inserted.has_pair(key, values[end]));
+/// Counts the queries whose offset and count are not exactly their key's run in `values`, given that it is in order.
+EXPORT u64 count_wrong_runs(const Array& keys, const Array& queries, const Array& runs, const Array& values) noexcept {
+  return count_rows(queries.size, [=] ON_CARD(u64 row) {
+    const u64 key = queries[row], begin = runs[2 * row], end = begin + runs[2 * row + 1];
+    if (begin == end || end > values.size) return true;
+    if (!has_pair(keys, key, values[begin]) || !has_pair(keys, key, values[end - 1])) return true;
+    return (begin > 0 && has_pair(keys, key, values[begin - 1])) ||
+           (end < values.size && has_pair(keys, key, values[end]));
   });
 }
 
-std::size_t count_wrong_pairs(const Repeats& input, const Pairs& pairs, std::size_t size) {
-  if (size != input.rows()) return input.rows();
-  const KeysByValue inserted{input};
-  const Words place_array{size};
-  Word* places = place_array.data();
-  const Word* keys = pairs.keys.data();
-  const Word* values = pairs.values.data();
+/// Counts the faults in the held pairs, which should be all of the input's, in any order. `places` is scratch.
+EXPORT u64 count_wrong_pairs(const Array& keys, const Array& held_keys, const Array& held_values,
+                             const Array& places) noexcept {
   // Of the places that hold a value, any one may win: the others then count as wrong.
-  thrust::for_each(thrust::device, Rows{0}, Rows{size}, [=] __host__ __device__(std::size_t place) {
-    if (values[place] < size) places[values[place]] = Word(place);
+  for_rows(keys.size, [=] ON_CARD(u64 place) {
+    if (held_values[place] < places.size) places.set(held_values[place], place);
   });
-  return count_rows(size, [=] __host__ __device__(std::size_t place) {
-    return !inserted.has_pair(keys[place], values[place]) || places[values[place]] != place;
+  return count_rows(keys.size, [=] ON_CARD(u64 place) {
+    return !has_pair(keys, held_keys[place], held_values[place]) || places[held_values[place]] != place;
   });
 }
-
-}  // namespace bench

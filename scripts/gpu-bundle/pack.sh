@@ -18,6 +18,8 @@ stage_rust_tests() {
   while read -r message; do
     [[ $message =~ $pattern ]] || continue
     executable=${BASH_REMATCH[2]}
+    # The benchmarks' tests need a C++ compiler, and no GPU.
+    [[ $executable != */jcuhash_bench-* ]] || continue
     install -D --strip "$executable" "$BUNDLE/rust/${BASH_REMATCH[1]}/$(basename "${executable%-*}")"
   done <<<"$messages"
 }

@@ -8,7 +8,7 @@ usage() {
 usage: run.sh test                                 the Rust, C and Java tests, and the sample on the GPU and on the CPU
        run.sh sanitize                             memcheck over the gpu tests, racecheck over a few
        run.sh sanitize FILTER [OPTION...]          both over the core's tests that these arguments select
-       run.sh bench FOLDER [--no-peers] [CASE...]  the benchmarks, with JSON results in FOLDER
+       run.sh bench FOLDER [--no-peers] [CASE...]  the benchmarks, with results in FOLDER; see bench --help
 JCUHASH_DEVICE is cuda unless it is set.
 USAGE
   exit 2
@@ -66,7 +66,7 @@ run_sanitizers() {
 case ${1:-} in
   test) run_tests ;;
   sanitize) run_sanitizers "${@:2}" ;;
-  bench) exec "$bundle/bench/run.sh" "${@:2}" ;;
+  bench) exec "$bundle/bench/jcuhash-bench" "${@:2}" ;;
   *) usage ;;
 esac
 printf '%s\n' "== Summary" "${summary[@]}"

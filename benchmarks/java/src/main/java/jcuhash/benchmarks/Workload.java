@@ -2,17 +2,14 @@ package jcuhash.benchmarks;
 
 import java.util.Arrays;
 import java.util.function.IntUnaryOperator;
-import jcuda.jcudpp.JCudpp;
+import java.util.stream.IntStream;
 
 /**
- * The inputs of the C benchmark's {@code workload.cu}, and their right answers, row by row.
+ * The distinct pairs of {@code cuda/workloads.cu}, row by row. A key's value is its row.
  *
  * @param keys the number of pairs, and of queries of each kind
  */
 record Workload(int keys) {
-  /** A prime above every count, so that its multiples visit each row once. */
-  private static final long SHUFFLE_STRIDE = 4_294_967_291L;
-
   /** Each step can be undone, so distinct rows have distinct keys. */
   int key(int row) {
     int bits = (row + 1) * 0x9E3779B1;
@@ -21,24 +18,13 @@ record Workload(int keys) {
     return ~(bits ^ bits >>> 15);
   }
 
-  int value(int row) {
-    return row;
-  }
-
   int presentQuery(int row) {
-    return key(shuffled(row));
+    return key(presentAnswer(row));
   }
 
+  /** The multiples of a prime above every count visit each row once. */
   int presentAnswer(int row) {
-    return value(shuffled(row));
-  }
-
-  int absentQuery(int row) {
-    return key(keys + row);
-  }
-
-  int absentAnswer(int row) {
-    return JCudpp.CUDPP_HASH_KEY_NOT_FOUND;
+    return (int) (row * 4_294_967_291L % keys);
   }
 
   int[] tabulate(IntUnaryOperator valueAt) {
@@ -47,7 +33,10 @@ record Workload(int keys) {
     return array;
   }
 
-  private int shuffled(int row) {
-    return (int) (row * SHUFFLE_STRIDE % keys);
+  long countWrong(IntUnaryOperator foundAt, IntUnaryOperator answerAt) {
+    return IntStream.range(0, keys)
+        .parallel()
+        .filter(row -> foundAt.applyAsInt(row) != answerAt.applyAsInt(row))
+        .count();
   }
 }

@@ -11,7 +11,8 @@ import org.jspecify.annotations.Nullable;
  */
 final class Progress {
   final int rows;
-  final List<SparkReport.Operation> finished = new ArrayList<>();
+  int finishedCases;
+  final List<Measurement> finished = new ArrayList<>();
 
   /** Causes, by the names that {@link #running} had. */
   final Map<String, String> failures = new HashMap<>();

@@ -63,7 +63,7 @@ record SparkCase(String operation, int keys, List<Contender> contenders) {
         keys,
         List.of(
             new Contender(
-                "lookup",
+                Measurement.OURS,
                 () -> gives(right, SparkTables.lookup(rows, "key", table, "key", "value"), totals)),
             new Contender(
                 "left join", () -> gives(right, rows.join(table, "key", "left"), totals))));
@@ -78,7 +78,8 @@ record SparkCase(String operation, int keys, List<Contender> contenders) {
         "index",
         keys,
         List.of(
-            new Contender("index", () -> gives(right, SparkTables.index(rows, "key"), totals)),
+            new Contender(
+                Measurement.OURS, () -> gives(right, SparkTables.index(rows, "key"), totals)),
             new Contender("StringIndexer", () -> fitsLabels(rows, keys, keyBits)),
             new Contender("distinct", () -> rows.select("key").distinct().count() == keys)));
   }

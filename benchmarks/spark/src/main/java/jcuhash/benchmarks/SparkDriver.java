@@ -3,7 +3,6 @@ package jcuhash.benchmarks;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -20,6 +19,7 @@ public final class SparkDriver {
   /** What a contender's runs have shown so far. */
   private static final class Runs {
     final List<Double> ms = new ArrayList<>();
+    LiveHeap heap;
     int wrong;
 
     void time(Contender contender) {
@@ -59,23 +59,22 @@ public final class SparkDriver {
     SparkSession spark = Cluster.start();
     progress.cluster = Cluster.of(spark);
     List<SparkCase> cases = SparkCase.all(spark, progress.rows);
-    for (SparkCase each : cases.subList(progress.finished.size(), cases.size())) {
-      progress.finished.add(measure(each));
+    for (SparkCase each : cases.subList(progress.finishedCases, cases.size())) {
+      progress.finished.addAll(measure(each));
+      progress.finishedCases++;
       Json.write(file, progress);
     }
     spark.stop();
   }
 
-  private SparkReport.Operation measure(SparkCase job) throws IOException {
+  private List<Measurement> measure(SparkCase job) throws IOException {
     Map<Contender, Runs> runs = new LinkedHashMap<>();
-    Map<Contender, LiveHeap> heaps = new HashMap<>();
     for (Contender contender : job.contenders()) {
       if (!progress.failures.containsKey(nameOf(job, contender))) {
         Runs its = new Runs();
         runs.put(contender, its);
         attempt(
-            nameOf(job, contender),
-            () -> heaps.put(contender, LiveHeap.during(() -> its.check(contender))));
+            nameOf(job, contender), () -> its.heap = LiveHeap.during(() -> its.check(contender)));
       }
     }
     for (int round = 0; round < TIMED_RUNS; round++) {
@@ -85,21 +84,19 @@ public final class SparkDriver {
         attempt(nameOf(job, contender), () -> runs.get(contender).time(contender));
       }
     }
-    List<SparkReport.Outcome> outcomes = new ArrayList<>();
-    for (Contender contender : job.contenders()) {
-      Runs its = runs.get(contender);
-      outcomes.add(
-          its == null
-              ? SparkReport.Outcome.failed(
-                  contender.name(), progress.failures.get(nameOf(job, contender)))
-              : SparkReport.Outcome.of(contender.name(), its.ms, heaps.get(contender), its.wrong));
+    return job.contenders().stream().map(each -> result(job, each, runs.get(each))).toList();
+  }
+
+  /** A contender that has failed has no runs. */
+  private Measurement result(SparkCase job, Contender contender, Runs runs) {
+    Timing timing = runs == null ? new Timing(0, 0) : Timing.median(runs.ms);
+    var result = new Measurement(contender.name(), job.operation(), progress.rows, timing);
+    result.failure = progress.failures.get(nameOf(job, contender));
+    if (runs != null) {
+      result.wrongAnswers = runs.wrong;
+      result.details.putAll(Map.of("runs_ms", runs.ms, "driver_heap", runs.heap));
     }
-    return new SparkReport.Operation(
-        job.operation(),
-        progress.rows,
-        job.keys(),
-        outcomes.get(0),
-        outcomes.subList(1, outcomes.size()));
+    return result.at("keys", job.keys());
   }
 
   /** Leaves the name in the file while {@code run} runs, since a JVM without heap ends at once. */

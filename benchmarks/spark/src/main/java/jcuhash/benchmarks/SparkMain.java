@@ -8,6 +8,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
+import java.util.stream.Stream;
 
 /** Compares {@code SparkTables} with Spark's own ways, in a new driver for each size. */
 public final class SparkMain {
@@ -34,18 +35,24 @@ public final class SparkMain {
       System.err.println("usage: SparkMain RESULTS SCRATCH [ROWS...], with 1000 to 999999999 ROWS");
       System.exit(2);
     }
-    List<SparkReport.Operation> operations = new ArrayList<>();
+    List<Measurement> results = new ArrayList<>();
     Cluster cluster = null;
     for (String rows : args.length > 2 ? List.of(args).subList(2, args.length) : DEFAULT_ROWS) {
       Progress progress = measure(Integer.parseInt(rows), Path.of(args[1]));
-      operations.addAll(progress.finished);
+      results.addAll(progress.finished);
       cluster = progress.cluster;
     }
-    var report = new SparkReport("spark", cluster, operations);
-    report.print(System.out);
+    List<String> lines = Stream.concat(Stream.of(cluster), results.stream()).map(Json::of).toList();
     Path folder = Files.createDirectories(Path.of(args[0], folderOf(cluster.device())));
-    Json.write(folder.resolve("spark.json"), report);
-    System.exit(report.passed() ? 0 : 1);
+    Files.write(folder.resolve("spark.jsonl"), lines);
+    lines.forEach(System.out::println);
+    System.exit(results.stream().allMatch(SparkMain::passed) ? 0 : 1);
+  }
+
+  /** A peer may fail, but nobody may be wrong. */
+  static boolean passed(Measurement result) {
+    return result.wrongAnswers == 0
+        && (result.failure == null || !result.contender.equals(Measurement.OURS));
   }
 
   static String folderOf(String device) {

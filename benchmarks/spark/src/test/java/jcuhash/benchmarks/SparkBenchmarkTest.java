@@ -5,13 +5,10 @@ import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.util.List;
-import jcuhash.benchmarks.SparkReport.Outcome;
 import org.apache.spark.sql.SparkSession;
 import org.junit.jupiter.api.Test;
 
 class SparkBenchmarkTest {
-  private static final Outcome RIGHT = outcome(0);
-
   @Test
   void everyContenderGivesTheRightAnswer() {
     SparkSession spark =
@@ -34,16 +31,8 @@ class SparkBenchmarkTest {
 
   @Test
   void aPeerMayFailButNobodyMayBeWrong() {
-    Outcome failed = Outcome.failed("any", "no heap");
-    assertTrue(passed(RIGHT, failed));
-    assertFalse(passed(failed, RIGHT));
-    assertFalse(passed(RIGHT, outcome(1)));
-    assertFalse(passed(outcome(1), RIGHT));
-  }
-
-  @Test
-  void takesTheMedian() {
-    assertEquals(2.0, RIGHT.medianMs());
+    assertTrue(passed(Measurement.OURS, 0, null) && passed("peer", 0, "no heap"));
+    assertFalse(passed(Measurement.OURS, 0, "no heap") || passed("peer", 1, null));
   }
 
   @Test
@@ -52,12 +41,9 @@ class SparkBenchmarkTest {
     assertEquals("intel-xeon-processor", SparkMain.folderOf("Intel(R) Xeon(R) Processor"));
   }
 
-  private static Outcome outcome(int wrongAnswers) {
-    return Outcome.of("any", List.of(9.0, 1.0, 2.0), new LiveHeap(0, 0), wrongAnswers);
-  }
-
-  private static boolean passed(Outcome ours, Outcome peer) {
-    var operation = new SparkReport.Operation("any", 1, 1, ours, List.of(peer));
-    return new SparkReport("spark", null, List.of(operation)).passed();
+  private static boolean passed(String contender, int wrongAnswers, String failure) {
+    var result = new Measurement(contender, "any", 1, new Timing(1, 1)).wrong(wrongAnswers);
+    result.failure = failure;
+    return SparkMain.passed(result);
   }
 }
