@@ -1,6 +1,6 @@
 //! The functions of `benchmarks/cuda`, which documents them: arrays on the card, workloads, checks and the C++ tables.
-//! The library is loaded at the first call, so the cases that need no GPU run without it. A call that fails, or is given
-//! too short an array for a workload or a check, ends the process.
+//! The library is loaded at the first call, so the cases that need no GPU run without it. A call that fails, or is
+//! given too short an array for a workload or a check, ends the process.
 
 use std::ffi::{CStr, CString, c_char, c_void};
 use std::sync::LazyLock;
@@ -24,9 +24,10 @@ static LIBRARY: LazyLock<Library> = LazyLock::new(|| {
 macro_rules! functions {
     ($($visibility:vis fn $name:ident($($argument:ident: $type:ty),*) $(-> $result:ty)?;)*) => {$(
         $visibility fn $name($($argument: $type),*) $(-> $result)? {
-            // SAFETY: the library defines the function with this signature, and is never unloaded.
-            static FUNCTION: LazyLock<extern "C" fn($($type),*) $(-> $result)?> =
-                LazyLock::new(|| *unsafe { LIBRARY.get(stringify!($name)) }.expect(stringify!($name)));
+            static FUNCTION: LazyLock<extern "C" fn($($type),*) $(-> $result)?> = LazyLock::new(|| {
+                // SAFETY: the library defines the function with this signature, and is never unloaded.
+                unsafe { *LIBRARY.get(stringify!($name)).expect(stringify!($name)) }
+            });
             FUNCTION($($argument),*)
         }
     )*};

@@ -1,4 +1,4 @@
-//! CUDPP's tables beside cuCollections and CUB. Each table is built from 32-bit pairs in one call, and sized for all rows.
+//! CUDPP's tables beside cuCollections and CUB. Each table is built from 32-bit pairs in one call.
 
 use crate::native::{self, Array, Setting, Table};
 use crate::results::{Measurement, OURS};

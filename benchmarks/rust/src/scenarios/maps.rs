@@ -137,7 +137,7 @@ impl<'a> Maps<'a> {
 
     pub fn compare(&self, operations: &[Operation]) -> Result {
         let (keys, all) = (self.keys, &self.ascending(0, self.keys));
-        // Writes the batch to a map with these contents. With none, the clearing is timed too. Then all keys are checked.
+        // Writes the batch to a map with these contents, and checks all keys. Without contents, the clearing is timed.
         let write = |name: &str, verb, contents: Option<&Batch>, batch: &Batch, after: &Array| {
             self.contest(keys, |trial| {
                 let restore = contents.map(|contents| trial.bind_refill(Verb::Put, contents)).transpose()?;
