@@ -24,7 +24,7 @@ CARGO := scripts/cargo.sh
 GRADLE := scripts/gradle.sh $(GRADLE_FLAGS)
 LIBRARY := target/release/libjcuhash.so
 RELEASE_LIBRARY := target/dist/release/libjcuhash.so
-BENCH_RUST := target/release/libjcuhash_bench.so target/release/jcuhash-cpu-bench target/release/jcuhash-graph-bench
+BENCH_RUST := target/release/jcuhash-bench
 
 # The quick build has kernels for this machine's GPUs from Volta on. Without one it has none, and needs no nvcc.
 GPUS = $(sort $(shell nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null | grep -xE '([7-9]|1[0-9])\.[0-9]'))
@@ -97,7 +97,7 @@ gpu-bundle: bench-programs
 bench:
 	@nvidia-smi --list-gpus 2>/dev/null || { echo "The benchmarks need a GPU. See 'make gpu-bundle'." >&2; exit 1; }
 	$(MAKE) bench-programs
-	build/bench/run.sh benchmarks/results $(BENCH_ARGS)
+	build/bench/jcuhash-bench benchmarks/results $(BENCH_ARGS)
 	$(MAKE) charts
 
 bench-spark: library
@@ -123,4 +123,4 @@ bench-programs:
 	$(CARGO) build --release -p jcuhash-bridge -p jcuhash-bench
 	$(MAKE) -f benchmarks/cuda/Makefile
 	$(GRADLE) benchmarkJars
-	cp $(LIBRARY) $(BENCH_RUST) benchmarks/run.sh build/bench/
+	cp $(LIBRARY) $(BENCH_RUST) build/bench/
