@@ -14,12 +14,12 @@ extern "C" {
 #endif
 
 typedef enum CUDPPResult {
-    CUDPP_SUCCESS = 0,
-    CUDPP_ERROR_INVALID_HANDLE = 1,         /* unused, destroyed or of the other kind */
-    CUDPP_ERROR_ILLEGAL_CONFIGURATION = 2,  /* a setting, a count or a pointer is refused */
-    CUDPP_ERROR_INVALID_PLAN = 3,           /* no hash function returns it */
-    CUDPP_ERROR_INSUFFICIENT_RESOURCES = 4, /* out of memory */
-    CUDPP_ERROR_UNKNOWN = 9999              /* the device is absent or has failed */
+  CUDPP_SUCCESS = 0,
+  CUDPP_ERROR_INVALID_HANDLE = 1,         /* unused, destroyed or of the other kind */
+  CUDPP_ERROR_ILLEGAL_CONFIGURATION = 2,  /* a setting, a count or a pointer is refused */
+  CUDPP_ERROR_INVALID_PLAN = 3,           /* no hash function returns it */
+  CUDPP_ERROR_INSUFFICIENT_RESOURCES = 4, /* out of memory */
+  CUDPP_ERROR_UNKNOWN = 9999              /* the device is absent or has failed */
 } CUDPPResult;
 
 /* Names a library instance or a table. It is checked at each use, and is not an address. */
@@ -30,7 +30,7 @@ typedef size_t CUDPPHandle;
 
 /* Creates a library instance. On a GPU it works in the calling thread's current context, else in the primary one,
  * on the legacy default stream. */
-CUDPPResult cudppCreate(CUDPPHandle *theCudpp);
+CUDPPResult cudppCreate(CUDPPHandle* theCudpp);
 
 /* Destroys a library instance. Its tables live on. */
 CUDPPResult cudppDestroy(CUDPPHandle theCudpp);

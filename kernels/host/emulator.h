@@ -60,9 +60,9 @@ template <class T, class Change> T atomically(T* at, Change change) {
 }
 }  // namespace emulator
 
-#define KERNEL(name, Arguments, threads, blocks, ...)                                              \
+#define KERNEL(name, Arguments, threads, blocks, ...)                                                  \
   static emulator::Kernel kernel_##name(#name, threads, sizeof(Arguments), [](const void* arguments) { \
-    __VA_ARGS__(*static_cast<const Arguments*>(arguments));                                        \
+    __VA_ARGS__(*static_cast<const Arguments*>(arguments));                                            \
   });
 
 inline void __syncthreads() { emulator::block_barrier(false); }

@@ -1,9 +1,9 @@
 // Looking keys up and erasing them. Each key costs a read of its home bucket, and of the next only if that one is
 // marked: from DRAM for keys as the caller gave them, and mostly from L2 for reordered ones.
 #pragma once
-#include "reorder.cuh"
-#include "../locate.cuh"
 #include "../../primitives/report.cuh"
+#include "../locate.cuh"
+#include "reorder.cuh"
 
 EXPORTED constexpr u32 FIND_THREADS = 128, FIND_BLOCKS = 10, FIND_ITEMS = 4;
 

@@ -3,8 +3,8 @@
 // region, each while it is in L2. `restore_order` puts the answers back in the caller's order. Each pass reads and
 // writes a key or an answer, and moves 14 bits a row to note its place.
 #pragma once
-#include "../layout.cuh"
 #include "../../primitives/tile.cuh"
+#include "../layout.cuh"
 
 constexpr u32 REORDER_THREADS = 512;
 
@@ -14,7 +14,8 @@ EXPORTED struct Queries {
   u16* run_starts;  // where region r starts in tile t, at r * tiles + t, for r up to `regions`; null if not reordered
   u32 rows, tile_rows, tiles, regions;
   // In the middle pass a thread works on `thread_cells` keys at a time, each in a cell. The keys of one region in one
-  // tile are a run, which gets `run_cells` cells; a longer run takes several turns. A region has `region_blocks` blocks.
+  // tile are a run, which gets `run_cells` cells; a longer run takes several turns. A region has `region_blocks`
+  // blocks.
   u32 thread_cells, run_cells, region_blocks;
   u64 runs_per_cell, regions_per_block;  // the inverses, as fractions of 2^44 and rounded up
 

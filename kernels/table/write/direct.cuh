@@ -2,8 +2,8 @@
 // keys that exist and takes free slots for new ones; no key moves in it, so its searches are sound. `evict` then
 // places the rest, with one thread for each segment that has any.
 #pragma once
-#include "../locate.cuh"
 #include "../../primitives/report.cuh"
+#include "../locate.cuh"
 #include "rows.cuh"
 
 constexpr u32 DIRECT_THREADS = 256;

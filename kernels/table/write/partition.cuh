@@ -1,8 +1,8 @@
 // The partition pass. In: a batch, or the bins of an earlier pass. Out: the same rows in finer bins, in no order.
 // Each row is read once and written once, in runs as long as a tile has rows for one bin.
 #pragma once
-#include "rows.cuh"
 #include "../../primitives/tile.cuh"
+#include "rows.cuh"
 
 // Shared memory has room for four blocks, and their threads need 64 registers.
 constexpr u32 WRITE_THREADS = 256, WRITE_BLOCKS = 4;

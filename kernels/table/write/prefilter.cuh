@@ -1,6 +1,6 @@
-// Prefiltering a skewed batch of which only each key's first or last row matters. `note_window` notes the keys of a window
-// at that end of the batch in an array that stays in L2, and `prefilter_rows` drops the other rows of those keys. The
-// batch's keys are read once, with one read of the array for each, and the rows that stay are written.
+// Prefiltering a skewed batch of which only each key's first or last row matters. `note_window` notes the keys of a
+// window at that end of the batch in an array that stays in L2, and `prefilter_rows` drops the other rows of those
+// keys. The batch's keys are read once, with one read of the array for each, and the rows that stay are written.
 #pragma once
 #include "rows.cuh"
 
@@ -9,7 +9,7 @@ EXPORTED constexpr u32 PREFILTER_THREADS = 256, PREFILTER_ITEMS = 8;
 EXPORTED struct PrefilterArguments {
   Batch batch;
   PairList out;
-  void* noted;   // a key for each row of the window, at first all empty; of keys with one place, any one stays
+  void* noted;      // a key for each row of the window, at first all empty; of keys with one place, any one stays
   u32* duplicates;  // how many of the window's rows found their key noted
   u64 seed;
   u32 window_start, window_rows;
@@ -36,7 +36,8 @@ template <class K, class V> DEVICE void prefilter_rows(const PrefilterArguments&
   K keys[PREFILTER_ITEMS];
   UNROLL
   for (u32 item = 0; item < PREFILTER_ITEMS; item++)
-    keys[item] = __ldcs(static_cast<const K*>(a.batch.keys) + least(first + item * PREFILTER_THREADS, a.batch.rows - 1));
+    keys[item] =
+        __ldcs(static_cast<const K*>(a.batch.keys) + least(first + item * PREFILTER_THREADS, a.batch.rows - 1));
   u32 kept = 0;
   UNROLL
   for (u32 item = 0; item < PREFILTER_ITEMS; item++) {

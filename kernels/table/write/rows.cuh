@@ -1,7 +1,7 @@
 // The forms that a batch's rows take on their way into a table, and the rules that combine two values of one key.
 #pragma once
-#include "../layout.cuh"
 #include "../../primitives/tile.cuh"
+#include "../layout.cuh"
 
 // The rows of one write.
 EXPORTED struct Batch {

@@ -4,9 +4,9 @@
 //
 // The rows' keys must differ. If asked to, the block checks that, and leaves a segment with duplicates as it was.
 #pragma once
+#include "../../primitives/report.cuh"
 #include "../locate.cuh"
 #include "partition.cuh"
-#include "../../primitives/report.cuh"
 
 EXPORTED struct SegmentArguments {
   Table table;
@@ -209,8 +209,8 @@ template <class K, class V, bool UNINITIALIZED> struct SegmentWriter {
     }
   }
 
-  // Looks for duplicates among the spilled rows, and offers each its second bucket, where most fit. Returns a bit for each
-  // of this thread's that does not.
+  // Looks for duplicates among the spilled rows, and offers each its second bucket, where most fit. Returns a bit for
+  // each of this thread's that does not.
   DEVICE u32 try_second_buckets(u32 spilled) {
     u32 evicting = 0;
     for (u32 row = threadIdx.x; row < spilled; row += WRITE_THREADS) {

@@ -24,7 +24,9 @@ pub mod testing;
 pub use column::operand::HostArray;
 pub use column::{Column, DataType, Dynamic, Element, Input, Output, Scalar};
 pub use containers::stored::{Contents, Decoder, Encoder, Kind, Snapshot};
-pub use containers::{BulkMap, BulkMultimap, BulkSet, Container, Inserted, KeyIndex, Merge, Mutable, Options, Statistics};
+pub use containers::{
+    BulkMap, BulkMultimap, BulkSet, Container, Inserted, KeyIndex, Merge, Mutable, Options, Statistics,
+};
 pub use device::{Device, DeviceChoice};
 pub use error::{Error, Result};
 pub use memory::MemoryInfo;

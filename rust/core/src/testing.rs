@@ -74,7 +74,7 @@ impl Numbers {
 
     /// Where they are.
     pub fn address(&self) -> u64 {
-        self.array.span().address
+        self.array.span().address()
     }
 
     /// Waits for the device, and copies them back.

@@ -40,7 +40,7 @@ impl Adjacency {
         let (ids, arcs) = list_arcs(work, from, to, rows)?;
         let arcs = distinct_arcs(work, arcs, ids.len())?;
         let offsets = work.array(ids.len() + 1, 4, Lifetime::Kept)?;
-        let neighbours = work.array(arcs.span().len, 4, Lifetime::Kept)?;
+        let neighbours = work.array(arcs.span().len(), 4, Lifetime::Kept)?;
         let split = if work.device().is_gpu() { cuda::make_adjacency } else { cpu::make_adjacency };
         // SAFETY: the arrays are the device's, of the lengths that the pass expects.
         unsafe { split(work, arcs.span(), offsets.span(), neighbours.span()) }?;
@@ -100,9 +100,9 @@ fn ascending(work: &Work, ids: Span) -> Result<Column<i64>> {
     // The sort is unsigned, which puts the negative ids last.
     let sorted = work.sorted(ids)?;
     let negative = work.selected(sorted.span(), sorted.span(), Selection::AtLeast(1 << 63))?;
-    let (out, negatives) = (work.array(ids.len, 8, Lifetime::Kept)?, negative.span().len);
+    let (out, negatives) = (work.array(ids.len(), 8, Lifetime::Kept)?, negative.span().len());
     work.copy(out.span().slice(0, negatives), negative.span())?;
-    work.copy(out.span().slice(negatives, ids.len - negatives), sorted.span())?;
+    work.copy(out.span().slice(negatives, ids.len() - negatives), sorted.span())?;
     work.column(out)
 }
 
@@ -111,7 +111,7 @@ fn distinct_arcs(work: &Work, arcs: Array, vertices: u64) -> Result<Array> {
     let sorted = work.sorted(arcs.span())?;
     drop(arcs);
     let mut distinct = work.selected(sorted.span(), sorted.span(), Selection::Changes)?;
-    let last = distinct.span().len - 1;
+    let last = distinct.span().len() - 1;
     if work.element(distinct.span(), last)? == vertices << 32 {
         distinct.truncate(last);
     }

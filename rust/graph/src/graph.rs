@@ -88,7 +88,7 @@ impl Graph {
     pub fn decide(&self, encoding: Encoding) -> Result<Statuses> {
         let work = Work::new::<i64>(&self.device, &[])?;
         let bytes = work.array(self.adjacency.ids.len(), 1, Lifetime::Scratch)?;
-        if bytes.span().len > 0 {
+        if bytes.span().len() > 0 {
             let decide = if self.device.is_gpu() { cuda::decide } else { cpu::decide };
             // SAFETY: the graph has a vertex, and all lies on its device.
             unsafe { decide(&work, &self.adjacency, encoding, bytes.span()) }?;
@@ -100,8 +100,8 @@ impl Graph {
     #[doc(hidden)]
     pub fn members(&self, statuses: Statuses) -> Result<Vertices<'_>> {
         let (work, ids) = (Work::new::<i64>(&self.device, &[])?, span_of(&self.adjacency.ids));
-        assert_eq!(statuses.bytes.span().len, ids.len, "the statuses are this graph's");
-        if ids.len == 0 {
+        assert_eq!(statuses.bytes.span().len(), ids.len(), "the statuses are this graph's");
+        if ids.len() == 0 {
             return Ok(self.vertices());
         }
         let with_status = |status: u8| -> Result<Column<i64>> {

@@ -35,14 +35,18 @@ pub fn generate(source: &str) -> String {
         rust += &format!("#[derive(Clone, Copy, Default)] #[repr(u32)] pub enum {name} {{ #[default] {variants} }}\n");
     }
     for found in pattern(r"(?ms)^EXPORTED struct (?:alignas\((\d+)\) )?(\w+) \{(.*?)^\};").captures_iter(source) {
-        let (alignment, name, fields) = (found.get(1).map_or("1", |bytes| bytes.as_str()), &found[2], fields(&found[3]));
-        rust += &format!("#[derive(Clone, Copy, Default)] #[repr(C, align({alignment}))] pub struct {name} {{\n{fields}}}\n");
+        let (alignment, name, fields) =
+            (found.get(1).map_or("1", |bytes| bytes.as_str()), &found[2], fields(&found[3]));
+        rust += &format!(
+            "#[derive(Clone, Copy, Default)] #[repr(C, align({alignment}))] pub struct {name} {{\n{fields}}}\n"
+        );
     }
     // A kernel's variants for each width share one constant.
     let declaration = pattern(r"(?m)^\w*KERNELS?\((\w+?)(?:_\d+)*, (\w+),");
     let kernels: BTreeMap<_, _> = declaration.captures_iter(source).map(|found| found.extract().1.into()).collect();
     for (name, arguments) in kernels {
-        rust += &format!("pub const {}: Kernel<{arguments}> = Kernel::new(&FATBIN, \"{name}\");\n", name.to_uppercase());
+        rust +=
+            &format!("pub const {}: Kernel<{arguments}> = Kernel::new(&FATBIN, \"{name}\");\n", name.to_uppercase());
     }
     rust
 }
@@ -53,7 +57,8 @@ fn fields(body: &str) -> String {
     let declaration = pattern(r"^\s*(?:(?:const|volatile) )?(\w+)([\s*][\w\s*,]+)$");
     let mut rust = String::new();
     for member in members.filter(|member| !member.trim().is_empty() && !member.trim().starts_with("template")) {
-        let (_, [base, names]) = declaration.captures(member).unwrap_or_else(|| panic!("cannot export {member}")).extract();
+        let (_, [base, names]) =
+            declaration.captures(member).unwrap_or_else(|| panic!("cannot export {member}")).extract();
         for name in names.split(',').map(str::trim) {
             let (name, kind) = name.strip_prefix('*').map_or((name, base), |name| (name, "Pointer"));
             rust += &format!("    pub {}: {kind},\n", name.trim());

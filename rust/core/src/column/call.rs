@@ -51,8 +51,14 @@ impl Call {
         for operand in inputs.iter().chain(&out) {
             if let Place::Gpu(_, column) = operand.place {
                 let there = &column.device;
-                require!(there == home, "a column lies on {there:?}, and not on the host or in the table's context on {home:?}");
-                require!(device.is_none_or(|first| first.stream() == there.stream()), "the columns are on different streams");
+                require!(
+                    there == home,
+                    "a column lies on {there:?}, and not on the host or in the table's context on {home:?}"
+                );
+                require!(
+                    device.is_none_or(|first| first.stream() == there.stream()),
+                    "the columns are on different streams"
+                );
                 device = Some(there);
             }
         }

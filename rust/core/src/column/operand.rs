@@ -78,7 +78,10 @@ impl<'a> Operand<'a> {
     pub fn check_output(self, inputs: &[Operand], name: &str) -> Result<()> {
         let Some(out) = self.span() else { return Ok(()) };
         require!(out.is_writable(), "the output is wrapped memory that the GPU may only read");
-        require!(!inputs.iter().filter_map(|input| input.span()).any(|input| input.overlaps(out)), "the output overlaps {name}");
+        require!(
+            !inputs.iter().filter_map(|input| input.span()).any(|input| input.overlaps(out)),
+            "the output overlaps {name}"
+        );
         Ok(())
     }
 }

@@ -63,7 +63,11 @@ impl StagingWorker {
     }
 
     pub fn download(&self, to: Operand, source: Span) -> Result<()> {
-        if self.on_gpu { self.copy(self.outgoing(to), source).and_then(|()| self.stage_out(to)) } else { write(to, source) }
+        if self.on_gpu {
+            self.copy(self.outgoing(to), source).and_then(|()| self.stage_out(to))
+        } else {
+            write(to, source)
+        }
     }
 
     fn copy(&self, to: Span, from: Span) -> Result<()> {

@@ -3,20 +3,18 @@
 use std::io::Read;
 use std::marker::PhantomData;
 
-use crate::table::backend::{Answer, Backend, Selection};
-use crate::column::call::Call;
-use super::typed_table::{TypedTable};
+use super::options::Options;
+use super::stored::{Contents, Kind, Snapshot};
 use super::traits::container_over_table;
-use crate::memory::{Array, Lifetime, Span};
-use crate::table::sizing::MAX_COUNT;
-use super::stored::{Contents, Kind};
+use super::typed_table::{Inserted, TypedTable};
+use crate::column::call::Call;
 use crate::column::operand::Operand;
 use crate::column::{Column, DataType, Dynamic, Element, Input, Output, Scalar};
-use crate::device::{Device};
+use crate::device::Device;
 use crate::error::{Error, Result};
-use super::typed_table::Inserted;
-use super::options::Options;
-use super::stored::Snapshot;
+use crate::memory::{Array, Lifetime, Span};
+use crate::table::backend::{Answer, Backend, Selection};
+use crate::table::sizing::MAX_COUNT;
 
 const NO_ID: Answer = Answer::ValueOr(u32::MAX as u64);
 
@@ -146,12 +144,9 @@ impl<K: Scalar> KeyIndex<K> {
             let id = backend.element(ids, row)? as i32;
             Err(Error::InvalidArgument(format!("the id {id} is unknown: the index has {} keys", keys.len())))
         })?;
-        call.look_up(
-            &self.typed.pending_reads,
-            ids,
-            out,
-            |backend, ids, out| if ids.len() > 0 { backend.gather(keys, ids, out) } else { Ok(()) },
-        )
+        call.look_up(&self.typed.pending_reads, ids, out, |backend, ids, out| {
+            if ids.len() > 0 { backend.gather(keys, ids, out) } else { Ok(()) }
+        })
     }
 
     /// A copy of all keys, by id.

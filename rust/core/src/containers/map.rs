@@ -3,18 +3,16 @@
 use std::io::Read;
 use std::marker::PhantomData;
 
-use crate::table::backend::Answer;
-use crate::table::batch::Rule;
-use super::typed_table::{Given, TypedTable};
+use super::options::Options;
+use super::stored::{Contents, Kind, Snapshot};
 use super::traits::container_over_table;
-use super::stored::{Contents, Kind};
+use super::typed_table::{Given, Inserted, TypedTable};
 use crate::column::operand::Operand;
 use crate::column::{Column, DataType, Dynamic, Element, Input, Output, Scalar};
-use crate::device::{Device};
-use super::typed_table::Inserted;
-use super::options::Options;
-use super::stored::Snapshot;
-use crate::error::{Result};
+use crate::device::Device;
+use crate::error::Result;
+use crate::table::backend::Answer;
+use crate::table::batch::Rule;
 
 /// How [`BulkMap::merge`] combines a key's values.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -73,7 +71,11 @@ impl BulkMap<Dynamic, Dynamic> {
 
 impl<K: Scalar, V: Scalar> BulkMap<K, V> {
     fn empty(device: &Device, key: DataType, value: DataType, options: Options) -> Result<Self> {
-        Ok(BulkMap { typed: TypedTable::new(device, key, Some(value), options)?, value_type: value, types: PhantomData })
+        Ok(BulkMap {
+            typed: TypedTable::new(device, key, Some(value), options)?,
+            value_type: value,
+            types: PhantomData,
+        })
     }
 
     #[doc(hidden)]

@@ -17,6 +17,6 @@ pub use index::KeyIndex;
 pub use map::{BulkMap, Merge};
 pub use multimap::BulkMultimap;
 pub use options::Options;
-pub use traits::{Container, Mutable};
 pub use set::BulkSet;
+pub use traits::{Container, Mutable};
 pub use typed_table::{Inserted, Statistics};

@@ -3,19 +3,18 @@
 use std::io::Read;
 use std::marker::PhantomData;
 
-use crate::column::call::Call;
-use super::traits::sealed::Sealed;
-use crate::backends::cuda::gpu::pending_reads::PendingReads;
-use super::typed_table::shape_of;
 use super::runs::Runs;
-use crate::table::sizing::Sizing;
-use super::stored::{Contents, Kind};
+use super::stored::{Contents, Kind, Snapshot};
+use super::traits::Container;
+use super::traits::sealed::Sealed;
+use super::typed_table::shape_of;
+use crate::backends::cuda::gpu::pending_reads::PendingReads;
+use crate::column::call::Call;
 use crate::column::operand::Operand;
 use crate::column::{Column, DataType, Element, Input, Output, Scalar};
-use super::traits::Container;
-use super::stored::Snapshot;
-use crate::device::{Device};
-use crate::error::{Result};
+use crate::device::Device;
+use crate::error::Result;
+use crate::table::sizing::Sizing;
 
 /// All pairs of a batch, built once: the inner side of a join. A key has at most 2^31 - 1 values. Calls wait as those
 /// of a [`BulkMap`](crate::BulkMap) do.
@@ -49,7 +48,14 @@ impl<K: Scalar, V: Scalar> BulkMultimap<K, V> {
         let code_width = if keys.len() < 2 * device.tuning.batch_rows { 4 } else { 8 };
         let mut runs = Runs::new(&*call.backend, shape, code_width, 0, Sizing::default())?;
         call.and_wait(|backend| runs.rebuild(backend, call.resident(keys)?.span(), call.resident(values)?.span()))?;
-        Ok(BulkMultimap { device: device.clone(), key_type, value_type, pending_reads: device.pending_reads(), runs, types: PhantomData })
+        Ok(BulkMultimap {
+            device: device.clone(),
+            key_type,
+            value_type,
+            pending_reads: device.pending_reads(),
+            runs,
+            types: PhantomData,
+        })
     }
 
     #[doc(hidden)]

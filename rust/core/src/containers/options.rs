@@ -1,6 +1,6 @@
 //! What a user can ask of a new table.
 
-use crate::error::{Result};
+use crate::error::Result;
 use crate::table::sizing::Sizing;
 
 /// How a table is sized and hashed. Each method returns a changed copy.

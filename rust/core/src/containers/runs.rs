@@ -1,13 +1,13 @@
 //! Values sorted by their keys, and a table from each key to its run of them.
 
+use crate::error::{Error, Result};
+use crate::memory::{Array, Lifetime, Pairs, Span};
+use crate::table::Table;
 use crate::table::backend::{Answer, Backend, Selection};
 use crate::table::batch::{Batch, Duplicates, Rule, Values};
 use crate::table::layout::Shape;
-use crate::memory::{Array, Lifetime, Pairs, Span};
 use crate::table::run_code::RunCode;
 use crate::table::sizing::{MAX_COUNT, Sizing};
-use crate::table::Table;
-use crate::error::{Error, Result};
 
 pub struct Runs {
     table: Table,

@@ -3,18 +3,16 @@
 use std::io::Read;
 use std::marker::PhantomData;
 
+use super::options::Options;
+use super::stored::{Contents, Kind, Snapshot};
+use super::traits::container_over_table;
+use super::typed_table::{Given, Inserted, TypedTable};
+use crate::column::{Column, DataType, Dynamic, Element, Input, Output, Scalar};
+use crate::device::Device;
+use crate::error::Result;
+use crate::memory::Lifetime;
 use crate::table::backend::Answer;
 use crate::table::batch::Rule;
-use super::typed_table::{Given, TypedTable};
-use super::traits::container_over_table;
-use crate::memory::Lifetime;
-use super::stored::{Contents, Kind};
-use crate::column::{Column, DataType, Dynamic, Element, Input, Output, Scalar};
-use crate::device::{Device};
-use super::typed_table::Inserted;
-use super::options::Options;
-use super::stored::Snapshot;
-use crate::error::{Result};
 
 /// A set of `i32` or `i64` keys. Calls wait, and fail, as those of a [`BulkMap`](crate::BulkMap) do.
 pub struct BulkSet<K> {

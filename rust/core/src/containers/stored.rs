@@ -7,13 +7,12 @@ use std::io::{ErrorKind, Read, Write};
 
 use crc32fast::Hasher;
 
-use crate::memory::host::reserve;
-use super::typed_table::shape_of;
-use crate::memory::Span;
-use crate::column::operand::{Place, Operand};
+use super::typed_table::{Inserted, shape_of};
+use crate::column::operand::{Operand, Place};
 use crate::column::{Column, DataType, Dynamic, Output};
 use crate::error::{Error, Result};
-use super::typed_table::Inserted;
+use crate::memory::Span;
+use crate::memory::host::reserve;
 
 const _: () = assert!(cfg!(target_endian = "little"), "elements are stored as they lie in memory");
 
@@ -136,9 +135,11 @@ impl Encoder {
                 let rows = BLOCK_ROWS.min(keys.len() - from);
                 let mut block = vec![0u64; rows as usize];
                 for column in [Some(keys), values.as_ref()].into_iter().flatten() {
-                    let (span, data_type) = (Span::of_mut(&mut block).cast(rows, column.span().width()), column.data_type());
+                    let (span, data_type) =
+                        (Span::of_mut(&mut block).cast(rows, column.span().width()), column.data_type());
                     let bytes = span.bytes() as usize;
-                    Output::of(Operand { place: Place::Host(span), data_type }).copy_from(column.input().slice(from, rows)?)?;
+                    Output::of(Operand { place: Place::Host(span), data_type })
+                        .copy_from(column.input().slice(from, rows)?)?;
                     part.extend_from_slice(&bytemuck::cast_slice(&block)[..bytes]);
                 }
                 self.rows_done = Some(from + rows);

@@ -1,18 +1,17 @@
 //! The table as the map, the set and the index use it: typed batches from anywhere, and a capacity that may be fixed.
 
+use super::options::Options;
+use crate::backends::cuda::gpu::pending_reads::PendingReads;
+use crate::column::DataType;
+use crate::column::call::Call;
+use crate::column::operand::Operand;
+use crate::device::Device;
+use crate::error::{Result, require};
+use crate::memory::{Array, Lifetime, Pairs, Span};
 use crate::table::backend::{Answer, Backend, Selection};
 use crate::table::batch::{Batch, Duplicates, Rule, Values};
-use crate::column::call::Call;
-use crate::backends::cuda::gpu::pending_reads::PendingReads;
-use crate::error::require;
 use crate::table::layout::Shape;
-use crate::memory::{Array, Lifetime, Pairs, Span};
 use crate::table::{Outcome, Table};
-use crate::column::operand::Operand;
-use crate::column::{DataType};
-use crate::device::{Device};
-use super::options::Options;
-use crate::error::{Result};
 
 /// What a write did with its rows.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -81,8 +80,14 @@ impl NewKeys {
 }
 
 impl TypedTable {
-    pub fn new(device: &Device, key_type: DataType, value_type: Option<DataType>, options: Options) -> Result<TypedTable> {
-        let table = Table::new(&*device.backend()?, shape_of(key_type, value_type)?, options.expected_size, options.sizing)?;
+    pub fn new(
+        device: &Device,
+        key_type: DataType,
+        value_type: Option<DataType>,
+        options: Options,
+    ) -> Result<TypedTable> {
+        let table =
+            Table::new(&*device.backend()?, shape_of(key_type, value_type)?, options.expected_size, options.sizing)?;
         Ok(TypedTable { device: device.clone(), key_type, options, pending_reads: device.pending_reads(), table })
     }
 
@@ -150,9 +155,9 @@ impl TypedTable {
         let known = backend.pairs(rows.span().len(), self.table.storage().shape, Lifetime::Scratch)?;
         backend.gather(late.keys, rows.span(), known.keys.span())?;
         let values = match late.values {
-            Values::Column(values) => {
-                backend.gather(values, rows.span(), known.values.span()).map(|()| Values::Column(known.values.span()))?
-            }
+            Values::Column(values) => backend
+                .gather(values, rows.span(), known.values.span())
+                .map(|()| Values::Column(known.values.span()))?,
             constant => constant,
         };
         self.table.write(backend, Batch { keys: known.keys.span(), values, ..batch })?;
@@ -197,7 +202,8 @@ impl TypedTable {
     /// Writes the admitted keys of a chunk, which lie in `admitted`, and returns how many of its rows are refused.
     pub fn admit(&mut self, backend: &dyn Backend, keys: Span, new: &NewKeys, admitted: Span) -> Result<u64> {
         let values = Values::Counting(self.table.len());
-        self.table.write(backend, Batch { keys: admitted, values, rule: Rule::First, duplicates: Duplicates::Absent })?;
+        self.table
+            .write(backend, Batch { keys: admitted, values, rule: Rule::First, duplicates: Duplicates::Absent })?;
         let Some(cut) = new.refused_from else { return Ok(0) };
         let late = keys.slice(cut, keys.len() - cut);
         Ok(self.rows_by_presence(backend, late, false)?.map_or(late.len(), |rows| rows.span().len()))

@@ -2,16 +2,15 @@
 
 use parking_lot::RwLock;
 
+use crate::containers::runs::Runs;
+use crate::device::Device;
+use crate::error::{Error, Result, require};
+use crate::memory::{Lifetime, Span};
+use crate::table::Table;
 use crate::table::backend::{Answer, Backend};
 use crate::table::batch::{Batch, Duplicates, Rule, Values};
-use crate::error::require;
 use crate::table::layout::Shape;
-use crate::memory::{Lifetime, Span};
-use crate::containers::runs::Runs;
 use crate::table::sizing::{MAX_COUNT, Sizing};
-use crate::table::Table;
-use crate::device::{Device};
-use crate::error::{Error, Result};
 
 /// What a basic or a compacting table answers for an absent key.
 pub const KEY_NOT_FOUND: u32 = u32::MAX;
@@ -78,10 +77,12 @@ impl HashTable {
         );
         let value_rows = if self.kind == Kind::Compacting { 0 } else { rows };
         // SAFETY: the caller's promise.
-        let (keys, values) = unsafe { (words(backend, keys, rows, "d_keys")?, words(backend, values, value_rows, "d_vals")?) };
+        let (keys, values) =
+            unsafe { (words(backend, keys, rows, "d_keys")?, words(backend, values, value_rows, "d_vals")?) };
         match &mut *self.contents.write() {
             Contents::Basic(table) => {
-                let batch = Batch { keys, values: Values::Column(values), rule: Rule::Last, duplicates: Duplicates::Allowed };
+                let batch =
+                    Batch { keys, values: Values::Column(values), rule: Rule::Last, duplicates: Duplicates::Allowed };
                 replace(table, backend, batch).inspect_err(|_| table.clear())
             }
             Contents::Compacting(table) => number_keys(table, backend, keys).inspect_err(|_| table.clear()),
@@ -145,7 +146,10 @@ fn number_keys(table: &mut Table, backend: &dyn Backend, keys: Span) -> Result<(
     let numbered = |keys, duplicates| Batch { keys, values: Values::Counting(0), rule: Rule::First, duplicates };
     replace(table, backend, numbered(keys, Duplicates::Allowed))?;
     if table.len() > MAX_COUNT {
-        return Err(Error::InvalidState(format!("{} distinct keys are too many: ids stop at {MAX_COUNT}", table.len())));
+        return Err(Error::InvalidState(format!(
+            "{} distinct keys are too many: ids stop at {MAX_COUNT}",
+            table.len()
+        )));
     }
     if table.len() == keys.len() {
         return Ok(());

@@ -34,7 +34,10 @@ impl<'a> Span<'a> {
             let aligned = address.is_multiple_of(width.into());
             require!(aligned, "the address of {name} ({address:#x}) is not a multiple of {width}");
             let end = len.checked_mul(width.into()).and_then(|bytes| address.checked_add(bytes));
-            require!(end.is_some_and(|end| end <= i64::MAX as u64), "{name} cannot hold that many rows: no memory is so long");
+            require!(
+                end.is_some_and(|end| end <= i64::MAX as u64),
+                "{name} cannot hold that many rows: no memory is so long"
+            );
         }
         // SAFETY: the caller's promise, and the checks.
         Ok(unsafe { Span::new(if len == 0 { 0 } else { address }, len, width) })

@@ -1,13 +1,12 @@
 //! What the table needs of a device. Sizing, growth, restarts and validation stay above this line.
 
+use crate::error::Result;
+use crate::memory::{Array, Buffer, Lifetime, MemoryInfo, Pairs, Span};
 use crate::table::batch::{Batch, Written};
 use crate::table::layout::Shape;
-use crate::memory::{Array, Buffer, Lifetime, Pairs, Span};
 use crate::table::run_code::RunCode;
 use crate::table::storage::{Stash, Storage};
 use crate::table::tuning::Tuning;
-use crate::memory::{MemoryInfo};
-use crate::error::{Result};
 
 /// What a lookup writes for each key.
 #[derive(Clone, Copy, Debug)]

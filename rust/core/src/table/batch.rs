@@ -74,7 +74,12 @@ pub enum Written {
 impl<'a> Batch<'a> {
     /// The given pairs, whose keys all differ.
     pub fn of_distinct(pairs: &'a Pairs, rule: Rule) -> Self {
-        Batch { keys: pairs.keys.span(), values: Values::Column(pairs.values.span()), rule, duplicates: Duplicates::Absent }
+        Batch {
+            keys: pairs.keys.span(),
+            values: Values::Column(pairs.values.span()),
+            rule,
+            duplicates: Duplicates::Absent,
+        }
     }
 
     pub fn slice(self, from: u64, len: u64) -> Self {

@@ -190,8 +190,11 @@ impl Table {
     pub fn rebuild(&mut self, backend: &dyn Backend, capacity: u64) -> Result<()> {
         let capacity = capacity.max(self.len).max(MIN_CAPACITY);
         let seed = sizing::next_seed(self.storage.geometry.seed);
-        let mut next =
-            Table::over(uninitialized_storage(backend, self.storage.shape, capacity, &self.sizing, seed)?, capacity, self.sizing);
+        let mut next = Table::over(
+            uninitialized_storage(backend, self.storage.shape, capacity, &self.sizing, seed)?,
+            capacity,
+            self.sizing,
+        );
         if self.len > 0 {
             let pairs = self.export(backend, Lifetime::Scratch)?;
             for (from, rows) in chunks(self.len, backend.tuning().batch_rows) {
@@ -256,7 +259,13 @@ fn new_stash(backend: &dyn Backend, buckets: u64, lifetime: Lifetime) -> Result<
     Ok(Stash { memory: backend.allocate(array_bytes(buckets), lifetime)?, buckets: buckets as u32, len: 0 })
 }
 
-fn uninitialized_storage(backend: &dyn Backend, shape: Shape, capacity: u64, sizing: &Sizing, seed: u64) -> Result<Storage> {
+fn uninitialized_storage(
+    backend: &dyn Backend,
+    shape: Shape,
+    capacity: u64,
+    sizing: &Sizing,
+    seed: u64,
+) -> Result<Storage> {
     let geometry = geometry(backend, shape, capacity, sizing, seed)?;
     let memory = backend.allocate(array_bytes(geometry.buckets.into()), Lifetime::Kept)?;
     Ok(Storage { shape, geometry, memory, uninitialized: true, stash: None })

@@ -2,8 +2,7 @@
 
 use std::hash::{BuildHasher, RandomState};
 
-use crate::error::{Result};
-use crate::error::require;
+use crate::error::{Result, require};
 use crate::table::layout::{BUCKET_BYTES, Geometry, Shape};
 use crate::table::tuning::Tuning;
 

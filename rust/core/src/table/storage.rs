@@ -1,7 +1,7 @@
 //! A table's memory, as a back end sees it.
 
-use crate::table::layout::{Geometry, Shape};
 use crate::memory::Buffer;
+use crate::table::layout::{Geometry, Shape};
 
 /// The buckets of a table and its stash, laid out as [`crate::table::layout`] describes.
 pub struct Storage {

@@ -22,7 +22,7 @@ impl HostArray for Bytes {
     }
 }
 
-pub enum Batch {
+pub enum TestColumn {
     Array(Bytes, DataType, u64),
     Column(Column<Dynamic>),
 }
@@ -31,56 +31,56 @@ thread_local! {
     static MADE: Cell<u32> = const { Cell::new(0) };
 }
 
-impl Batch {
-    fn array(numbers: &[u64], data_type: DataType) -> Batch {
+impl TestColumn {
+    fn array(numbers: &[u64], data_type: DataType) -> TestColumn {
         let width = data_type.width() as usize;
         let bytes =
             Mutex::new(numbers.iter().flat_map(|number| number.to_le_bytes().into_iter().take(width)).collect());
-        Batch::Array(Bytes { bytes, width }, data_type, numbers.len() as u64)
+        TestColumn::Array(Bytes { bytes, width }, data_type, numbers.len() as u64)
     }
 
     /// The low bytes of each number: in an array, on the host or on `device`, in an order that gives every mix.
-    pub fn anywhere(device: &Device, numbers: &[u64], data_type: DataType) -> Batch {
-        let array = Batch::array(numbers, data_type);
+    pub fn anywhere(device: &Device, numbers: &[u64], data_type: DataType) -> TestColumn {
+        let array = TestColumn::array(numbers, data_type);
         match MADE.replace(MADE.get() + 1).wrapping_mul(0x9e37_79b1).count_ones() % 4 {
             0 => array,
-            1 => Batch::Column(array.input::<Dynamic>().copy_to(&Device::cpu()).unwrap()),
-            _ => Batch::Column(array.input::<Dynamic>().copy_to(device).unwrap()),
+            1 => TestColumn::Column(array.input::<Dynamic>().copy_to(&Device::cpu()).unwrap()),
+            _ => TestColumn::Column(array.input::<Dynamic>().copy_to(device).unwrap()),
         }
     }
 
     /// Room for `len` answers, none of them right by chance.
-    pub fn for_answers(device: &Device, len: usize, data_type: DataType) -> Batch {
-        Batch::anywhere(device, &vec![0x5a5a_5a5a_5a5a_5a5a; len], data_type)
+    pub fn for_answers(device: &Device, len: usize, data_type: DataType) -> TestColumn {
+        TestColumn::anywhere(device, &vec![0x5a5a_5a5a_5a5a_5a5a; len], data_type)
     }
 
     pub fn input<T>(&self) -> Input<'_, T> {
         match self {
-            Batch::Array(bytes, data_type, len) => Input::from_array(bytes, *data_type, *len).cast(),
-            Batch::Column(column) => column.input().cast(),
+            TestColumn::Array(bytes, data_type, len) => Input::from_array(bytes, *data_type, *len).cast(),
+            TestColumn::Column(column) => column.input().cast(),
         }
     }
 
     pub fn output<T>(&mut self) -> Output<'_, T> {
         match self {
-            Batch::Array(bytes, data_type, len) => Output::from_array(bytes, *data_type, *len).cast(),
-            Batch::Column(column) => column.output().cast(),
+            TestColumn::Array(bytes, data_type, len) => Output::from_array(bytes, *data_type, *len).cast(),
+            TestColumn::Column(column) => column.output().cast(),
         }
     }
 
     pub fn read(&self) -> Vec<u64> {
         match self {
-            Batch::Array(Bytes { bytes, width }, ..) => {
+            TestColumn::Array(Bytes { bytes, width }, ..) => {
                 let number = |bytes: &[u8]| bytes.iter().rfold(0, |number, &byte| number << 8 | u64::from(byte));
                 bytes.lock().chunks(*width).map(number).collect()
             }
-            Batch::Column(column) => read(column),
+            TestColumn::Column(column) => read(column),
         }
     }
 }
 
 pub fn read<T>(column: &Column<T>) -> Vec<u64> {
-    let mut copy = Batch::array(&vec![0; column.len() as usize], column.data_type());
+    let mut copy = TestColumn::array(&vec![0; column.len() as usize], column.data_type());
     copy.output().copy_from(column).unwrap();
     copy.read()
 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use jcuhash::{Container, DataType, Device, Error, Inserted, KeyIndex, Mutable, Options};
 
-use crate::batches::{self, Batch, integer};
+use crate::batches::{self, TestColumn, integer};
 use crate::inputs;
 
 crate::tests!(ids_follow_first_appearance, an_unknown_id_writes_nothing);
@@ -29,8 +29,8 @@ fn ids_follow_first_appearance(device: &Device) {
             let expected: Vec<u64> = keys.iter().map(|key| *ids.get(key).unwrap_or(&NO_ID)).collect();
             let (added, failed) =
                 ((by_id.len() - before) as u64, expected.iter().filter(|&&id| id == NO_ID).count() as u64);
-            let batch = Batch::anywhere(device, &keys, integer(width));
-            let [mut given, mut found] = [(); 2].map(|()| Batch::for_answers(device, keys.len(), DataType::Int));
+            let batch = TestColumn::anywhere(device, &keys, integer(width));
+            let [mut given, mut found] = [(); 2].map(|()| TestColumn::for_answers(device, keys.len(), DataType::Int));
             assert_eq!(
                 index.add(batch.input(), given.output()),
                 Ok(Inserted { added, existing: keys.len() as u64 - added - failed, failed })
@@ -45,8 +45,8 @@ fn ids_follow_first_appearance(device: &Device) {
                 given.read() == expected && found.read() == expected && batches::read(&index.keys().unwrap()) == by_id
             );
         }
-        let backwards = Batch::anywhere(device, &(0..index.len()).rev().collect::<Vec<_>>(), DataType::Int);
-        let mut keys = Batch::for_answers(device, by_id.len(), integer(width));
+        let backwards = TestColumn::anywhere(device, &(0..index.len()).rev().collect::<Vec<_>>(), DataType::Int);
+        let mut keys = TestColumn::for_answers(device, by_id.len(), integer(width));
         index.keys_of(backwards.input(), keys.output()).unwrap();
         assert!(keys.read().iter().eq(by_id.iter().rev()));
     }

@@ -3,7 +3,7 @@
 use jcuhash::{BulkMap, Column, Container, Device, Error, Inserted, Merge, Options};
 use rand::Rng;
 
-use crate::batches::Batch;
+use crate::batches::TestColumn;
 use crate::inputs;
 use crate::subject::{SHAPES, Subject, Table, WRITES, Write};
 
@@ -171,6 +171,7 @@ fn bad_batches_change_nothing(device: &Device) {
 }
 
 fn any_byte_but_zero_is_true(device: &Device) {
-    let column = Batch::anywhere(device, &[0, 1, 2, 255], jcuhash::DataType::Boolean).input::<bool>().copy_to(device);
+    let column =
+        TestColumn::anywhere(device, &[0, 1, 2, 255], jcuhash::DataType::Boolean).input::<bool>().copy_to(device);
     assert_eq!(column.unwrap().to_vec().unwrap().into_iter().map(u8::from).collect::<Vec<_>>(), [0, 1, 1, 1]);
 }

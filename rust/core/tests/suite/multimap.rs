@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use jcuhash::{BulkMultimap, Container, DataType, Device, Dynamic};
 
-use crate::batches::{self, Batch, integer};
+use crate::batches::{self, TestColumn, integer};
 use crate::inputs;
 
 crate::tests!(joins_by_row_then_input_order);
@@ -14,8 +14,8 @@ pub fn check(multimap: &BulkMultimap<Dynamic, Dynamic>, keys: &[u64], queries: &
     let mut model: HashMap<u64, Vec<u64>> = HashMap::new();
     keys.iter().zip(0..).for_each(|(&key, row)| model.entry(key).or_default().push(row));
     let runs = queries.iter().map(|key| model.get(key).map_or(&[][..], Vec::as_slice));
-    let batch = Batch::anywhere(multimap.device(), queries, key_type);
-    let mut counts = Batch::for_answers(multimap.device(), queries.len(), DataType::Int);
+    let batch = TestColumn::anywhere(multimap.device(), queries, key_type);
+    let mut counts = TestColumn::for_answers(multimap.device(), queries.len(), DataType::Int);
     multimap.count(batch.input(), counts.output()).unwrap();
     assert!(counts.read().into_iter().eq(runs.clone().map(|run| run.len() as u64)));
     let (rows, values) = multimap.get_all(batch.input()).unwrap();
@@ -37,8 +37,8 @@ fn joins_by_row_then_input_order(device: &Device) {
     ];
     for (key, value, keys) in cases {
         let rows: Vec<u64> = (0..keys.len() as u64).collect();
-        let [key_batch, row_batch] =
-            [(&keys, key), (&rows, value)].map(|(numbers, width)| Batch::anywhere(device, numbers, integer(width)));
+        let [key_batch, row_batch] = [(&keys, key), (&rows, value)]
+            .map(|(numbers, width)| TestColumn::anywhere(device, numbers, integer(width)));
         let multimap = BulkMultimap::build(device, key_batch.input(), row_batch.input()).unwrap();
         let queries = [&inputs::distinct(900..5200, key), &keys[..keys.len().min(3)]].concat();
         check(&multimap, &keys, &queries, integer(key));

@@ -20,7 +20,9 @@ pub fn check(table: &HashTable, keys: &[u64], queries: &[u64]) {
     let mut rows: Vec<u64> = (0..keys.len() as u64).collect();
     rows.sort_by_key(|&row| keys[row as usize]);
     assert_eq!(table.values_len().unwrap() as usize, keys.len());
-    assert!(testing::read_words(table.device(), table.all_values().unwrap(), keys.len() as u64) == rows);
+    // SAFETY: the table holds a value for each key, and outlives the call.
+    let values = unsafe { testing::read_words(table.device(), table.all_values().unwrap(), keys.len() as u64) };
+    assert!(values == rows);
     let run = |&query: &u64| {
         let start = rows.partition_point(|&row| keys[row as usize] < query) as u64;
         let count = rows.partition_point(|&row| keys[row as usize] <= query) as u64 - start;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use jcuhash::{BulkMap, BulkSet, DataType, Device, Dynamic, Inserted, Merge, Mutable, Options, Result};
 
-use crate::batches::{self, Batch, integer};
+use crate::batches::{self, TestColumn, integer};
 use crate::inputs::ones;
 
 /// The widths of key and value.
@@ -61,12 +61,15 @@ impl Subject {
         }
     }
 
-    pub fn batches(&mut self, keys: &[u64], values: &[u64]) -> [Batch; 2] {
+    pub fn batches(&mut self, keys: &[u64], values: &[u64]) -> [TestColumn; 2] {
         let device = self.container().device().clone();
-        [Batch::anywhere(&device, keys, self.key), Batch::anywhere(&device, values, integer(self.value_width))]
+        [
+            TestColumn::anywhere(&device, keys, self.key),
+            TestColumn::anywhere(&device, values, integer(self.value_width)),
+        ]
     }
 
-    pub fn write_table(&mut self, [keys, values]: &[Batch; 2], how: Write) -> Result<Inserted> {
+    pub fn write_table(&mut self, [keys, values]: &[TestColumn; 2], how: Write) -> Result<Inserted> {
         match (&mut self.table, how) {
             (Table::Set(set), _) => set.add(keys.input()),
             (Table::Map(map), Write::Put) => map.put(keys.input(), values.input()),
@@ -106,7 +109,7 @@ impl Subject {
     pub fn write(&mut self, keys: &[u64], values: &[u64], how: Write) -> Inserted {
         let ((counts, is_new), batches) = (self.write_model(keys, values, how), self.batches(keys, values));
         if let (Table::Set(set), Write::PutIfAbsent) = (&mut self.table, how) {
-            let mut flags = Batch::for_answers(jcuhash::Container::device(set), keys.len(), DataType::Boolean);
+            let mut flags = TestColumn::for_answers(jcuhash::Container::device(set), keys.len(), DataType::Boolean);
             assert_eq!(set.add_flagging(batches[0].input(), flags.output()), Ok(counts));
             assert!(flags.read() == is_new);
         } else {
@@ -148,7 +151,7 @@ impl Subject {
         assert_eq!(self.container().len(), self.model.len() as u64);
         assert!(self.contents() == self.model, "the contents");
         let ([keys, mut values], device) = (self.batches(queries, queries), self.container().device().clone());
-        let mut flags = Batch::for_answers(&device, queries.len(), DataType::Boolean);
+        let mut flags = TestColumn::for_answers(&device, queries.len(), DataType::Boolean);
         match &self.table {
             Table::Set(set) => set.contains(keys.input(), flags.output()).unwrap(),
             Table::Map(map) => {

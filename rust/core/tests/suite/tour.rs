@@ -3,7 +3,7 @@
 
 use jcuhash::{BulkMultimap, DataType, Device, Merge, Options};
 
-use crate::batches::Batch;
+use crate::batches::TestColumn;
 use crate::subject::{Subject, Write};
 use crate::{inputs, multimap};
 
@@ -33,7 +33,7 @@ fn wide_pairs(device: &Device) {
 fn sorted_pairs(device: &Device) {
     let keys: Vec<u64> = inputs::distinct(0..10_300, 4).iter().map(|key| key & 0x3ff).collect();
     let [key_batch, rows] =
-        [&keys, &(0..10_300).collect()].map(|numbers| Batch::anywhere(device, numbers, DataType::Int));
+        [&keys, &(0..10_300).collect()].map(|numbers| TestColumn::anywhere(device, numbers, DataType::Int));
     multimap::check(
         &BulkMultimap::build(device, key_batch.input(), rows.input()).unwrap(),
         &keys,

@@ -1,6 +1,7 @@
 //! Finding the set.
 
-use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
+use std::sync::atomic::AtomicU8;
+use std::sync::atomic::Ordering::Relaxed;
 
 use jcuhash::Result;
 use jcuhash::extension::{Lifetime, Span, Work, elements, elements_mut, span_of};
@@ -18,7 +19,7 @@ const WORTHWHILE_SHARE: usize = 8;
 /// # Safety
 /// The graph, which has a vertex, and `statuses`, a byte for each, lie on the device. Those are this call's alone.
 pub unsafe fn decide(work: &Work, graph: &Adjacency, encoding: Encoding, statuses: Span) -> Result<()> {
-    let list = work.array(statuses.len, 4, Lifetime::Scratch)?;
+    let list = work.array(statuses.len(), 4, Lifetime::Scratch)?;
     // SAFETY: the caller's promise; and a graph does not change.
     let (search, mut open) = unsafe {
         let (ids, offsets) = (elements(span_of(&graph.ids)), elements::<u32>(span_of(&graph.offsets)));

@@ -3,11 +3,10 @@
 mod adjacency;
 mod decide;
 
-use jcuhash::Result;
-use jcuhash::extension::Work;
-
 pub use adjacency::{make_adjacency, make_arcs};
 pub use decide::decide;
+use jcuhash::Result;
+use jcuhash::extension::Work;
 
 /// Sets each element to what its index gives.
 fn tabulate<T: Send>(work: &Work, out: &mut [T], element: impl Fn(usize) -> T + Sync) -> Result<()> {

@@ -14,11 +14,11 @@ pub unsafe fn make_arcs(work: &Work, edges: &NumberedEdges, arcs: Span) -> Resul
         to: edges.to.into(),
         vertex_of: edges.vertex_of.into(),
         arcs: arcs.into(),
-        edges: edges.from.len as u32,
-        vertices: edges.vertex_of.len as u32,
+        edges: edges.from.len() as u32,
+        vertices: edges.vertex_of.len() as u32,
     };
     // SAFETY: the caller's promise.
-    unsafe { work.launch(kernels::MAKE_ARCS, Grid::Threads(edges.from.len), &arguments) }
+    unsafe { work.launch(kernels::MAKE_ARCS, Grid::Threads(edges.from.len()), &arguments) }
 }
 
 /// # Safety
@@ -28,9 +28,9 @@ pub unsafe fn make_adjacency(work: &Work, sorted: Span, offsets: Span, neighbour
         sorted: sorted.into(),
         offsets: offsets.into(),
         neighbours: neighbours.into(),
-        arcs: sorted.len as u32,
-        vertices: offsets.len as u32 - 1,
+        arcs: sorted.len() as u32,
+        vertices: offsets.len() as u32 - 1,
     };
     // SAFETY: the caller's promise.
-    unsafe { work.launch(kernels::MAKE_ADJACENCY, Grid::Threads(sorted.len.max(offsets.len)), &arguments) }
+    unsafe { work.launch(kernels::MAKE_ADJACENCY, Grid::Threads(sorted.len().max(offsets.len())), &arguments) }
 }

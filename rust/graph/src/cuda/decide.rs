@@ -18,7 +18,7 @@ const MAX_ROUNDS: u32 = 240;
 /// # Safety
 /// As for [`cpu::decide`], on the GPU.
 pub unsafe fn decide(work: &Work, graph: &Adjacency, encoding: Encoding, statuses: Span) -> Result<()> {
-    let tiles = statuses.len.div_ceil(TILE_VERTICES);
+    let tiles = statuses.len().div_ceil(TILE_VERTICES);
     // The number of the last open round, then the tiles' flags.
     let progress = work.array(1 + tiles.div_ceil(4), 4, Lifetime::Scratch)?;
     let launch = |kernel, round| {
@@ -29,7 +29,7 @@ pub unsafe fn decide(work: &Work, graph: &Adjacency, encoding: Encoding, statuse
             statuses: Statuses { bytes: statuses.into() },
             settled: progress.span().skip(1).into(),
             last_open: progress.span().into(),
-            vertices: statuses.len as u32,
+            vertices: statuses.len() as u32,
             round,
         };
         // SAFETY: the caller's promise, and `progress` has a byte for each block.
@@ -56,7 +56,7 @@ fn decide_on_host(work: &Work, graph: &Adjacency, encoding: Encoding, statuses: 
         offsets: graph.offsets.input().copy_to(host.device())?,
         neighbours: graph.neighbours.input().copy_to(host.device())?,
     };
-    let decided = host.array(statuses.len, 1, Lifetime::Scratch)?;
+    let decided = host.array(statuses.len(), 1, Lifetime::Scratch)?;
     // SAFETY: all of these lie on the host, and `decided` is ours.
     unsafe { cpu::decide(&host, &copy, encoding, decided.span()) }?;
     work.copy(statuses, decided.span()).and(work.wait())

@@ -23,7 +23,6 @@ use std::ops::Range;
 
 use jcuhash::extension::reserve;
 use jcuhash::{Error, Result};
-
 use lines::Lines;
 
 /// The most declared vertices, and the most edge rows: Java counts both in an `int`.

@@ -3,12 +3,12 @@
 use std::sync::atomic::{AtomicU8, Ordering};
 
 use super::word::{Key, Word};
-use super::{CpuBackend, distinct, sort, slices, with_shape, with_simd};
-use crate::error::{Result};
+use super::{CpuBackend, distinct, slices, sort, with_shape, with_simd};
+use crate::error::Result;
+use crate::memory::{Array, Lifetime, Pairs, Span};
 use crate::table::backend::{Backend, Columns, Selection};
 use crate::table::batch::MAX_BATCH_ROWS;
 use crate::table::layout::Shape;
-use crate::memory::{Array, Lifetime, Pairs, Span};
 use crate::table::run_code::RunCode;
 use crate::table::sizing::MAX_COUNT;
 
@@ -119,7 +119,9 @@ impl Columns for CpuBackend {
             return Ok(None);
         }
         let out = (self as &dyn Backend).array(total, row_width, Lifetime::Scratch)?;
-        team.run(tasks.into_iter().zip(out.span().split(counts)), |(rows, out)| write_numbers(out, rows.filter(chosen)));
+        team.run(tasks.into_iter().zip(out.span().split(counts)), |(rows, out)| {
+            write_numbers(out, rows.filter(chosen))
+        });
         Ok(Some(out))
     }
 

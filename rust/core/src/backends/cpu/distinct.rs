@@ -1,10 +1,10 @@
 //! The distinct keys of a batch: its rows are partitioned by hash, and each bin goes through a set that fits the cache.
 
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 
 use bytemuck::Zeroable;
 
-use crate::memory::host::Scratch;
 use super::bucket::Bucket;
 use super::export::PairWriter;
 use super::find::Reader;
@@ -15,11 +15,12 @@ use super::slices::Rows;
 use super::team::Team;
 use super::word::{Key, Row, Word};
 use super::{BLOCK_ROWS, CpuBackend, PREFETCH_ROWS};
-use crate::error::{Result};
+use crate::error::Result;
+use crate::memory::host::Scratch;
+use crate::memory::{Lifetime, Pairs};
 use crate::table::backend::Backend;
 use crate::table::batch::Rule;
 use crate::table::layout::Geometry;
-use crate::memory::{Lifetime, Pairs};
 use crate::table::sizing::random_seed;
 
 /// In a set that is at most half full, few keys need a second bucket.

@@ -1,6 +1,7 @@
 //! Empties the slots of keys. All rows of a key come to one thread, so only the first of them finds it.
 
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::region::{Outside, Region, Search};
 use super::route::{Route, find_homes};
@@ -8,7 +9,7 @@ use super::simd::Simd;
 use super::slices::Rows;
 use super::word::{Key, Row, Word};
 use super::{BLOCK_ROWS, CpuBackend, PREFETCH_ROWS};
-use crate::error::{Result};
+use crate::error::Result;
 use crate::table::backend::Erased;
 use crate::table::batch::Rule;
 use crate::table::layout::Geometry;
@@ -16,10 +17,16 @@ use crate::table::storage::Storage;
 
 /// # Safety
 /// Nothing else uses the storage.
-pub unsafe fn erase<K: Key, V: Word>(cpu: &CpuBackend, simd: impl Simd, storage: &Storage, keys: &[K]) -> Result<Erased> {
+pub unsafe fn erase<K: Key, V: Word>(
+    cpu: &CpuBackend,
+    simd: impl Simd,
+    storage: &Storage,
+    keys: &[K],
+) -> Result<Erased> {
     let route = Route::<K, ()>::new(cpu, storage, keys.len())?;
     // SAFETY: the storage is ours, and the two cover different parts of it.
-    let (table, outside) = unsafe { (Region::<K, V>::of(&storage.memory, storage.geometry.buckets), Outside::of(storage)) };
+    let (table, outside) =
+        unsafe { (Region::<K, V>::of(&storage.memory, storage.geometry.buckets), Outside::of(storage)) };
     let (erased, stashed) = (AtomicU64::new(0), AtomicU64::new(0));
     route.run(simd, table, Rows::numbered(keys), Rule::First, |region, rows| {
         let block = simd.enter(

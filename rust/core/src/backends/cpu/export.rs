@@ -1,6 +1,7 @@
 //! Passes over all of a table's pairs.
 
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 
 use bytemuck::Zeroable;
 

@@ -13,9 +13,9 @@ use super::simd::Simd;
 use super::team::Team;
 use super::word::{Key, Word};
 use super::{BLOCK_ROWS, PREFETCH_ROWS, slices};
+use crate::memory::Span;
 use crate::table::backend::Answer;
 use crate::table::layout::Geometry;
-use crate::memory::Span;
 use crate::table::storage::Storage;
 
 /// A table that does not change.
@@ -30,7 +30,8 @@ impl<'a, K: Key, V: Word> Reader<'a, K, V> {
     /// The storage does not change for `'a`.
     pub unsafe fn of(storage: &'a Storage) -> Self {
         // SAFETY: the caller's promise.
-        let (region, outside) = unsafe { (RegionRef::of(&storage.memory, storage.geometry.buckets), Outside::of(storage)) };
+        let (region, outside) =
+            unsafe { (RegionRef::of(&storage.memory, storage.geometry.buckets), Outside::of(storage)) };
         Reader { geometry: storage.geometry, region, outside }
     }
 

@@ -10,17 +10,17 @@ mod distinct;
 mod erase;
 mod export;
 mod find;
-mod unplaced;
 mod partition;
 mod region;
 mod route;
 mod simd;
-mod sort;
 mod slices;
+mod sort;
 mod stash;
 mod team;
 #[cfg(test)]
 mod tests;
+mod unplaced;
 mod word;
 mod write;
 
@@ -33,14 +33,13 @@ use self::region::RegionRef;
 use self::simd::Instructions;
 pub use self::slices::{elements, elements_mut};
 pub use self::team::{CORES, Team};
+use crate::error::Result;
+use crate::memory::{Buffer, Lifetime, MemoryInfo, Pairs, Span, host};
 use crate::table::backend::{Answer, Backend, Erased, Memory, StashState};
 use crate::table::batch::{Batch, Written};
 use crate::table::layout::{BUCKET_BYTES, Shape};
-use crate::memory::{Buffer, Lifetime, Pairs, Span, host};
 use crate::table::storage::Storage;
 use crate::table::tuning::Tuning;
-use crate::memory::{MemoryInfo};
-use crate::error::{Result};
 
 /// Rows are hashed, probed and counted this many at a time: few enough to stay in the first-level cache, and enough
 /// that waiting for a block's first buckets costs little.

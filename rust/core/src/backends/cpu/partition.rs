@@ -8,13 +8,13 @@ use std::ops::Range;
 
 use bytemuck::Zeroable;
 
-use crate::memory::host::Scratch;
 use super::simd::{Simd, prefetch};
 use super::slices::Rows;
 use super::team::Team;
 use super::word::{Key, Row, Word};
 use super::{BLOCK_ROWS, CpuBackend};
-use crate::error::{Result};
+use crate::error::Result;
+use crate::memory::host::Scratch;
 use crate::table::batch::Rule;
 use crate::table::layout::BUCKET_BYTES;
 

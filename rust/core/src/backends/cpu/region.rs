@@ -5,8 +5,8 @@ use std::slice;
 use super::bucket::{Bucket, SharedBucket, SharedSlot};
 use super::simd::{Simd, prefetch, prefetch_far};
 use super::word::{Key, Row, Word};
-use crate::table::layout::{Geometry, Hash, array_bytes, marks_offset};
 use crate::memory::Buffer;
+use crate::table::layout::{Geometry, Hash, array_bytes, marks_offset};
 use crate::table::storage::Storage;
 
 /// A range of buckets up to this size soon lies in some cache, and is best fetched all the way to the first level.

@@ -9,7 +9,7 @@ use super::slices::Rows;
 use super::team::Team;
 use super::word::{Key, Row, Word};
 use super::{BLOCK_ROWS, CpuBackend};
-use crate::error::{Result};
+use crate::error::Result;
 use crate::table::batch::Rule;
 use crate::table::layout::{BUCKET_BYTES, Geometry};
 use crate::table::storage::Storage;

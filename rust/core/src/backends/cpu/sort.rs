@@ -2,10 +2,10 @@
 
 use std::mem;
 
-use crate::memory::host::Scratch;
 use super::team::Team;
 use super::word::{Key, Word};
-use crate::error::{Result};
+use crate::error::Result;
+use crate::memory::host::Scratch;
 
 const DIGITS: usize = 256;
 
@@ -36,9 +36,7 @@ fn pass<K: Key, V: Word>(team: Team, (keys, values): Columns<K, V>, mut out: Col
     let digit = |key: &K| (key.bits() >> shift) as usize % DIGITS;
     let share = keys.len().div_ceil(team.size());
     let mut counts = vec![[0; DIGITS]; keys.len().div_ceil(share)];
-    team.run(keys.chunks(share).zip(&mut counts), |(keys, counts)| {
-        keys.iter().for_each(|key| counts[digit(key)] += 1)
-    });
+    team.run(keys.chunks(share).zip(&mut counts), |(keys, counts)| keys.iter().for_each(|key| counts[digit(key)] += 1));
 
     let mut places: Vec<Vec<_>> = counts.iter().map(|_| Vec::with_capacity(DIGITS)).collect();
     for digit in 0..DIGITS {

@@ -4,8 +4,8 @@ use super::region::{Region, RegionRef, candidates, stash_candidates};
 use super::simd::{Portable, Simd};
 use super::slices;
 use super::word::{Key, Row, Word};
-use crate::table::backend::StashState;
 use crate::memory::Pairs;
+use crate::table::backend::StashState;
 use crate::table::storage::Storage;
 
 /// See [`crate::table::backend::Backend::stash`].
@@ -27,7 +27,8 @@ pub unsafe fn stash<K: Key, V: Word>(storage: &Storage, state: StashState, unpla
         old.buckets().iter().flat_map(|bucket| bucket.rows()).for_each(|row| insert(&mut slots, row, geometry.seed));
     }
     // SAFETY: the caller's promise.
-    let (keys, values) = unsafe { (slices::elements::<K>(unplaced.keys.span()), slices::elements(unplaced.values.span())) };
+    let (keys, values) =
+        unsafe { (slices::elements::<K>(unplaced.keys.span()), slices::elements(unplaced.values.span())) };
     for (&key, &value) in keys.iter().zip(values) {
         candidates(geometry, key.hash(geometry.seed)).for_each(|bucket| table.mark(bucket));
         insert(&mut slots, Row { key, value }, geometry.seed);

@@ -137,7 +137,8 @@ impl<K: Key + std::hash::Hash, V: Word> Trial<K, V> {
         assert_eq!(self.cpu.distinct(Span::of_mut(&mut keys), false).unwrap().len(), expected.len() as u64);
         let pairs = self.cpu.distinct(Span::of_mut(&mut keys), true).unwrap();
         // SAFETY: `pairs` owns the memory and outlives the slices.
-        let (keys, rows) = unsafe { (slices::elements::<K>(pairs.keys.span()), slices::elements::<u32>(pairs.values.span())) };
+        let (keys, rows) =
+            unsafe { (slices::elements::<K>(pairs.keys.span()), slices::elements::<u32>(pairs.values.span())) };
         assert_eq!(keys.len(), expected.len());
         assert!(keys.iter().copied().zip(rows.iter().copied()).collect::<HashMap<_, _>>() == expected);
     }
@@ -177,6 +178,6 @@ fn wide_keys_follow_the_model() {
 #[test]
 fn no_keys_have_no_distinct_ones() {
     let cpu = CpuBackend::new(None, Tuning::default());
-    assert_eq!(cpu.distinct(span_of::<u32>(&mut []), true).unwrap().len(), 0);
+    assert_eq!(cpu.distinct(Span::of::<u32>(&[]), true).unwrap().len(), 0);
 }
 use crate::table::backend::Columns;

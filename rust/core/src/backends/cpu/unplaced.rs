@@ -10,9 +10,9 @@ use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 use super::bucket::{Bucket, SharedSlot};
 use super::slices;
 use super::word::{Key, Row, Word};
-use crate::error::{Result};
-use crate::table::backend::Backend;
+use crate::error::Result;
 use crate::memory::{Array, Lifetime, Pairs};
+use crate::table::backend::Backend;
 
 /// Under one new key in a hundred goes unplaced even in a very full table, so this keeps chains at about one pair.
 const CAPACITY_PER_CHAIN: u64 = 64;
@@ -44,7 +44,8 @@ impl<K: Key, V: Word> Unplaced<K, V> {
 
     fn slot(&self, index: u32) -> SharedSlot<'_, K, V> {
         // SAFETY: the arrays are ours, and are used only as atomics while `self` is borrowed.
-        let (keys, values) = unsafe { (slices::elements(self.pairs.keys.span()), slices::elements(self.pairs.values.span())) };
+        let (keys, values) =
+            unsafe { (slices::elements(self.pairs.keys.span()), slices::elements(self.pairs.values.span())) };
         SharedSlot { key: &keys[index as usize], value: &values[index as usize] }
     }
 

@@ -1,6 +1,7 @@
 //! Keys and values as Rust types: `u32`, `u64`, and `()` for the values of a set.
 
-use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU32, AtomicU64};
 
 use bytemuck::{Pod, Zeroable};
 

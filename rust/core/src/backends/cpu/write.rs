@@ -1,18 +1,19 @@
 //! Applies a batch to the buckets. A thread owns the segments that it writes, so it needs no atomics there.
 
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::bucket::Bucket;
 use super::distinct::count_absent;
 use super::find::Reader;
-use super::unplaced::Unplaced;
 use super::region::{Outside, Region, Search};
 use super::route::{Route, find_homes};
 use super::simd::Simd;
 use super::slices::Rows;
+use super::unplaced::Unplaced;
 use super::word::{Key, Row, Word};
 use super::{BLOCK_ROWS, CpuBackend, PREFETCH_ROWS};
-use crate::error::{Result};
+use crate::error::Result;
 use crate::table::batch::{Batch, Duplicates, Rule, Written};
 use crate::table::layout::{Geometry, Hash};
 use crate::table::storage::Storage;

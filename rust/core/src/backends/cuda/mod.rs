@@ -23,7 +23,13 @@ use crate::table::tuning::Tuning;
 
 impl Queue {
     /// Runs a kernel of `export.cuh`, and reads its counts.
-    fn over_buckets(&self, kernel: Kernel<ExportArguments>, storage: &Storage, keys: Span, values: Span) -> Result<[u64; 5]> {
+    fn over_buckets(
+        &self,
+        kernel: Kernel<ExportArguments>,
+        storage: &Storage,
+        keys: Span,
+        values: Span,
+    ) -> Result<[u64; 5]> {
         let (counts, table) = (self.counters(10)?, kernels::Table::from(storage));
         let arguments = ExportArguments { table, keys: keys.into(), values: values.into(), counts: (&counts).into() };
         let buckets = u64::from(table.main.buckets) + 1 + u64::from(table.stash.buckets);
@@ -50,7 +56,8 @@ impl Backend for Queue {
             old = replaces.map_or(old, |stash| BucketArray::new(&stash.memory, stash.buckets));
         }
         let threads = unplaced.len() + u64::from(old.buckets) * storage.shape.bucket_slots();
-        self.launch(kernels::STASH,
+        self.launch(
+            kernels::STASH,
             storage.shape,
             Grid::Threads(threads),
             &StashArguments { table, unplaced: unplaced.into(), old },

@@ -143,7 +143,7 @@ impl<T: Pod> DerefMut for Scratch<T> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::error::{Error};
+    use crate::error::Error;
 
     #[test]
     fn every_kind_of_allocation_is_aligned_and_writable() {

@@ -3,12 +3,15 @@
 mod sort;
 
 use crate::backends::cuda::driver::Grid;
-use crate::backends::cuda::kernels::{self, DECODE_ITEMS, FlagArguments, GatherArguments, JoinArguments, RowNumbers, RunArguments, SELECT_ITEMS, SELECT_THREADS, ScanArguments, SelectArguments};
+use crate::backends::cuda::kernels::{
+    self, DECODE_ITEMS, FlagArguments, GatherArguments, JoinArguments, RowNumbers, RunArguments, SELECT_ITEMS,
+    SELECT_THREADS, ScanArguments, SelectArguments,
+};
 use crate::backends::cuda::queue::Queue;
-use crate::error::{Result};
+use crate::error::Result;
+use crate::memory::{Array, Lifetime, Pairs, Span};
 use crate::table::backend::{Backend, Columns, Selection};
 use crate::table::layout::Shape;
-use crate::memory::{Array, Lifetime, Pairs, Span};
 use crate::table::run_code::RunCode;
 
 const JOIN_TILE_ROWS: u64 = kernels::JOIN_TILE_ROWS as u64;
@@ -22,7 +25,12 @@ impl From<RunCode<'_>> for kernels::RunCode {
 impl Queue {
     /// Turns `rows` rows of `len` 64-bit counts at `counts` into the sums before each, and writes each row's total.
     fn scan(&self, counts: Span, rows: u64, len: u64, totals: Span) -> Result<()> {
-        self.launch(kernels::SCAN, (), Grid::Blocks(rows), &ScanArguments { counts: counts.into(), totals: totals.into(), len })
+        self.launch(
+            kernels::SCAN,
+            (),
+            Grid::Blocks(rows),
+            &ScanArguments { counts: counts.into(), totals: totals.into(), len },
+        )
     }
 }
 
@@ -74,7 +82,12 @@ impl Columns for Queue {
     }
 
     fn flag_rows(&self, rows: Span, flags: Span) -> Result<()> {
-        self.launch(kernels::FLAG, (), Grid::Threads(rows.len()), &FlagArguments { rows: rows.into(), flags: flags.into() })
+        self.launch(
+            kernels::FLAG,
+            (),
+            Grid::Threads(rows.len()),
+            &FlagArguments { rows: rows.into(), flags: flags.into() },
+        )
     }
 
     fn join_runs(&self, code: RunCode, codes: Span, values: Span) -> Result<Pairs> {
@@ -104,19 +117,19 @@ impl Columns for Queue {
 
     fn encode_runs(&self, code: RunCode, codes: Span) -> Result<bool> {
         let too_long = self.counters(1)?;
-        let arguments = RunArguments {
-            code: code.into(),
-            codes: codes.into(),
-            out: too_long.at(0).into(),
-            len: codes.len(),
-        };
+        let arguments =
+            RunArguments { code: code.into(), codes: codes.into(), out: too_long.at(0).into(), len: codes.len() };
         self.launch(kernels::ENCODE_RUNS, codes.width(), Grid::Threads(codes.len()), &arguments)?;
         Ok(self.read::<u32>(too_long.at(0))? == 0)
     }
 
     fn decode_runs(&self, code: RunCode, codes: Span, out: Span) -> Result<()> {
-        let arguments =
-            RunArguments { code: code.into(), codes: codes.into(), out: out.into(), len: codes.len() };
-        self.launch(kernels::DECODE_RUNS, Shape { key: codes.width(), value: out.width() }, Grid::Threads(codes.len().div_ceil(DECODE_ITEMS.into())), &arguments)
+        let arguments = RunArguments { code: code.into(), codes: codes.into(), out: out.into(), len: codes.len() };
+        self.launch(
+            kernels::DECODE_RUNS,
+            Shape { key: codes.width(), value: out.width() },
+            Grid::Threads(codes.len().div_ceil(DECODE_ITEMS.into())),
+            &arguments,
+        )
     }
 }

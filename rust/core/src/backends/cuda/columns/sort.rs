@@ -3,10 +3,10 @@
 use crate::backends::cuda::driver::Grid;
 use crate::backends::cuda::kernels::{self, Pointer, SORT_TILE_BYTES, SortArguments};
 use crate::backends::cuda::queue::Queue;
-use crate::error::{Result};
+use crate::error::Result;
+use crate::memory::Span;
 use crate::table::backend::Memory;
 use crate::table::layout::Shape;
-use crate::memory::Span;
 
 const DIGITS: u64 = kernels::DIGITS as u64;
 

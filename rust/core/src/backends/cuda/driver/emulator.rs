@@ -8,9 +8,8 @@ use parking_lot::Mutex;
 
 use super::context::Context;
 use super::{Driver, Event, Fatbin, Grid, KernelName, Properties, Stream};
-use crate::error::require;
+use crate::error::{Error, Result, require};
 use crate::memory::Span;
-use crate::error::{Error, Result};
 
 unsafe extern "C" {
     fn emulator_find_kernel(name: *const c_char, threads: *mut u32, argument_bytes: *mut usize) -> *const c_void;
@@ -111,9 +110,10 @@ impl Driver for Emulator {
     }
 
     fn reach<'a>(&self, span: Span<'a>, name: &str) -> Result<Span<'a>> {
-        let end = self.allocations.lock().range(..=span.address).next_back().map_or(0, |(start, bytes)| start + bytes);
-        require!(span.address < end, "{name} is not memory that the GPU can reach");
-        let (bytes, left) = (span.bytes(), end - span.address);
+        let end =
+            self.allocations.lock().range(..=span.address()).next_back().map_or(0, |(start, bytes)| start + bytes);
+        require!(span.address() < end, "{name} is not memory that the GPU can reach");
+        let (bytes, left) = (span.bytes(), end - span.address());
         require!(bytes <= left, "{name} needs {bytes} bytes, but its allocation ends after {left}");
         Ok(span)
     }
@@ -121,9 +121,9 @@ impl Driver for Emulator {
     fn fill(&self, _: Stream, span: Span, bits: u32) -> Result<()> {
         // SAFETY: a span is live memory, aligned to its width.
         unsafe {
-            match span.width {
-                1 => (span.address as *mut u8).write_bytes(bits as u8, span.len as usize),
-                _ => std::slice::from_raw_parts_mut(span.address as *mut u32, span.len as usize).fill(bits),
+            match span.width() {
+                1 => (span.address() as *mut u8).write_bytes(bits as u8, span.len() as usize),
+                _ => std::slice::from_raw_parts_mut(span.address() as *mut u32, span.len() as usize).fill(bits),
             }
         }
         Ok(())

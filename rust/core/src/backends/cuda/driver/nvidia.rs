@@ -11,11 +11,10 @@ use super::api::{
     CUstreamCaptureStatus, Failure, driver_call,
 };
 use super::context::Context;
-use super::{Driver, Event, Fatbin, Grid, KernelName, Properties, Stream};
 use super::pointer::{self, User};
-use crate::error::require;
+use super::{Driver, Event, Fatbin, Grid, KernelName, Properties, Stream};
+use crate::error::{Error, Result, require};
 use crate::memory::Span;
-use crate::error::{Error, Result};
 
 pub struct Nvidia {
     context: Context,

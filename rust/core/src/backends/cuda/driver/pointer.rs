@@ -11,8 +11,7 @@ use std::ops::Range;
 use super::api::CUpointer_attribute::{self, *};
 use super::api::{self, CUmemLocation, CUmemLocationType, CUmemorytype};
 use super::context::Context;
-use crate::error::{Result};
-use crate::error::require;
+use crate::error::{Result, require};
 
 /// How the device reaches a user's memory.
 pub struct Reach {

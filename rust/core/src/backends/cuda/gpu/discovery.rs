@@ -1,18 +1,19 @@
 //! Which GPUs there are, and opening one.
 
 use std::ffi::c_int;
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Weak};
 
 use once_cell::sync::Lazy;
 use parking_lot::Mutex;
 
+use super::Gpu;
 use crate::backends::cuda::driver::api::{self, Failure, driver_call};
 use crate::backends::cuda::driver::context::{Context, Primary};
-use super::Gpu;
-use crate::backends::cuda::kernels::FATBIN;
 use crate::backends::cuda::driver::library::{DRIVER, Missing};
 use crate::backends::cuda::driver::nvidia::Nvidia;
+use crate::backends::cuda::kernels::FATBIN;
 use crate::error::{Error, Result};
 
 /// CUDA 12.0, which came with driver 525.

@@ -6,8 +6,8 @@
 use std::env;
 use std::ffi::c_int;
 
-use crate::backends::cuda::driver::api::driver_call;
 use super::discovery::gpu_count;
+use crate::backends::cuda::driver::api::driver_call;
 use crate::backends::cuda::driver::nvml::Nvml;
 use crate::error::{Error, Result};
 

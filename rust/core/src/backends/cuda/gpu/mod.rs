@@ -70,7 +70,12 @@ impl Gpu {
             Lifetime::Scratch => (Some(self.pool.take(bytes, **stream)?), None),
         };
         let address = block.as_ref().map_or(0, Block::address);
-        let allocation = block.map(|block| Allocation { lease: self.lease(), call: Arc::downgrade(stream), block: Some(block), charge });
+        let allocation = block.map(|block| Allocation {
+            lease: self.lease(),
+            call: Arc::downgrade(stream),
+            block: Some(block),
+            charge,
+        });
         // SAFETY: the allocation owns the block, which is this long.
         Ok(unsafe { Buffer::new(address, bytes, allocation) })
     }

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use crate::backends::cuda::driver::{Event, Stream};
 use super::Gpu;
-use crate::error::{Result};
+use crate::backends::cuda::driver::{Event, Stream};
+use crate::error::Result;
 
 /// With this many streams noted, the earliest is waited for, so that a program that makes ever new ones does not
 /// collect their events.

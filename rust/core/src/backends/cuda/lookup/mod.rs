@@ -1,14 +1,16 @@
 //! Lookups and erases: direct, or reordered by region where the table is beyond L2 (`kernels/table/lookup`).
 
 use crate::backends::cuda::driver::Grid;
-use crate::backends::cuda::kernels::{self, FIND_ITEMS, FIND_THREADS, FindArguments, Kernel, Pointer, Queries, ReorderArguments, Report, RestoreOrderArguments, Status, tile_rows};
+use crate::backends::cuda::kernels::{
+    self, FIND_ITEMS, FIND_THREADS, FindArguments, Kernel, Pointer, Queries, ReorderArguments, Report,
+    RestoreOrderArguments, Status, tile_rows,
+};
 use crate::backends::cuda::queue::Queue;
-use crate::error::{Result};
+use crate::error::Result;
+use crate::memory::{Buffer, Span, chunks};
 use crate::table::backend::Answer;
 use crate::table::layout::BUCKET_BYTES;
-use crate::memory::{Buffer, Span};
 use crate::table::storage::Storage;
-use crate::memory::chunks;
 
 /// A region takes the first of these shares of L2. It is small because large cards keep a copy of each line in both
 /// halves of L2, and the keys pass through too. With more than `PLENTY_OF_REGIONS`, a tile has so few keys for each
@@ -48,8 +50,9 @@ impl Queue {
     }
 
     pub fn find_keys(&self, storage: &Storage, keys: Span, answer: Answer, out: Span) -> Result<()> {
-        chunks(keys.len(), self.tuning.batch_rows)
-            .try_for_each(|(from, rows)| self.find_chunk(storage, keys.slice(from, rows), answer, out.slice(from, rows)))
+        chunks(keys.len(), self.tuning.batch_rows).try_for_each(|(from, rows)| {
+            self.find_chunk(storage, keys.slice(from, rows), answer, out.slice(from, rows))
+        })
     }
 
     fn find_chunk(&self, storage: &Storage, keys: Span, answer: Answer, out: Span) -> Result<()> {
@@ -92,7 +95,8 @@ impl Queue {
             return run(self.in_given_order(keys));
         };
         let reordered = self.scratch(keys.bytes())?;
-        let (queries, _run_starts) = self.reorder(storage, keys, regions, keys.width(), reordered.at(0).into(), Pointer::NULL)?;
+        let (queries, _run_starts) =
+            self.reorder(storage, keys, regions, keys.width(), reordered.at(0).into(), Pointer::NULL)?;
         run(queries)
     }
 

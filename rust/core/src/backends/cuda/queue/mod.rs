@@ -3,7 +3,8 @@
 pub mod counters;
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use bytemuck::Pod;
 
@@ -116,9 +117,7 @@ impl Memory for Queue {
     fn allocate(&self, bytes: u64, lifetime: Lifetime) -> Result<Buffer> {
         #[cfg(feature = "testing")]
         crate::memory::faults::count_allocation(bytes)?;
-        reclaiming(|| self.gpu.properties().total_bytes,
-            || self.gpu.allocate(bytes, lifetime, &self.stream),
-        )
+        reclaiming(|| self.gpu.properties().total_bytes, || self.gpu.allocate(bytes, lifetime, &self.stream))
     }
 
     fn memory_info(&self) -> Result<MemoryInfo> {
@@ -137,7 +136,8 @@ impl Memory for Queue {
         assert!(span.is_writable(), "an output is writable");
         match span.width() {
             _ if span.bytes() == 0 => Ok(()),
-            8 => self.launch(kernels::FILL,
+            8 => self.launch(
+                kernels::FILL,
                 8,
                 Grid::Threads(span.len()),
                 &FillArguments { out: span.into(), len: span.len(), bits },

@@ -8,15 +8,15 @@ mod prefilter;
 mod reduce;
 mod segments;
 
+use self::segments::Attempt;
 use crate::backends::cuda::driver::Grid;
 use crate::backends::cuda::kernels::{self, DirectArguments, PairList};
 use crate::backends::cuda::queue::Queue;
 use crate::backends::cuda::queue::counters::{Counters, status_field};
-use self::segments::Attempt;
-use crate::error::{Result};
+use crate::error::Result;
+use crate::memory::Pairs;
 use crate::table::batch::{Batch, Duplicates, Written};
 use crate::table::layout::Shape;
-use crate::memory::Pairs;
 use crate::table::storage::Storage;
 
 /// Every block of `write_few` reads all keys. Up to this many, that costs less than the launches of a direct write.

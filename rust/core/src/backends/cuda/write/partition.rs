@@ -3,9 +3,9 @@
 use crate::backends::cuda::driver::Grid;
 use crate::backends::cuda::kernels::{self, Bins, Pointer, SplitArguments, StartBinsArguments, tile_rows};
 use crate::backends::cuda::queue::Queue;
-use crate::error::{Result};
-use crate::table::layout::Shape;
+use crate::error::Result;
 use crate::memory::Buffer;
+use crate::table::layout::Shape;
 
 /// With more bins than this, a tile's runs are so short that two passes beat one.
 const ONE_PASS_FANOUT: u32 = 512;
@@ -98,14 +98,20 @@ impl Queue {
         let [cursors, starts, stop] = [0, 1, 2].map(|part| counters.at(4 * part * u64::from(count)).into());
         pass.out = Bins { rows: rows.at(0).into(), cursors, starts, room: u32::MAX, count, ..Bins::default() };
         pass.stop = stop;
-        let tiles_per_block =
-            if pass.input.rows == Pointer::NULL && pass.tiles(shape) > 16 * u64::from(self.gpu.properties().multiprocessors) {
-                COUNTED_TILES
-            } else {
-                1
-            };
+        let tiles_per_block = if pass.input.rows == Pointer::NULL
+            && pass.tiles(shape) > 16 * u64::from(self.gpu.properties().multiprocessors)
+        {
+            COUNTED_TILES
+        } else {
+            1
+        };
         self.launch(kernels::COUNT_BINS, shape, Grid::Blocks(pass.tiles(shape).div_ceil(tiles_per_block)), &pass)?;
-        self.launch(kernels::START_BINS, (), Grid::Blocks(1), &StartBinsArguments { cursors, starts, count, multiple })?;
+        self.launch(
+            kernels::START_BINS,
+            (),
+            Grid::Blocks(1),
+            &StartBinsArguments { cursors, starts, count, multiple },
+        )?;
         self.split(shape, &pass)?;
         Ok(Partitioned { bins: pass.out, _memory: [rows, counters] })
     }

@@ -3,10 +3,10 @@
 use crate::backends::cuda::driver::Grid;
 use crate::backends::cuda::kernels::{self, PREFILTER_ITEMS, PREFILTER_THREADS, PairList, PrefilterArguments};
 use crate::backends::cuda::queue::Queue;
-use crate::error::{Result};
+use crate::error::Result;
+use crate::memory::Pairs;
 use crate::table::backend::Memory;
 use crate::table::layout::Shape;
-use crate::memory::Pairs;
 
 /// The window's keys take at most this share of L2,
 const WINDOW_CACHE_SHARE: u64 = 3;

@@ -1,13 +1,16 @@
 //! Reducing a batch to one row for each key (`kernels/table/write/reduce.cuh`).
 
-use crate::backends::cuda::driver::Grid;
-use crate::backends::cuda::kernels::{self, PairList, Pointer, REDUCE_BLOCKS, REDUCE_ITEMS, REDUCE_THREADS, ReduceArguments, ReducePartitionsArguments, Reduced, ScratchTable, tile_rows};
-use crate::backends::cuda::queue::Queue;
 use super::prefilter::Keep;
-use crate::error::{Result};
+use crate::backends::cuda::driver::Grid;
+use crate::backends::cuda::kernels::{
+    self, PairList, Pointer, REDUCE_BLOCKS, REDUCE_ITEMS, REDUCE_THREADS, ReduceArguments, ReducePartitionsArguments,
+    Reduced, ScratchTable, tile_rows,
+};
+use crate::backends::cuda::queue::Queue;
+use crate::error::Result;
+use crate::memory::{Pairs, Span};
 use crate::table::batch::{Batch, Rule, Values};
 use crate::table::layout::Shape;
-use crate::memory::{Pairs, Span};
 use crate::table::sizing::{next_seed, random_seed};
 
 /// The keys of the scratch table that is tried first, a sector each, take at most this share of L2.

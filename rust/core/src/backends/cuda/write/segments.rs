@@ -1,15 +1,18 @@
 //! Writing a large batch segment by segment (`kernels/table/write/segment.cuh`), in bins sized for distinct keys.
 
+use super::partition::{CoarseBins, bin_room};
 use crate::backends::cuda::driver::Grid;
-use crate::backends::cuda::kernels::{self, Bins, DirectArguments, Kernel, PairList, Pointer, SampleArguments, SegmentArguments, SplitAndBuildArguments, SplitArguments, Status, tile_rows};
+use crate::backends::cuda::kernels::{
+    self, Bins, DirectArguments, Kernel, PairList, Pointer, SampleArguments, SegmentArguments, SplitAndBuildArguments,
+    SplitArguments, Status, tile_rows,
+};
 use crate::backends::cuda::queue::Queue;
 use crate::backends::cuda::queue::counters::{Counters, status_field};
-use super::partition::{CoarseBins, bin_room};
-use crate::error::{Result};
+use crate::error::Result;
+use crate::memory::{Buffer, Pairs, Span};
 use crate::table::backend::Memory;
 use crate::table::batch::{Batch, Duplicates, Rule, Written};
 use crate::table::layout::BUCKET_BYTES;
-use crate::memory::{Buffer, Pairs, Span};
 use crate::table::storage::Storage;
 
 /// Streaming this many slots through shared memory costs as much as writing one row directly. However few the rows, a
@@ -51,10 +54,9 @@ impl Queue {
     pub fn write_by_segment(&self, storage: &Storage, batch: Batch, room: u64) -> Result<Attempt> {
         let (rows, segments) = (batch.keys.len(), storage.geometry.segments());
         // An uninitialized table has to be written all over in any case.
-        let pays = self
-            .tuning
-            .large_batches
-            .unwrap_or(storage.uninitialized || (rows + self.resident_threads()) * SLOTS_PER_DIRECT_ROW >= storage.slots());
+        let pays = self.tuning.large_batches.unwrap_or(
+            storage.uninitialized || (rows + self.resident_threads()) * SLOTS_PER_DIRECT_ROW >= storage.slots(),
+        );
         let fits = rows <= if storage.uninitialized { room } else { storage.slots() };
         if !pays || !fits || segments > self.tuning.max_fanout.pow(2) {
             return Ok(Attempt::Unsuited);
@@ -124,7 +126,10 @@ impl SegmentWrite<'_> {
         let (room, count) = (self.room(1), self.segments());
         let stride = room * self.storage.shape.pair_bytes() as u32;
         let memory = self.queue.scratch(u64::from(count) * u64::from(stride))?;
-        Ok((Bins { rows: memory.at(0).into(), cursors: self.counter(0), stride, room, count, ..Bins::default() }, memory))
+        Ok((
+            Bins { rows: memory.at(0).into(), cursors: self.counter(0), stride, room, count, ..Bins::default() },
+            memory,
+        ))
     }
 
     /// The coarse bins, interleaved tile by tile, without their memory; and the bytes that they need.
@@ -195,7 +200,8 @@ impl SegmentWrite<'_> {
         let left_over = (self.rows() / LEFT_OVER_SHARE + 1024).min(self.rows());
         let mut overflow = self.queue.scratch_pairs(left_over, *shape)?;
         let mut unplaced = self.queue.scratch_pairs(left_over, *shape)?;
-        let mut arguments = self.arguments(PairList::new(&overflow, 0, status_field!(self.counters, overflow)), &unplaced);
+        let mut arguments =
+            self.arguments(PairList::new(&overflow, 0, status_field!(self.counters, overflow)), &unplaced);
         if self.partitioned {
             arguments.bins = Bins {
                 rows: memory.at(0).into(),
@@ -247,7 +253,8 @@ impl SegmentWrite<'_> {
         let tasks = split.input.room.div_ceil(tile_rows(shape.pair_bytes())) + split.fanout;
         let lag = (4 * self.queue.gpu.properties().multiprocessors).div_ceil(tasks);
         let arguments = SplitAndBuildArguments { split, build, tiles_done: self.counter(self.segments()), lag };
-        self.queue.launch(kernels::SPLIT_AND_BUILD,
+        self.queue.launch(
+            kernels::SPLIT_AND_BUILD,
             shape,
             Grid::Blocks(u64::from(coarse.count + lag) * u64::from(tasks)),
             &arguments,
