@@ -48,7 +48,7 @@ WIDTH_KERNELS(encode_runs, RunArguments, 256, 8, encode_runs)
 
 EXPORTED constexpr u32 DECODE_ITEMS = 4;
 
-// Writes each code's count, or for an `Out` of 64 bits its start in the low half and its count in the high one.
+// Writes each run's length. If `Out` has 64 bits, the run's start goes in the low half and its length in the high half.
 template <class C, class Out> DEVICE void decode_runs(const RunArguments& a) {
   constexpr u32 ITEMS = DECODE_ITEMS;
   const u64 first = u64(blockIdx.x) * blockDim.x * ITEMS + threadIdx.x;
@@ -72,7 +72,7 @@ EXPORTED constexpr u32 JOIN_TILE_ROWS = 4096;
 EXPORTED struct JoinArguments {
   RunCode code;
   RowNumbers codes;
-  u64 *before_in_tile, *before_tile;  // together, the matches of all earlier rows
+  u64 *before_in_tile, *before_tile;  // their sum is the number of matches in all earlier rows
   const void* values;
   u64* out_rows;
   void* out_values;
@@ -83,7 +83,7 @@ EXPORTED struct JoinArguments {
   }
   DEVICE u64 before(u64 row) const { return before_tile[row / JOIN_TILE_ROWS] + before_in_tile[row]; }
 
-  // The row of a match, given that it is one of `first` to `last`.
+  // Finds the row that produced `match`, which must be in `first..=last`.
   DEVICE u64 row_of(u64 match, u64 first, u64 last) const {
     while (first < last) {
       u64 middle = last - (last - first) / 2;
@@ -94,13 +94,13 @@ EXPORTED struct JoinArguments {
   }
 };
 
-// A thread for each row of whole tiles. Two scans then turn the counts into the sums before each.
+// One thread per row, padded to whole tiles. Two scans then turn the counts into exclusive prefix sums.
 DEVICE void count_row_matches(const JoinArguments& a) {
   a.before_in_tile[thread_in_grid()] = thread_in_grid() < a.codes.len ? a.run(thread_in_grid()).count : 0;
 }
 KERNEL(count_matches, JoinArguments, 256, 8, count_row_matches)
 
-// A thread for each match, so that a long run is shared. Two threads narrow the search for the block.
+// One thread per match, so a long run is spread over many. Two threads first find the block's range of rows.
 template <class V> DEVICE void write_matches(const JoinArguments& a) {
   __shared__ u64 bounds[2];
   const u64 match = thread_in_grid();

@@ -8,7 +8,7 @@ EXPORTED struct ScanArguments {
   u64 len;
 };
 
-// Each block replaces its row of counts with the sum of those before each, and writes the sum of all.
+// Each block replaces its row of counts with their exclusive prefix sums, and writes the row's total.
 DEVICE void scan_counts(const ScanArguments& a) {
   constexpr u32 ITEMS = 4;
   u64* counts = a.counts + blockIdx.x * a.len;
@@ -52,7 +52,7 @@ EXPORTED struct SelectArguments {
   const void* column;
   u64 len, compared;
   u64* tile_counts;
-  RowNumbers out;  // without numbers, the kernel only counts
+  RowNumbers out;  // if its pointer is null, the kernel only counts
   Selection selection;
 };
 
@@ -66,7 +66,7 @@ template <class T> DEVICE void select_rows(const SelectArguments& a) {
   for (u32 item = 0; item < SELECT_ITEMS; item++) own[item] = item < own_rows ? in[item * WARP] : 0;
   u32 chosen = 0;
   if (a.selection == Selection::Changes) {
-    // Each lane hands its element to the next; the last lane hands the first the one of the item before.
+    // Each lane gets its predecessor from the lane below. Lane 0 gets it from the last lane's previous item.
     T carried = lane_index() == WARP - 1 && first >= WARP && first - WARP < a.len ? in[-int(WARP)] : 0;
     UNROLL
     for (u32 item = 0; item < SELECT_ITEMS; item++) {

@@ -6,8 +6,8 @@
 EXPORTED constexpr u32 DIGITS = 256;
 constexpr u32 SORT_THREADS = 256, SORT_WARPS = SORT_THREADS / WARP;
 
-// Keys, then values, pass through the same 40 KB, so that a tile's runs are as long as they can be: each end of a run
-// is a partly written sector, and those set the pace.
+// Keys and then values reuse the same 40 KB of shared memory, to make the tile and its runs of equal digits as long as
+// possible. Each end of a run is a partly written memory sector, and those limit the speed.
 EXPORTED constexpr u32 SORT_TILE_BYTES = 40960;
 template <class K, class V> constexpr u32 SORT_ITEMS = SORT_TILE_BYTES / SORT_THREADS / (WIDTH<V> == 8 ? 8 : WIDTH<K>);
 
@@ -16,7 +16,7 @@ EXPORTED struct SortArguments {
   void *out_keys, *out_values;
   u64* tile_counts;  // of digit d in tile t at d * tiles + t
   u64* digit_starts;
-  u64* varying;  // if not null, gains the bits in which any key differs from the first
+  u64* varying;  // if not null, collects the bits in which any key differs from the first
   u64 len;
   u32 shift;
 
@@ -53,9 +53,9 @@ template <class K, class V> struct SortMemory {
     K keys[ROWS];
     V values[ROWS];
   };
-  u16 counts[SORT_WARPS][DIGITS];  // then where each warp's rows of each digit start in the tile
-  u32 warp_sizes[SORT_WARPS];      // the rows of the digits that a warp sums up
-  u64 offset[DIGITS];              // from a row's place in the tile to its place in the output
+  u16 counts[SORT_WARPS][DIGITS];  // per warp and digit: first the row count, later the start in the tile
+  u32 warp_sizes[SORT_WARPS];      // total rows of the 32 digits that each warp sums
+  u64 offset[DIGITS];              // add to a row's position in the tile to get its output position
 };
 
 // A warp takes consecutive rows, so that ranking them lane by lane, item by item and warp by warp keeps their order.
@@ -70,7 +70,7 @@ template <class K, class V, bool WHOLE> DEVICE void move_tile(const SortArgument
   for (u32 item = 0; item < ITEMS; item++)
     keys[item] = WHOLE || own_first + item * WARP < rows ? __ldg(in_keys + item * WARP) : EMPTY<K>;
 
-  // What later steps need from global memory is asked for now.
+  // Start the global loads that later steps need, to hide their latency.
   const bool has_digit = threadIdx.x < DIGITS;
   if (has_digit)
     m.offset[threadIdx.x] = a.digit_starts[threadIdx.x] + a.tile_counts[u64(threadIdx.x) * gridDim.x + blockIdx.x];

@@ -1,15 +1,15 @@
-// From edges to adjacency arrays, before and after the sort. An arc is one number: its source, then its target.
+// Builds adjacency arrays from edges: the steps before and after the sort. An arc is a u64, source above target.
 #pragma once
 #include "../primitives/block.cuh"
 
 EXPORTED struct ArcsArguments {
-  const u32 *from, *to;  // by first appearance
-  const u32* vertex_of;  // for each of those numbers
+  const u32 *from, *to;  // vertices, numbered in order of first appearance
+  const u32* vertex_of;  // maps those numbers to the final vertex numbers
   u64* arcs;
   u32 edges, vertices;
 };
 
-// Each edge gives an arc each way. A loop gives two from the vertex after the last, which sort to the end.
+// Each edge gives an arc each way. A self-loop's two arcs get a source past the last vertex, so they sort to the end.
 DEVICE void pair_up(const ArcsArguments& a) {
   const u64 edge = thread_in_grid();
   if (edge >= a.edges) return;
@@ -25,7 +25,7 @@ EXPORTED struct AdjacencyArguments {
   u32 arcs, vertices;
 };
 
-// A thread for each arc and for each offset. Searching costs the same however many vertices in a row have no arc.
+// One thread per arc and per offset. Binary search keeps the cost even when many consecutive vertices have no arcs.
 DEVICE void split_up(const AdjacencyArguments& a) {
   const u64 index = thread_in_grid();
   if (index < a.arcs) a.neighbours[index] = u32(a.sorted[index]);

@@ -1,17 +1,17 @@
-// Finding the set, in rounds of one launch each. An open vertex joins if no neighbour is in the set, or open and before
-// it in the order; it then puts its neighbours out. No thread waits for another, and the first open vertex always
-// joins.
+// Finds a maximal independent set, one launch per round. An open (undecided) vertex joins unless a neighbour is in the
+// set, or is open and earlier in the order. It then marks its neighbours OUT. No thread waits for another, and the
+// earliest open vertex always joins.
 //
 // A round reads the status of each vertex in the tiles that have an open one, and for each open vertex the statuses of
 // its neighbours, up to the first that holds it back.
 #pragma once
 #include "status.cuh"
 
-// A warp has `WARP * TILE_ITEMS` consecutive vertices, and a block's make a tile.
+// Each warp handles `WARP * TILE_ITEMS` consecutive vertices. One block's vertices are a tile.
 EXPORTED constexpr u32 TILE_THREADS = 256, TILE_ITEMS = 8;
-// A thread asks for this many neighbours at a time: more hide more latency, but are often asked for in vain.
+// Neighbours that a thread loads at a time. More would hide more latency, but the extra loads are often wasted.
 constexpr u32 NEIGHBOURS_AT_ONCE = 4;
-// A vertex with more arcs than these is shared among a warp, or among the block.
+// A vertex with more than THREAD_ARCS arcs is handled by a warp, and with more than WARP_ARCS by the whole block.
 constexpr u32 THREAD_ARCS = 32, WARP_ARCS = 2048;
 
 EXPORTED struct DecideArguments {
@@ -42,7 +42,7 @@ template <class Encoding> DEVICE void open_vertices(const DecideArguments& a) {
 KERNEL(open_plain, DecideArguments, TILE_THREADS, 8, open_vertices<Plain>)
 KERNEL(open_few_flips, DecideArguments, TILE_THREADS, 8, open_vertices<FewFlips>)
 
-// A vertex that was open a moment ago.
+// A vertex that was open when its status was last read.
 template <class Encoding> struct Candidate {
   const DecideArguments& a;
   const u32 vertex;
@@ -62,8 +62,8 @@ template <class Encoding> struct Candidate {
     return tie_breaker(__ldg(a.ids + other)) < tie_breaker(__ldg(a.ids + vertex));
   }
 
-  // Whether one of the `COUNT` arcs that lie `STEP` apart from `arc` on holds the vertex back. Sets a bit in `open` for
-  // each that leads to an open vertex.
+  // Whether any of the arcs `arc`, `arc + STEP`, ... (`COUNT` in all) keeps the vertex from joining. Sets a bit in
+  // `open` for each arc that leads to an open vertex.
   template <u32 COUNT, u32 STEP> DEVICE bool held_back(u32 arc, u32& open) const {
     u32 others[COUNT], statuses[COUNT];
     UNROLL
@@ -83,7 +83,7 @@ template <class Encoding> struct Candidate {
     return held;
   }
 
-  // One thread's try, on the first arcs. Returns whether those let the vertex join, and has it join if they are all.
+  // One thread checks up to THREAD_ARCS arcs. Returns true if none blocks the vertex, which joins if those are all.
   DEVICE bool try_alone() const {
     u32 open = 0;
     for (u32 arc = 0, found; arc < least(degree, THREAD_ARCS); arc += NEIGHBOURS_AT_ONCE) {
@@ -96,7 +96,7 @@ template <class Encoding> struct Candidate {
     return true;
   }
 
-  // The try of a warp or a block, whose threads vote with `any`. Returns whether the vertex has joined.
+  // A whole warp or block checks all arcs, voting with `any`. Returns whether the vertex has joined.
   template <u32 THREADS, class Any> DEVICE bool try_together(Any any) const {
     constexpr u32 COUNT = 4;
     const u32 thread = threadIdx.x % THREADS;
@@ -109,7 +109,7 @@ template <class Encoding> struct Candidate {
 };
 
 template <class Encoding> DEVICE void decide_round(const DecideArguments& a) {
-  // Places in the tile.
+  // Both lists hold vertex positions within the tile.
   __shared__ u16 open_of_warp[TILE_THREADS / WARP][WARP * TILE_ITEMS], huge[TILE_THREADS * TILE_ITEMS];
   __shared__ u32 huge_count;
   if (threadIdx.x == 0) huge_count = 0;

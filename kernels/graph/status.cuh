@@ -1,4 +1,4 @@
-// The order of the vertices, and a vertex's status byte. rust/graph/src/status.rs is the same in Rust, and explains it.
+// Vertex order and status bytes. Mirrors rust/graph/src/status.rs, which explains them.
 #pragma once
 #include "../primitives/block.cuh"
 

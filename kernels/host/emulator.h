@@ -36,7 +36,7 @@ inline u32 lanes_with(const u64* exchanged, u64 bits) {
   return lanes;
 }
 
-// The sum over the lanes up to `last`, in one exchange where the card shuffles five times.
+// The sum over the lanes up to `last`. Takes one exchange, where the GPU needs five shuffles.
 template <class T> T sum_up_to(T own, u32 last) {
   const u64* all = warp_exchange(own);
   T sum = 0;

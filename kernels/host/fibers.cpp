@@ -31,7 +31,7 @@ std::map<std::string, Registered>& kernels() {
   return all;
 }
 
-// swapcontext makes a system call at each switch, so it only starts a fiber.
+// swapcontext makes a system call at each switch, so ucontext only starts a fiber, and setjmp does the switching.
 using Resume = void* [5];
 [[gnu::noinline, noreturn]] void jump(Resume to) { __builtin_longjmp(to, 1); }
 [[gnu::noinline]] void switch_to(Resume from, Resume to) {
@@ -98,7 +98,7 @@ bool run_block() {
   std::iota(b.ready.begin(), b.ready.end(), 0);
   std::rotate(b.ready.begin(), b.ready.begin() + b.random() % b.live, b.ready.end());
   while (!b.ready.empty()) {
-    // Mostly a thread that was ready lately, whose stack is still in the cache; now and then any.
+    // Usually pick a recently readied thread, whose stack is still cached. Occasionally pick among all of them.
     u32 dice = b.random(), among = dice % 64 ? std::min<u32>(b.ready.size(), WARP) : b.ready.size();
     std::swap(b.ready.end()[-1 - long(u64(dice) * among >> 31)], b.ready.back());
     threadIdx.x = b.ready.back();
@@ -153,7 +153,7 @@ extern "C" const void* emulator_find_kernel(const char* name, u32* threads, size
   return &found->second;
 }
 
-// Returns false if some threads of a block wait for ever.
+// Returns false if a block deadlocks.
 extern "C" bool emulator_launch(const void* kernel, u32 blocks, const void* arguments) {
   static std::mutex one_at_a_time;  // shared memory is static
   std::lock_guard lock(one_at_a_time);

@@ -1,4 +1,4 @@
-// What the threads of a warp or a block do together. Every thread of it must make the call.
+// Warp-wide and block-wide operations. Every thread of the warp or block must make the call.
 #pragma once
 #include "platform.cuh"
 
@@ -7,7 +7,7 @@ DEVICE u32 warp_index() { return threadIdx.x / WARP; }
 DEVICE u64 thread_in_grid() { return u64(blockIdx.x) * blockDim.x + threadIdx.x; }
 template <class T> DEVICE T least(T a, T b) { return b < a ? b : a; }
 
-// How many of `rows` are this thread's, if the block's threads take them in turn.
+// How many of `rows` this thread gets when they are dealt round-robin to the block's threads.
 template <u32 THREADS> DEVICE u32 rows_of_thread(u32 rows) { return (rows + THREADS - 1 - threadIdx.x) / THREADS; }
 
 template <class T> struct Prefix {
@@ -26,7 +26,7 @@ template <class T> DEVICE Prefix<T> block_prefix(T own) {
   return {__shfl_sync(ALL_LANES, warps - mine, warp_index()) + running - own, __shfl_sync(ALL_LANES, warps, WARP - 1)};
 }
 
-// Thread 0's value, for all.
+// Returns thread 0's value to every thread.
 template <class T> DEVICE T block_broadcast(T value) {
   __shared__ T shared;
   __syncthreads();
@@ -41,15 +41,15 @@ template <class T> DEVICE void block_count(T* counter, u32 own) {
   if (threadIdx.x == 0 && total) atomicAdd(counter, T(total));
 }
 
-// Takes `own` consecutive places for each thread from a global counter with one atomic; returns the thread's first.
+// Reserves `own` consecutive positions per thread from a global counter, with one atomic. Returns this thread's first.
 template <class T> DEVICE T block_reserve(T* counter, u32 own) {
   Prefix<u32> prefix = block_prefix(own);
   T first = threadIdx.x == 0 && prefix.total ? atomicAdd(counter, T(prefix.total)) : 0;
   return block_broadcast(first) + prefix.before;
 }
 
-// Takes places from a global counter for each thread's items with a bit in `chosen`, and calls `store(item, place)`.
-// The lanes' places for one item are consecutive.
+// Reserves an output position from `counter` for each item whose bit is set in `chosen`, and calls `store(item,
+// position)`. For a given item, the lanes of a warp get consecutive positions.
 template <u32 ITEMS, class Store> DEVICE void append_chosen(u32* counter, u32 chosen, Store store) {
   u32 at = __shfl_sync(ALL_LANES, block_reserve(counter, __popc(chosen)), 0);
   UNROLL
@@ -60,5 +60,5 @@ template <u32 ITEMS, class Store> DEVICE void append_chosen(u32* counter, u32 ch
   }
 }
 
-// Reads what another block may be writing, past this multiprocessor's cache.
+// Reads a value that another block may be writing, bypassing L1.
 template <class T> DEVICE T load_fresh(const T* at) { return *static_cast<const volatile T*>(at); }

@@ -14,7 +14,7 @@ using u64 = unsigned long long;
 
 constexpr u32 WARP = 32, ALL_LANES = ~0u;
 
-// `WithNeighbour` also goes past L1, and has L2 take in the other bucket of the line.
+// How a bucket is loaded. `WithNeighbour` bypasses L1 too, and also pulls the cache line's other bucket into L2.
 enum class Fetch { ThroughL1, PastL1, WithNeighbour };
 
 #ifdef __CUDACC__
@@ -42,7 +42,7 @@ constexpr int RESIDENT_THREADS = 1536;
   void name(const __grid_constant__ Arguments arguments) { __VA_ARGS__(arguments); }
 // clang-format on
 
-// Hides from the compiler how an address came about, so that it keeps the one register instead of working it out again.
+// Makes an address opaque to the compiler, so that it keeps it in a register instead of recomputing it.
 template <class T> DEVICE T* computed_once(T* address) {
   asm volatile("" : "+l"(address));
   return address;
@@ -94,7 +94,7 @@ DEVICE u32 warp_sum(u32 own) {
 #endif
 }
 
-// The lanes whose byte is this lane's. Eight votes are faster than `__match_any_sync` where most bytes differ.
+// The mask of lanes with the same `byte` as this one. Eight votes beat `__match_any_sync` when most bytes differ.
 DEVICE u32 lanes_with_byte(u32 byte) {
   u32 peers = ALL_LANES;
   UNROLL

@@ -1,12 +1,12 @@
-// Handing a few counters to the host without a copy, and without clearing them first: they are zero between uses, and
-// the last block of a kernel moves them to pinned memory.
+// Returns a few counters to the host without a separate copy or memset. The last block of a kernel writes them to
+// pinned memory and zeroes them for the next use.
 #pragma once
 #include "block.cuh"
 
 // What the kernels of one call count.
 EXPORTED struct alignas(16) Status {
   u32 keys;     // added, erased or found
-  u32 stashed;  // of the erased
+  u32 stashed;  // how many of the erased keys were in the stash
   u32 stop, duplicates, overflow, unplaced, next_task, blocks_done;
 };
 

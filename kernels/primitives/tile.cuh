@@ -1,10 +1,10 @@
-// Sorting one tile of rows by bin in shared memory: the step that partitioning and the grouped lookup share.
+// Sorts one tile of rows by bin in shared memory. Used by both the partition pass and the lookup's reorder pass.
 #pragma once
 #include "block.cuh"
 
 EXPORTED constexpr u32 TILE_BYTES = 32768, MAX_BINS = 1024;
 
-// The rows of `bytes` each in a tile; a power of two.
+// How many rows of `bytes` bytes make a tile. Always a power of two.
 DEVICE constexpr u32 tile_rows(u32 bytes) { return TILE_BYTES / (bytes == 12 ? 16 : bytes); }
 
 // A row's bin, and how many rows of the tile came to that bin before it.
@@ -14,11 +14,11 @@ struct Ticket {
   DEVICE u32 rank() const { return bits / MAX_BINS; }
 };
 
-// Use: clear, barrier, take tickets, barrier, sum, barrier, place.
+// Call in this order, with a block barrier between steps: `clear`, `take`, `sum`, `place`.
 struct alignas(16) BinCounts {
   u32 count[MAX_BINS], start[MAX_BINS];
 
-  // One warp sums four bins a lane at a time.
+  // Bins summed per step: one warp does the sum, four bins per lane.
   static constexpr u32 SUM_STEP = 4 * WARP;
 
   DEVICE void clear(u32 bins) {

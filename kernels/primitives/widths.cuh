@@ -2,7 +2,7 @@
 #pragma once
 #include "block.cuh"
 
-// The value of a set.
+// The value type of a set, which stores no values.
 struct None {};
 template <class T> constexpr u32 WIDTH = sizeof(T);
 template <> constexpr u32 WIDTH<None> = 0;
@@ -10,7 +10,7 @@ template <> constexpr u32 WIDTH<None> = 0;
 // The key of all ones marks an empty slot.
 template <class K> constexpr K EMPTY = ~K(0);
 
-// Declares a kernel for each shape of pair, named by the bytes of its key and value.
+// Declares a kernel for each key and value width. The name ends in the two widths in bytes, as in `claim_4_8`.
 #define WIDE_MAP_KERNELS(name, Arguments, threads, blocks, function) \
   KERNEL(name##_4_8, Arguments, threads, blocks, function<u32, u64>) \
   KERNEL(name##_8_4, Arguments, threads, blocks, function<u64, u32>) \

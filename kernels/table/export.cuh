@@ -30,7 +30,7 @@ template <class K, class V> DEVICE void export_pairs(const ExportArguments& a) {
 }
 SHAPE_KERNELS(export_pairs, ExportArguments, 256, 4, export_pairs)
 
-// Counts the keys outside the stash by which of their candidates they lie in.
+// Counts the keys outside the stash by which candidate bucket (first, second, ...) holds them.
 template <class K, class V> DEVICE void count_by_choice(const ExportArguments& a) {
   const u64 index = thread_in_grid(), sentinel = a.table.main.buckets;
   u64 counts = 0;  // a byte for each choice

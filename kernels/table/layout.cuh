@@ -1,4 +1,4 @@
-// Where a key lies: buckets, segments and the hash. rust/core/src/table/layout.rs explains it, and is the same in Rust.
+// The table's layout: buckets, segments and the hash. Mirrors rust/core/src/table/layout.rs, which explains it.
 #pragma once
 #include "../primitives/widths.cuh"
 
@@ -66,7 +66,7 @@ template <class K, class V> struct Bucket {
     set_value(slot, pair.value);
   }
 
-  // Reads from L2, where the swaps that claim slots take place.
+  // Bypasses L1 and reads from L2, where the compare-and-swaps that claim slots happen.
   DEVICE Keys fresh_keys() const {
     Keys got;
     UNROLL
@@ -75,8 +75,8 @@ template <class K, class V> struct Bucket {
   }
 };
 
-// Buckets in shared memory. Each has its four parts in an order of its own, so that keys lie in all banks and a warp
-// reads a bucket for each lane without conflicts.
+// Buckets in shared memory. The four 16-byte parts are permuted by bucket number (swizzled), so that keys spread over
+// all banks and each lane of a warp can read its own bucket without bank conflicts.
 template <class K, class V, u32 BUCKETS> struct SharedBuckets {
   static constexpr u32 SLOTS = Bucket<K, V>::SLOTS;
   uint4 parts[BUCKETS * 4];
@@ -122,7 +122,7 @@ EXPORTED struct BucketArray {
   }
 };
 
-// A key's way through its candidate buckets.
+// One of a key's candidate buckets, and its position in the probe order (0 is the home bucket).
 struct Candidate {
   u32 bucket, choice;
 };
@@ -143,14 +143,14 @@ EXPORTED struct Table {
 
   DEVICE u32 next_bucket(u32 bucket, Hash hash) const { return later_bucket(bucket, hash, 1); }
 
-  // Which of its candidates a key lies in, given the bucket's place in the segment.
+  // Which of the key's candidates `bucket` is. Only the bucket's position within its segment is compared.
   DEVICE Candidate candidate_at(u32 bucket, Hash hash) const {
     Candidate at = {home_bucket(hash), 0};
     while ((at.bucket ^ bucket) & within_segment()) at = {next_bucket(at.bucket, hash), at.choice + 1};
     return at;
   }
 
-  // Where a key goes that has to leave `bucket`: to its next candidate, or from its last back home.
+  // Where a key evicted from `bucket` goes: to its next candidate, or back to its home bucket after the last.
   DEVICE Candidate move_on(u32 bucket, Hash hash) const {
     u32 home = home_bucket(hash);
     if (choices == 2)
@@ -160,7 +160,7 @@ EXPORTED struct Table {
   }
 };
 
-// The slot that an eviction empties: it differs from key to key and from step to step, so that chains do not circle.
+// The slot to evict. It varies with the key and the step, so that eviction chains do not cycle.
 template <u32 SLOTS> DEVICE u32 victim_slot(u64 key, u32 step) {
   return __umulhi((u32(key) + u32(key >> 32) + step) * 0x9e3779b1u, SLOTS);
 }

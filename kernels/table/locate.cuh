@@ -19,10 +19,10 @@ template <class K, class V> DEVICE Location<K, V> locate_in_stash(const Table& t
   return {};
 }
 
-// What a bucket holds for `key`.
+// The key as a bucket stores it. The key of all ones means "empty", so the sentinel bucket stores it as 0.
 template <class K> DEVICE K stored_key(K key) { return key == EMPTY<K> ? 0 : key; }
 
-// The sentinel bucket has no mark.
+// The key's home bucket. For the key of all ones it is the sentinel bucket, which has no mark.
 template <class K> DEVICE u32 first_bucket(const Table& table, K key, Hash hash) {
   return key == EMPTY<K> ? table.main.buckets : table.home_bucket(hash);
 }

@@ -1,5 +1,5 @@
-// Looking keys up and erasing them. Each key costs a read of its home bucket, and of the next only if that one is
-// marked: from DRAM for keys as the caller gave them, and mostly from L2 for reordered ones.
+// Lookup and erase. Each key costs one read of its home bucket, and one of its next bucket only if the home is marked.
+// Those reads go to DRAM for keys in the caller's order, and mostly hit L2 for reordered keys.
 #pragma once
 #include "../../primitives/report.cuh"
 #include "../locate.cuh"
@@ -10,18 +10,18 @@ EXPORTED constexpr u32 FIND_THREADS = 128, FIND_BLOCKS = 10, FIND_ITEMS = 4;
 EXPORTED struct FindArguments {
   Table table;
   Queries queries;
-  void* out;  // may be the keys
+  void* out;  // may alias the keys
   u64 missing;
   Report report;  // for the kernels that count
 };
 
-// A warp's search for up to `FIND_ITEMS` keys a lane. The keys still open are kept in a list, so that every round but
-// the last has one for each lane, however few need a second bucket.
+// One warp's search for up to `FIND_ITEMS` keys per lane. Unresolved ("open") keys are compacted into a list, so that
+// every round but the last keeps all lanes busy, however few keys need a second bucket.
 //
-// L2 serves only so many requests, whatever their size, so a bucket must be just one: four lanes fetch it into shared
-// memory, where its key's lane searches it.
+// L2 is limited by the number of requests, not their size, so a bucket must take a single request. Four lanes fetch it
+// into shared memory together, and the lane that owns the key searches it there.
 template <class K, class V, class Answer> struct Search {
-  // An erase, which has no answers, is a third slower if its swaps meet lines that were fetched whole.
+  // Erase (no `Answer`) skips the neighbour: it is a third slower if its atomics hit lines that were fetched whole.
   static constexpr Fetch PAST_L1 = WIDTH<Answer> ? Fetch::WithNeighbour : Fetch::PastL1;
 
   // A key, and then its answer.
@@ -47,7 +47,7 @@ template <class K, class V, class Answer> struct Search {
     open += __popc(lanes);
   }
 
-  // Fetches a bucket for each of the first `lanes` lanes, eight of them a turn. The others repeat the last one's.
+  // Fetches a bucket for each of the first `lanes` lanes, eight per turn. Spare lanes repeat the last lane's bucket.
   template <Fetch HOW> DEVICE void fetch(u32 bucket, u32 lanes) {
     constexpr u32 TURN = WARP / 4;
     uint4* landing = &m.fetched.part(lane_index() / 4, lane_index() % 4);
@@ -61,7 +61,8 @@ template <class K, class V, class Answer> struct Search {
     __syncwarp();
   }
 
-  // Answers the open keys that their bucket of this number settles. `found(key, location, value)` gives an answer.
+  // Probes candidate bucket `choice` of each open key, and resolves what it can. `found(key, location, value)` gives
+  // the answer for a hit.
   template <bool HOME, class Found> DEVICE void try_choice(u32 choice, bool through_l1, Answer missing, Found found) {
     const u32 keys = open;
     const bool is_last = !HOME && choice + 1 == table.choices;
@@ -72,7 +73,7 @@ template <class K, class V, class Answer> struct Search {
       const Hash hash = hash_of(key, table.seed);
       u32 at = first_bucket(table, key, hash);
       if (!HOME) at = table.later_bucket(at, hash, choice);
-      // Asking for a home's mark now saves a wait. The sentinel bucket has none.
+      // Load the home bucket's mark now, so that it overlaps with the fetch. The sentinel bucket has no mark.
       const u32 marks = HOME ? __ldg(table.main.marks + least(at, table.main.buckets - 1) / 32) : 0;
       if (through_l1) fetch<Fetch::ThroughL1>(at, keys - first);
       else fetch<PAST_L1>(at, keys - first);
@@ -97,7 +98,7 @@ template <class K, class V, class Answer> struct Search {
   }
 };
 
-// Searches for this warp's share of the keys, and writes the answers, if they have a width, to `a.out`.
+// Searches for this warp's share of the keys, and writes the answers to `a.out` unless `Answer` is `None`.
 template <class K, class V, class Answer, class Found>
 DEVICE void search_share(const FindArguments& a, Answer missing, Found found) {
   __shared__ typename Search<K, V, Answer>::Memory memories[FIND_THREADS / WARP];
@@ -117,7 +118,8 @@ DEVICE void search_share(const FindArguments& a, Answer missing, Found found) {
       search.m.cells[item * WARP + lane_index()].key = keys[item];
       search.keep_open(item * WARP + lane_index(), shares[item].left > 0);
     }
-    // Reordered keys leave L1 to the marks, unless they repeat: one slice of L2 would have to serve all of a heavy key.
+    // Reordered keys bypass L1, to keep the marks cached there. Duplicates go through L1, or a single L2 slice would
+    // have to serve every read of a frequent key.
     bool repeats = __shfl_xor_sync(ALL_LANES, keys[0], 1) == keys[0] || keys[0] == keys[1] || keys[0] == keys[2] ||
                    keys[1] == keys[2] || keys[2] == keys[3];
     bool through_l1 = __any_sync(ALL_LANES, repeats) || !q.run_starts;
@@ -142,7 +144,7 @@ DEVICE void search_share(const FindArguments& a, Answer missing, Found found) {
 template <class K, class V> DEVICE void find_values(const FindArguments& a) {
   search_share<K, V>(a, V(a.missing), [](K, Location<K, V>, V value) { return value; });
 }
-// Only the narrowest gets by with the registers of twelve blocks.
+// Only the 4-byte key and value variant needs few enough registers for twelve blocks per multiprocessor.
 KERNEL(find_values_4_4, FindArguments, FIND_THREADS, 12, find_values<u32, u32>)
 WIDE_MAP_KERNELS(find_values, FindArguments, FIND_THREADS, FIND_BLOCKS, find_values)
 
@@ -160,10 +162,10 @@ template <class K, class V> DEVICE void count_present(const FindArguments& a) {
 }
 SHAPE_KERNELS(count_present, FindArguments, FIND_THREADS, FIND_BLOCKS, count_present)
 
-// Of the threads that find one key, only one wins the swap.
+// If several threads find the same key, only one wins the compare-and-swap and counts it.
 template <class K, class V> DEVICE void erase(const FindArguments& a) {
   u32 erased = 0;
-  K swapped = EMPTY<K>;  // is looked at one round later, so that no round waits for its swap
+  K swapped = EMPTY<K>;  // checked one round later, so that no round waits for its atomic
   search_share<K, V>(a, None{}, [&](K key, Location<K, V> at, V) {
     erased += swapped != EMPTY<K>;
     swapped = atomicCAS(&at.bucket->key(at.slot), stored_key(key), EMPTY<K>);

@@ -13,16 +13,16 @@ EXPORTED struct Queries {
   const void* keys;
   u16* run_starts;  // where region r starts in tile t, at r * tiles + t, for r up to `regions`; null if not reordered
   u32 rows, tile_rows, tiles, regions;
-  // In the middle pass a thread works on `thread_cells` keys at a time, each in a cell. The keys of one region in one
-  // tile are a run, which gets `run_cells` cells; a longer run takes several turns. A region has `region_blocks`
-  // blocks.
+  // Work split of the middle pass. A cell is a thread's room for one key, and each thread has `thread_cells` of them. A
+  // run (one region's keys in one tile) gets `run_cells` cells, and takes several turns if it is longer. Each region
+  // gets `region_blocks` blocks.
   u32 thread_cells, run_cells, region_blocks;
-  u64 runs_per_cell, regions_per_block;  // the inverses, as fractions of 2^44 and rounded up
+  u64 runs_per_cell, regions_per_block;  // 2^44 / run_cells and 2^44 / region_blocks, rounded up
 
   DEVICE u32 rows_in_tile(u32 tile) const { return least(rows - tile * tile_rows, tile_rows); }
 };
 
-// The places that a thread's rows have in their reordered tile, as one string of bits.
+// The positions of one thread's rows in their reordered tile, bit-packed.
 template <u32 ITEMS> struct Places {
   static constexpr u32 BITS = 13, WORDS = (ITEMS * BITS + 31) / 32;
   static_assert(ITEMS * REORDER_THREADS <= 1u << BITS);
@@ -38,7 +38,7 @@ template <u32 ITEMS> struct Places {
     return (words[item * BITS / 32] | u64(words[item * BITS / 32 + 1]) << 32) >> item * BITS % 32 & ((1u << BITS) - 1);
   }
 
-  // Calls `action(word, address)` for each word in use. A warp's are consecutive.
+  // Calls `action(word, address)` for each word in use. The lanes of a warp get consecutive addresses.
   template <class Action> DEVICE void each_word(const Queries& q, u32* all, Action action) {
     const u32 used = (q.tile_rows / REORDER_THREADS * BITS + 31) / 32;
     u32* own = computed_once(all + blockIdx.x * used * REORDER_THREADS + threadIdx.x);
@@ -128,7 +128,7 @@ struct Share {
   int left;
 };
 
-// A warp's cells are consecutive. Keys that are not reordered have a cell each.
+// Assigns each of this thread's cells its rows. A warp's cells are consecutive. Without reordering, a cell has one row.
 template <u32 THREADS, u32 ITEMS> DEVICE void deal_cells(const Queries& q, Share (&shares)[ITEMS]) {
   const u32 region = blockIdx.x * q.regions_per_block >> 44, block = blockIdx.x - region * q.region_blocks;
   const u32 first = (block * (THREADS / WARP) + warp_index()) * q.thread_cells * WARP + lane_index();

@@ -8,11 +8,11 @@ EXPORTED struct SplitAndBuildArguments {
   SplitArguments split;
   SegmentArguments build;
   u32* tiles_done;  // for each bin
-  u32 lag;          // by how many bins the building follows the splitting
+  u32 lag;          // how many bins the building trails the splitting by
 };
 
-// Blocks take tasks in order: the tiles of one bin, then the segments of an earlier one. A segment waits only for
-// tasks that running blocks already have, so it cannot wait for ever.
+// Blocks take tasks in order: split the tiles of one bin, then build the segments of an earlier bin. A segment waits
+// only for tasks that running blocks have already taken, so this cannot deadlock.
 template <class K, class V> DEVICE void split_and_build(const SplitAndBuildArguments& a) {
   constexpr u32 ROWS = SplitMemory<K, V>::ROWS;
   __shared__ union {

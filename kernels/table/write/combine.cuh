@@ -1,4 +1,4 @@
-// Combining the rows of one key from many threads at once, under a rule for which order does not matter.
+// Combines the values of one key from many threads at once, under an order-independent rule.
 #pragma once
 #include "../locate.cuh"
 #include "rows.cuh"
@@ -11,7 +11,7 @@ template <class V> DEVICE void combine_by_swaps(Rule rule, V* at, V seen, V give
   }
 }
 
-// `seen` is any value that `*at` has had.
+// `seen` is an earlier value of `*at`, and may be stale.
 template <class V> DEVICE void combine_atomically(Rule rule, V* at, V seen, V given) {
   if constexpr (WIDTH<V>) {
     using Signed = typename Numbers<V>::Signed;
@@ -72,7 +72,7 @@ template <class K, class V, u32 SLOTS> struct SharedTable {
     u32 slot;
   };
 
-  // With the same `probes`, this finds a slot for all rows of a key or for none.
+  // Either all rows of a key find a slot or none does, provided that they use the same `probes`.
   DEVICE Entry add(Rule rule, Pair<K, V> pair, u64 seed, u32 probes) {
     u32 slot = pair.key == EMPTY<K> ? SLOTS : __umulhi(hash_of(pair.key, seed).stride, SLOTS);
     for (K key = stored_key(pair.key); probes; probes--, slot = (slot + 1) % SLOTS) {

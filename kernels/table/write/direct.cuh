@@ -1,6 +1,6 @@
-// Writing a small batch of distinct keys straight into the table, at a few random accesses a row. `claim` updates the
-// keys that exist and takes free slots for new ones; no key moves in it, so its searches are sound. `evict` then
-// places the rest, with one thread for each segment that has any.
+// Writes a small batch of distinct keys straight into the table, at a few random accesses per row. `claim` updates
+// existing keys and takes free slots for new ones. It moves no keys, so its searches cannot miss one. `evict` then
+// places the remaining rows, with one thread per segment that has any.
 #pragma once
 #include "../../primitives/report.cuh"
 #include "../locate.cuh"
@@ -13,8 +13,8 @@ EXPORTED struct DirectArguments {
   Batch batch;
   PairList unplaced;
   Report report;
-  // The rows left for `evict`, in linked lists of row + 1, by segment modulo `lists`. No lists, no eviction.
-  // few.cuh chains its unplaced pairs through the links instead.
+  // Linked lists of the rows left for `evict`, indexed by segment modulo `lists`. A link is row + 1. If `lists` is 0,
+  // nothing is evicted. few.cuh uses `list_links` to chain its unplaced pairs instead.
   u32 *list_heads, *list_links;
   u32 lists;
   u32 blocks_per_segment;  // for few.cuh: a fraction of 2^32, where 0 stands for 1
@@ -82,8 +82,8 @@ template <class K, class V> struct Eviction {
     return {pair, table.home_bucket(hash_of(pair.key, table.seed)), 0};
   }
 
-  // Puts the pair into the bucket `at`, which is this thread's alone. Returns whether another now needs a slot.
-  // `give_up(pair)` takes the one that is left at the bound.
+  // Puts the pair into bucket `at`, which no other thread may touch. Returns true if that evicted another pair, which
+  // now needs a slot. At the step limit, calls `give_up(pair)` with the pair still in hand.
   template <class GiveUp> DEVICE bool step(const DirectArguments& a, GiveUp give_up) {
     Bucket<K, V>& bucket = *a.table.main.at<K, V>(at);
     u32 slot = victim_slot<Bucket<K, V>::SLOTS>(pair.key, steps);
@@ -119,7 +119,7 @@ SHAPE_KERNELS(evict, DirectArguments, 64, 8, evict)
 EXPORTED struct StashArguments {
   Table table;
   Batch unplaced;
-  BucketArray old;  // a stash whose pairs move over
+  BucketArray old;  // the stash being replaced, whose pairs move to the new one
 };
 
 // A thread for each unplaced pair, then one for each slot of the old stash. The stash has room for all.

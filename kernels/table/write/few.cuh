@@ -1,7 +1,7 @@
-// Writing a small batch, repeats and all, in one launch. Every block reads all keys, and takes those of the segments
-// that are its alone. It reduces them in shared memory, and then writes them as direct.cuh does, with barriers in the
-// place of kernel boundaries. A block with many keys does that in several turns, so a later turn must find the pairs
-// that an earlier one left unplaced.
+// Writes a small batch, which may have duplicates, in one launch. Every block reads all keys and keeps those of the
+// segments that it owns. It reduces them in shared memory, then writes them as direct.cuh does, with barriers instead
+// of separate launches. A block with many keys takes several turns, so a later turn must find the pairs that an earlier
+// one left unplaced.
 #pragma once
 #include "combine.cuh"
 #include "direct.cuh"
@@ -9,20 +9,20 @@
 constexpr u32 FEW_THREADS = 1024;
 
 template <class K, class V> struct FewWriter {
-  // The keys are written whenever there are more than threads, so there are never twice as many.
+  // `reduced` is flushed once it has more than FEW_THREADS keys, so it never holds more than twice that.
   static constexpr u32 SLOTS = 2560, VISITORS = 512, CHAINS = 256;
 
   struct Memory {
     SharedTable<K, V, SLOTS> reduced;
-    u16 taken[2 * FEW_THREADS];  // its slots in use
-    u32 visitor[VISITORS];       // by bucket, its latest round of eviction
-    u32 chains[CHAINS];          // by hash, the block's latest place in the unplaced list, plus one
+    u16 taken[2 * FEW_THREADS];  // the slots of `reduced` in use
+    u32 visitor[VISITORS];       // per bucket, its last eviction round
+    u32 chains[CHAINS];          // per hash, 1 + the index of this block's last unplaced pair
     u32 len;
   };
 
   const DirectArguments& a;
   Memory& m;
-  // The first or last value of a key is that of its least or greatest row.
+  // First and Last are computed as the minimum and maximum of the key's row numbers.
   const bool by_row = a.rule == Rule::First || a.rule == Rule::Last;
   const Rule rule = !by_row ? a.rule : a.rule == Rule::First ? Rule::Min : Rule::Max;
   u32 round = 0, added = 0;
@@ -33,7 +33,7 @@ template <class K, class V> struct FewWriter {
     __syncthreads();
   }
 
-  // Returns whether the row's key is one more in `reduced`.
+  // Adds the row to `reduced` if this block owns its segment. Returns whether its key is new there.
   DEVICE bool take(u32 row, K key) {
     u32 segment = a.table.home_bucket(hash_of(key, a.table.seed)) >> a.table.segment_bits;
     bool own = row < a.batch.rows &&
@@ -50,14 +50,14 @@ template <class K, class V> struct FewWriter {
 
   DEVICE u32& chain_of(K key) const { return m.chains[__umulhi(hash_of(key, a.table.seed).stride, CHAINS)]; }
 
-  // The list has room: no more pairs are unplaced than keys are new.
+  // The list cannot overflow: there are never more unplaced pairs than new keys.
   DEVICE void leave_unplaced(Pair<K, V> pair) const {
     u32 at = atomicAdd(a.unplaced.len, 1u);
     a.unplaced.set(at, pair);
     a.list_links[at] = atomicExch(&chain_of(pair.key), at + 1);
   }
 
-  // Updates the pair's key if this block has left it unplaced, and says whether it has.
+  // If this block left the pair's key unplaced earlier, updates its value and returns true.
   DEVICE bool update_unplaced(Pair<K, V> pair) const {
     u32 link = chain_of(pair.key);
     while (link && static_cast<const K*>(a.unplaced.keys)[link - 1] != pair.key) link = a.list_links[link - 1];
@@ -81,7 +81,7 @@ template <class K, class V> struct FewWriter {
         holding = claim == Claim::NoSlot;
         eviction = Eviction<K, V>::of(a.table, pair);
       }
-      // In each round the first thread to reach a bucket has it alone.
+      // In each round the first thread to reach a bucket owns it.
       while (__syncthreads_or(holding)) {
         round++;
         if (holding && atomicExch(m.visitor + eviction.at % VISITORS, round) != round)

@@ -1,22 +1,22 @@
 // The partition pass. In: a batch, or the bins of an earlier pass. Out: the same rows in finer bins, in no order.
-// Each row is read once and written once, in runs as long as a tile has rows for one bin.
+// Each row is read once and written once. A tile's rows for one bin are written as one contiguous run.
 #pragma once
 #include "../../primitives/tile.cuh"
 #include "rows.cuh"
 
 // Shared memory has room for four blocks, and their threads need 64 registers.
 constexpr u32 WRITE_THREADS = 256, WRITE_BLOCKS = 4;
-// On its own the pass is faster with more threads and fewer rows for each.
+// When `split` runs as a kernel of its own, it is faster with more threads and fewer rows per thread.
 constexpr u32 SPLIT_THREADS = 1024;
 
 EXPORTED struct SplitArguments {
-  Batch batch;  // the input if `input` has no rows
+  Batch batch;  // the input if `input.rows` is null
   Bins input, out;
   PairList overflow;  // takes the rows for which their bin has no room
-  u32* stop;          // once set, by a full overflow list or another kernel, the work is in vain
+  u32* stop;          // set by a full overflow list or another kernel, to abandon the write
   u64 seed;
-  // A key's partition is its hash scaled to `partitions`. Without its low `shift` bits that is its bin in `out`, and
-  // one input bin feeds `fanout` of those.
+  // A key's partition is its hash scaled to `partitions`, and its bin in `out` is `partition >> shift`. Each input bin
+  // feeds `fanout` output bins.
   u32 partitions, shift, fanout;
 
   template <class K> DEVICE u32 bin_of(K key) const { return __umulhi(hash_of(key, seed).place, partitions) >> shift; }
@@ -38,7 +38,7 @@ template <u32 ROWS> DEVICE Tile tile_of_block(const SplitArguments& a) {
     u32 tiles = (a.input.room + ROWS - 1) / ROWS, bin = blockIdx.x / tiles;
     return tile_from<ROWS>(bin, blockIdx.x % tiles * ROWS, a.input.end(bin));
   }
-  // Counted bins start on a tile's edge, so this tile is in the last bin that starts no later.
+  // Counted bins start on tile boundaries, so this tile belongs to the last bin that starts at or before it.
   u32 started = 0;
   for (u32 bin = threadIdx.x; bin - threadIdx.x < a.input.count; bin += blockDim.x)
     started += __syncthreads_count(bin < a.input.count && a.input.starts[bin] <= first);
@@ -49,7 +49,7 @@ template <class K, class V> struct SplitMemory {
   static constexpr u32 ROWS = tile_rows(Row<K, V>::BYTES);
   Row<K, V> staged[ROWS];
   BinCounts bins;
-  u32 offset[MAX_BINS];  // from a row's place in `staged` to its place in its bin
+  u32 offset[MAX_BINS];  // add to a row's position in `staged` to get its position in its bin
 };
 
 // A whole tile needs no bounds checks.
@@ -85,7 +85,7 @@ DEVICE void split_rows(const SplitArguments& a, Tile tile, SplitMemory<K, V>& m)
     m.offset[bin] = reserved - m.bins.start[bin];
   __syncthreads();
 
-  // Stores a staged row if its bin has room, and says whether it has.
+  // Stores a staged row in its bin. Returns false if the bin is full.
   auto store = [&](u32 at) {
     Row<K, V> row = m.staged[at];
     u32 bin = a.bin_of(row.pair().key), place = m.offset[bin - first_bin] + at;
@@ -112,8 +112,8 @@ template <class K, class V> DEVICE void split(const SplitArguments& a) {
 }
 SHAPE_KERNELS(split, SplitArguments, SPLIT_THREADS, 2, split)
 
-// Adds to `out.cursors` what `split` would, and moves nothing. All tiles of a batch add to the same cursors, so there
-// the grid may be smaller, and a block then counts several.
+// Counts each bin's rows into `out.cursors` without moving any. When the input is a batch, all tiles share the same
+// cursors, so the grid may be smaller and each block counts several tiles.
 template <class K, class V> DEVICE void count_bins(const SplitArguments& a) {
   constexpr u32 ROWS = SplitMemory<K, V>::ROWS, ITEMS = ROWS / WRITE_THREADS;
   __shared__ BinCounts bins;
@@ -141,7 +141,7 @@ EXPORTED struct StartBinsArguments {
   u32 count, multiple;
 };
 
-// One block turns the counts in `cursors` into starts, there and in `starts`; each is a multiple of `multiple`.
+// One block turns the counts in `cursors` into start offsets, aligned to `multiple`, in both `cursors` and `starts`.
 DEVICE void sum_counts(const StartBinsArguments& a) {
   constexpr u32 ITEMS = 8;
   u32 carried = 0;

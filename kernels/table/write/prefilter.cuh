@@ -1,6 +1,6 @@
-// Prefiltering a skewed batch of which only each key's first or last row matters. `note_window` notes the keys of a
-// window at that end of the batch in an array that stays in L2, and `prefilter_rows` drops the other rows of those
-// keys. The batch's keys are read once, with one read of the array for each, and the rows that stay are written.
+// Prefilters a skewed batch when only each key's first (or last) row matters. `note_window` records the keys of the
+// first (or last) rows, the window, in an array that stays in L2. `prefilter_rows` drops those keys' rows outside the
+// window. It reads each key once, probes the array once per key, and writes the rows that remain.
 #pragma once
 #include "rows.cuh"
 
@@ -9,7 +9,7 @@ EXPORTED constexpr u32 PREFILTER_THREADS = 256, PREFILTER_ITEMS = 8;
 EXPORTED struct PrefilterArguments {
   Batch batch;
   PairList out;
-  void* noted;      // a key for each row of the window, at first all empty; of keys with one place, any one stays
+  void* noted;      // one slot per window row, initially empty; on a collision any one key stays
   u32* duplicates;  // how many of the window's rows found their key noted
   u64 seed;
   u32 window_start, window_rows;
@@ -23,7 +23,7 @@ template <class K> DEVICE void note_window(const PrefilterArguments& a) {
   bool duplicates = false;
   if (thread_in_grid() < a.window_rows) {
     K key = a.batch.key<K>(a.window_start + thread_in_grid());
-    // A stale read only costs a count. Past L1, a heavy key's rows would queue for its place.
+    // A stale read only makes the count too low. Bypassing L1 would make a frequent key's rows queue for its slot.
     duplicates = __ldca(a.place_of(key)) == key;
     if (!duplicates) __stcg(a.place_of(key), key);
   }

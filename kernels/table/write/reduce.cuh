@@ -1,15 +1,15 @@
-// Reducing a batch to one row for each key, under a rule for which order does not matter. The first or the last
-// value of a key is found as the least or the greatest of its rows' numbers.
+// Reduces a batch to one row per key, under an order-independent rule. `First` and `Last` become such rules by taking
+// the minimum or maximum of the key's row numbers.
 //
-// Few keys are collected in a scratch table that stays in L2 (`reduce_rows`): the batch is read once. Many are
-// partitioned first, and each partition is reduced in shared memory (`reduce_partitions`).
+// With few distinct keys, `reduce_rows` reads the batch once into a scratch table that stays in L2. With many, the
+// batch is partitioned first, and `reduce_partitions` reduces each partition in shared memory.
 #pragma once
 #include "combine.cuh"
 #include "partition.cuh"
 
 EXPORTED constexpr u32 REDUCE_THREADS = 512, REDUCE_ITEMS = 4, REDUCE_BLOCKS = 3;
 
-// Aligned so that one access reads both halves.
+// Aligned so that one access reads both key and value.
 template <class K, class V> struct alignas(2 * (sizeof(K) < sizeof(V) ? sizeof(V) : sizeof(K))) Slot {
   K key;
   V value;
@@ -33,7 +33,7 @@ EXPORTED struct ScratchTable {
   }
   DEVICE bool overfull() const { return load_fresh(len) > limit; }
 
-  // `seen` is what the key's home slot has held at some time. Returns the slot plus one if the key is new, else 0.
+  // `seen` is a possibly stale copy of the key's home slot. Returns the slot plus one if the key is new, else 0.
   template <class K, class V> DEVICE u32 add(Pair<K, V> pair, Slot<K, V> seen) const {
     K key = stored_key(pair.key);
     for (u32 slot = home(pair.key);; slot = slot + 1 < size ? slot + 1 : 0, seen = *at<K, V>(slot)) {
@@ -44,7 +44,7 @@ EXPORTED struct ScratchTable {
     }
   }
 
-  // Lists what `add` returned, with one atomic for the warp.
+  // Appends the new slots that `add` returned to `taken`, with one atomic per warp.
   template <u32 ITEMS> DEVICE void list(const u32 (&added)[ITEMS]) const {
     u32 own = 0;
     UNROLL
@@ -62,8 +62,8 @@ EXPORTED struct ScratchTable {
 // Where the reduced pairs go.
 EXPORTED struct Reduced {
   PairList list;
-  // If `value_bytes` is not 0, what was reduced are row numbers, and the list gets the values of those rows. Fetching
-  // them here hides their random reads behind other work.
+  // If `value_bytes` is not 0, the reduced values are row numbers, and the list gets those rows' values from `source`.
+  // Fetching them here hides the random reads behind other work.
   Batch source;
   u32 value_bytes;
 
@@ -91,8 +91,8 @@ template <class K, class V> DEVICE void clear_scratch(const ReduceArguments& a) 
 }
 SHAPE_KERNELS(clear_scratch, ReduceArguments, 256, 8, clear_scratch)
 
-// Each block keeps the keys that it meets first in shared memory, and a heavy key is among those. Blocks stop once
-// the table has more keys than its limit, by which time each may have added one more round of them.
+// Each block caches the first keys it meets in shared memory, which catches the frequent ones. Blocks stop once the
+// table exceeds its limit. By then each block may have added one more round of keys.
 template <class K, class V> DEVICE void reduce_rows(const ReduceArguments& a) {
   constexpr u32 CACHED = 1024, ITEMS = REDUCE_ITEMS, ROUND = ITEMS * REDUCE_THREADS;
   __shared__ SharedTable<K, V, CACHED> cache;
@@ -102,7 +102,7 @@ template <class K, class V> DEVICE void reduce_rows(const ReduceArguments& a) {
   u32 probes = 8;  // until the cache turns out to be crowded
   const u32 rounds = (a.batch.rows + ROUND - 1) / ROUND;
   for (u32 round = blockIdx.x; round < rounds; round += gridDim.x) {
-    // The greatest row number is met first from the end, and then most rows need no atomic.
+    // For Max, go backwards: the greatest row number then comes first, and most later rows need no atomic.
     u32 first = (table.rule == Rule::Max ? rounds - 1 - round : round) * ROUND + threadIdx.x;
     Pair<K, V> pairs[ITEMS] = {};
     bool open[ITEMS], overfull = lane_index() == WARP - 1 && table.overfull();
@@ -150,14 +150,14 @@ SHAPE_KERNELS(collect_scratch, ReduceArguments, 256, 8, collect_scratch)
 EXPORTED struct ReducePartitionsArguments {
   Bins partitions;  // counted, without gaps
   Reduced out;
-  PairList leftover;  // has no key of `out`, and its own may still repeat
+  PairList leftover;  // shares no key with `out`, but may contain duplicates
   u64 seed;
   u32 slice_rows;
   Rule rule;
 };
 
-// A block for each partition. One longer than `slice_rows` is cut at the multiples of that number, and one more block
-// for each multiple takes the slice that starts there.
+// One block per partition. A partition longer than `slice_rows` is cut into slices at the multiples of `slice_rows`.
+// The grid has an extra block per multiple, which takes the slice that starts there.
 template <class K, class V> DEVICE void reduce_partitions(const ReducePartitionsArguments& a) {
   constexpr u32 SLOTS = tile_rows(Row<K, V>::BYTES), PROBES = 64, ITEMS = 4, OWN_SLOTS = SLOTS / REDUCE_THREADS + 1;
   __shared__ SharedTable<K, V, SLOTS> table;

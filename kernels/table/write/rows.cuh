@@ -21,7 +21,7 @@ EXPORTED struct Batch {
   template <class K, class V> DEVICE Pair<K, V> pair(u32 row) const { return {key<K>(row), value<V>(row)}; }
 };
 
-// Pairs that kernels append to. `len` may pass `room`; those pairs are dropped, and whoever reads it can tell.
+// A list that kernels append pairs to. Pairs beyond `room` are dropped but counted in `len`, so overflow shows.
 EXPORTED struct PairList {
   void *keys, *values;
   u32* len;
@@ -39,7 +39,7 @@ EXPORTED struct PairList {
   }
 };
 
-// A pair without padding, as the partition passes move it: one access, but for the three of a 12-byte row.
+// An unpadded pair, as the partition passes move it. It takes one memory access, or three for a 12-byte row.
 template <u32 BYTES> struct RowUnit {
   using Type = u32;
 };
@@ -71,7 +71,7 @@ template <class K, class V> struct Row {
     return pair;
   }
 
-  // A row is read once, so it need not stay cached. `FRESH` reads past L1 what another block of this kernel wrote.
+  // A row is read once, so it need not stay cached. `FRESH` bypasses L1, for rows written earlier in this launch.
   template <bool FRESH = false> DEVICE Pair<K, V> load() const {
     Row row;
     UNROLL
@@ -109,15 +109,15 @@ DEVICE void load_rows(Pair<K, V> (&pairs)[ITEMS], const Batch& batch, u32 first,
   }
 }
 
-// Rows sorted into bins. Either each bin has the same `room`, `stride` bytes apart, and its cursor starts at 0; or the
-// rows were counted first, the stride is 0, and a bin's cursor starts at its entry in `starts`.
+// Rows sorted into bins, in one of two layouts. Fixed size: each bin holds `room` rows, bins are `stride` bytes apart,
+// and cursors start at 0. Counted first: `stride` is 0, and each bin's cursor starts at its entry in `starts`.
 EXPORTED struct Bins {
   void* rows;
   u32* cursors;
   const u32* starts;
   u32 stride, room, count;
-  // If not 0, a bin is in pieces of one tile, this many bytes apart, with those of the other bins between. Then the
-  // places that a pass is writing to share a few pages.
+  // If not 0, the bins are interleaved tile by tile, and one bin's tiles are this many bytes apart. That keeps the
+  // addresses that a pass is writing at any moment within a few pages.
   u32 tile_stride;
 
   template <class K, class V> DEVICE Row<K, V>* at(u32 bin) const {
@@ -134,7 +134,7 @@ EXPORTED struct Bins {
   DEVICE u32 end(u32 bin) const { return least(__ldcg(cursors + bin), room); }
 };
 
-// What becomes of a key's value when the key comes again; see rust/core/src/table/batch.rs.
+// How a new value combines with the one that its key already has; see rust/core/src/table/batch.rs.
 EXPORTED enum class Rule : u32 { Last, First, Sum, Min, Max, FloatSum, FloatMin, FloatMax };
 
 template <class V> struct Numbers;
@@ -175,7 +175,7 @@ template <class V> DEVICE V combine(Rule rule, V old, V given) {
   return old;
 }
 
-// The value that changes nothing under a rule for which order does not matter.
+// The identity element of an order-independent rule.
 template <class V> DEVICE V neutral(Rule rule) {
   if constexpr (WIDTH<V>) {
     constexpr V SIGN = Numbers<V>::SIGN, INFINITE = Numbers<V>::INFINITE;

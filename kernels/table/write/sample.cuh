@@ -1,17 +1,16 @@
-// A look at a few thousand rows of a batch, which spares a large write that counts on distinct keys from running in
-// vain.
+// Samples a few thousand rows for duplicates, to stop early a large write that assumes distinct keys.
 #pragma once
 #include "rows.cuh"
 
 EXPORTED struct SampleArguments {
   Batch batch;
-  void* seen;  // twice as many keys as samples, all empty
+  void* seen;  // a hash set of `2 * samples` slots, initially empty
   u32 *stop, *duplicates;
   u64 seed;
   u32 samples;
 };
 
-// Looks for duplicates among a few rows, short runs from all over the batch, and stops a write that counts on none.
+// The sample consists of short runs from all over the batch. A duplicate sets `stop` and `duplicates`.
 template <class K> DEVICE void sample(const SampleArguments& a) {
   constexpr u32 RUN = 8;
   const u32 index = thread_in_grid(), stretch = a.batch.rows / (a.samples / RUN);

@@ -10,27 +10,27 @@
 
 EXPORTED struct SegmentArguments {
   Table table;
-  Batch batch;                // if `bins` has no rows, every block picks its own from here
+  Batch batch;                // used if `bins.rows` is null: each block picks out its segment's rows
   Bins bins;                  // one for each segment; may lie in an uninitialized table's own segments
-  PairList excess, unplaced;  // new rows for which the spill list has no room; pairs that eviction found no slot for
+  PairList excess, unplaced;  // new rows that overflow the spill list; pairs that eviction found no slot for
   Report report;
   Rule rule;
   u32 check_duplicates, commit;  // without `commit` the block only checks and counts
 };
 
 template <class K, class V> struct SegmentMemory {
-  // In a segment with as many keys as slots, about 200 * sqrt(slots in a bucket) find their home bucket full.
+  // In a 100% full segment, about 200 * sqrt(slots per bucket) keys find their home bucket full.
   static constexpr u32 SPILL = Row<K, V>::BYTES > 8 ? 8192 / Row<K, V>::BYTES : 1024;
   static constexpr u32 NO_ROW = 0xffff;
 
   SharedBuckets<K, V, MAX_SEGMENT_BUCKETS> buckets;
   Row<K, V> spill[SPILL];            // new rows whose home bucket is full
-  u32 fill[MAX_SEGMENT_BUCKETS];     // a bucket's first free slot, or more
-  u32 visitor[MAX_SEGMENT_BUCKETS];  // first the bucket's latest spilled row, then its latest round of eviction
-  u16 links[SPILL];                  // first each spilled row's forerunner in its home, then the rows left to evict for
-  u32 found[MAX_SEGMENT_BUCKETS / 2];  // 16 bits a bucket: the slots whose key the batch has
+  u32 fill[MAX_SEGMENT_BUCKETS];     // each bucket's first free slot; may exceed SLOTS
+  u32 visitor[MAX_SEGMENT_BUCKETS];  // per bucket: its last spilled row; later, its last eviction round
+  u16 links[SPILL];                  // the previous spilled row with the same home; later, the rows to evict for
+  u32 found[MAX_SEGMENT_BUCKETS / 2];  // 16 bits per bucket: the slots whose key is in the batch
   u32 marks[MAX_SEGMENT_BUCKETS / 32];
-  u32 spilled, evicting, added, sentinel_rows;  // `sentinel_rows` have the key of all ones
+  u32 spilled, evicting, added, sentinel_rows;  // `sentinel_rows` counts rows with the key of all ones
   V sentinel_value;
 };
 
@@ -93,7 +93,7 @@ template <class K, class V, bool UNINITIALIZED> struct SegmentWriter {
     if (!UNINITIALIZED) await_bucket_parts();
   }
 
-  // Moves each bucket's pairs over the holes that erasing left, so that a counter can deal out the free slots.
+  // Compacts each bucket over the holes left by erases, so that a counter can hand out the free slots.
   DEVICE void close_holes() {
     share<MAX_SEGMENT_BUCKETS>(buckets, [&](u32 at) {
       auto held = m.buckets.keys(at);
@@ -110,7 +110,7 @@ template <class K, class V, bool UNINITIALIZED> struct SegmentWriter {
     });
   }
 
-  // Updates the pair's key if the table has it, and says whether it has.
+  // If the table has the pair's key, updates its value and returns true.
   DEVICE bool update(Pair<K, V> pair) {
     u32 at = home(pair.key);
     for (u32 choice = 0; choice < a.table.choices; choice++) {
@@ -125,7 +125,7 @@ template <class K, class V, bool UNINITIALIZED> struct SegmentWriter {
     }
     Location<K, V> stashed = locate_in_stash<K, V>(a.table, pair.key, hash(pair.key));
     if (!stashed.bucket) return false;
-    if (a.check_duplicates) gave_up = true;  // nothing here could tell whether this key comes twice
+    if (a.check_duplicates) gave_up = true;  // duplicates of a stashed key cannot be detected here
     else if (a.commit)
       stashed.bucket->set_value(stashed.slot, combine(a.rule, stashed.bucket->get(stashed.slot).value, pair.value));
     return true;
@@ -164,7 +164,7 @@ template <class K, class V, bool UNINITIALIZED> struct SegmentWriter {
       if (chosen >> item & 1) m.spill[at++] = Row<K, V>::of(pairs[item]);
   }
 
-  // The rare end of `place`, where the spill list fills.
+  // The slow path of `place`, for when the spill list fills up. Rows that do not fit go to `excess`.
   DEVICE void spill_or_pass_on(Pair<K, V> (&pairs)[ITEMS], u32 chosen, u32 at) {
     for (; chosen; chosen &= chosen - 1, at++) {
       Pair<K, V> pair = {};
@@ -183,7 +183,8 @@ template <class K, class V, bool UNINITIALIZED> struct SegmentWriter {
     else duplicates = true;
   }
 
-  // Duplicates have one home, and nothing has moved yet: both are in that bucket, or one is, or both are spilled.
+  // Duplicates share a home bucket, and nothing has moved yet. So either both are in that bucket (checked here), or one
+  // is spilled (`inspect_spilled`), or both are (`try_second_buckets`).
   DEVICE void find_duplicates_in_buckets() {
     share<MAX_SEGMENT_BUCKETS>(buckets, [&](u32 at) {
       auto held = m.buckets.keys(at);
@@ -209,8 +210,8 @@ template <class K, class V, bool UNINITIALIZED> struct SegmentWriter {
     }
   }
 
-  // Looks for duplicates among the spilled rows, and offers each its second bucket, where most fit. Returns a bit for
-  // each of this thread's that does not.
+  // Checks the spilled rows for duplicates, and tries each in its second bucket, where most fit. Returns a bit for each
+  // of this thread's rows that did not fit.
   DEVICE u32 try_second_buckets(u32 spilled) {
     u32 evicting = 0;
     for (u32 row = threadIdx.x; row < spilled; row += WRITE_THREADS) {
@@ -227,8 +228,8 @@ template <class K, class V, bool UNINITIALIZED> struct SegmentWriter {
     return evicting;
   }
 
-  // Cuckoo eviction in rounds, by as few warps as there are rows for. In each round the first thread to reach a
-  // bucket has it alone, so a pair of any width moves with plain loads and stores.
+  // Cuckoo eviction in rounds, using only as many warps as the rows need. In each round the first thread to reach a
+  // bucket owns it, so pairs of any width can move with plain loads and stores.
   DEVICE void evict(u32 evicting) {
     const u32 threads = least((evicting + WARP - 1) / WARP * WARP, WRITE_THREADS);
     if (threadIdx.x >= threads) return;
@@ -265,7 +266,7 @@ template <class K, class V, bool UNINITIALIZED> struct SegmentWriter {
     }
   }
 
-  // One thread of the block whose segment the key of all ones hashes to. Returns whether that key is new.
+  // Run by one thread of the block whose segment the key of all ones hashes to. Returns whether that key is new.
   DEVICE bool write_sentinel_bucket() {
     Bucket<K, V>& own = *a.table.main.at<K, V>(a.table.main.buckets);
     if (UNINITIALIZED)

@@ -23,7 +23,7 @@ impl From<RunCode<'_>> for kernels::RunCode {
 }
 
 impl Queue {
-    /// Turns `rows` rows of `len` 64-bit counts at `counts` into the sums before each, and writes each row's total.
+    /// For each of `rows` rows of `len` 64-bit counts, computes exclusive prefix sums in place and writes the total.
     fn scan(&self, counts: Span, rows: u64, len: u64, totals: Span) -> Result<()> {
         self.launch(
             kernels::SCAN,

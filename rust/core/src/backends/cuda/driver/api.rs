@@ -3,7 +3,7 @@
 //! Only the types are the cudarc crate's. Its functions would load `libcuda.so` before `libcuda.so.1`, and so prefer a
 //! toolkit's stub to the driver.
 #![allow(non_snake_case, clippy::too_many_arguments)]
-// The rest are for the bridge's CUDA runtime.
+// Some functions are used only by the bridge's CUDA runtime.
 #![cfg_attr(not(feature = "extension"), allow(dead_code, unused_imports))]
 
 use std::ffi::{CStr, c_char, c_int, c_uint, c_void};

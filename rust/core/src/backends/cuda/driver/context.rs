@@ -13,7 +13,7 @@ use crate::error::{Error, Result};
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Context {
     handle: usize,
-    /// Unlike the handle, never used again for another context.
+    /// Unique to this context, whereas the driver may reuse the handle.
     id: u64,
     /// The `CUdevice`, which is the GPU's ordinal.
     pub device: c_int,
@@ -33,7 +33,7 @@ impl Context {
         Ok(Context { handle: handle as usize, id, device })
     }
 
-    /// The calling thread's, unless it has none or that is destroyed.
+    /// The calling thread's context, or `None` if it has none or the context has been destroyed.
     pub fn current() -> Option<Context> {
         let (mut handle, mut device) = (null_mut(), 0);
         driver_call!(cuCtxGetCurrent(&mut handle)).ok().filter(|()| !handle.is_null())?;
@@ -41,7 +41,7 @@ impl Context {
         Context::of(handle, device).ok()
     }
 
-    /// Makes it the calling thread's from now on.
+    /// Makes this the calling thread's current context from now on.
     #[cfg(feature = "extension")]
     pub fn make_current(self) -> std::result::Result<(), Failure> {
         // SAFETY: the driver gave out the handle.
@@ -73,7 +73,7 @@ impl Drop for Entered {
     }
 }
 
-/// A reference to a GPU's primary context. Dropping it leaves the GPU to other processes, if it was the only one.
+/// A reference to a GPU's primary context. Dropping the last reference frees the GPU for other processes.
 pub struct Primary(pub(crate) Context);
 
 impl Primary {
@@ -97,7 +97,7 @@ impl Primary {
         static KEPT: Mutex<Vec<Context>> = Mutex::new(Vec::new());
         let (context, mut kept) = (self.0, KEPT.lock());
         if !kept.contains(&context) {
-            // An earlier one of this GPU has been reset.
+            // Any context kept earlier for this GPU has been reset, so forget it.
             kept.retain(|other| other.device != context.device);
             kept.push(context);
             mem::forget(self);

@@ -19,7 +19,7 @@ unsafe extern "C" {
 /// The emulated device's name.
 pub const HOST_RUN_NAME: &str = "host-run kernels";
 
-/// Fresh memory holds this, and so does a guard behind each allocation, which is checked when that is freed.
+/// Fills fresh memory and a guard region after each allocation. The guard is checked on free.
 const POISON: u8 = 0xa5;
 const GUARD_BYTES: usize = 256;
 

@@ -29,9 +29,9 @@ pub struct Loaded {
 }
 
 pub enum Missing {
-    /// With the dynamic linker's words.
+    /// Holds the dynamic linker's error message.
     NotInstalled(String),
-    /// With the stub's path.
+    /// Holds the stub's path.
     OnlyStub(String),
 }
 
@@ -46,7 +46,7 @@ pub static DRIVER: Lazy<Result<Loaded, Missing>> = Lazy::new(|| {
     })
 });
 
-/// Where the dynamic linker would have gone on to look.
+/// The paths to try when the dynamic linker found a stub first.
 fn behind_stub() -> impl Iterator<Item = PathBuf> {
     let library_path: Vec<_> = env::split_paths(&env::var_os("LD_LIBRARY_PATH").unwrap_or_default()).collect();
     let folders = library_path.into_iter().chain(DRIVER_FOLDERS.map(PathBuf::from));

@@ -28,7 +28,7 @@ pub trait Event: Send + Sync {
     /// Waits until the work before it is done.
     fn synchronize(&self) -> Result<()>;
 
-    /// Has later work on `stream` wait for it.
+    /// Makes later work on `stream` wait for this event.
     fn hold_back(&self, stream: Stream) -> Result<()>;
 }
 
@@ -41,7 +41,7 @@ pub struct Properties {
     pub total_bytes: u64,
 }
 
-/// Compiled kernels, or nothing in a build without nvcc. Two are the same if they lie at one address.
+/// Compiled kernels; empty in a build without nvcc. A fatbin is identified by its address.
 #[derive(Clone, Copy)]
 pub struct Fatbin(pub &'static [u8]);
 
@@ -58,7 +58,7 @@ macro_rules! include_kernels {
     };
 }
 
-/// A kernel's name in `kernels/`, which no other fatbin has, and the widths that it is compiled for.
+/// A kernel's name in `kernels/`, unique across all fatbins, and the widths that it is compiled for.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct KernelName {
     pub name: &'static str,
@@ -72,7 +72,7 @@ impl fmt::Display for KernelName {
     }
 }
 
-/// How much to launch, never nothing. A kernel's launch bounds give its block size.
+/// The size of a launch, which must not be zero. The block size comes from the kernel's launch bounds.
 #[derive(Clone, Copy)]
 pub enum Grid {
     /// Exactly this many blocks.
@@ -134,7 +134,7 @@ pub trait Driver: Send + Sync {
     /// Copies between spans of one size, on the host or the device, in the stream's order.
     fn copy(&self, stream: Stream, to: Span, from: Span) -> Result<()>;
 
-    /// `arguments` points to the kernel's one struct, of `bytes`.
+    /// `arguments` points to the kernel's argument struct, which is `bytes` long.
     ///
     /// # Safety
     /// The memory that the struct names is as the kernel expects, and lives until the kernel ends.

@@ -19,7 +19,7 @@ use crate::memory::Span;
 pub struct Nvidia {
     context: Context,
     primary: bool,
-    /// By the address of their fatbin.
+    /// The loaded modules, keyed by the address of their fatbin.
     modules: Mutex<HashMap<usize, usize>>,
     properties: Properties,
     /// Each kernel's handle and block size, from its first launch on.
@@ -69,7 +69,7 @@ impl Nvidia {
         Ok(*self.functions.write().entry(kernel).or_insert((function as usize, threads as u32)))
     }
 
-    /// The outcome of a call that takes `wanted` bytes of the card's memory.
+    /// Converts the result of a call that allocates `wanted` bytes, giving out-of-memory its own error.
     fn check_memory(&self, outcome: std::result::Result<(), Failure>, wanted: u64, call: &str) -> Result<()> {
         match outcome {
             Err(Failure::OUT_OF_MEMORY) => Err(Error::OutOfMemory { wanted, free: self.free_bytes()? }),
@@ -97,8 +97,8 @@ impl Nvidia {
     }
 }
 
-/// A graph would replay our kernels on scratch that has since been freed, and most calls wait for their results.
-/// Asking leaves the capture intact. The stream's context is current.
+/// Fails if the stream is being captured: a graph would replay our kernels on freed scratch, and most calls wait for
+/// their results. The check leaves the capture intact. The stream's context must be current.
 fn refuse_capture(stream: Stream) -> Result<()> {
     let mut status = 0;
     // SAFETY: the stream is of the current context, and `status` is a live local.

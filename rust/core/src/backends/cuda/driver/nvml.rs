@@ -21,7 +21,7 @@ pub struct Nvml {
 }
 
 impl Nvml {
-    /// Starts it once for the process, since that is slow. A failure is tried again at the next call.
+    /// Initializes NVML once per process, since that is slow. After a failure the next call tries again.
     pub fn get() -> Result<&'static Nvml> {
         static STARTED: OnceCell<Nvml> = OnceCell::new();
         STARTED.get_or_try_init(|| {

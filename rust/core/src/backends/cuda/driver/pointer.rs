@@ -15,7 +15,7 @@ use crate::error::{Result, require};
 
 /// How the device reaches a user's memory.
 pub struct Reach {
-    /// Of the first byte. Pinned host memory may have another address on the device than on the host.
+    /// The first byte's address on the device. For pinned host memory it may differ from the host address.
     pub address: u64,
     /// Whether all of it may be written.
     pub writable: bool,
@@ -79,8 +79,8 @@ fn attribute(which: CUpointer_attribute, address: u64) -> Option<u64> {
     unsafe { api::cuPointerGetAttribute((&raw mut value).cast(), which, address) }.ok().map(|()| value)
 }
 
-/// The bytes from `address` to the end of its allocation or reserved range. Of memory that has two addresses, the
-/// driver does not say in which it gives the range.
+/// The bytes from `address` to the end of its allocation or reserved range. If the memory has both a host and a device
+/// address, the driver does not say which one the range refers to, so both are tried.
 fn bytes_to_end_of_range(address: u64, on_device: u64) -> Option<u64> {
     let start = attribute(CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, address)?;
     let range = start..start + attribute(CU_POINTER_ATTRIBUTE_RANGE_SIZE, address)?;

@@ -65,7 +65,7 @@ pub fn gpu_expected() -> bool {
 
 /// The thread's current context, else the primary context of the first GPU that works.
 pub fn open_any() -> Result<Arc<Gpu>> {
-    /// Tried first from then on. A GPU that was busy may come free, and a program's memory is on the one it got.
+    /// The GPU chosen last is tried first: a busy one may have come free, but the program's memory is on this one.
     static LAST_TAKEN: AtomicU32 = AtomicU32::new(0);
 
     let count = gpu_count()?;
@@ -106,7 +106,7 @@ pub fn open(ordinal: u32) -> Result<Arc<Gpu>> {
     }
 }
 
-/// If `gpu` is a primary context that has been reset, its successor.
+/// If `gpu` is a primary context that has been reset, opens the new primary context.
 pub fn after_reset(gpu: &Gpu) -> Result<Option<Arc<Gpu>>> {
     let reset = gpu.driver.primary_context().filter(|context| !context.exists());
     reset.map(|context| open_primary(context.device)).transpose()
@@ -117,7 +117,7 @@ fn open_primary(device: c_int) -> Result<Arc<Gpu>> {
     open_context(primary.0, Some(primary))
 }
 
-/// The contexts in use. The kernels stay loaded in a primary context, and in any other only while it has a device.
+/// The contexts in use. A primary context keeps its kernels loaded for good, any other only while its `Gpu` is in use.
 static OPENED: Mutex<Vec<Opened>> = Mutex::new(Vec::new());
 
 struct Opened {

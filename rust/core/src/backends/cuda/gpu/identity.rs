@@ -47,7 +47,7 @@ pub fn ordinal_of_index(index: u32) -> Result<u32> {
             let uuid = parse_uuid(&name).ok_or_else(|| Error::Device(format!("NVML gives the odd UUID {name}")))?;
             ordinal_of_uuid(uuid)
         }
-        // The only GPU is number 0 to both.
+        // With a single GPU, nvidia-smi and CUDA both number it 0.
         Err(_) if index == 0 && count == 1 && visible_devices().is_none() => Ok(0),
         Err(cause) => Err(Error::Device(format!(
             "only NVML can tell which GPU nvidia-smi numbers {index}, and {cause}; name the GPU by its UUID"

@@ -62,7 +62,7 @@ impl Gpu {
         Lease(self.clone())
     }
 
-    /// Allocates for a call that runs on `stream`, and holds that `Arc` until it returns.
+    /// Allocates for a call that runs on `stream`. The call must hold that `Arc` until it returns.
     pub(super) fn allocate(self: &Arc<Gpu>, bytes: u64, lifetime: Lifetime, stream: &Arc<Stream>) -> Result<Buffer> {
         let (block, charge) = match lifetime {
             _ if bytes == 0 => (None, None),
@@ -101,7 +101,7 @@ struct Allocation {
     /// A borrowed stream is touched only during the call that it was lent for.
     call: Weak<Stream>,
     block: Option<Block>,
-    /// Scratch has none.
+    /// Counts the block in the bytes in use. `None` for scratch.
     charge: Option<Charge>,
 }
 

@@ -8,15 +8,15 @@ use super::Gpu;
 use crate::backends::cuda::driver::{Event, Stream};
 use crate::error::Result;
 
-/// With this many streams noted, the earliest is waited for, so that a program that makes ever new ones does not
-/// collect their events.
+/// Beyond this many streams, the oldest is waited for and forgotten, so that events do not pile up in a program that
+/// keeps creating streams.
 const MAX_STREAMS: usize = 64;
 
 /// A stream's latest lookup. The legacy stream always exists and needs no event; a borrowed one may be gone by the
 /// time we wait.
 type Latest = (Stream, Option<Box<dyn Event>>);
 
-/// Dropping it waits. On the CPU no call outlasts its return, and this does nothing.
+/// Dropping it waits for the reads. On the CPU every call is synchronous, so this does nothing.
 pub struct PendingReads {
     gpu: Option<Arc<Gpu>>,
     latest: Mutex<Vec<Latest>>,
@@ -27,10 +27,10 @@ impl PendingReads {
         PendingReads { gpu, latest: Mutex::default() }
     }
 
-    /// Notes in each of `all`, which are on one GPU, that the work so far on `stream` uses it.
+    /// Records the work queued so far on `stream` as a pending read in each of `all`, which must be on one GPU.
     pub fn note<const N: usize>(stream: Stream, all: [&PendingReads; N]) -> Result<()> {
         let Some(gpu) = &all[0].gpu else { return Ok(()) };
-        // Locked from before the event on, so that a stream's later event is never replaced by an earlier one.
+        // Lock before recording the event, so that a stream's later event is never replaced by an earlier one.
         for reads in all {
             let mut latest = reads.latest.lock();
             let event = (stream != Stream::LEGACY).then(|| gpu.driver.record(stream)).transpose()?;
@@ -45,7 +45,7 @@ impl PendingReads {
 
     pub fn wait(&self) -> Result<()> {
         let Some(gpu) = &self.gpu else { return Ok(()) };
-        // One that cannot be waited for now, because of a capture, stays noted.
+        // A read that cannot be waited for now, because of a graph capture, stays in the list.
         let mut outcome = Ok(());
         self.latest.lock().retain(|lookup| wait_for(gpu, lookup).map_err(|error| outcome = Err(error)).is_err());
         outcome

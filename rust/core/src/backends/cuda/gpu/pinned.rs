@@ -10,7 +10,7 @@ use crate::backends::cuda::driver::{Driver, Stream};
 use crate::error::Result;
 use crate::memory::Buffer;
 
-/// A megabyte each way. Larger ones fall out of a core's cache, and smaller ones pay more for each wait.
+/// One megabyte per direction. Larger buffers fall out of a core's cache, and smaller ones need more waits.
 pub const STAGING_BYTES: u64 = 2 << 20;
 /// Enough for two calls with all their staging workers.
 const KEPT_BUFFERS: usize = 32;
@@ -39,7 +39,7 @@ impl IdlePinned {
     }
 }
 
-/// Becomes idle when dropped.
+/// A staging buffer in use. Dropping it returns the buffer to the idle list.
 struct Loan(Option<Pinned>, Lease);
 
 impl Gpu {

@@ -1,4 +1,4 @@
-//! Scratch memory that outlasts a call. Taking 800 MB from the driver costs half as much as building a table with it.
+//! Keeps scratch memory between calls. Allocating 800 MB from the driver takes half as long as building a table in it.
 
 use std::sync::Arc;
 
@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 use crate::backends::cuda::driver::{Driver, Event, Stream};
 use crate::error::{Error, Result};
 
-/// The pool keeps at most this share of the card's memory, in at most this many blocks.
+/// The pool keeps at most 1/`KEPT_SHARE` of the card's memory, in at most `KEPT_BLOCKS` blocks.
 const KEPT_SHARE: u64 = 4;
 const KEPT_BLOCKS: usize = 64;
 /// Smaller requests are rounded up to this, so that they share blocks.
@@ -16,7 +16,7 @@ const MIN_BLOCK_BYTES: u64 = 4096;
 /// The work that may still be using a block.
 pub enum LastUse {
     Over,
-    /// Anything so far on the legacy stream. That stream always exists, so this needs no event until another wants it.
+    /// All work so far on the legacy stream. It always exists, so no event is recorded until another stream needs one.
     Legacy,
     Before(Box<dyn Event>),
 }
@@ -35,7 +35,7 @@ impl Block {
 
 pub struct Pool {
     driver: Arc<dyn Driver>,
-    /// The longest idle first.
+    /// Ordered by time idle, longest first.
     idle: Mutex<Vec<(Block, LastUse)>>,
     /// Freed while a capture made it impossible to wait for the legacy stream. The next allocation or trim
     /// tries again.
@@ -49,7 +49,7 @@ impl Pool {
 
     /// A block for work on `stream` from now on.
     pub fn take(&self, bytes: u64, stream: Stream) -> Result<Block> {
-        // Sixteen sizes to each doubling let batches of nearly one length share a block.
+        // Round up to one of sixteen sizes per power of two, so that batches of similar length can reuse a block.
         let bytes = bytes.max(MIN_BLOCK_BYTES);
         let bytes = bytes.checked_next_multiple_of(1 << (bytes.ilog2() - 4)).unwrap_or(bytes);
         let fitting = {
@@ -82,7 +82,7 @@ impl Pool {
         self.trim(self.driver.properties().total_bytes / KEPT_SHARE);
     }
 
-    /// Allocates from the driver, at the cost of the idle blocks if need be.
+    /// Allocates from the driver. If memory runs out, frees the idle blocks and tries again.
     pub fn allocate(&self, bytes: u64) -> Result<Block> {
         if !self.postponed.lock().is_empty() {
             self.trim(u64::MAX);
@@ -102,7 +102,7 @@ impl Pool {
         };
         match waited {
             Err(Error::InvalidState(_)) => self.postponed.lock().push(block),
-            // SAFETY: the block is ours, and its work is done. Any other failure is a broken context's, where none runs.
+            // SAFETY: the block is ours, and its work is done. Other errors mean a broken context, where nothing runs.
             _ => unsafe { self.driver.free(block.address) },
         }
     }

@@ -1,4 +1,4 @@
-//! Small pairs of memory, on the device and pinned, through which kernels report counts to the host.
+//! Slots through which kernels report counts to the host. Each has a part in device memory and a part in pinned memory.
 
 use std::sync::Arc;
 
@@ -44,7 +44,7 @@ impl ReportSlots {
         self.idle.lock().push([slot.device.address(), slot.host.address()]);
     }
 
-    /// Returns its first slot.
+    /// Allocates a page of slots. Returns the first, and adds the others to the idle list.
     fn add_page(&self, stream: Stream) -> Result<[u64; 2]> {
         let host = self.driver.allocate_pinned(PAGE_BYTES)?;
         // SAFETY: nothing has used the pinned page yet.

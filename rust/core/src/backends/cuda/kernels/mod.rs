@@ -1,4 +1,4 @@
-//! The kernels of `kernels/jcuhash.cu` and their structs, which the build generates, and how to fill the common ones.
+//! Generated bindings for the kernels of `kernels/jcuhash.cu`, and constructors for their common argument structs.
 
 use std::marker::PhantomData;
 
@@ -57,7 +57,7 @@ impl From<&Array> for Pointer {
     }
 }
 
-/// The rows of `bytes` each in a tile of the partition and reorder passes.
+/// How many rows of `bytes` bytes make a tile in the partition and reorder passes.
 pub fn tile_rows(bytes: u64) -> u32 {
     TILE_BYTES / bytes.next_power_of_two() as u32
 }
@@ -115,7 +115,7 @@ impl From<batch::Rule> for Rule {
 }
 
 impl PairList {
-    /// A list in `pairs` from number `from` on, whose length kernels count in the word at `len`.
+    /// A list that fills `pairs` from index `from` on. Kernels count its length in the word at `len`.
     pub fn new(pairs: &Pairs, from: u64, len: Pointer) -> PairList {
         let [keys, values] = [&pairs.keys, &pairs.values].map(|array| array.span().skip(from).into());
         PairList { keys, values, len, room: (pairs.len() - from) as u32 }

@@ -1,4 +1,4 @@
-//! Lookups and erases: direct, or reordered by region where the table is beyond L2 (`kernels/table/lookup`).
+//! Lookups and erases (`kernels/table/lookup`). If the table exceeds L2, keys may first be reordered by table region.
 
 use crate::backends::cuda::driver::Grid;
 use crate::backends::cuda::kernels::{
@@ -12,13 +12,13 @@ use crate::table::backend::Answer;
 use crate::table::layout::BUCKET_BYTES;
 use crate::table::storage::Storage;
 
-/// A region takes the first of these shares of L2. It is small because large cards keep a copy of each line in both
-/// halves of L2, and the keys pass through too. With more than `PLENTY_OF_REGIONS`, a tile has so few keys for each
-/// that larger regions pay, up to the second share.
+/// The usual and the largest size of a region, as fractions of L2. The usual one is small because large cards keep a
+/// copy of each line in both halves of L2, and the keys pass through L2 too. Beyond `PLENTY_OF_REGIONS`, a tile has so
+/// few keys per region that larger regions are faster.
 const REGION_CACHE_SHARES: [f64; 2] = [0.19, 0.45];
 const PLENTY_OF_REGIONS: u64 = 160;
-/// What reordering gains and costs, in random reads from DRAM, as fitted to `examples/paths.rs`. The gain shrinks with
-/// the share of the table that L2 could hold. The table streams through once, and two more launches fill the card.
+/// The cost model for reordering, in random DRAM reads, fitted to `examples/paths.rs`. The gain per row shrinks with
+/// the fraction of the table that fits in L2. The costs are streaming the table once, and two more full-card launches.
 const GAIN_PER_ROW: f64 = 0.54;
 const GAIN_LOST_TO_CACHE: f64 = 0.34;
 const COST_PER_BUCKET: f64 = 0.35;
@@ -71,7 +71,7 @@ impl Queue {
         let Some(regions) = self.regions(storage, keys.len()) else {
             return find(self.in_given_order(keys), out.into());
         };
-        // The answers take the reordered keys' place if they are as wide. Either way they are put in order within `out`.
+        // Answers overwrite the reordered keys if equally wide. Either way, `restore_order` works in place on `out`.
         let own_keys = self.scratch(if keys.width() == out.width() { 0 } else { keys.bytes() })?;
         let reordered = if keys.width() == out.width() { out.into() } else { own_keys.at(0).into() };
         let places = self.scratch(keys.len().next_multiple_of(tile_rows(4).into()) * 2)?;
@@ -100,7 +100,7 @@ impl Queue {
         run(queries)
     }
 
-    /// Into how many regions to reorder `rows` keys, if that pays.
+    /// How many regions to reorder `rows` keys into, or `None` if reordering would not pay.
     fn regions(&self, storage: &Storage, rows: u64) -> Option<u32> {
         let buckets = u64::from(storage.geometry.buckets);
         let cached_share = self.cache_bytes() as f64 / (buckets * BUCKET_BYTES) as f64;
@@ -112,7 +112,8 @@ impl Queue {
         self.tuning.large_batches.unwrap_or(pays).then_some(regions.min(u64::from(self.tuning.max_fanout) - 1) as u32)
     }
 
-    /// Reorders the keys into `reordered`, in tiles that also suit answers of `width`. Keep the buffer while they are used.
+    /// Reorders the keys into `reordered`, in tiles sized for elements of `width` bytes. The returned buffer must
+    /// outlive the use of the `Queries`.
     fn reorder(
         &self,
         storage: &Storage,

@@ -1,4 +1,4 @@
-//! The counters of one call, and their way to the host (`kernels/primitives/report.cuh`).
+//! The counters of one call, and how they reach the host (`kernels/primitives/report.cuh`).
 
 use std::cell::Cell;
 
@@ -9,7 +9,8 @@ use crate::backends::cuda::kernels::{self, Pointer, Report, Status};
 use crate::error::Result;
 use crate::table::backend::Memory;
 
-/// The last block reports if there are at most this many; each pays a fence and an atomic for that.
+/// A kernel with at most this many blocks reports its own counters, at a fence and an atomic per block. A larger one is
+/// followed by the `report` kernel.
 const SELF_REPORTING_BLOCKS: u64 = 4096;
 
 /// Where a field of a [`Counters`]' status lies on the device.
@@ -42,18 +43,18 @@ impl Counters<'_> {
         self.slot.device.skip(offset as u64).into()
     }
 
-    /// For a kernel that only counts.
+    /// For a kernel that updates the counters but leaves reporting them to a later one.
     pub fn counting(&self) -> Report {
         Report { status: self.field(0), host: Pointer::NULL }
     }
 
-    /// For the last kernel before a read, which has this many blocks.
+    /// For the last kernel before `read`. `blocks` is that kernel's grid size.
     pub fn last(&self, blocks: u64) -> Report {
         self.reported.set(blocks <= SELF_REPORTING_BLOCKS);
         Report { status: self.field(0), host: if self.reported.get() { self.slot.host.into() } else { Pointer::NULL } }
     }
 
-    /// Waits for the work so far.
+    /// Waits for the queued work, then returns the counters and resets them.
     pub fn read(&self) -> Result<Status> {
         if !self.reported.take() {
             let report = Report { status: self.field(0), host: self.slot.host.into() };

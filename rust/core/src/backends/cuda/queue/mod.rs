@@ -60,7 +60,7 @@ impl Queue {
         queued
     }
 
-    /// The back end's own kernels and, through an unsafe function, other crates' come this way.
+    /// Launches a kernel. Other crates reach this through an unsafe function.
     pub(crate) fn launch<A>(&self, kernel: Kernel<A>, widths: impl Widths, grid: Grid, arguments: &A) -> Result<()> {
         let name = KernelName { name: kernel.name, widths: widths.widths() };
         // SAFETY: the struct is the kernel's own, and its pointers come from spans that the caller sized for the

@@ -1,7 +1,8 @@
-//! The ways of writing a batch, and the direct ones (`kernels/table/write/direct.cuh`, `few.cuh`).
+//! Chooses how to write a batch, and runs the direct writes (`kernels/table/write/direct.cuh`, `few.cuh`).
 //!
 //! Keys are never compared while keys move, so the kernels that insert need distinct keys. A small batch is reduced and
-//! written in one launch. A large one is tried as it is, since the segment kernels notice duplicates; else it is reduced.
+//! written in one launch. A large one is first tried as it is, since the segment kernels detect duplicates. If that
+//! fails, it is reduced and written again.
 
 mod partition;
 mod prefilter;
@@ -21,15 +22,15 @@ use crate::table::storage::Storage;
 
 /// Every block of `write_few` reads all keys. Up to this many, that costs less than the launches of a direct write.
 const FEW_ROWS: u64 = 100_000;
-/// It costs less than a write by segments for this many rows, and one more for so many slots of the table. All three
-/// are fitted to `examples/paths.rs`.
+/// `write_few` beats a write by segments up to `FEWEST_ROWS` rows, plus one row per `SLOTS_PER_FEW_ROW` slots of the
+/// table. These two and `FEW_ROWS` are fitted to `examples/paths.rs`.
 const FEWEST_ROWS: u64 = 10_000;
 const SLOTS_PER_FEW_ROW: u64 = 200;
-/// A block of `write_few` should have about this many keys: a wave of them takes as long however short it is.
+/// Target keys per block of `write_few`. A round of keys takes the same time however few it has.
 const FEW_BLOCK_ROWS: u64 = 128;
 
 impl DirectArguments {
-    /// For `claim` alone: what finds no free slot is unplaced.
+    /// Arguments for `claim` without `evict`: a row that finds no free slot becomes unplaced.
     pub fn new(storage: &Storage, batch: Batch, unplaced: PairList, counters: &Counters) -> DirectArguments {
         let (table, rule, report) = (storage.into(), batch.rule.into(), counters.counting());
         DirectArguments { table, batch: batch.into(), unplaced, report, rule, ..DirectArguments::default() }
@@ -61,7 +62,8 @@ impl Queue {
         self.write_batch(storage, Batch::of_distinct(&distinct, batch.rule), room)
     }
 
-    /// A bound on the batch's new keys. Above `room` it is the number of absent rows, which for distinct keys is exact.
+    /// An upper bound on the batch's new keys. If above `room`, it counts the rows whose key is absent, which is exact
+    /// for distinct keys.
     fn most_new_keys(&self, storage: &Storage, batch: Batch, room: u64) -> Result<u64> {
         let rows = batch.keys.len();
         if rows <= room || storage.uninitialized {
@@ -70,7 +72,7 @@ impl Queue {
         Ok(rows - u64::from(self.count_over_keys(kernels::COUNT_PRESENT, storage, batch.keys)?.keys))
     }
 
-    /// Has `launch` write to the table in global memory, which is set up first if uninitialized.
+    /// Runs `launch`, which writes directly to the table in global memory. Clears the table first if uninitialized.
     fn in_global_memory(
         &self,
         storage: &Storage,
@@ -78,7 +80,7 @@ impl Queue {
         launch: impl FnOnce(DirectArguments, &Counters) -> Result<()>,
     ) -> Result<Written> {
         let (rows, Shape { key, value }, counters) = (batch.keys.len(), storage.shape, self.status()?);
-        // A 32-bit link for each row lies behind the unplaced keys, which spares a small write an allocation.
+        // The 32-bit link of each row is stored after the unplaced keys, which saves a small write an allocation.
         let keys = self.scratch_array(rows + (4 * rows).div_ceil(key.into()), key)?;
         let mut unplaced = Pairs { keys, values: self.scratch_array(rows, value)? };
         unplaced.truncate(rows);

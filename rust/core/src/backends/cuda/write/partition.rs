@@ -9,7 +9,7 @@ use crate::table::layout::Shape;
 
 /// With more bins than this, a tile's runs are so short that two passes beat one.
 const ONE_PASS_FANOUT: u32 = 512;
-/// In a long batch a block counts this many tiles, or the atomics on the few cursors would set the pace.
+/// Tiles per counting block in a long batch. With one each, the atomics on the few cursors would be the bottleneck.
 const COUNTED_TILES: u64 = 4;
 
 /// The bins of an earlier pass: `count` of them, each for `1 << shift` partitions.
@@ -20,7 +20,7 @@ pub struct CoarseBins {
 }
 
 impl CoarseBins {
-    /// How to reach `partitions`, at most `max_fanout` squared; `None` if one pass does it.
+    /// The first pass's bins for `partitions` (at most `max_fanout` squared), or `None` if one pass is enough.
     pub fn for_partitions(partitions: u32, max_fanout: u32) -> Option<CoarseBins> {
         (partitions > max_fanout.min(ONE_PASS_FANOUT)).then(|| {
             let even = partitions.next_power_of_two().ilog2() / 2;
@@ -37,7 +37,7 @@ impl CoarseBins {
     }
 }
 
-/// Room for a bin that gets `mean` rows of distinct keys on average: six standard deviations more, in whole sectors.
+/// The capacity of a bin that expects `mean` distinct keys: six standard deviations more, rounded to whole sectors.
 pub fn bin_room(mean: f64) -> u32 {
     ((mean + 6.0 * mean.sqrt()) as u32 + 16).next_multiple_of(16)
 }
@@ -74,7 +74,7 @@ impl Queue {
         self.launch(kernels::SPLIT, shape, Grid::Blocks(pass.tiles(shape)), pass)
     }
 
-    /// Partitions rows however skewed: each pass counts its bins first. The partitions lie without gaps.
+    /// Partitions rows of any skew, since each pass counts its bins first. The partitions are contiguous.
     pub fn partition_counted(
         &self,
         shape: Shape,

@@ -8,11 +8,11 @@ use crate::memory::Pairs;
 use crate::table::backend::Memory;
 use crate::table::layout::Shape;
 
-/// The window's keys take at most this share of L2,
+/// The window's keys take at most 1/N of L2.
 const WINDOW_CACHE_SHARE: u64 = 3;
-/// and its rows, which all stay, are at most this share of the batch.
+/// The window, whose rows are all kept, is at most 1/N of the batch.
 const WINDOW_BATCH_SHARE: u32 = 48;
-/// Prefiltering costs about this share of what partitioning and reducing the rows does, so it must drop as many.
+/// Prefiltering costs about 1/N as much as partitioning and reducing, so it must drop 1/N of the rows to pay.
 const PAYING_SHARE: u32 = 3;
 const BLOCK_ROWS: u32 = PREFILTER_THREADS * PREFILTER_ITEMS;
 
@@ -24,7 +24,7 @@ pub enum Keep {
 }
 
 impl Queue {
-    /// The batch without many of its other rows, in no order; or `None` if too few would go.
+    /// The batch in no order, less many rows that `keep` rules out. `None` if too few rows would be dropped.
     pub fn prefilter(&self, shape: Shape, batch: kernels::Batch, keep: Keep, seed: u64) -> Result<Option<Pairs>> {
         let cached_keys = self.cache_bytes() / WINDOW_CACHE_SHARE / u64::from(shape.key);
         let window_rows = batch.rows.div_ceil(WINDOW_BATCH_SHARE).min(cached_keys.max(1) as u32);

@@ -13,10 +13,11 @@ use crate::table::batch::{Batch, Rule, Values};
 use crate::table::layout::Shape;
 use crate::table::sizing::{next_seed, random_seed};
 
-/// The keys of the scratch table that is tried first, a sector each, take at most this share of L2.
+/// The scratch table that is tried first may fill 1/N of L2, counting one sector per key.
 const SCRATCH_CACHE_SHARE: u64 = 3;
 const SECTOR_BYTES: u64 = 32;
-/// For up to this many times as many rows, going on beyond L2 costs less than starting again with partitions.
+/// If a batch has at most this many times more rows than L2 holds keys, the scratch table gets no limit: outgrowing L2
+/// costs less than restarting with partitions.
 const UNLIMITED_MULTIPLE: u64 = 4;
 /// The rows that a block of `reduce_rows` takes at a time.
 const ROUND_ROWS: u64 = (REDUCE_THREADS * REDUCE_ITEMS) as u64;
@@ -33,7 +34,7 @@ struct Reduction {
     by_row: Option<ByRow>,
 }
 
-/// For rows whose values are their numbers: which row of a key counts, and where the result's values come from.
+/// For a reduction over row numbers: which of a key's rows to keep, and where to fetch that row's value.
 #[derive(Clone, Copy)]
 struct ByRow {
     keep: Keep,
@@ -89,7 +90,7 @@ impl Queue {
         self.reduce_unordered(Reduction::by_row(keys, Keep::First, value_bytes, Values::Counting(0), random_seed()))
     }
 
-    /// Tries a table that stays in L2. With many keys that fills, and gives up, within the first rows.
+    /// Tries a scratch table that stays in L2, then partitioning. With many keys the table fills early, wasting little.
     fn reduce_unordered(&self, reduction: Reduction) -> Result<Pairs> {
         let Reduction { shape, rows, seed, by_row, .. } = reduction;
         let cached_keys = self.cache_bytes() / SCRATCH_CACHE_SHARE / SECTOR_BYTES;
@@ -106,7 +107,7 @@ impl Queue {
         self.reduce_partitioned(Reduction { rows: filtered.as_ref().map_or(rows, Into::into), ..reduction })
     }
 
-    /// If the rows have at most `limit` keys, writes their pairs to the list that `output` gives for that number.
+    /// If there are at most `limit` distinct keys, writes their pairs to the list from `output(number of keys)`.
     fn reduce_in_table(
         &self,
         reduction: Reduction,
@@ -142,7 +143,7 @@ impl Queue {
 
     fn reduce_partitioned(&self, reduction: Reduction) -> Result<Pairs> {
         let Reduction { shape, rows, rule, seed, .. } = reduction;
-        // Distinct keys fill half of a partition's table.
+        // Sized so that a partition's shared-memory table is half full if all keys are distinct.
         let mean_rows = (tile_rows(shape.pair_bytes()) / 2) >> (9 - self.tuning.segment_bits);
         let partitions = rows.rows.div_ceil(mean_rows).min(self.tuning.max_fanout.pow(2));
         let partitioned = self.partition_counted(shape, rows, partitions, seed)?;

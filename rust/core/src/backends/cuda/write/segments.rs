@@ -22,9 +22,9 @@ const SLOTS_PER_DIRECT_ROW: u64 = 50;
 const UNPARTITIONED_ROWS: u64 = 8192;
 /// From this many rows on, a sample that finds duplicates saves far more than the few microseconds that it takes.
 const SAMPLED_ROWS: u64 = 1 << 22;
-/// From this many on, waiting for the sample costs half a percent, and spares the launches that it would stop.
+/// From this many rows on, the host waits for the sample. That costs 0.5%, and saves launches if it finds duplicates.
 const AWAITED_SAMPLE_ROWS: u64 = 1 << 26;
-/// A build has lists for this share of its rows, ten times what the most crowded table leaves over.
+/// A build's overflow and unplaced lists each hold 1/N of its rows, ten times what the fullest table needs.
 const LEFT_OVER_SHARE: u64 = 32;
 
 pub enum Attempt {
@@ -35,13 +35,13 @@ pub enum Attempt {
     Unsuited,
 }
 
-/// One attempt.
+/// The state of one attempt to write a batch by segments.
 struct SegmentWrite<'a> {
     queue: &'a Queue,
     storage: &'a Storage,
     batch: Batch<'a>,
     coarse: Option<CoarseBins>,
-    /// The bins of the pass before that, if there are three passes.
+    /// The bins of the pass before `coarse`, if there are three passes.
     coarser: Option<CoarseBins>,
     /// Whether the rows are partitioned first. If not, every block reads them all.
     partitioned: bool,
@@ -53,7 +53,7 @@ struct SegmentWrite<'a> {
 impl Queue {
     pub fn write_by_segment(&self, storage: &Storage, batch: Batch, room: u64) -> Result<Attempt> {
         let (rows, segments) = (batch.keys.len(), storage.geometry.segments());
-        // An uninitialized table has to be written all over in any case.
+        // An uninitialized table has to be written in full anyway.
         let pays = self.tuning.large_batches.unwrap_or(
             storage.uninitialized || (rows + self.resident_threads()) * SLOTS_PER_DIRECT_ROW >= storage.slots(),
         );
@@ -97,7 +97,7 @@ impl SegmentWrite<'_> {
     }
 
     fn sample(&self) -> Result<()> {
-        // Among this many, keys that each come twice give about eight duplicates.
+        // If every key occurs twice, a sample of this size contains about eight duplicates.
         let samples = (4 * self.rows().isqrt()) / 8 * 8;
         let large = self.rows() >= SAMPLED_ROWS || self.queue.tuning.large_batches.is_some() && self.rows() >= 64;
         if !self.may_repeat() || !large {
@@ -132,7 +132,7 @@ impl SegmentWrite<'_> {
         ))
     }
 
-    /// The coarse bins, interleaved tile by tile, without their memory; and the bytes that they need.
+    /// Lays out coarse bins interleaved tile by tile. Returns them, with no memory yet, and the bytes that they need.
     fn interleaved_bins(&self, CoarseBins { count, shift }: CoarseBins, cursors: Pointer) -> (Bins, u64) {
         let (room, tile) = (self.room(1 << shift), tile_rows(self.storage.shape.pair_bytes()));
         let stride = room.min(tile) * self.storage.shape.pair_bytes() as u32;
@@ -140,7 +140,7 @@ impl SegmentWrite<'_> {
         (bins, u64::from(room.div_ceil(tile)) * u64::from(bins.tile_stride))
     }
 
-    /// Runs all passes but the last, and returns that with the scratch that it reads.
+    /// Runs all partition passes but the last. Returns the last one's arguments and the scratch that it will read.
     fn last_pass(&self, out: Bins, overflow: PairList) -> Result<(SplitArguments, Option<Buffer>)> {
         let direct = SplitArguments {
             batch: self.batch.into(),
@@ -187,7 +187,7 @@ impl SegmentWrite<'_> {
         }
     }
 
-    /// The last kernel before a read of the counters.
+    /// Launches `kernel` with one block per segment. It must be the last kernel before the counters are read.
     fn each_segment(&self, kernel: Kernel<SegmentArguments>, arguments: &SegmentArguments) -> Result<()> {
         let blocks = self.segments().into();
         let arguments = SegmentArguments { report: self.counters.last(blocks), ..*arguments };
@@ -222,7 +222,7 @@ impl SegmentWrite<'_> {
         }
         if status.overflow > 0 {
             overflow.truncate(status.overflow.into());
-            // `claim` takes distinct keys, and cannot see those that are unplaced.
+            // `claim` needs distinct keys and cannot see unplaced ones, so check these two lists for duplicates first.
             let outside = [overflow.keys.span(), unplaced.keys.span().slice(0, status.unplaced.into())];
             if self.may_repeat() && self.have_duplicates(outside)? {
                 return Ok(Attempt::Duplicates);
@@ -249,7 +249,7 @@ impl SegmentWrite<'_> {
             self.queue.split(shape, &split)?;
             return self.each_segment(kernels::BUILD_SEGMENTS, &build);
         };
-        // The lag lets a group's tiles finish before its segments start: it spans the blocks that run at one time.
+        // The lag covers all blocks that run at once, so that a bin's tiles finish before its segments start.
         let tasks = split.input.room.div_ceil(tile_rows(shape.pair_bytes())) + split.fanout;
         let lag = (4 * self.queue.gpu.properties().multiprocessors).div_ceil(tasks);
         let arguments = SplitAndBuildArguments { split, build, tiles_done: self.counter(self.segments()), lag };
@@ -271,8 +271,8 @@ impl SegmentWrite<'_> {
         Ok(self.queue.distinct_keys(all.span(), false)?.len() < all.span().len())
     }
 
-    /// Writes the rows that crowded segments had no room for, without evicting. A duplicate in the table shows as too few
-    /// keys added.
+    /// Writes the rows that crowded segments had no room for, without evicting. If one duplicates a key in the table,
+    /// fewer keys are added than there are rows.
     fn write_overflow(&self, overflow: &Pairs, unplaced: PairList) -> Result<Status> {
         let batch = Batch::of_distinct(overflow, self.batch.rule);
         let arguments = DirectArguments::new(self.storage, batch, unplaced, &self.counters);
@@ -292,7 +292,8 @@ impl SegmentWrite<'_> {
             self.queue.split(self.storage.shape, &split)?;
         }
 
-        // A write that meets duplicates stops half done, and is then done again, which a sum would not survive.
+        // A write that meets duplicates stops midway and is redone, which would add to sums twice. So do a dry run
+        // first for sums, and also if the new keys might not fit.
         let sums = matches!(self.batch.rule, Rule::Sum | Rule::FloatSum);
         if self.rows() > room || self.may_repeat() && sums {
             self.each_segment(kernels::UPDATE_SEGMENTS, &SegmentArguments { commit: 0, ..arguments })?;
@@ -314,7 +315,7 @@ impl SegmentWrite<'_> {
         let (added, unplaced) = (status.keys.into(), Some(unplaced));
         Ok(match (status.stop, arguments.check_duplicates) {
             (0, _) => Attempt::Written(Written::Done { added, unplaced }),
-            // Only the partition passes stop a write that does not check, before it has begun.
+            // Without the duplicate check only a partition pass can stop the write, and then the table is unchanged.
             (_, 0) => Attempt::Unsuited,
             _ => Attempt::Written(Written::Interrupted { added, unplaced }),
         })
