@@ -22,7 +22,7 @@ pub struct Work {
 }
 
 impl Work {
-    /// Checks where the inputs lie, and takes the stream of those on the GPU.
+    /// Checks where the inputs lie, and uses the stream of those on the GPU.
     pub fn new<T>(device: &Device, inputs: &[Input<T>]) -> Result<Work> {
         let call = Call::new(device, &inputs.iter().map(|input| input.operand).collect::<Vec<_>>(), None)?;
         let queue = device.gpu().map(|gpu| Queue::new(gpu.clone(), call.device.stream(), device.tuning));
@@ -48,7 +48,7 @@ impl Work {
         self.wait().map(|()| Column::of(self.device(), array, T::TYPE))
     }
 
-    /// Fills `to` from the start of `from`, on the device or the host. Wait before the host uses its own again.
+    /// Fills `to` from the start of `from`, on the device or the host. Wait before touching the host memory again.
     pub fn copy(&self, to: Span, from: Span) -> Result<()> {
         self.backend().copy(to, from)
     }
@@ -66,7 +66,7 @@ impl Work {
         Ok(sorted)
     }
 
-    /// The elements of `source` in the rows that `selection` picks from `column`, as scratch. There are under 2^32 rows.
+    /// The elements of `source` in the rows that `selection` picks from `column`, as scratch. Takes under 2^32 rows.
     pub fn selected(&self, source: Span, column: Span, selection: Selection) -> Result<Array> {
         let rows = self.backend().select(column, selection, 4)?;
         let out = self.array(
@@ -105,7 +105,7 @@ pub fn span_of<T>(column: &Column<T>) -> Span<'_> {
     column.span()
 }
 
-/// A column that no work is using, on the stream of `device`, which is equal to its own.
+/// Moves an idle column to the stream of `device`, which must equal the column's own device.
 pub fn on_stream_of<T>(mut column: Column<T>, device: &Device) -> Column<T> {
     column.home.device = device.clone();
     column

@@ -1,5 +1,5 @@
-//! What this project's tests need beyond the public API: the host-run kernels, forced thresholds, failing
-//! allocations, and raw memory. None of it is in a released library.
+//! What this project's tests need beyond the public API: the emulator, forced thresholds, failing allocations, and raw
+//! memory. None of it is in a released library.
 
 use std::sync::Arc;
 
@@ -14,7 +14,7 @@ use crate::table::layout::{Geometry, Hash};
 use crate::table::sizing::Sizing;
 pub use crate::table::tuning::Tuning;
 
-/// A GPU of its own whose kernels run on the host.
+/// A new emulated GPU, whose kernels run on the host.
 pub fn host_run_kernels() -> Device {
     Device::on_gpu(Gpu::new(Arc::new(Emulator::default())))
 }
@@ -30,7 +30,7 @@ pub struct BackEnd {
     pub missing: bool,
 }
 
-/// Says so if there is no GPU, and panics if `JCUHASH_DEVICE` asks for one.
+/// The back ends to test. Without a GPU it prints a note, or panics if `JCUHASH_DEVICE` asks for one.
 pub fn back_ends() -> [BackEnd; 3] {
     let no_gpu = Device::gpu_count().err();
     if let Some(cause) = &no_gpu {

@@ -1,4 +1,4 @@
-//! [`Input`] and [`Output`]: operands as users make them, typed and borrowed.
+//! [`Input`] and [`Output`]: the public operands, typed and borrowed.
 
 use std::marker::PhantomData;
 
@@ -29,7 +29,7 @@ macro_rules! typed_operand {
                 Ok(Self::of(self.operand.slice(from, len)))
             }
 
-            /// The same elements under another static type. Calls still check the type that they really have.
+            /// The same elements under another static type. Calls still check their run-time type.
             #[doc(hidden)]
             pub fn cast<U>(self) -> $name<'a, U> {
                 $name::of(self.operand)

@@ -1,7 +1,7 @@
 //! One call on a container: its stream, and how its operands reach the device.
 //!
-//! Host data moves through [`StagingWorker`]s on several threads, so that the copying on the host, the bus and the
-//! kernels all work at once, in bounded memory.
+//! Host data moves through [`StagingWorker`]s on several threads, so that host copies, bus transfers and kernels
+//! overlap, in bounded memory.
 
 use parking_lot::Mutex;
 
@@ -16,7 +16,7 @@ use crate::table::backend::Backend;
 
 /// A write from the host is applied in chunks of this many rows: enough that partitioning them pays in a large table.
 const CHUNK_ROWS: u64 = 1 << 24;
-/// A thread is woken for no fewer rows than this, which take several times as long as waking it.
+/// The fewest rows worth waking a thread for: they take several times as long as the wake-up.
 const MIN_WORKER_ROWS: u64 = 1 << 15;
 /// The CPU looks up this many staged rows at a time. The buckets of more would push those rows out of a core's cache.
 const CPU_LOOKUP_ROWS: u64 = 1 << 13;
@@ -24,7 +24,7 @@ const CPU_LOOKUP_ROWS: u64 = 1 << 13;
 const MAX_GPU_WORKERS: usize = 16;
 
 pub struct Call {
-    /// The container's, on the call's stream.
+    /// The container's device, on the call's stream.
     pub device: Device,
     pub backend: Box<dyn Backend>,
 }
@@ -45,7 +45,8 @@ impl Resident<'_> {
 }
 
 impl Call {
-    /// A call on a container on `home`. Checks where the operands lie, and takes the stream of those on the GPU.
+    /// Starts a call on a container whose device is `home`. Checks where the operands lie, and uses the stream of those
+    /// on the GPU.
     pub fn new(home: &Device, inputs: &[Operand], out: Option<Operand>) -> Result<Call> {
         let mut device: Option<&Device> = None;
         for operand in inputs.iter().chain(&out) {
@@ -78,8 +79,8 @@ impl Call {
         operand.span().filter(|_| matches!(operand.place, Place::Gpu(..)) || !self.device.is_gpu())
     }
 
-    /// Has `find` answer the keys. If both operands are on the GPU this does not wait, and is noted as a pending read of
-    /// the `table` and of the columns instead.
+    /// Looks up the keys with `find`. If both operands are on the GPU this does not wait, and instead records a pending
+    /// read of the `table` and of both columns.
     pub fn look_up(
         &self,
         table: &PendingReads,
@@ -106,8 +107,8 @@ impl Call {
         })
     }
 
-    /// Has `work` take the inputs, which are equally long, chunk by chunk and in order, and fill its part of `out`. The
-    /// next chunk comes from the host meanwhile. Waits.
+    /// Calls `work` on each chunk of the equally long inputs, in order, to fill that chunk of `out`. On a GPU the next
+    /// chunk is uploaded meanwhile. Waits for the device.
     pub fn in_chunks<const N: usize>(
         &self,
         inputs: [Operand; N],
@@ -169,8 +170,8 @@ impl Call {
         })
     }
 
-    /// Deals `0..len` out to staging workers, after the call's earlier work. Each takes as many rows of `width` bytes at
-    /// a time as it can hold, and at most `most_rows`.
+    /// Splits `0..len` among staging workers, after the call's earlier work. At a time, each takes as many rows of
+    /// `width` bytes as its buffer holds, and at most `most_rows`.
     fn on_workers(
         &self,
         len: u64,

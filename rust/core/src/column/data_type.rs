@@ -39,7 +39,7 @@ mod sealed {
     pub trait Sealed {}
 }
 
-/// What a column or a container can be generic in: an [`Element`]. The bindings to other languages have one more.
+/// The type parameter of a column or a container: an [`Element`], or a run-time type in the language bindings.
 pub trait Scalar: Copy + Send + Sync + 'static + sealed::Sealed {
     /// The value as it lies in memory, in the low bits.
     #[doc(hidden)]
@@ -48,7 +48,7 @@ pub trait Scalar: Copy + Send + Sync + 'static + sealed::Sealed {
 
 /// A Rust type that columns hold.
 pub trait Element: Scalar + Default {
-    /// Its name at run time.
+    /// The matching [`DataType`].
     const TYPE: DataType;
 }
 

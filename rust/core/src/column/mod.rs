@@ -1,7 +1,8 @@
 //! Typed data, and how it gets to a device and back.
 //!
-//! A [`Column`] holds elements on a device. An [`Input`] or an [`Output`] borrows one, or a slice or an array on the
-//! host; without its static type it is an [`operand`]. A [`call`] brings its operands to its device, through [`staging`].
+//! A [`Column`] holds elements on a device. An [`Input`] or an [`Output`] borrows a column, or a slice or an array on
+//! the host. An [`operand`] is either of those without its static type. A [`call`] moves its operands to its device
+//! through [`staging`].
 
 mod batches;
 pub mod call;
@@ -22,7 +23,7 @@ use crate::table::backend::Backend;
 
 /// Elements in a device's memory. Calls that take it run on its device's stream.
 pub struct Column<T> {
-    /// Dropped before the memory, since it may have to wait for reads of that.
+    /// Dropped before the memory, since dropping it waits for pending reads of that memory.
     pub(crate) home: Home,
     memory: Memory,
     data_type: DataType,
@@ -36,7 +37,7 @@ enum Memory {
 }
 
 impl<T> Column<T> {
-    /// Takes over a kept array whose contents are complete.
+    /// Takes ownership of a [`Lifetime::Kept`] array that is completely written.
     pub(crate) fn of(device: &Device, array: Array, data_type: DataType) -> Column<T> {
         Column::over(device, Memory::Own(array), data_type)
     }
@@ -197,7 +198,7 @@ impl<'a, T> From<&'a mut Column<T>> for Output<'a, T> {
 }
 
 impl<T> Input<'_, T> {
-    /// A copy in a new column, and waits.
+    /// Copies the elements into a new column, and waits.
     pub fn copy_to(self, device: &Device) -> Result<Column<T>> {
         let mut copy = Column::uninitialized(device, &*device.backend()?, self.operand.data_type, self.operand.len())?;
         copy.output().copy_from(self)?;

@@ -65,7 +65,7 @@ impl<'a> Operand<'a> {
         Operand { place, ..self }
     }
 
-    /// Checks that this has the type, and if given the length, that a call needs of the argument `name`.
+    /// Checks the type, and the length if one is given. `name` is the argument's name in the error.
     pub fn expect(self, name: &str, data_type: DataType, len: Option<u64>) -> Result<Self> {
         require!(self.data_type == data_type, "{name} must be of type {data_type}, not {}", self.data_type);
         let len = len.unwrap_or(self.len());
@@ -73,8 +73,8 @@ impl<'a> Operand<'a> {
         Ok(self)
     }
 
-    /// Checks that a call may write this while it reads `inputs`, which the error calls `name`. Host and GPU memory
-    /// share one address space. Arrays are their owner's to keep apart.
+    /// Checks that this is writable and overlaps none of `inputs`, which the error calls `name`. Host and GPU memory
+    /// share one address space. A [`HostArray`] has no address, so its owner must rule out overlaps.
     pub fn check_output(self, inputs: &[Operand], name: &str) -> Result<()> {
         let Some(out) = self.span() else { return Ok(()) };
         require!(out.is_writable(), "the output is wrapped memory that the GPU may only read");

@@ -17,12 +17,12 @@ pub struct StagingWorker {
 }
 
 impl StagingWorker {
-    /// The most rows at a time.
+    /// The most rows of `width` bytes that a worker can stage at a time.
     pub fn rows(width: u32) -> u64 {
         STAGING_BYTES / 2 / u64::from(width)
     }
 
-    /// A worker for `bytes` at a time. One of several works on a stream, or a CPU thread, of its own.
+    /// A worker that stages `bytes` at a time. If it is one of several, it gets its own stream, or one CPU thread.
     pub fn new(device: &Device, one_of_several: bool, bytes: u64) -> Result<StagingWorker> {
         let (buffer, own) = match device.gpu() {
             Some(gpu) => {
@@ -88,7 +88,7 @@ fn read(source: Operand, to: Span) -> Result<()> {
     Ok(())
 }
 
-/// Copies host memory that no work is writing to an output on the host.
+/// Copies host memory to an output on the host. Nothing may be writing to `from`.
 fn write(to: Operand, from: Span) -> Result<()> {
     // SAFETY: `from` does not change, and this part of the output is this thread's alone.
     unsafe {

@@ -18,8 +18,8 @@ use crate::table::sizing::MAX_COUNT;
 
 const NO_ID: Answer = Answer::ValueOr(u32::MAX as u64);
 
-/// Numbers `i32` or `i64` keys from 0 on, in order of first appearance, up to 2^31 - 1 of them. Calls wait, and fail, as
-/// those of a [`BulkMap`](crate::BulkMap) do.
+/// Gives `i32` or `i64` keys dense ids from 0, in order of first appearance, for up to 2^31 - 1 keys. Calls wait and
+/// fail like those of a [`BulkMap`](crate::BulkMap).
 pub struct KeyIndex<K> {
     typed: TypedTable,
     /// The keys by id, and room for more.
@@ -131,7 +131,7 @@ impl<K: Scalar> KeyIndex<K> {
         self.typed.find(keys.into().operand, NO_ID, out.into().operand, DataType::Int)
     }
 
-    /// Writes each id's key. It waits to check the ids, and writes nothing if one is unknown.
+    /// Writes each id's key. It waits while the ids are checked, and writes nothing if one is unknown.
     pub fn keys_of<'a>(&self, ids: impl Into<Input<'a, i32>>, out: impl Into<Output<'a, K>>) -> Result<()> {
         let ids = ids.into().operand.expect("the ids", DataType::Int, None)?;
         let out = out.into().operand.expect("the output", self.typed.key_type, Some(ids.len()))?;

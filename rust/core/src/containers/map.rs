@@ -130,7 +130,7 @@ impl<K: Scalar, V: Scalar> BulkMap<K, V> {
         self.write(keys.into().operand, values.into().operand, Rule::First)
     }
 
-    /// Combines each value with its key's. An absent key starts from its first value.
+    /// Combines each value with the one stored for its key. An absent key starts from its first value.
     pub fn merge<'a>(
         &mut self,
         keys: impl Into<Input<'a, K>>,
@@ -160,7 +160,7 @@ impl<K: Scalar, V: Scalar> BulkMap<K, V> {
         self.typed.find(keys.into().operand, Answer::Presence, out.into().operand, DataType::Boolean)
     }
 
-    /// Removes the keys, and returns how many left the map.
+    /// Removes the keys, and returns how many were removed.
     pub fn remove<'a>(&mut self, keys: impl Into<Input<'a, K>>) -> Result<u64> {
         self.typed.remove(keys.into().operand)
     }

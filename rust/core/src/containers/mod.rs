@@ -1,7 +1,7 @@
 //! The four containers, and their stored form.
 //!
-//! The map, the set and the index are a [`typed_table`], which takes a user's batches to the table. The multimap keeps
-//! its values as [`runs`].
+//! The map, the set and the index wrap a [`typed_table`], which passes a user's batches to the table. The multimap
+//! keeps its values as [`runs`].
 
 mod index;
 mod map;

@@ -16,13 +16,13 @@ use crate::device::Device;
 use crate::error::Result;
 use crate::table::sizing::Sizing;
 
-/// All pairs of a batch, built once: the inner side of a join. A key has at most 2^31 - 1 values. Calls wait as those
-/// of a [`BulkMap`](crate::BulkMap) do.
+/// A multimap built once from a batch of pairs: the build side of a join. A key has at most 2^31 - 1 values. Calls wait
+/// like those of a [`BulkMap`](crate::BulkMap).
 pub struct BulkMultimap<K, V> {
     device: Device,
     key_type: DataType,
     value_type: DataType,
-    /// Dropped before the runs, which it may have to wait for.
+    /// Dropped before `runs`, since dropping it waits for the lookups that still read them.
     pending_reads: PendingReads,
     runs: Runs,
     types: PhantomData<(K, V)>,
@@ -72,7 +72,7 @@ impl<K: Scalar, V: Scalar> BulkMultimap<K, V> {
         ))
     }
 
-    /// A copy.
+    /// A copy on `device`.
     pub fn copy_to(&self, device: &Device) -> Result<Self> {
         let (keys, values) = self.pairs()?;
         Self::build(device, &keys.moved_to(device)?, &values.moved_to(device)?)
@@ -86,7 +86,7 @@ impl<K: Scalar, V: Scalar> BulkMultimap<K, V> {
             .look_up(&self.pending_reads, keys, out, |backend, keys, out| self.runs.find(backend, keys, out))
     }
 
-    /// A join: for each value of each key, the key's row and that value; by row, then in the order given.
+    /// A join. Returns each match as the key's row number and the value, ordered by row and then as built.
     pub fn get_all<'a>(&self, keys: impl Into<Input<'a, K>>) -> Result<(Column<i64>, Column<V>)> {
         let keys = keys.into().operand.expect("the keys", self.key_type, None)?;
         let call = Call::new(&self.device, &[keys], None)?;

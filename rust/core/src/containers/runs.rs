@@ -17,7 +17,7 @@ pub struct Runs {
 }
 
 impl Runs {
-    /// No pairs yet, and a table for `keys` keys. `code_width` is 4 only if there will be fewer than 2^31 pairs.
+    /// Empty, with a table sized for `keys` keys. `code_width` may be 4 only for fewer than 2^31 pairs.
     pub fn new(backend: &dyn Backend, shape: Shape, code_width: u32, keys: u64, sizing: Sizing) -> Result<Runs> {
         Ok(Runs {
             table: Table::new(backend, Shape { value: code_width, ..shape }, keys, sizing)?,
@@ -99,7 +99,7 @@ impl Runs {
         Ok(Pairs { keys, values })
     }
 
-    /// Writes each key's count. An output of 8 bytes gets the run's start in its low half, and the count in its high one.
+    /// Writes each key's count. An 8-byte output gets the run's start in its low half and the count in its high half.
     pub fn find(&self, backend: &dyn Backend, keys: Span, out: Span) -> Result<()> {
         if keys.len() == 0 || self.table.len() == 0 {
             return backend.fill(out, 0);

@@ -68,7 +68,7 @@ impl<K: Scalar> BulkSet<K> {
         self.typed.write(keys.into().operand, Given::Constant(0), Rule::First)
     }
 
-    /// Adds the keys, and writes for each row whether it is the first of a new key.
+    /// Adds the keys, and flags each row that is the first appearance of a new key.
     pub fn add_flagging<'a>(
         &mut self,
         keys: impl Into<Input<'a, K>>,
@@ -92,7 +92,7 @@ impl<K: Scalar> BulkSet<K> {
         self.typed.find(keys.into().operand, Answer::Presence, out.into().operand, DataType::Boolean)
     }
 
-    /// Removes the keys, and returns how many left the set.
+    /// Removes the keys, and returns how many were removed.
     pub fn remove<'a>(&mut self, keys: impl Into<Input<'a, K>>) -> Result<u64> {
         self.typed.remove(keys.into().operand)
     }

@@ -1,7 +1,7 @@
 //! The stored form, which `docs/stored-form.md` specifies.
 //!
-//! The encoder and the decoder never wait for a stream: their caller moves the bytes. So Java's streams are called
-//! from Java, where a virtual thread that waits frees its carrier.
+//! The encoder and the decoder do no I/O: their caller moves the bytes. Java's streams can therefore be called from
+//! Java, where a virtual thread that blocks frees its carrier thread.
 
 use std::io::{ErrorKind, Read, Write};
 
@@ -113,14 +113,14 @@ impl Snapshot {
 #[derive(Default)]
 #[doc(hidden)]
 pub struct Encoder {
-    /// Of all bytes so far, but for the checksums among them.
+    /// Covers all bytes so far, except the checksums themselves.
     checksum: Hasher,
     /// `None` before the header.
     rows_done: Option<u64>,
 }
 
 impl Encoder {
-    /// `None` after the last.
+    /// The header or the next block, or `None` after the last.
     pub fn next_part(&mut self, snapshot: &Snapshot) -> Result<Option<Vec<u8>>> {
         let Snapshot { kind, keys, values } = snapshot;
         let mut part = Vec::new();
@@ -151,14 +151,14 @@ impl Encoder {
     }
 }
 
-/// Takes the stored form in chunks of any size. Its memory grows only with the bytes that have really come.
+/// Decodes the stored form as it arrives. Its memory grows with the bytes received, whatever the header claims.
 #[doc(hidden)]
 pub struct Decoder {
     signature: [u8; 4],
     next: Part,
     /// The bytes of the next part so far.
     arrived: Vec<u8>,
-    /// Of all parts so far, but for the checksums in them.
+    /// Covers all parts so far, except the checksums themselves.
     checksum: Hasher,
     contents: Contents,
 }
@@ -182,7 +182,7 @@ impl Decoder {
         })
     }
 
-    /// How many bytes it takes next, at most; 0 once the table is whole.
+    /// The most bytes that `feed` accepts next; 0 once the table is complete.
     pub fn wanted(&self) -> usize {
         let row_bytes = self.contents.key_type().width() + self.contents.value_type().map_or(0, DataType::width);
         let part_bytes = match self.next {
@@ -194,7 +194,7 @@ impl Decoder {
         part_bytes - self.arrived.len()
     }
 
-    /// Takes from one byte up to as many as it wants.
+    /// Accepts between 1 and `wanted()` bytes.
     pub fn feed(&mut self, bytes: &[u8]) -> Result<()> {
         assert!((1..=self.wanted()).contains(&bytes.len()), "the decoder gets only what it wants");
         self.arrived.extend_from_slice(bytes);
@@ -248,7 +248,7 @@ impl Decoder {
         }
     }
 
-    /// Returns the number of its rows.
+    /// Returns the number of rows in the block.
     fn read_block(&mut self, part: &[u8], rows_left: u64) -> Result<u64> {
         let (first, rows) = (self.contents.len(), BLOCK_ROWS.min(rows_left));
         let mut bytes = self.verified(part, format_args!("the block from row {first} on"))?;
@@ -258,7 +258,7 @@ impl Decoder {
         Ok(rows)
     }
 
-    /// A part without the checksum at its end, if that matches.
+    /// Verifies the checksum at the end of a part, and returns the part without it.
     fn verified<'a>(&mut self, part: &'a [u8], name: std::fmt::Arguments) -> Result<&'a [u8]> {
         let (bytes, stored) = part.split_at(part.len() - CHECKSUM_BYTES);
         self.checksum.update(bytes);
@@ -310,7 +310,7 @@ impl Contents {
         self.values.as_ref().expect("this kind has values").operand()
     }
 
-    /// Checks what writing these keys into an empty table gave.
+    /// Checks that no key came twice, given the result of writing these keys into an empty table.
     pub(crate) fn check_distinct(&self, inserted: Inserted) -> Result<()> {
         if inserted.added < self.len() {
             return Err(invalid("the stored table has been altered: it holds a key twice".into()));

@@ -24,7 +24,7 @@ pub trait Container: sealed::Sealed + Send + Sync {
     /// The bytes that it holds on its device.
     fn bytes(&self) -> u64;
 
-    /// Its device, with the stream of calls that have no column on it.
+    /// Its device. Calls that have no GPU column run on this device's stream.
     fn device(&self) -> &Device;
 
     /// A copy of the contents.
@@ -41,18 +41,18 @@ pub trait Mutable: Container {
     /// How many keys fit without growing.
     fn capacity(&self) -> u64;
 
-    /// Makes the capacity the greatest of `keys`, the size and 128. A failure changes nothing.
+    /// Sets the capacity to the greatest of `keys`, the size and 128. A failure changes nothing.
     fn rehash(&mut self, keys: u64) -> Result<()>;
 
     /// Removes all keys, and keeps the capacity.
     fn clear(&mut self) -> Result<()>;
 
-    /// How the keys lie.
+    /// How the keys are spread over their candidate buckets and the stash.
     fn statistics(&self) -> Result<Statistics>;
 }
 
-/// Implements [`crate::Container`] and [`crate::Mutable`] for a type with a field `typed`. The type has the methods
-/// `take_snapshot` and, if it holds more than the table, `extra_bytes` and `fit_extra`.
+/// Implements [`crate::Container`] and [`crate::Mutable`] for a type with a field `typed` and a method `take_snapshot`.
+/// If it holds memory beside the table, `$extra_bytes` and `$fit_extra` name the methods that count and shrink that.
 macro_rules! container_over_table {
     ($name:ident<$($parameter:ident),+> $(, $extra_bytes:ident, $fit_extra:ident)?) => {
         impl<$($parameter),+> $crate::containers::traits::sealed::Sealed for $name<$($parameter),+> {}

@@ -1,4 +1,4 @@
-//! The table as the map, the set and the index use it: typed batches from anywhere, and a capacity that may be fixed.
+//! The table behind the map, the set and the index. It adds types, operands on the host or the GPU, and fixed capacity.
 
 use super::options::Options;
 use crate::backends::cuda::gpu::pending_reads::PendingReads;
@@ -13,7 +13,7 @@ use crate::table::batch::{Batch, Duplicates, Rule, Values};
 use crate::table::layout::Shape;
 use crate::table::{Outcome, Table};
 
-/// What a write did with its rows.
+/// What a write did with its rows. Each field is a number of rows.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Inserted {
     /// The first row of each new key.
@@ -24,7 +24,7 @@ pub struct Inserted {
     pub failed: u64,
 }
 
-/// Diagnostics, which promise nothing.
+/// Diagnostics only: do not rely on these values.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Statistics {
@@ -40,12 +40,12 @@ pub struct TypedTable {
     pub device: Device,
     pub key_type: DataType,
     pub options: Options,
-    /// Dropped before the table, which it may have to wait for.
+    /// Dropped before `table`, since dropping it waits for the lookups that still read the table.
     pub pending_reads: PendingReads,
     pub table: Table,
 }
 
-/// The widths for the given types, if tables can have those.
+/// The widths of the given types, or an error if a table cannot hold them.
 pub fn shape_of(key: DataType, value: Option<DataType>) -> Result<Shape> {
     require!(matches!(key, DataType::Int | DataType::Long), "keys must be of type INT or LONG, not {key}");
     require!(value != Some(DataType::Boolean), "values must be of type INT, LONG, FLOAT or DOUBLE, not BOOLEAN");
@@ -143,7 +143,7 @@ impl TypedTable {
         if self.table.try_write(backend, batch)? == Outcome::Done {
             return Ok(0);
         }
-        // The rows before the first refused one fill the table. Of the others, only those of its keys count.
+        // The rows before the first refused one fill the table. Later rows apply only if it then has their key.
         let flags = backend.array(batch.keys.len(), 1, Lifetime::Scratch)?;
         let Some(cut) = self.new_keys(backend, batch.keys, flags.span())?.refused_from else {
             return Err(crate::error::Error::InvalidState("the keys changed during the call".into()));
@@ -164,7 +164,7 @@ impl TypedTable {
         Ok(late.keys.len() - known.len())
     }
 
-    /// The rows whose key the table has, or lacks; `None` if that is all of them.
+    /// The rows whose key is in the table (`present`) or is not; `None` if that is every row.
     fn rows_by_presence(&self, backend: &dyn Backend, keys: Span, present: bool) -> Result<Option<Array>> {
         let flags = backend.array(keys.len(), 1, Lifetime::Scratch)?;
         self.table.find(backend, keys, Answer::Presence, flags.span())?;

@@ -1,4 +1,4 @@
-//! CUDPP's hash tables: 32-bit keys and values at raw addresses, built by one insert. Nothing below knows of them.
+//! CUDPP's hash tables: 32-bit keys and values at raw addresses, built by one insert. No other layer depends on them.
 
 use parking_lot::RwLock;
 
@@ -34,7 +34,7 @@ enum Contents {
     Multivalue(Runs),
 }
 
-/// One of CUDPP's tables. Retrieves run side by side, and see whole inserts.
+/// One of CUDPP's tables. Retrieves run concurrently, and never see half of an insert.
 pub struct HashTable {
     device: Device,
     kind: Kind,
@@ -90,8 +90,8 @@ impl HashTable {
         }
     }
 
-    /// Writes an answer for each of `rows` keys to `out`: one word, and then `out` may be `keys`, or for a multivalue
-    /// table an offset and a count. On a GPU this does not wait.
+    /// Writes an answer for each of `rows` keys to `out`. An answer is one word, in which case `out` may be `keys`, or
+    /// an offset and a count for a multivalue table. On a GPU this does not wait.
     ///
     /// # Safety
     /// The addresses are those of `rows` keys and answers on the table's device, which nobody else writes or frees
@@ -117,8 +117,8 @@ impl HashTable {
         self.with_values(|values| values.len() as u32)
     }
 
-    /// The address of a multivalue table's values, or 0 if it has none. It holds until the next insert. The keys'
-    /// runs are in ascending unsigned order of the keys, and each is in the order given.
+    /// The address of a multivalue table's values, or 0 if it has none. It is valid until the next insert. The keys'
+    /// runs are in ascending unsigned order of the keys, and each is in input order.
     pub fn all_values(&self) -> Result<u64> {
         // Fails once the table's context, and with it that memory, is gone.
         self.device.backend()?;
@@ -141,7 +141,7 @@ fn replace(table: &mut Table, backend: &dyn Backend, batch: Batch) -> Result<()>
     table.write(backend, batch)
 }
 
-/// Distinct keys have their rows as ids. If some keys repeat, that leaves gaps, so the keys are numbered again.
+/// Uses each key's row number as its id. Duplicates leave gaps, so then the distinct keys are numbered again.
 fn number_keys(table: &mut Table, backend: &dyn Backend, keys: Span) -> Result<()> {
     let numbered = |keys, duplicates| Batch { keys, values: Values::Counting(0), rule: Rule::First, duplicates };
     replace(table, backend, numbered(keys, Duplicates::Allowed))?;
@@ -171,7 +171,7 @@ fn find_runs(runs: &Runs, backend: &dyn Backend, keys: Span, out: Span) -> Resul
 /// Checks a caller's array, and gives it as the device sees it.
 ///
 /// # Safety
-/// If the device cannot tell otherwise, the array lives for `'a`.
+/// The array lives for `'a`, unless the device's check refuses it.
 unsafe fn words<'a>(backend: &dyn Backend, address: u64, len: u64, name: &str) -> Result<Span<'a>> {
     // SAFETY: the caller's promise.
     let span = unsafe { Span::checked(address, len, 4, name) }?;

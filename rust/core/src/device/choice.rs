@@ -1,4 +1,4 @@
-//! The user's words for a device.
+//! How a user names a device.
 
 use std::str::FromStr;
 
@@ -21,7 +21,7 @@ pub enum DeviceChoice {
 }
 
 impl DeviceChoice {
-    /// The choice in the variable `JCUHASH_DEVICE`.
+    /// The choice in the environment variable `JCUHASH_DEVICE`.
     pub fn from_env() -> Result<DeviceChoice> {
         std::env::var_os("JCUHASH_DEVICE").unwrap_or_default().to_string_lossy().parse()
     }

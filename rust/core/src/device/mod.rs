@@ -164,7 +164,7 @@ impl Device {
         Ok(self.unchecked_backend())
     }
 
-    /// For questions that put no work on the stream.
+    /// The back end without those checks, for queries that put no work on the stream.
     fn unchecked_backend(&self) -> Box<dyn Backend> {
         match &self.processor {
             Processor::Cpu { threads } => Box::new(CpuBackend::new(*threads, self.tuning)),

@@ -12,7 +12,7 @@ use super::span::Span;
 pub struct MemoryInfo {
     /// The bytes that this process may still take.
     pub free: u64,
-    /// All its bytes; of the host's, those that this process may have.
+    /// The total bytes. On the host, only those that this process may use.
     pub total: u64,
 }
 
@@ -25,7 +25,7 @@ pub enum Lifetime {
     Scratch,
 }
 
-/// An allocation of unspecified contents, aligned to 64 bytes and given back when dropped.
+/// An allocation of unspecified contents, aligned to 64 bytes and freed when dropped.
 pub struct Buffer {
     address: u64,
     bytes: u64,

@@ -10,7 +10,7 @@ thread_local! {
     static ALLOCATIONS_BEFORE_FAILURE: Cell<Option<u32>> = const { Cell::new(None) };
 }
 
-/// Runs `call` so that this thread's allocation of number `failing` fails, and says whether there was one.
+/// Runs `call` and makes this thread's allocation number `failing` fail. Also returns whether it got that far.
 pub fn with_failing_allocation<T>(failing: u32, call: impl FnOnce() -> T) -> (T, bool) {
     ALLOCATIONS_BEFORE_FAILURE.set(Some(failing));
     let result = call();

@@ -6,15 +6,15 @@ use crate::error::{Error, Result};
 
 static COLLECTOR: OnceLock<fn() -> bool> = OnceLock::new();
 
-/// Names the function that drops the tables and columns which the program can no longer reach, and says whether there
-/// were any. It runs on any thread, in the middle of a call that lacks memory. Only the first one given counts.
+/// Registers a function that drops the program's unreachable tables and columns, and returns whether there were any. It
+/// may run on any thread, in the middle of a call that is out of memory. Only the first registration counts.
 #[doc(hidden)]
 pub fn set_garbage_collector(collect: fn() -> bool) {
     let _ = COLLECTOR.set(collect);
 }
 
-/// Duplicates an allocation that lacks memory for as long as the garbage collector finds more. A request beyond the
-/// device's `total_bytes` is refused without that.
+/// Retries an allocation that is out of memory for as long as the garbage collector frees something. A request for more
+/// than the device's `total_bytes` fails without a collection.
 pub fn reclaiming<T>(total_bytes: impl Fn() -> u64, mut allocate: impl FnMut() -> Result<T>) -> Result<T> {
     loop {
         match (allocate(), COLLECTOR.get()) {

@@ -24,7 +24,7 @@ impl<'a> Span<'a> {
         Span { address, len, width, writable: true, memory: PhantomData }
     }
 
-    /// As `new` for a user's address, which is refused if it cannot be that of any such memory. `name` is for the error.
+    /// Like `new`, for a user's address: refuses one that is null, misaligned or out of range. `name` is for the error.
     ///
     /// # Safety
     /// For `'a` the memory is live and initialised.
@@ -53,7 +53,7 @@ impl<'a> Span<'a> {
         unsafe { Span::new(elements.as_mut_ptr() as u64, elements.len() as u64, size_of::<T>() as u32) }
     }
 
-    /// As many values of a set as this has elements.
+    /// A span of the same length and width 0: the values that go with a set's keys.
     pub(crate) fn no_values(self) -> Span<'a> {
         Span { address: 0, width: 0, writable: true, ..self }
     }
@@ -62,7 +62,7 @@ impl<'a> Span<'a> {
         Span { writable: self.writable && !read_only, ..self }
     }
 
-    /// Of the first element.
+    /// The address of the first element.
     pub fn address(self) -> u64 {
         self.address
     }

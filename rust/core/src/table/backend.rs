@@ -1,4 +1,4 @@
-//! What the table needs of a device. Sizing, growth, restarts and validation stay above this line.
+//! What the table needs of a device. Sizing, growth, restarts and validation are the caller's job.
 
 use crate::error::Result;
 use crate::memory::{Array, Buffer, Lifetime, MemoryInfo, Pairs, Span};
@@ -29,7 +29,7 @@ pub struct Erased {
 #[derive(Clone, Copy)]
 pub enum StashState<'a> {
     InUse,
-    /// Anything: it must be set up first, and take the pairs of the stash that it replaces.
+    /// The stash is uninitialized. It must be cleared first, and then take the pairs of the stash that it replaces.
     New {
         replaces: Option<&'a Stash>,
     },
@@ -38,11 +38,11 @@ pub enum StashState<'a> {
 /// Which rows of a column to select.
 #[derive(Clone, Copy, Debug)]
 pub enum Selection {
-    /// The first, and each that differs from the one before.
+    /// The first row, and each row that differs from the one before.
     Changes,
-    /// To these bits.
+    /// The rows equal to these bits.
     Equal(u64),
-    /// As an unsigned number.
+    /// The rows that are at least this, compared as unsigned numbers.
     AtLeast(u64),
 }
 
@@ -57,8 +57,8 @@ pub trait Memory: Send + Sync {
     /// The bytes of the device's live [`Lifetime::Kept`] allocations.
     fn bytes_in_use(&self) -> u64;
 
-    /// A user's memory as the device sees it, checked as far as the device can tell. Pinned host memory may have another
-    /// address there, and a mapping may be read-only. `name` is for the error.
+    /// Checks a user's memory as far as the device can, and returns it as the device sees it. Pinned host memory may
+    /// have another address there, and a mapping may be read-only. `name` is for the error.
     fn reach<'a>(&self, span: Span<'a>, name: &str) -> Result<Span<'a>>;
 
     /// Sets every element to the low bits of `bits`.
@@ -79,8 +79,8 @@ pub trait Memory: Send + Sync {
 
 /// The passes over plain columns, none of them empty. Outputs overlap nothing else.
 pub trait Columns: Memory {
-    /// Each key of at most a batch's rows once, in any order, as scratch. With `first_rows` its value is the 32-bit
-    /// number of its first row; without, the values have width 0.
+    /// The distinct keys, in any order, as scratch. `keys` is no longer than a batch. With `first_rows` a key's value
+    /// is the 32-bit number of its first row; without, the values have width 0.
     fn distinct(&self, keys: Span, first_rows: bool) -> Result<Pairs>;
 
     /// Sorts pairs by unsigned key, and those of one key in the order given. The values may have width 0.
@@ -89,30 +89,30 @@ pub trait Columns: Memory {
     /// The numbers of the selected rows, ascending, as scratch; or `None` if all rows are selected.
     fn select(&self, column: Span, selection: Selection, row_width: u32) -> Result<Option<Array>>;
 
-    /// Copies the elements of `source` that `rows` names. A row beyond the last, which a caller could slip in after a
-    /// check, gives the last.
+    /// Sets `out[i]` to `source[rows[i]]`. A row past the end reads the last element, because a caller could change the
+    /// rows after they were checked.
     fn gather(&self, source: Span, rows: Span, out: Span) -> Result<()>;
 
-    /// Sets the bytes of `flags` that `rows` names, all different, to 1.
+    /// Sets `flags[row]` to 1 for each of `rows`, which are distinct.
     fn flag_rows(&self, rows: Span, flags: Span) -> Result<()>;
 
-    /// For each value of each code's run in turn: the code's 64-bit row number, and that value. Both arrays are kept.
+    /// For each value in each code's run, the code's 64-bit row number and that value, in [`Lifetime::Kept`] arrays.
     fn join_runs(&self, code: RunCode, codes: Span, values: Span) -> Result<Pairs>;
 
     /// Writes the code of each run, and says whether all are at most `MAX_COUNT` long.
     fn encode_runs(&self, code: RunCode, codes: Span) -> Result<bool>;
 
-    /// Writes each code's count. An output of 8 bytes gets the run's start in its low half, and the count in its high one.
+    /// Writes each code's count. An 8-byte output gets the run's start in its low half and the count in its high half.
     fn decode_runs(&self, code: RunCode, codes: Span, out: Span) -> Result<()>;
 }
 
-/// The operations on a table's buckets. Spans of keys are never empty, and only `write` meets an uninitialized storage.
+/// The operations on a table's buckets. Spans of keys are never empty, and only `write` gets an uninitialized storage.
 pub trait Backend: Columns {
     fn tuning(&self) -> &Tuning;
 
-    /// Applies a batch that has at most `room` new keys, and waits. After [`Written::Done`] the storage's memory is set
-    /// up, uninitialized or not before. An error leaves every earlier key in place, though part of the batch may be applied
-    /// if the device itself failed; memory is allocated before anything changes.
+    /// Applies a batch if it has at most `room` new keys, and waits. After [`Written::Done`] the storage is
+    /// initialized. Memory is allocated before anything changes. An error leaves every earlier key in place, though
+    /// part of the batch may be applied if the device itself failed.
     fn write(&self, storage: &Storage, batch: Batch, room: u64) -> Result<Written>;
 
     /// Adds pairs that the table lacks to its stash, which has room for them, marks their candidate buckets, and
@@ -128,7 +128,7 @@ pub trait Backend: Columns {
     /// Writes all pairs, in any order, and waits. The spans are as long as the table's size; a width of 0 skips one.
     fn export(&self, storage: &Storage, keys: Span, values: Span) -> Result<()>;
 
-    /// How many keys lie in their first candidate bucket, their second and so on, the stash left out.
+    /// How many keys lie in their first candidate bucket, their second and so on. Stashed keys are not counted.
     fn count_by_choice(&self, storage: &Storage) -> Result<[u64; 5]>;
 }
 
@@ -137,8 +137,8 @@ impl dyn Backend + '_ {
         Ok(Array { buffer: self.allocate(len.saturating_mul(width.into()), lifetime)?, len, width })
     }
 
-    /// Gives a kept array another length and unspecified contents: in its own buffer if that is large enough and holds
-    /// none of `inputs`. Returns the array that it replaces, if any.
+    /// Resizes a [`Lifetime::Kept`] array, leaving its contents unspecified. Reuses its buffer if that is large enough
+    /// and overlaps none of `inputs`. Otherwise allocates a new one, and returns the old array.
     pub fn resize<const N: usize>(&self, array: &mut Array, len: u64, inputs: [Span; N]) -> Result<Option<Array>> {
         let whole = array.buffer.at(0);
         if len * u64::from(array.span().width()) > whole.len() || inputs.iter().any(|input| input.overlaps(whole)) {

@@ -1,4 +1,4 @@
-//! What a write consists of, and what comes of it.
+//! The input and the result of a write.
 
 use crate::memory::{Pairs, Span};
 
@@ -35,8 +35,8 @@ impl Values<'_> {
     }
 }
 
-/// What becomes of a key's value when the key comes again, within the batch or after the table has it. Integers are
-/// signed and their sums wrap. The floating-point minimum and maximum are Java's: NaN wins, and -0 is below +0.
+/// How a row's value combines with its key's earlier value, from the same batch or from the table. Integers are signed
+/// and their sums wrap. The floating-point minimum and maximum are Java's: NaN wins, and -0 is below +0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Rule {
     Last,
@@ -49,12 +49,12 @@ pub enum Rule {
     FloatMax,
 }
 
-/// What the caller knows or wants of keys that come twice in the batch.
+/// What the caller knows about duplicate keys in the batch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Duplicates {
     /// There may be some, and the rule decides.
     Allowed,
-    /// There are some, or for another reason it does not pay to hope for none.
+    /// There are some, or for another reason the path that assumes distinct keys is not worth trying.
     Expected,
     /// There are none.
     Absent,
@@ -62,10 +62,10 @@ pub enum Duplicates {
 
 /// How a write ended.
 pub enum Written {
-    /// The batch is applied, but for `unplaced`: distinct pairs, old or new, that now lie in no bucket and belong in
-    /// the stash. There are no more of them than `added`, which counts the keys that are new to the table.
+    /// The batch is applied, and `added` keys are new to the table. `unplaced` holds the distinct pairs, old or new,
+    /// that are now in no bucket and must go to the stash. There are at most `added` of them.
     Done { added: u64, unplaced: Option<Pairs> },
-    /// As `Done`, but only for some of the keys, and under a rule that lets the whole batch be written again.
+    /// Like `Done`, but only some keys are applied. The batch's rule makes it safe to write the whole batch again.
     Interrupted { added: u64, unplaced: Option<Pairs> },
     /// The batch has exactly this many new keys, which is more than the room. Nothing has changed.
     NeedsRoom(u64),

@@ -1,13 +1,13 @@
 //! Where a key lies: buckets, segments and the hash. `kernels/table/layout.cuh` is the same in CUDA.
 //!
-//! A bucket is 64 bytes, its keys first and its values last. A key of all ones marks an empty slot, anywhere in the
-//! bucket. An array of `n` buckets is followed by one more, the *sentinel bucket*, and then by one mark bit for each of the
-//! `n`, in 32-bit words. The user's key of all ones lives in slot 0 of the table's sentinel bucket, stored as key 0.
+//! A bucket is 64 bytes, its keys first and its values last. A key of all ones means an empty slot, anywhere in the
+//! bucket. An array of `n` buckets is followed by one more, the *sentinel bucket*, and then by one *mark* bit for each
+//! of the `n`, in 32-bit words. A user's key of all ones lives in slot 0 of the table's sentinel bucket, as key 0.
 //!
-//! A lookup reads a key's candidate buckets in order and stops at the first that is not marked; after the last it
-//! goes on in the stash. So a key that lies in candidate `i` has candidates `0..i` marked, and a key in the stash has
-//! all of them marked. Only a rebuild clears marks. The stash is such an array too, where the candidates are all of
-//! its buckets in turn from [`Hash::stash_home`] on.
+//! A lookup reads a key's candidate buckets in order and stops at the first unmarked one. If all are marked, it goes on
+//! in the stash. So a key that lies in candidate `i` has candidates `0..i` marked, and a key in the stash has all of
+//! them marked. Only a rebuild clears marks. The stash is an array of the same form, in which a key's candidates are
+//! all the buckets in turn, starting at [`Hash::stash_home`].
 
 /// One DRAM access on the GPU, one cache line on the CPU.
 pub const BUCKET_BYTES: u64 = 64;

@@ -19,16 +19,16 @@ use self::storage::{Stash, Storage};
 use crate::error::{Error, Result};
 use crate::memory::{Lifetime, Pairs, Span, chunks};
 
-/// A stash with more than this share of the keys means a bad hash; uneven segments alone give a tenth of that.
+/// More than one key in this many in the stash means a bad hash. Uneven segments alone give a tenth of that.
 const RESTART_STASH_SHARE: u64 = 32;
 /// A stash this small is never a reason to restart.
 const HARMLESS_STASH: u64 = 64;
-/// After this many restarts in a row the keys stay in the stash, where they are found all the same.
+/// After this many restarts in a row the keys stay in the stash, where lookups still find them.
 const MAX_RESTARTS: u32 = 3;
-/// Erasing leaves marks behind, and keys outside a home that has room again. Once this share of the capacity has been
-/// erased, the next write rebuilds the table, so that the cost of that is spread over many erased keys.
+/// Erasing leaves stale marks, and keys outside a home bucket that has room again. Once the capacity divided by this
+/// has been erased, the next write rebuilds the table, which spreads the rebuild's cost over many erased keys.
 const REFRESH_ERASED_SHARE: u64 = 6;
-/// A table that is reset for few keys spreads them no thinner than this, so that more of it fits a cache.
+/// A table that is reset for few keys uses only this many slots per key, so that more of it fits a cache.
 const RESET_SPACE_USAGE: f64 = 1.5;
 
 pub struct Table {
@@ -36,10 +36,10 @@ pub struct Table {
     sizing: Sizing,
     len: u64,
     capacity: u64,
-    /// Since the table was last uninitialized.
+    /// The keys erased since the last clear or rebuild.
     erased: u64,
     build_attempts: u32,
-    /// The stash that the last restarts failed to get rid of.
+    /// The size of the stash that the last restarts failed to get rid of.
     stubborn_stash: u64,
 }
 
@@ -141,7 +141,7 @@ impl Table {
         }
     }
 
-    /// Sets aside scratch that is large enough to be the stash after a write of `new_keys`. A write can evict an earlier
+    /// Reserves scratch large enough to serve as the stash after a write of `new_keys`. A write can evict an earlier
     /// key from the buckets, and that key would be lost if the stash then failed to grow.
     fn spare_stash(&self, backend: &dyn Backend, new_keys: u64) -> Result<Option<Stash>> {
         if self.storage.uninitialized || new_keys <= self.stash_room() {
@@ -168,7 +168,7 @@ impl Table {
         backend.stash(&self.storage, StashState::New { replaces: old.as_ref() }, unplaced)
     }
 
-    /// Rebuilds a table that erasing has worn, and restarts one whose hash crowds the stash.
+    /// Rebuilds the table after many erases, and restarts with a new seed if the stash is too large.
     fn maintain(&mut self, backend: &dyn Backend) -> Result<()> {
         if self.erased > self.capacity / REFRESH_ERASED_SHARE {
             self.rebuild(backend, self.capacity)?;
@@ -186,7 +186,7 @@ impl Table {
         Ok(())
     }
 
-    /// Moves the pairs into a new storage for `capacity` keys or more, with new constants. A failure changes nothing.
+    /// Moves the pairs into a new storage for `capacity` keys or more, with a new seed. A failure changes nothing.
     pub fn rebuild(&mut self, backend: &dyn Backend, capacity: u64) -> Result<()> {
         let capacity = capacity.max(self.len).max(MIN_CAPACITY);
         let seed = sizing::next_seed(self.storage.geometry.seed);

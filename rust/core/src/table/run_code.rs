@@ -1,9 +1,9 @@
 //! The value that a multimap's table holds for a key: its run among the sorted pairs. `kernels/columns/runs.cuh` is
 //! the same in CUDA.
 //!
-//! The low `start_bits` hold the run's start and the others its count less one, so most lookups need no further read,
-//! and a run of one is just its start. If the count does not fit, the high bits are all ones and the low ones number
-//! the run in `starts`. A code of all ones stands for no run.
+//! The low `start_bits` hold the run's start and the high bits its count minus one, so most lookups need no further
+//! read, and a run of one is just its start. If the count does not fit, the high bits are all ones and the low bits are
+//! the run's index in `starts`. A code of all ones means no run.
 
 use crate::memory::Span;
 
@@ -15,7 +15,7 @@ pub struct RunCode<'a> {
 }
 
 impl RunCode<'_> {
-    /// Enough that no start and no run's number is all ones.
+    /// Enough bits that no start and no run's index is all ones.
     pub fn start_bits(&self) -> u32 {
         u64::BITS - self.pairs.leading_zeros()
     }
@@ -30,7 +30,7 @@ impl RunCode<'_> {
         high << self.start_bits() | low
     }
 
-    /// The start and the count. `run` gives them for a run's number.
+    /// The start and the count of a code's run. For a long run, `run` looks them up by its index.
     pub fn decode(&self, code: u64, run: impl FnOnce(u64) -> (u64, u64)) -> (u64, u64) {
         let low_ones = (1 << self.start_bits()) - 1;
         match (code >> self.start_bits(), code & low_ones) {

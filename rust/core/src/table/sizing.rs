@@ -8,10 +8,10 @@ use crate::table::tuning::Tuning;
 
 /// No table is made for fewer keys.
 pub const MIN_CAPACITY: u64 = 128;
-/// Ids, and counts of one key's values or of a multivalue table's, stop here: Java has them as ints.
+/// The limit on ids, on one key's values, and on a multivalue table's values: Java holds these as ints.
 pub const MAX_COUNT: u64 = i32::MAX as u64;
 
-/// CUDPP's least, as the `float` that its callers write. It is a little under 1.02.
+/// CUDPP's minimum, as the `float` that its callers write, which is a little under 1.02.
 const MIN_SPACE_USAGE: f64 = 1.02f32 as f64;
 /// Below this many slots a key, two choices among buckets of four or five leave too many pairs to the stash.
 const CROWDED_SPACE_USAGE: f64 = 1.10;
@@ -89,7 +89,7 @@ pub fn next_seed(seed: u64) -> u64 {
     (product >> 64) as u64 ^ product as u64
 }
 
-/// The capacity of a table that must take `needed` keys. Doubling pays for moving the keys; an empty table has none.
+/// The new capacity for `needed` keys. Doubling amortizes moving the keys, which an empty table need not do.
 pub fn grown_capacity(len: u64, capacity: u64, needed: u64) -> u64 {
     if len == 0 { needed } else { needed.max(capacity * 2) }
 }

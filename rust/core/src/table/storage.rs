@@ -9,7 +9,7 @@ pub struct Storage {
     pub geometry: Geometry,
     /// At least `array_bytes(geometry.buckets)` long.
     pub memory: Buffer,
-    /// The table is empty, has no stash, and `memory` holds anything: the next write sets all of it up. This saves a
+    /// The table is empty, has no stash, and `memory` holds garbage: the next write initializes all of it. This saves a
     /// build from clearing buckets that it writes anyway.
     pub uninitialized: bool,
     pub stash: Option<Stash>,

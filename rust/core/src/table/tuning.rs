@@ -1,4 +1,4 @@
-//! The sizes at which the library changes its way of working. No result depends on them.
+//! The thresholds at which the library switches between algorithms. No result depends on them.
 
 /// Tests force these, so that small inputs reach the code for large ones.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,7 +22,7 @@ impl Default for Tuning {
         Tuning {
             // 32 KB: with its bookkeeping, a segment fits the 48 KB of shared memory that every card gives a block.
             segment_bits: 9,
-            // A chain this long is in a segment that is all but full, where more steps place few more pairs.
+            // A chain this long means a nearly full segment, where more steps place few more pairs.
             eviction_steps: 96,
             // What the partition kernel has counters for.
             max_fanout: 1024,

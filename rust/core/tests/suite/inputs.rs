@@ -37,7 +37,7 @@ pub fn zipf(random: &mut SmallRng, rows: u64, kinds: u64, width: u32) -> Vec<u64
     (0..rows).map(|_| key((kinds as f64).powf(random.random()) as u64 - 1, width)).collect()
 }
 
-/// Up to `most` keys among about as many: distinct, with a single twin, with many, or all the same.
+/// Up to `most` keys among about as many: distinct, with one duplicate, with many, or all the same.
 pub fn any_batch(random: &mut SmallRng, most: u64, width: u32) -> Vec<u64> {
     let rows = if random.random_ratio(1, 4) { random.random_range(0..40) } else { random.random_range(1..=most) };
     let first = if random.random() { 0 } else { random.random_range(0..most) };

@@ -136,7 +136,7 @@ fn failed_allocations_leak_nothing(device: &Device) {
 }
 
 fn edges_are_listed_in_pieces_or_not_at_all(device: &Device) {
-    // The host's kernels would take long over more than one piece.
+    // The emulator would be slow on more than one chunk.
     let count = if device.name() == testing::HOST_RUN_NAME { 100 } else { 140_000 };
     let graph = build(device, &(0..count).map(|id| (id + 1, id)).collect()).unwrap();
     let [mut from, mut to] = [(); 2].map(|()| vec![-1; count as usize]);

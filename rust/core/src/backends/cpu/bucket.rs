@@ -1,4 +1,4 @@
-//! One bucket: plain where a thread has it alone or all only read, and atomic where threads share it.
+//! One bucket. Access is plain when a thread owns it or all threads only read, and atomic when threads share it.
 
 use std::cell::UnsafeCell;
 use std::marker::PhantomData;

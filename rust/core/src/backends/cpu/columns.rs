@@ -12,7 +12,7 @@ use crate::table::layout::Shape;
 use crate::table::run_code::RunCode;
 use crate::table::sizing::MAX_COUNT;
 
-/// A column of any width, read as numbers. The width never changes within a loop, so asking costs next to nothing.
+/// A column of any width, read as numbers. The width is the same throughout a loop, so the branch is nearly free.
 #[derive(Clone, Copy)]
 enum Numbers<'a> {
     Bytes(&'a [u8]),
@@ -42,7 +42,7 @@ impl<'a> Numbers<'a> {
     }
 }
 
-/// The start and the count of the run of this number.
+/// The start and the length of run number `index`.
 fn run_at(code: &RunCode, starts: Numbers, index: u64) -> (u64, u64) {
     let end = if index + 1 < code.starts.len() { starts.get(index + 1) } else { code.pairs };
     (starts.get(index), end - starts.get(index))
@@ -59,14 +59,14 @@ fn write_numbers(out: Span, numbers: impl Iterator<Item = u64>) {
 }
 
 impl CpuBackend {
-    /// `0..len` in one range for each task of the threads that suit it.
+    /// Picks the threads for `len` rows, and splits `0..len` into one range per task.
     fn tasks(&self, len: u64) -> Result<(super::Team, Vec<std::ops::Range<u64>>)> {
         let team = self.team(len)?;
         let ranges = crate::memory::chunks(len, team.task_len(len as usize) as u64).map(|(from, len)| from..from + len);
         Ok((team, ranges.collect()))
     }
 
-    /// Sets each element of `out` to the number that its row gives.
+    /// Sets `out[row]` to `number(row)` for every row.
     fn tabulate(&self, out: Span, number: impl Fn(u64) -> u64 + Sync) -> Result<()> {
         let (team, tasks) = self.tasks(out.len())?;
         team.run(tasks.into_iter(), |rows| {

@@ -39,7 +39,7 @@ pub fn distinct<K: Key, R: Word>(cpu: &CpuBackend, simd: impl Simd, keys: &[K]) 
     Ok(pairs)
 }
 
-/// How many distinct keys the table lacks. No table lacks them all.
+/// Counts the distinct keys that are not in `table`. With `None`, counts all distinct keys.
 pub fn count_absent<K: Key, V: Word>(
     cpu: &CpuBackend,
     simd: impl Simd,
@@ -78,7 +78,7 @@ impl<K: Key, R: Word> BinnedKeys<K, R> {
         let mut partition = Partition::new(cpu, team, keys.len(), set_bytes, usize::MAX)?;
         let bins = partition.bins() as u32;
         partition.fill(Rows::numbered(keys), Rule::First, |keys, labels| {
-            // The sets use the other part of the hash.
+            // Bin by the hash's stride, because the sets pick their buckets by its other half.
             label_each(simd, keys, labels, move |key: K| key.hash(seed).stash_home(bins) as u16);
             filter(keys, labels);
         });
@@ -110,10 +110,10 @@ impl<K: Key, R: Word> BinnedKeys<K, R> {
     }
 }
 
-/// A set that probes its buckets in turn, and is never full.
+/// A hash set with linear probing over buckets. It is sized so that it never fills up.
 struct KeySet<'a, K> {
     buckets: &'a mut [Bucket<K, ()>],
-    /// Only its home buckets matter.
+    /// Used only to compute home buckets.
     geometry: Geometry,
     has_all_ones: bool,
 }

@@ -1,4 +1,4 @@
-//! Empties the slots of keys. All rows of a key come to one thread, so only the first of them finds it.
+//! Erases keys by emptying their slots. All rows of a key go to one thread, so only the first of them finds it.
 
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
@@ -39,7 +39,7 @@ pub unsafe fn erase<K: Key, V: Word>(
     Ok(Erased { keys: erased.into_inner(), stashed: stashed.into_inner() })
 }
 
-/// The first loop settles the rows that need only their home bucket, and asks for the next candidate of the others.
+/// The first loop handles rows that need only their home bucket, and prefetches the next candidate for the others.
 #[inline(always)]
 fn erase_block<K: Key, V: Word>(
     simd: impl Simd,

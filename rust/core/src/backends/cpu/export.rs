@@ -68,7 +68,7 @@ pub fn export<K: Key, V: Word>(team: Team, table: &Reader<K, V>, stash: Option<R
     output.append(table.outside.sentinel_row().as_slice());
 }
 
-/// The key of all ones counts as lying in its first candidate.
+/// Counts the keys by which of their candidate buckets holds them. The all-ones key counts as in its first.
 pub fn count_by_choice<K: Key, V: Word>(team: Team, table: &Reader<K, V>) -> [u64; 5] {
     let geometry = &table.geometry;
     let totals = [table.outside.sentinel_row().is_some().into(), 0, 0, 0, 0].map(AtomicU64::new);

@@ -1,7 +1,7 @@
 //! Lookups, a block of keys at a time.
 //!
-//! Each round reads one candidate of every key that is still open, with no branch on what it finds, so the loads of
-//! many keys are in flight at once. Most keys are settled by the first round.
+//! Each round reads one candidate bucket for every unresolved key, with no branch on what it finds, so the loads of
+//! many keys are in flight at once. The first round resolves most keys.
 
 use std::hint::select_unpredictable;
 
@@ -18,7 +18,7 @@ use crate::table::backend::Answer;
 use crate::table::layout::Geometry;
 use crate::table::storage::Storage;
 
-/// A table that does not change.
+/// Read-only access to a table.
 pub struct Reader<'a, K, V> {
     pub geometry: Geometry,
     pub region: RegionRef<'a, K, V>,
@@ -35,7 +35,7 @@ impl<'a, K: Key, V: Word> Reader<'a, K, V> {
         Reader { geometry: storage.geometry, region, outside }
     }
 
-    /// Answers at most [`BLOCK_ROWS`] keys, with `present` of the key's value or with `absent`.
+    /// Looks up at most [`BLOCK_ROWS`] keys. The answer is `present(value)` for a key that is found, else `absent`.
     #[inline(always)]
     pub fn look_up<A: Copy>(
         &self,
@@ -52,7 +52,7 @@ impl<'a, K: Key, V: Word> Reader<'a, K, V> {
             *bucket = geometry.home_bucket(key.hash(geometry.seed));
         }
 
-        // The rows that are not settled. `buckets[i]` is the candidate of row `open[i]`.
+        // The unresolved rows. `buckets[i]` is the next candidate of row `open[i]`.
         let mut open = [0u16; BLOCK_ROWS];
         for (row, open) in open.iter_mut().enumerate().take(keys.len()) {
             *open = row as u16;
@@ -88,7 +88,7 @@ impl<'a, K: Key, V: Word> Reader<'a, K, V> {
             answers[row] = slot.map_or(absent, |slot| present(slot.value()));
         };
         open[..len].iter().for_each(|&row| look_outside(row.into()));
-        // The rounds take any empty slot for the key of all ones.
+        // The all-ones key matches any empty slot in the rounds above, so its answers must be redone.
         if keys.contains(&K::EMPTY) {
             (0..keys.len()).filter(|&row| keys[row] == K::EMPTY).for_each(look_outside);
         }

@@ -1,8 +1,8 @@
 //! The CPU back end.
 //!
-//! A span or a storage is live by construction. What the types do not show is who may write: the callers give a write or
-//! an erase its storage alone, leave inputs unchanged, and keep outputs apart from all else. The unsafe blocks here rest
-//! on that. They turn spans and storage into slices, and the code under them is safe.
+//! The types guarantee that a span or a storage points to live memory, but not who may write to it. Callers promise
+//! that a write or an erase has exclusive access to its storage, that inputs do not change, and that outputs overlap
+//! nothing else. The unsafe blocks here rely on that to turn spans and storage into slices. The rest is safe code.
 
 mod bucket;
 mod columns;
@@ -44,9 +44,9 @@ use crate::table::tuning::Tuning;
 /// Rows are hashed, probed and counted this many at a time: few enough to stay in the first-level cache, and enough
 /// that waiting for a block's first buckets costs little.
 const BLOCK_ROWS: usize = 1024;
-/// How many rows ahead a bucket is asked for: about as many loads as a core keeps in flight.
+/// How many rows ahead a bucket is prefetched: about as many loads as a core keeps in flight.
 const PREFETCH_ROWS: usize = 64;
-/// A thread is woken for no fewer rows or buckets than this, which take several times as long as waking it.
+/// The fewest rows or buckets worth waking a thread for: they take several times as long as the wake-up.
 const ROWS_PER_THREAD: u64 = 16 << 10;
 /// The smallest second-level cache of a current core. Some machines report none.
 const MIN_CACHE_BYTES: u64 = 256 << 10;
@@ -102,7 +102,7 @@ impl CpuBackend {
     }
 }
 
-/// Evaluates the body with the two names as the shape's key and value types.
+/// Evaluates `$body` with `$key` and `$value` bound to the shape's key and value types.
 macro_rules! with_shape {
     ($shape:expr, |$key:ident, $value:ident| $body:expr) => {
         with_shape!($shape, $key, $value, $body;
@@ -121,7 +121,7 @@ macro_rules! with_shape {
 }
 use with_shape;
 
-/// Evaluates the body with the name as the processor's [`simd::Simd`].
+/// Evaluates `$body` with `$simd` bound to the processor's [`simd::Simd`].
 macro_rules! with_simd {
     ($cpu:expr, |$simd:ident| $body:expr) => {
         match $cpu.instructions {
@@ -149,7 +149,7 @@ impl Memory for CpuBackend {
         host::bytes_in_use()
     }
 
-    /// The host cannot tell.
+    /// Host pointers cannot be checked, so every span is accepted.
     fn reach<'a>(&self, span: Span<'a>, _: &str) -> Result<Span<'a>> {
         Ok(span)
     }

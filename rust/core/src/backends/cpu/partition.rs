@@ -1,8 +1,8 @@
 //! A stable partition of rows into bins, in one read of the input and with no serial step.
 //!
 //! Each tile of rows is sorted by bin on its own, within the cache. A bin is then one short run in every tile, and
-//! reading those in order gives its rows in their first order. A run that is much longer than its share holds heavy
-//! keys, and its repeats are combined on the spot, so that no bin is left with most of the work.
+//! reading those in order gives its rows in input order. A run that is much longer than average holds frequent keys.
+//! Their duplicates are combined at once, so that no bin is left with most of the work.
 
 use std::ops::Range;
 
@@ -18,15 +18,15 @@ use crate::memory::host::Scratch;
 use crate::table::batch::Rule;
 use crate::table::layout::BUCKET_BYTES;
 
-/// The bin of a row that is to be left out. It is also the most bins there are.
+/// The label of a row to leave out. It is also the maximum number of bins.
 pub const DROPPED: u16 = 512;
 /// With shorter runs, on average, going from tile to tile costs more than their rows do.
 const MIN_RUN_ROWS: usize = 16;
 /// Enough for threads that take bins as they come to finish at about the same time.
 const BINS_PER_THREAD: usize = 8;
-/// The keys that `combine` remembers: what fits the first-level cache beside the rows that stream through it.
+/// How many keys `combine` remembers: what fits the first-level cache beside the rows that stream through it.
 const RECENT_KEYS: usize = 4096;
-/// How many tiles ahead a bin's reader asks for its runs. Runs are too short for the hardware to notice them.
+/// How many tiles ahead a bin's runs are prefetched. Runs are too short for the hardware prefetcher.
 const PREFETCH_TILES: usize = 4;
 
 /// The memory for a partition, which may be filled again and again.
@@ -39,15 +39,15 @@ pub struct Partition<K, V> {
     rows: Scratch<Row<K, V>>,
     /// For each tile, where in `rows` each of its runs starts, and where the last one ends.
     bounds: Scratch<u32>,
-    /// For each thread, the bins of the tile at hand.
+    /// For each thread, the bin of each row in its current tile.
     labels: Scratch<u16>,
 }
 
 impl<K: Key, V: Word> Partition<K, V> {
-    /// Holds up to `rows` rows in at most `max_bins` bins. Whoever works on the bins goes through `work_bytes` of
-    /// memory in all, and each bin's share of that should fit the cache.
+    /// Holds up to `rows` rows in at most `max_bins` bins. `work_bytes` is the memory that processing all the bins will
+    /// touch. The number of bins is chosen so that each bin's share of it fits the cache, if possible.
     pub fn new(cpu: &CpuBackend, team: Team, rows: usize, work_bytes: usize, max_bins: usize) -> Result<Self> {
-        // The other half is for what streams through.
+        // Half the cache is left for the rows that stream through.
         let cache_bytes = (cpu.cache_bytes() / 2).max(1);
         let tile_rows = (cache_bytes / size_of::<Row<K, V>>()).min(rows.div_ceil(team.size())).max(2 * MIN_RUN_ROWS);
         let wanted = work_bytes.div_ceil(cache_bytes).max(team.size() * BINS_PER_THREAD);
@@ -136,7 +136,7 @@ impl<K: Key, V: Word> Partition<K, V> {
     }
 }
 
-/// Labels each key with `bin_of` it, several keys to an instruction.
+/// Sets each label to `bin_of(key)`, in a loop that the compiler vectorizes.
 pub fn label_each<K: Key>(simd: impl Simd, keys: &[K], labels: &mut [u16], bin_of: impl Fn(K) -> u16 + Copy) {
     simd.enter(
         #[inline(always)]
@@ -168,10 +168,10 @@ fn sort<K: Key, V: Word>(tile: Rows<K, V>, labels: &[u16], rows: &mut [Row<K, V>
     });
 }
 
-/// Shortens the runs that would make their bins slow, and closes the gaps.
+/// Combines the duplicates in runs long enough to make their bins slow, and closes the gaps.
 fn combine_heavy_runs<K: Key, V: Word>(rows: &mut [Row<K, V>], bounds: &mut [u32], rule: Rule, threads: usize) {
     let bins = bounds.len() - 1;
-    // Chance alone seldom doubles a run. With fewer bins than threads, every bin is too much for one of them.
+    // A run seldom reaches twice the average by chance. With fewer bins than threads, every run counts as heavy.
     let heavy_rows = if bins < threads { 0 } else { (2 * rows.len() / bins).min(rows.len() / 2) };
     let mut recent = None;
     let mut end = 0;
@@ -192,8 +192,8 @@ fn combine_heavy_runs<K: Key, V: Word>(rows: &mut [Row<K, V>], bounds: &mut [u32
 
 /// Moves a run down to `end`, merging rows into earlier ones of their key, and returns the new end.
 ///
-/// `recent` holds, for each class of keys, where the last such row was put. If that row has the key at hand it is the
-/// key's latest, so the order of a key's rows is kept. What earlier runs left there points at other keys.
+/// `recent` maps a key's hash to where the last row with that hash was put. If that row has the current key, it is the
+/// key's latest row, so merging into it keeps the order. Entries left by earlier runs point at other keys.
 fn combine<K: Key, V: Word>(
     rows: &mut [Row<K, V>],
     run: Range<usize>,

@@ -1,4 +1,4 @@
-//! A storage's memory as typed slices: the buckets with their marks, to read or to own, and what lies outside them.
+//! A storage's memory as typed slices: ranges of buckets with their marks, and the sentinel bucket and the stash.
 
 use std::slice;
 
@@ -68,7 +68,7 @@ impl<'a, K: Key, V: Word> RegionRef<'a, K, V> {
         prefetch(self.marks.as_ptr().wrapping_add(bucket.wrapping_sub(self.first) as usize / 32));
     }
 
-    /// Reads a key's candidates, as far as their marks lead.
+    /// Searches a key's candidate buckets in order, and stops at the first unmarked one.
     #[inline(always)]
     pub fn search(&self, simd: impl Simd, geometry: &Geometry, key: K, hash: Hash) -> Search {
         if key == K::EMPTY {
@@ -93,7 +93,7 @@ fn is_marked(marks: &[u32], bucket: u32) -> bool {
     marks[bucket as usize / 32] >> (bucket % 32) & 1 != 0
 }
 
-/// What a key's candidate buckets tell.
+/// The result of searching a key's candidate buckets.
 pub enum Search {
     Found {
         bucket: u32,
@@ -167,7 +167,7 @@ impl<'a, K: Key, V: Word> Outside<'a, K, V> {
     /// For `'a` the storage's sentinel bucket and stash change only through an `Outside`.
     pub unsafe fn of(storage: &'a Storage) -> Self {
         let (buckets, _) = locate::<SharedBucket<K, V>>(&storage.memory, storage.geometry.buckets);
-        // SAFETY: `locate` has checked that the sentinel bucket follows the others, and the caller excludes plain writes.
+        // SAFETY: `locate` has checked that the sentinel bucket is in bounds, and the caller excludes plain writes.
         let sentinel = unsafe { &*buckets.add(storage.geometry.buckets as usize) };
         let Some(stash) = &storage.stash else { return Outside { sentinel, stash: &[], stash_marks: &[] } };
         let (buckets, marks) = locate(&stash.memory, stash.buckets);

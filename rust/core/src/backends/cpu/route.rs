@@ -14,23 +14,23 @@ use crate::table::batch::Rule;
 use crate::table::layout::{BUCKET_BYTES, Geometry};
 use crate::table::storage::Storage;
 
-/// A long batch is partitioned in chunks. Each chunk takes the table through the cache once, so it has as many rows
-/// as the table has slots; but at least this many times the cache's size, to be worth waking the threads for,
+/// A long batch is partitioned in chunks. Each chunk pulls the whole table through the cache, so it gets as many rows
+/// as the table has slots. Its minimum size is this many times the cache's, to be worth waking the threads for.
 const MIN_CHUNK_CACHES: usize = 16;
-/// and at most this many rows, which keeps the scratch within a gigabyte.
+/// The most rows in a chunk, which keeps the scratch within a gigabyte.
 const MAX_CHUNK_ROWS: usize = 1 << 26;
-/// One thread gains from a partition only in a table of this many times its own cache, beyond the shared one too,
+/// A single thread partitions only if the table is this many times its own cache, and so exceeds the shared one too.
 const LONE_PARTITION_CACHES: usize = 16;
-/// and only with this many rows to a bucket, which then share one trip to memory.
+/// A single thread also needs this many rows per bucket to gain from partitioning: they share one memory access.
 const LONE_PARTITION_BUCKET_ROWS: usize = 2;
 
-/// The way that one batch takes, with all the memory that it needs. `R` is what a row has beside its key.
+/// The plan for one batch, with all the memory that it needs. `R` is the type of a row's value.
 pub struct Route<K, R> {
     geometry: Geometry,
     uninitialized: bool,
     team: Team,
     chunk_rows: usize,
-    /// Without one, the calling thread works on the table directly.
+    /// If `None`, the calling thread works on the table directly.
     partition: Option<Partition<K, R>>,
 }
 
@@ -53,8 +53,8 @@ impl<K: Key, R: Word> Route<K, R> {
         Ok(Route { geometry, uninitialized: storage.uninitialized, team, chunk_rows, partition })
     }
 
-    /// Clears an uninitialized table, and calls `apply` with blocks of at most [`BLOCK_ROWS`] rows and a region that holds their
-    /// segments. Rows of one key may have been combined by `rule`.
+    /// Clears an uninitialized table, and calls `apply` with blocks of at most [`BLOCK_ROWS`] rows and a region that
+    /// holds their segments. Rows of one key may have been combined by `rule`.
     pub fn run<V: Word>(
         self,
         simd: impl Simd,
@@ -83,7 +83,7 @@ impl<K: Key, R: Word> Route<K, R> {
         for chunk in input.chunks(chunk_rows) {
             partition.fill(chunk, rule, |keys, labels| label_each(simd, keys, labels, move |key| bins.of(key)));
             let mut regions: Vec<_> = table.split(bins.ends()).enumerate().collect();
-            // Threads work far apart. Neighbours would fault the same huge page at once, and each would zero one.
+            // Keep the threads far apart: neighbours would fault the same huge page at once, and each zero a copy.
             let apart = regions.len().div_ceil(team.size());
             regions.sort_by_key(|(bin, _)| bin % apart);
             team.run(regions.into_iter(), |(bin, mut region)| {
@@ -97,12 +97,12 @@ impl<K: Key, R: Word> Route<K, R> {
     }
 }
 
-/// Divides a table's segments evenly into runs.
+/// Divides a table's segments evenly into bins of consecutive segments.
 #[derive(Clone, Copy)]
 struct SegmentBins {
     geometry: Geometry,
     count: u64,
-    /// Bins to a segment, at most one, with 31 bits after the point.
+    /// Bins per segment, at most 1, in fixed point with 31 fractional bits.
     ratio: u32,
 }
 
@@ -129,7 +129,7 @@ impl SegmentBins {
     }
 }
 
-/// Fills `homes` with the home bucket of each row, several rows to an instruction.
+/// Fills `homes` with the home bucket of each row, in a loop that the compiler vectorizes.
 #[inline(always)]
 pub fn find_homes<K: Key, R: Word>(geometry: &Geometry, rows: &[Row<K, R>], homes: &mut [u32]) {
     for (home, &Row { key, .. }) in homes.iter_mut().zip(rows) {

@@ -52,13 +52,13 @@ impl Instructions {
     }
 }
 
-/// Asks for the line at an address, which need not be valid, to be in the first-level cache.
+/// Prefetches a line into the first-level cache. The address need not be valid.
 #[inline(always)]
 pub fn prefetch<T>(address: *const T) {
     prefetch_with::<3>(address.cast());
 }
 
-/// Asks for it to be in the second-level cache, which can wait for about twice as many lines from memory at once.
+/// Prefetches into the second-level cache, which can have about twice as many lines in flight from memory.
 #[inline(always)]
 pub fn prefetch_far<T>(address: *const T) {
     prefetch_with::<2>(address.cast());

@@ -80,7 +80,7 @@ impl<'a, K: Key, V: Word> Rows<'a, K, V> {
         })
     }
 
-    /// Visits the rows in order, each with the next of `companions`.
+    /// Visits the rows in order, each paired with the next item of `companions`.
     #[inline(always)]
     pub fn zip_each<T>(self, companions: impl Iterator<Item = T>, mut visit: impl FnMut(K, V, T)) {
         let rows = self.keys.iter().zip(companions);

@@ -1,4 +1,4 @@
-//! Adds pairs to the stash. They are at most a few in a thousand of a table's, so the calling thread does it alone.
+//! Adds pairs to the stash. They are at most a few per thousand of a table's pairs, so one thread is enough.
 
 use super::region::{Region, RegionRef, candidates, stash_candidates};
 use super::simd::{Portable, Simd};

@@ -9,7 +9,7 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::error::{Error, Result};
 
-/// Even work is cut into this many tasks a thread, so that a thread that starts late or runs slowly delays little.
+/// Uniform work is cut into this many tasks per thread, so that a late or slow thread causes little delay.
 const TASKS_PER_THREAD: usize = 8;
 
 pub static CORES: Lazy<usize> = Lazy::new(|| std::thread::available_parallelism().map_or(1, NonZero::get));
@@ -39,12 +39,12 @@ impl Team {
         self.size
     }
 
-    /// How many of `len` like elements make one task.
+    /// How many elements go into one task, out of `len` that cost about the same.
     pub fn task_len(self, len: usize) -> usize {
         if self.size == 1 { len } else { len.div_ceil(self.size * TASKS_PER_THREAD) }.max(1)
     }
 
-    /// Runs `first` on the calling thread, and `second` beside it if there is another.
+    /// Runs `first` on the calling thread, and `second` in parallel if the team has another thread.
     pub fn both<A, B: Send>(self, first: impl FnOnce() -> A, second: impl FnOnce() -> B + Send) -> (A, B) {
         let Some(pool) = self.pool else { return (first(), second()) };
         let mut other = None;

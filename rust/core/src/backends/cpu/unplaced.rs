@@ -14,13 +14,13 @@ use crate::error::Result;
 use crate::memory::{Array, Lifetime, Pairs};
 use crate::table::backend::Backend;
 
-/// Under one new key in a hundred goes unplaced even in a very full table, so this keeps chains at about one pair.
+/// Even in a very full table, under 1% of new keys go unplaced, so this keeps chains at about one pair.
 const CAPACITY_PER_CHAIN: u64 = 64;
 const END: u32 = u32::MAX;
 
 pub struct Unplaced<K, V> {
     pairs: Pairs,
-    /// The first pair of each chain. Their number is a power of two.
+    /// The first pair of each chain. The number of chains is a power of two.
     heads: Array,
     /// The pair after each pair.
     links: Array,

@@ -17,7 +17,7 @@ pub trait Word: Pod + Eq + Send + Sync {
     fn truncate(bits: u64) -> Self;
     fn load(atomic: &Self::Atomic) -> Self;
     fn store(self, atomic: &Self::Atomic);
-    /// What a key with this value has after a `later` row.
+    /// Combines this value with that of a `later` row of the same key.
     fn merge(self, later: Self, rule: Rule) -> Self;
 }
 

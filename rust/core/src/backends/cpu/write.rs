@@ -74,8 +74,8 @@ struct Writer<'a, S, K, V> {
 impl<S: Simd, K: Key, V: Word> Writer<'_, S, K, V> {
     /// Returns the number of new keys.
     ///
-    /// The first loop settles the rows that need only their home bucket, and puts off the others. That keeps the order
-    /// of a key's rows: a row is put off if its home lacks the key and is full or marked, and it stays so in that loop.
+    /// The first loop handles the rows that need only their home bucket, and defers the others. A key's rows stay in
+    /// order: a row is deferred if its home lacks the key and is full or marked, and that loop cannot undo either.
     #[inline(always)]
     fn write_block(&self, mut region: Region<K, V>, rows: &[Row<K, V>]) -> u64 {
         let (simd, geometry, rule) = (self.simd, self.geometry, self.rule);
@@ -158,8 +158,8 @@ impl<S: Simd, K: Key, V: Word> Writer<'_, S, K, V> {
         false
     }
 
-    /// Makes room for a pair that [`Writer::take_free_slot`] has turned down, by a random walk: the pair in hand takes
-    /// a slot in one of its candidates, and the pair from that slot looks for room.
+    /// Makes room for a pair that [`Writer::take_free_slot`] could not place, by a random walk: the pair evicts another
+    /// from one of its candidates, and the evicted pair looks for room in turn.
     #[inline(always)]
     fn evict(&self, region: &mut Region<K, V>, mut row: Row<K, V>, mut hash: Hash) {
         let geometry = &self.geometry;

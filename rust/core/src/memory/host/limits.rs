@@ -8,9 +8,9 @@ use once_cell::sync::Lazy;
 use procfs::process::{LimitValue, Process};
 use procfs::{Current, Meminfo};
 
-/// This share of a limit is left to the rest of the process, such as a JVM that compiles or starts a thread,
+/// One part in this many of a limit is left to the rest of the process, such as a JVM that compiles or starts a thread.
 const MARGIN_SHARE: u64 = 16;
-/// but no less and no more than this.
+/// The smallest and the largest such margin.
 const MARGIN_BYTES: (u64, u64) = (32 << 20, 512 << 20);
 /// The value of `vm.overcommit_memory` under which the kernel counts every mapped page.
 const STRICT_OVERCOMMIT: &str = "2";

@@ -18,9 +18,9 @@ use super::buffer::{Buffer, Lifetime, Usage};
 use super::reclaim::reclaiming;
 use crate::error::Result;
 
-/// The most scratch that is kept for later calls. It spares batches of up to a few million rows their page faults.
+/// The most scratch that is kept for later calls. It saves batches of up to a few million rows from page faults.
 const SPARE_BYTES: usize = 64 << 20;
-/// A vector grows by at least this share of its length. Its spare room is resident, so doubling would waste much.
+/// A vector grows by at least its length divided by this. Spare capacity is resident, so doubling would waste much.
 const GROWTH_SHARE: usize = 4;
 
 static USAGE: Lazy<Usage> = Lazy::new(Usage::default);
@@ -55,7 +55,7 @@ fn new_block(bytes: u64) -> Result<HostBlock> {
     making_room(|| HostBlock::new(bytes))
 }
 
-/// Tries again without the spare scratch, and then without what the program has dropped.
+/// Runs `attempt`. If it fails, retries after freeing the spare scratch, and then after garbage collection.
 fn making_room<T>(mut attempt: impl FnMut() -> Result<T>) -> Result<T> {
     let without_spare = || {
         attempt().or_else(|_| {
@@ -66,7 +66,7 @@ fn making_room<T>(mut attempt: impl FnMut() -> Result<T>) -> Result<T> {
     reclaiming(|| pages::memory_info().total, without_spare)
 }
 
-/// Makes room in a vector that is as long as a user's data, where the usual growth would end the process on failure.
+/// Like `Vec::reserve`, but returns an error instead of aborting. For vectors that grow with a user's data.
 #[inline]
 pub fn reserve<T>(vector: &mut Vec<T>, more: usize) -> Result<()> {
     if more <= vector.capacity() - vector.len() { Ok(()) } else { grow(vector, more) }
@@ -82,7 +82,7 @@ fn grow<T>(vector: &mut Vec<T>, more: usize) -> Result<()> {
         pages::admit(wanted)?;
         vector.try_reserve_exact(more).map_err(|_| pages::refusal(wanted))
     })?;
-    // The system counts the new pages, and so the next request sees them, only once they are written.
+    // Touch the new pages: until they are written, the system does not count them against the next request.
     let page_elements = (page_bytes() / size_of::<T>().max(1)).max(1);
     vector.spare_capacity_mut().iter_mut().step_by(page_elements).for_each(|slot| *slot = mem::MaybeUninit::zeroed());
     Ok(())
@@ -96,7 +96,7 @@ fn spare_or_new(bytes: usize) -> Result<HostBlock> {
     reused.map_or_else(|| new_block(bytes as u64), Ok)
 }
 
-/// A block that becomes spare when dropped.
+/// A block that returns to `SPARE` when dropped.
 struct Loan(Option<HostBlock>);
 
 impl Drop for Loan {

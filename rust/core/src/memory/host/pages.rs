@@ -1,7 +1,7 @@
 //! Host memory that is granted only if the system can back it.
 //!
-//! Linux grants a mapping whatever is free, and kills the process when a write finds no page. So every request is
-//! first held against the process's [`Limits`], less the pages that we have mapped and nobody has written yet.
+//! Linux grants a mapping however little is free, and kills the process when a write finds no page. So every request is
+//! first checked against the process's [`Limits`], less the pages that we have mapped but not yet written.
 
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
@@ -14,9 +14,9 @@ use super::slabs::{SMALL_BYTES, Slabs, block_size, page_bytes};
 use crate::error::{Error, Result};
 use crate::memory::buffer::MemoryInfo;
 
-/// Asking for the limits reads several files. This share of what was free is granted without asking again,
+/// Reading the limits opens several files, so the free bytes divided by this may be granted without reading again.
 const ALLOWANCE_SHARE: u64 = 8;
-/// for this long.
+/// How long that allowance lasts.
 const ALLOWANCE_TIME: Duration = Duration::from_millis(100);
 
 #[derive(Default)]
@@ -50,7 +50,7 @@ impl Ledger {
         });
     }
 
-    /// Checks that `wanted` more bytes may be written and, unless they are already, mapped. Returns how many bytes may
+    /// Checks that `wanted` more bytes may be written, and also mapped unless `is_mapped`. Returns how many bytes may
     /// be mapped now.
     fn admit(&mut self, wanted: u64, is_mapped: bool) -> Result<u64> {
         if wanted <= self.allowance && self.allowance_ends.is_some_and(|end| Instant::now() < end) {
@@ -70,7 +70,7 @@ impl Ledger {
         Ok(self.allowance + wanted)
     }
 
-    /// `None` if the system refuses what it was thought to have.
+    /// The address of a new block, or `None` if the limits allow it but the system refuses the mapping.
     fn take_block(&mut self, wanted: u64) -> Result<Option<usize>> {
         let (bytes, size) = (wanted as usize, block_size(wanted.min(i64::MAX as u64) as usize));
         let has_room = self.by_size.get(&size).is_some_and(Slabs::has_room);
@@ -138,7 +138,7 @@ impl HostBlock {
         block_size(self.bytes) < SMALL_BYTES
     }
 
-    /// Of the first byte.
+    /// The address of the first byte.
     pub fn address(&self) -> u64 {
         self.address as u64
     }

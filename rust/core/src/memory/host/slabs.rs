@@ -1,8 +1,8 @@
 //! Blocks of host memory, cut from few mappings.
 //!
-//! A mapping for each block would not do: a process may have only 65,530, and a JVM aborts without one. Nor would the
-//! C library's heap, which keeps what is freed, so that a process once at its limit would stay there. So blocks of like
-//! size share a mapping, a slab. The more there are of a size, the larger its next slab, which keeps slabs few.
+//! One mapping per block would not do: a process may have only 65,530, and a JVM aborts when they run out. The C
+//! library's heap keeps freed memory, so a process that reached its limit would stay there. So blocks of one size class
+//! share a mapping, called a slab. The more blocks a class has, the larger its next slab, which keeps slabs few.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -13,11 +13,11 @@ const HUGE_PAGE_BYTES: usize = 2 << 20;
 const MIN_BLOCK_BYTES: usize = 64;
 /// A block under this size is small. Its slab has at least this size, and one such slab is kept even when empty.
 pub const SMALL_BYTES: usize = 32 << 10;
-/// A new slab has room for this share of the live blocks of its size.
+/// A new slab has room for the number of live blocks of its size, divided by this.
 const GROWTH_SHARE: usize = 8;
 
-/// The size of the blocks that serve `bytes`: one of four to each doubling. Whole pages stay whole pages, and a large
-/// block becomes whole pages.
+/// Rounds `bytes` up to its size class; there are four per power of two. A whole number of pages stays one, and a large
+/// block is rounded up to whole pages.
 pub fn block_size(bytes: usize) -> usize {
     let bytes = bytes.max(1);
     let size = bytes.next_multiple_of(((1 << bytes.ilog2()) / 4).max(MIN_BLOCK_BYTES));
@@ -61,11 +61,11 @@ impl Slabs {
         !self.with_room.is_empty()
     }
 
-    /// Maps a slab of at most `most_bytes`, for blocks like one of `bytes`. Returns whether the system granted it.
+    /// Maps a slab of at most `most_bytes` for the size class of `bytes`. Returns whether the system granted it.
     pub fn grow(&mut self, bytes: usize, most_bytes: usize) -> bool {
         let size = block_size(bytes);
         let blocks = (self.live_blocks / GROWTH_SHARE).max(SMALL_BYTES.div_ceil(size)).min(most_bytes / size).max(1);
-        // A large block alone in its slab is never used again, so it need not have the full size.
+        // A large block alone in its slab is never reused, so it need not be rounded up to its size class.
         let length = if blocks == 1 && size >= SMALL_BYTES { bytes } else { blocks * size };
         // The slack lets a large block start on a huge page.
         let slack = if bytes >= HUGE_PAGE_BYTES { HUGE_PAGE_BYTES } else { 0 };
@@ -81,7 +81,7 @@ impl Slabs {
         true
     }
 
-    /// Returns the block's slab if that is no longer needed.
+    /// Frees a block. Returns its slab if that is no longer needed, for the caller to drop.
     pub fn give_back(&mut self, address: usize, size: usize) -> Option<Slab> {
         let (&start, slab) = self.slabs.range_mut(..=address).next_back().expect("a block lies in a slab");
         self.live_blocks -= 1;
