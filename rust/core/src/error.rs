@@ -10,6 +10,9 @@ pub enum Error {
     /// The call does not fit the object's state, such as a size past a stated limit.
     #[error("{0}")]
     InvalidState(String),
+    /// A key's total does not fit the value type, and nothing has changed.
+    #[error("{0}")]
+    Overflow(String),
     /// The device has too little memory. Nothing has leaked, and later calls work.
     #[error("out of memory: {wanted} bytes wanted, {free} free")]
     OutOfMemory {

@@ -18,12 +18,15 @@ use crate::table::batch::Rule;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Merge {
-    /// Integer sums wrap. Floating-point sums may differ in rounding from run to run.
+    /// An integer total that does not fit the value type is an [`Error::Overflow`](crate::Error::Overflow). One call adds
+    /// `f32` values as `f64`, and rounds each total once. Floating-point sums may differ in rounding from run to run.
     Sum,
     /// NaN wins, and -0 is below +0.
     Min,
     /// NaN wins, and +0 is above -0.
     Max,
+    /// As `Sum`, but integers wrap around.
+    WrappingSum,
 }
 
 /// A map from `i32` or `i64` keys to `i32`, `i64`, `f32` or `f64` values. Every operation takes a batch.
@@ -107,10 +110,10 @@ impl<K: Scalar, V: Scalar> BulkMap<K, V> {
     fn rule(&self, how: Merge) -> Rule {
         let floating = matches!(self.value_type, DataType::Float | DataType::Double);
         match how {
-            Merge::Sum if floating => Rule::FloatSum,
+            Merge::Sum | Merge::WrappingSum if floating => Rule::FloatSum,
             Merge::Min if floating => Rule::FloatMin,
             Merge::Max if floating => Rule::FloatMax,
-            Merge::Sum => Rule::Sum,
+            Merge::Sum | Merge::WrappingSum => Rule::Sum,
             Merge::Min => Rule::Min,
             Merge::Max => Rule::Max,
         }

@@ -11,7 +11,7 @@ use crate::memory::{Array, Lifetime, Pairs, Span};
 use crate::table::backend::{Answer, Backend, Selection};
 use crate::table::batch::{Batch, Duplicates, Rule, Values};
 use crate::table::layout::Shape;
-use crate::table::{Outcome, Table};
+use crate::table::Table;
 
 /// What a write did with its rows.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -140,7 +140,7 @@ impl TypedTable {
         if !self.options.fixed_capacity {
             return self.table.write(backend, batch).map(|()| 0);
         }
-        if self.table.try_write(backend, batch)? == Outcome::Done {
+        if self.table.try_write(backend, batch)?.is_none() {
             return Ok(0);
         }
         // The rows before the first refused one fill the table. Of the others, only those of its keys count.

@@ -65,10 +65,25 @@ pub enum Written {
     /// The batch is applied, but for `unplaced`: distinct pairs, old or new, that now lie in no bucket and belong in
     /// the stash. There are no more of them than `added`, which counts the keys that are new to the table.
     Done { added: u64, unplaced: Option<Pairs> },
-    /// As `Done`, but only for some of the keys, and under a rule that lets the whole batch be written again.
-    Interrupted { added: u64, unplaced: Option<Pairs> },
-    /// The batch has exactly this many new keys, which is more than the room. Nothing has changed.
-    NeedsRoom(u64),
+    /// The table must grow first. Nothing has changed.
+    NeedsRoom(Shortage),
+}
+
+/// What a back end has learned about a batch that does not fit, so that the next attempt need not learn it again.
+pub struct Shortage {
+    /// More than the room. It may be an estimate: too high a one wastes memory, and too low a one another attempt.
+    pub new_keys: u64,
+    pub duplicates: Duplicates,
+    /// The batch with one row for each key, to be written in its place.
+    pub reduced: Option<Pairs>,
+}
+
+impl Written {
+    /// For a batch that has exactly this many new keys.
+    pub fn needs_room(new_keys: u64, batch: Batch) -> Written {
+        let duplicates = if new_keys == batch.keys.len() { Duplicates::Absent } else { batch.duplicates };
+        Written::NeedsRoom(Shortage { new_keys, duplicates, reduced: None })
+    }
 }
 
 impl<'a> Batch<'a> {

@@ -12,7 +12,7 @@ pub mod storage;
 pub mod tuning;
 
 use self::backend::{Answer, Backend, StashState};
-use self::batch::{Batch, Duplicates, Rule, Written};
+use self::batch::{Batch, Rule, Shortage, Written};
 use self::layout::{Geometry, Shape, array_bytes};
 use self::sizing::{MIN_CAPACITY, Sizing};
 use self::storage::{Stash, Storage};
@@ -41,14 +41,7 @@ pub struct Table {
     build_attempts: u32,
     /// The stash that the last restarts failed to get rid of.
     stubborn_stash: u64,
-}
-
-/// How a write ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Outcome {
-    Done,
-    /// The batch has this many new keys, which do not fit. Nothing has changed.
-    Full(u64),
+    rows_until_maintenance: u64,
 }
 
 impl Table {
@@ -60,7 +53,7 @@ impl Table {
     }
 
     fn over(storage: Storage, capacity: u64, sizing: Sizing) -> Table {
-        Table { storage, sizing, len: 0, capacity, erased: 0, build_attempts: 1, stubborn_stash: 0 }
+        Table { storage, sizing, len: 0, capacity, erased: 0, build_attempts: 1, stubborn_stash: 0, rows_until_maintenance: 0 }
     }
 
     pub fn len(&self) -> u64 {
@@ -94,51 +87,44 @@ impl Table {
         Ok(())
     }
 
-    /// Writes a batch of any length, growing the table as needed.
+    /// Writes a batch of any length, growing the table as needed. If one of at most `batch_rows` fails, nothing has
+    /// changed but the capacity.
     pub fn write(&mut self, backend: &dyn Backend, batch: Batch) -> Result<()> {
-        for (from, rows) in chunks(batch.keys.len(), backend.tuning().batch_rows) {
-            let mut chunk = batch.slice(from, rows);
-            while let Outcome::Full(new_keys) = self.try_write(backend, chunk)? {
-                if new_keys == rows {
-                    chunk.duplicates = Duplicates::Absent;
-                } else if self.len == 0 {
-                    chunk.duplicates = Duplicates::Expected;
-                }
-                self.rebuild(backend, sizing::grown_capacity(self.len, self.capacity, self.len + new_keys))?;
-            }
-        }
-        Ok(())
+        chunks(batch.keys.len(), backend.tuning().batch_rows)
+            .try_for_each(|(from, rows)| self.write_growing(backend, batch.slice(from, rows)))
     }
 
-    /// Writes a batch of at most `batch_rows` if its new keys fit the capacity.
-    pub fn try_write(&mut self, backend: &dyn Backend, batch: Batch) -> Result<Outcome> {
-        let outcome = self.apply(backend, batch)?;
-        // The write is done, and the table is right as it is: without memory for a rebuild, a later write tries again.
-        match self.maintain(backend) {
-            Ok(()) | Err(Error::OutOfMemory { .. }) => Ok(outcome),
-            Err(error) => Err(error),
+    fn write_growing(&mut self, backend: &dyn Backend, batch: Batch) -> Result<()> {
+        let Some(Shortage { new_keys, duplicates, reduced }) = self.try_write(backend, batch)? else { return Ok(()) };
+        self.rebuild(backend, sizing::grown_capacity(self.len, self.capacity, self.len + new_keys))?;
+        match &reduced {
+            Some(pairs) => self.write_growing(backend, Batch::of_distinct(pairs, batch.rule)),
+            None => self.write_growing(backend, Batch { duplicates, ..batch }),
         }
     }
 
-    fn apply(&mut self, backend: &dyn Backend, mut batch: Batch) -> Result<Outcome> {
-        loop {
-            let room = self.capacity - self.len;
-            let spare = self.spare_stash(backend, batch.keys.len().min(room))?;
-            let (added, unplaced, done) = match backend.write(&self.storage, batch, room)? {
-                Written::Done { added, unplaced } => (added, unplaced, true),
-                Written::Interrupted { added, unplaced } => (added, unplaced, false),
-                Written::NeedsRoom(new_keys) => return Ok(Outcome::Full(new_keys)),
-            };
-            if let Some(unplaced) = unplaced.filter(|pairs| pairs.len() > 0) {
-                self.stash(backend, &unplaced, spare)?;
-            }
-            self.storage.uninitialized = false;
-            self.len += added;
-            if done {
-                return Ok(Outcome::Done);
-            }
-            batch.duplicates = Duplicates::Expected;
+    /// Writes a batch of at most `batch_rows`, unless its new keys may not fit the capacity.
+    pub fn try_write(&mut self, backend: &dyn Backend, batch: Batch) -> Result<Option<Shortage>> {
+        let shortage = self.apply(backend, batch)?;
+        if shortage.is_none() {
+            self.maintain_if_due(backend, batch.keys.len())?;
         }
+        Ok(shortage)
+    }
+
+    fn apply(&mut self, backend: &dyn Backend, batch: Batch) -> Result<Option<Shortage>> {
+        let room = self.capacity - self.len;
+        let spare = self.spare_stash(backend, batch.keys.len().min(room))?;
+        let (added, unplaced) = match backend.write(&self.storage, batch, room)? {
+            Written::Done { added, unplaced } => (added, unplaced),
+            Written::NeedsRoom(shortage) => return Ok(Some(shortage)),
+        };
+        if let Some(unplaced) = unplaced.filter(|pairs| pairs.len() > 0) {
+            self.stash(backend, &unplaced, spare)?;
+        }
+        self.storage.uninitialized = false;
+        self.len += added;
+        Ok(None)
     }
 
     /// Sets aside scratch that is large enough to be the stash after a write of `new_keys`. A write can evict an earlier
@@ -166,6 +152,20 @@ impl Table {
         let new = new_stash(backend, buckets, Lifetime::Kept).or_else(|error| spare.ok_or(error))?;
         let old = self.storage.stash.replace(Stash { len, ..new });
         backend.stash(&self.storage, StashState::New { replaces: old.as_ref() }, unplaced)
+    }
+
+    /// Follows a write of `rows`. The table is right without maintenance, so a lack of memory only puts that off: until
+    /// enough rows have been written to pay for another try.
+    fn maintain_if_due(&mut self, backend: &dyn Backend, rows: u64) -> Result<()> {
+        self.rows_until_maintenance = self.rows_until_maintenance.saturating_sub(rows);
+        if self.rows_until_maintenance > 0 {
+            return Ok(());
+        }
+        match self.maintain(backend) {
+            Err(Error::OutOfMemory { .. }) => self.rows_until_maintenance = self.capacity / REFRESH_ERASED_SHARE,
+            other => other?,
+        }
+        Ok(())
     }
 
     /// Rebuilds a table that erasing has worn, and restarts one whose hash crowds the stash.

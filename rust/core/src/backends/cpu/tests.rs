@@ -75,7 +75,7 @@ impl<K: Key + std::hash::Hash, V: Word> Trial<K, V> {
         let batch = Batch { keys: Span::of(&keys), values: source, rule, duplicates: Duplicates::Allowed };
         if new > 0 {
             let written = self.cpu.write(&self.storage, batch, new - 1).unwrap();
-            assert!(matches!(written, Written::NeedsRoom(count) if count == new));
+            assert!(matches!(written, Written::NeedsRoom(shortage) if shortage.new_keys == new));
         }
         let written = self.cpu.write(&self.storage, batch, pick(&mut self.dice, &[new, u64::MAX])).unwrap();
         let Written::Done { added, unplaced } = written else { panic!("the batch has room") };

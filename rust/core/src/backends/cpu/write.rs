@@ -38,7 +38,7 @@ pub unsafe fn write<K: Key, V: Word>(
             most_added = count_absent(cpu, simd, input.keys, reader.as_ref())?;
         }
         if most_added > room {
-            return Ok(Written::NeedsRoom(most_added));
+            return Ok(Written::needs_room(most_added, batch));
         }
     }
 

@@ -49,7 +49,7 @@ impl Queue {
         }
         if batch.duplicates == Duplicates::Absent {
             return match self.most_new_keys(storage, batch, room)? {
-                new_keys if new_keys > room => Ok(Written::NeedsRoom(new_keys)),
+                new_keys if new_keys > room => Ok(Written::needs_room(new_keys, batch)),
                 _ if few => self.write_few(storage, batch),
                 _ => self.write_directly(storage, batch),
             };

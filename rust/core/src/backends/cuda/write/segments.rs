@@ -11,7 +11,7 @@ use crate::backends::cuda::queue::counters::{Counters, status_field};
 use crate::error::Result;
 use crate::memory::{Buffer, Pairs, Span};
 use crate::table::backend::Memory;
-use crate::table::batch::{Batch, Duplicates, Rule, Written};
+use crate::table::batch::{Batch, Duplicates, Written};
 use crate::table::layout::BUCKET_BYTES;
 use crate::table::storage::Storage;
 
@@ -292,32 +292,27 @@ impl SegmentWrite<'_> {
             self.queue.split(self.storage.shape, &split)?;
         }
 
-        // A write that meets duplicates stops half done, and is then done again, which a sum would not survive.
-        let sums = matches!(self.batch.rule, Rule::Sum | Rule::FloatSum);
-        if self.rows() > room || self.may_repeat() && sums {
+        // A first run only checks and counts, since a write that met duplicates half way could not be undone.
+        if self.rows() > room || self.may_repeat() {
             self.each_segment(kernels::UPDATE_SEGMENTS, &SegmentArguments { commit: 0, ..arguments })?;
             let survey = self.counters.read()?;
             if survey.stop != 0 {
                 return Ok(stopped(survey));
             }
             if u64::from(survey.keys) > room {
-                return Ok(Attempt::Written(Written::NeedsRoom(survey.keys.into())));
+                let distinct = Batch { duplicates: Duplicates::Absent, ..self.batch };
+                return Ok(Attempt::Written(Written::needs_room(survey.keys.into(), distinct)));
             }
-            arguments.check_duplicates = 0;
         }
-        if arguments.check_duplicates == 0 {
-            arguments.excess = arguments.unplaced;
-        }
+        let arguments = SegmentArguments { check_duplicates: 0, excess: arguments.unplaced, ..arguments };
         self.each_segment(kernels::UPDATE_SEGMENTS, &arguments)?;
         let status = self.counters.read()?;
+        // Only the partition passes stop a write that does not check, and they do so before it has begun.
+        if status.stop != 0 {
+            return Ok(Attempt::Unsuited);
+        }
         unplaced.truncate(status.unplaced.into());
-        let (added, unplaced) = (status.keys.into(), Some(unplaced));
-        Ok(match (status.stop, arguments.check_duplicates) {
-            (0, _) => Attempt::Written(Written::Done { added, unplaced }),
-            // Only the partition passes stop a write that does not check, before it has begun.
-            (_, 0) => Attempt::Unsuited,
-            _ => Attempt::Written(Written::Interrupted { added, unplaced }),
-        })
+        Ok(Attempt::Written(Written::Done { added: status.keys.into(), unplaced: Some(unplaced) }))
     }
 }
 
