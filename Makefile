@@ -123,4 +123,4 @@ bench-programs:
 	$(CARGO) build --release -p jcuhash-bridge -p jcuhash-bench
 	$(MAKE) -f benchmarks/cuda/Makefile
 	$(GRADLE) benchmarkJars
-	cp $(LIBRARY) $(BENCH_RUST) build/bench/
+	cp -r $(LIBRARY) $(BENCH_RUST) benchmarks/peers build/bench/

@@ -1,9 +1,10 @@
 //! The table of cases. The rows that share a name make one case, and one file of results.
 
 use crate::scenarios::graphs::{self, Shape};
+use crate::scenarios::grouped_rows::Groups;
 use crate::scenarios::maps::Operation::{Absent, Get, Merge, Present, Put, PutLast, Remove};
 use crate::scenarios::maps::{Draw, Maps, Operation};
-use crate::scenarios::{cpu, cudpp, limits};
+use crate::scenarios::{cpu, cudpp, growth, limits, sums};
 use crate::{Result, Run};
 
 pub struct Row {
@@ -70,6 +71,14 @@ pub const ROWS: &[Row] = &[
     rust("sweep", 100 * M, 120, |run| by_zipf_size(run, "32-bit Zipf keys", 32)),
     rust("sweep", 100 * M, 120, |run| by_zipf_size(run, "64-bit Zipf keys", 64)),
     rust("sweep", 100 * M, 60, by_batch),
+    rust("sums", 100 * M, 60, sums::on_chosen_device),
+    other("sums", 100 * M, 120, &["python3 peers/cudf_sums.py"]),
+    rust("growth", 100 * M, 60, |run| growth::sized_and_not(run, Groups::Distinct)),
+    rust("growth", 100 * M, 60, |run| growth::sized_and_not(run, Groups::Uniform(run.size / 100))),
+    rust("growth", 100 * M, 60, growth::in_batches),
+    rust("growth", 600_000, 60, growth::short_lived),
+    rust("cpu-sums", 100 * M, 120, sums::on_cpu),
+    other("cpu-sums", 100 * M, 240, &["python3 peers/duckdb_sums.py"]),
     rust("cpu", 30 * M, 120, cpu::beside_hashbrown),
     rust("graphs", 1 << 25, 150, |run| graphs::measure(run, Shape::Torus { side: (run.size / 2).isqrt() as usize })),
     rust("graphs", 1 << 25, 150, |run| {
@@ -80,6 +89,7 @@ pub const ROWS: &[Row] = &[
     }),
     other("arrays", 100 * M, 120, &[LARGE_JVM, MAIN, "arrays"]),
     other("fastutil", 30 * M, 120, &[LARGE_JVM, HUGE_PAGES, MAIN, "fastutil"]),
+    other("fastutil-sums", 20 * M, 120, &[LARGE_JVM, HUGE_PAGES, MAIN, "fastutil-sums"]),
     other("crossover", 30 * M, 240, &[LARGE_JVM, HUGE_PAGES, MAIN, "crossover"]),
 ];
 

@@ -59,6 +59,14 @@ impl Repeat {
         })?;
         Ok((timing, last.expect("there was a call")))
     }
+
+    /// By the host's clock, after a warm-up, and dropping each result is timed too. Also returns the result of one more
+    /// call, for the checks.
+    pub fn with_drop<T>(self, mut call: impl FnMut() -> Result<T>) -> Result<(Timing, T)> {
+        call()?;
+        let (timing, ()) = self.on_host(|| call().map(drop))?;
+        Ok((timing, call()?))
+    }
 }
 
 pub fn ms_since(start: Instant) -> f64 {

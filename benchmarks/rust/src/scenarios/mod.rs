@@ -3,6 +3,9 @@
 pub mod cpu;
 pub mod cudpp;
 pub mod graphs;
+pub mod grouped_rows;
+pub mod growth;
 pub mod limits;
 mod map_trial;
 pub mod maps;
+pub mod sums;

@@ -8,10 +8,10 @@ use crate::column::operand::Operand;
 use crate::device::Device;
 use crate::error::{Result, require};
 use crate::memory::{Array, Lifetime, Pairs, Span};
+use crate::table::Table;
 use crate::table::backend::{Answer, Backend, Selection};
 use crate::table::batch::{Batch, Duplicates, Rule, Values};
 use crate::table::layout::Shape;
-use crate::table::Table;
 
 /// What a write did with its rows. Each field is a number of rows.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

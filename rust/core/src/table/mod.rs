@@ -53,7 +53,16 @@ impl Table {
     }
 
     fn over(storage: Storage, capacity: u64, sizing: Sizing) -> Table {
-        Table { storage, sizing, len: 0, capacity, erased: 0, build_attempts: 1, stubborn_stash: 0, rows_until_maintenance: 0 }
+        Table {
+            storage,
+            sizing,
+            len: 0,
+            capacity,
+            erased: 0,
+            build_attempts: 1,
+            stubborn_stash: 0,
+            rows_until_maintenance: 0,
+        }
     }
 
     pub fn len(&self) -> u64 {

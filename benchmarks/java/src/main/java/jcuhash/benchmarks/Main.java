@@ -11,6 +11,7 @@ public final class Main {
           "jcudpp", BuildAndFind::measure,
           "arrays", HeapArrays::measure,
           "fastutil", BesideFastutil::oneThread,
+          "fastutil-sums", HeapSums::measure,
           "crossover", BesideFastutil::crossover);
 
   private Main() {}
