@@ -32,4 +32,5 @@ pub use error::{Error, Result};
 pub use memory::MemoryInfo;
 #[doc(hidden)]
 pub use memory::host::{HostBlock, allocate_pages};
+pub use memory::idle::release_idle_memory;
 pub use memory::reclaim::set_garbage_collector;

@@ -19,6 +19,12 @@ pub fn host_run_kernels() -> Device {
     Device::on_gpu(Gpu::new(Arc::new(Emulator::default())))
 }
 
+/// The bytes that a GPU's driver has given out, the pool's idle blocks included.
+pub fn driver_bytes(device: &Device) -> u64 {
+    let memory = device.backend().unwrap().memory_info().unwrap();
+    memory.total - memory.free
+}
+
 /// A kind of device that tests run on.
 #[derive(Clone, Copy)]
 pub struct BackEnd {

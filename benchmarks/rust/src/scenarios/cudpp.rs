@@ -1,5 +1,9 @@
 //! CUDPP's tables beside cuCollections and CUB. Each table is built from 32-bit pairs in one call.
 
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread;
+use std::time::Duration;
+
 use crate::native::{self, Array, Setting, Table};
 use crate::results::{Measurement, OURS};
 use crate::timing::{Repeat, Timing};
@@ -58,6 +62,17 @@ fn rehearse(setting: &Setting, slots_per_key: f64) {
     native::synchronize();
 }
 
+/// Blocks that our pool kept from an earlier table would spoil the next one's memory figures. The C interface cannot
+/// release them, so this waits until the library has done that by itself.
+fn wait_for_empty_pool(next_contender: &str) {
+    const RELEASE_TIME: Duration = Duration::from_millis(if cfg!(test) { 0 } else { 1500 });
+    static LAST_WAS_OURS: AtomicBool = AtomicBool::new(false);
+    let is_ours = ![CUCO, "CUB"].contains(&next_contender);
+    if LAST_WAS_OURS.swap(is_ours, Ordering::Relaxed) || is_ours {
+        thread::sleep(RELEASE_TIME);
+    }
+}
+
 /// One contender's table. Only one may live at a time, since memory is read from the driver.
 struct Trial<'a> {
     contender: &'a str,
@@ -72,6 +87,7 @@ struct Trial<'a> {
 impl<'a> Trial<'a> {
     fn new(contender: &'a str, setting: &'a Setting, input: &'a Input, slots_per_key: f64) -> Trial<'a> {
         rehearse(setting, slots_per_key);
+        wait_for_empty_pool(contender);
         let free_before = native::settled_free_bytes();
         let table = setting.create(input.keys.len, slots_per_key);
         let free_with_table = native::settled_free_bytes();

@@ -54,6 +54,8 @@ impl<'a> Trial<'a> {
     /// An empty map of the peer's, or without one, of ours.
     pub fn new(maps: &Maps, peer: Option<&'a Setting>, found: &'a Array) -> Result<Trial<'a>> {
         let Maps { keys, slots_per_key, bits, .. } = *maps;
+        // Blocks that an earlier map left in our pool would hide this one's scratch.
+        jcuhash::release_idle_memory();
         let map = match peer {
             Some(setting) => Map::Peer(setting.create(keys, slots_per_key)),
             // Only a GPU's memory can be wrapped.

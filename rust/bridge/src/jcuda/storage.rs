@@ -42,7 +42,11 @@ impl Storage {
     pub fn on_gpu(context: Context, bytes: u64) -> Result<Self> {
         let mut address = 0;
         // SAFETY: `address` is writable.
-        unsafe { api::cuMemAlloc_v2(&mut address, bytes as usize) }?;
+        let mut allocate = || unsafe { api::cuMemAlloc_v2(&mut address, bytes as usize) };
+        allocate().or_else(|_| {
+            jcuhash::release_idle_memory();
+            allocate()
+        })?;
         Ok(Self { address, pages: None, context: Some(context) })
     }
 

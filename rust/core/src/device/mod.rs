@@ -121,9 +121,11 @@ impl Device {
         self.unchecked_backend().bytes_in_use()
     }
 
-    /// The device's free and total bytes.
+    /// The device's free and total bytes. What this library keeps only for reuse counts as free.
     pub fn memory_info(&self) -> Result<MemoryInfo> {
-        self.unchecked_backend().memory_info()
+        let memory = self.unchecked_backend().memory_info()?;
+        let idle = self.gpu().map_or(0, |gpu| gpu.idle_bytes());
+        Ok(MemoryInfo { free: (memory.free + idle).min(memory.total), ..memory })
     }
 
     pub(crate) fn on_gpu(gpu: Arc<Gpu>) -> Device {

@@ -21,7 +21,7 @@ pub struct MemoryInfo {
 pub enum Lifetime {
     /// Part of a table or column. It counts towards the device's bytes in use.
     Kept,
-    /// Used within one call. A back end may take it from a pool.
+    /// Used within one call.
     Scratch,
 }
 

@@ -7,6 +7,8 @@ mod buffer;
 #[cfg(feature = "testing")]
 pub mod faults;
 pub mod host;
+pub mod idle;
+pub mod idle_list;
 pub mod reclaim;
 mod span;
 

@@ -15,6 +15,7 @@ mod inputs;
 mod map;
 mod multimap;
 mod multivalue;
+mod pool;
 mod stored;
 mod streams;
 mod subject;
@@ -45,6 +46,7 @@ const MODULES: &[&[Test]] = &[
     map::TESTS,
     multimap::TESTS,
     multivalue::TESTS,
+    pool::TESTS,
     stored::TESTS,
     streams::TESTS,
     tour::TESTS,

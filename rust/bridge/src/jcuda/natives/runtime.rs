@@ -77,6 +77,7 @@ fn synchronize(_: &mut Env, _: JClass) -> Result<()> {
 fn reset(_: &mut Env, _: JClass) -> Result<()> {
     event::destroy_all(Runtime::get().current_gpu());
     memory::free_all(Runtime::get().current_gpu());
+    jcuhash::release_idle_memory();
     Ok(())
 }
 

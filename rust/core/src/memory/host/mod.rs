@@ -1,49 +1,58 @@
-//! The host's memory: buffers, vectors that fail rather than abort, and the scratch that is kept between calls.
+//! The host's memory: buffers, vectors that fail rather than abort, and the blocks that are kept for reuse.
 
 mod limits;
 mod pages;
 mod slabs;
+mod spare;
 
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
+use std::time::Instant;
 use std::{mem, slice};
 
 use bytemuck::Pod;
 use once_cell::sync::Lazy;
-use parking_lot::Mutex;
 
-pub use self::pages::{HostBlock, memory_info};
+pub use self::pages::HostBlock;
 use self::slabs::{SMALL_BYTES, page_bytes};
-use super::buffer::{Buffer, Lifetime, Usage};
+use self::spare::{Loan, SPARE};
+use super::buffer::{Buffer, Lifetime, MemoryInfo, Usage};
+use super::idle::Keeper;
 use super::reclaim::reclaiming;
 use crate::error::Result;
 
-/// The most scratch that is kept for later calls. It saves batches of up to a few million rows from page faults.
-const SPARE_BYTES: usize = 64 << 20;
+/// Scratch up to this size is rounded up to a power of two, so that batches of similar length share blocks.
+const ROUNDED_BYTES: usize = 32 << 20;
 /// A vector grows by at least its length divided by this. Spare capacity is resident, so doubling would waste much.
 const GROWTH_SHARE: usize = 4;
 
 static USAGE: Lazy<Usage> = Lazy::new(Usage::default);
-/// Scratch that no call is using, the oldest first.
-static SPARE: Mutex<Vec<HostBlock>> = Mutex::new(Vec::new());
 
 pub fn bytes_in_use() -> u64 {
     USAGE.bytes()
+}
+
+/// Spare blocks count as free.
+pub fn memory_info() -> MemoryInfo {
+    let memory = pages::memory_info();
+    MemoryInfo { free: (memory.free + SPARE.bytes()).min(memory.total), ..memory }
 }
 
 /// Memory whose bytes are all initialised, to whatever value.
 pub fn allocate(bytes: u64, lifetime: Lifetime) -> Result<Buffer> {
     #[cfg(feature = "testing")]
     crate::memory::faults::count_allocation(bytes)?;
-    if lifetime == Lifetime::Scratch && (SMALL_BYTES..=SPARE_BYTES / 2).contains(&(bytes as usize)) {
-        let block = spare_or_new((bytes as usize).next_power_of_two())?;
-        // SAFETY: the loan owns the block.
-        return Ok(unsafe { Buffer::new(block.address(), bytes, Loan(Some(block))) });
+    let charge = || (lifetime == Lifetime::Kept).then(|| USAGE.charge(bytes));
+    if bytes < SMALL_BYTES as u64 {
+        let block = new_block(bytes)?;
+        // SAFETY: the buffer owns the block.
+        return Ok(unsafe { Buffer::new(block.address(), bytes, (block, charge())) });
     }
-    let block = new_block(bytes)?;
-    let charge = (lifetime == Lifetime::Kept).then(|| USAGE.charge(bytes));
-    // SAFETY: the buffer owns the block.
-    Ok(unsafe { Buffer::new(block.address(), bytes, (block, charge)) })
+    let is_rounded = lifetime == Lifetime::Scratch && bytes <= ROUNDED_BYTES as u64;
+    let wanted = if is_rounded { bytes.next_power_of_two() } else { bytes };
+    let block = SPARE.take(wanted, lifetime).map_or_else(|| new_block(wanted), Ok)?;
+    // SAFETY: the loan owns the block, which is at least this long.
+    Ok(unsafe { Buffer::new(block.address(), bytes, (Loan::new(block, lifetime), charge())) })
 }
 
 /// Host memory in whole pages, within the process's limits.
@@ -55,11 +64,11 @@ fn new_block(bytes: u64) -> Result<HostBlock> {
     making_room(|| HostBlock::new(bytes))
 }
 
-/// Runs `attempt`. If it fails, retries after freeing the spare scratch, and then after garbage collection.
+/// Runs `attempt`. If it fails, retries after freeing the spare blocks, and then after garbage collection.
 fn making_room<T>(mut attempt: impl FnMut() -> Result<T>) -> Result<T> {
     let without_spare = || {
         attempt().or_else(|_| {
-            SPARE.lock().clear();
+            SPARE.release_idle_since(Instant::now());
             attempt()
         })
     };
@@ -86,27 +95,6 @@ fn grow<T>(vector: &mut Vec<T>, more: usize) -> Result<()> {
     let page_elements = (page_bytes() / size_of::<T>().max(1)).max(1);
     vector.spare_capacity_mut().iter_mut().step_by(page_elements).for_each(|slot| *slot = mem::MaybeUninit::zeroed());
     Ok(())
-}
-
-fn spare_or_new(bytes: usize) -> Result<HostBlock> {
-    let reused = {
-        let mut spare = SPARE.lock();
-        spare.iter().rposition(|block| block.bytes() == bytes).map(|index| spare.remove(index))
-    };
-    reused.map_or_else(|| new_block(bytes as u64), Ok)
-}
-
-/// A block that returns to `SPARE` when dropped.
-struct Loan(Option<HostBlock>);
-
-impl Drop for Loan {
-    fn drop(&mut self) {
-        let mut spare = SPARE.lock();
-        spare.extend(self.0.take());
-        while spare.iter().map(HostBlock::bytes).sum::<usize>() > SPARE_BYTES {
-            spare.remove(0);
-        }
-    }
 }
 
 /// A slice of scratch memory with unspecified contents.
@@ -147,11 +135,21 @@ mod tests {
 
     #[test]
     fn every_kind_of_allocation_is_aligned_and_writable() {
-        for bytes in [0, 1, SMALL_BYTES, (2 << 20) + 1, SPARE_BYTES / 2 + 1] {
+        for bytes in [0, 1, SMALL_BYTES, (2 << 20) + 1, ROUNDED_BYTES + 1] {
             let mut scratch = Scratch::<u8>::new(bytes).unwrap();
             assert_eq!(scratch.as_ptr() as u64 % 64, 0);
             scratch.fill(7);
         }
+    }
+
+    #[test]
+    fn a_large_block_is_reused_with_its_pages() {
+        // No other test asks for a size near this one, but one that runs out of memory releases the spare blocks.
+        const BYTES: u64 = 11 << 20;
+        assert!((0..5).any(|_| {
+            let first = allocate(BYTES, Lifetime::Kept).unwrap().at(0).address();
+            SPARE.take(BYTES, Lifetime::Kept).is_some_and(|block| block.address() == first)
+        }));
     }
 
     #[test]

@@ -14,7 +14,7 @@ use super::context::Context;
 use super::pointer::{self, User};
 use super::{Driver, Event, Fatbin, Grid, KernelName, Properties, Stream};
 use crate::error::{Error, Result, require};
-use crate::memory::Span;
+use crate::memory::{Span, host};
 
 pub struct Nvidia {
     context: Context,
@@ -69,7 +69,7 @@ impl Nvidia {
         Ok(*self.functions.write().entry(kernel).or_insert((function as usize, threads as u32)))
     }
 
-    /// Converts the result of a call that allocates `wanted` bytes, giving out-of-memory its own error.
+    /// Converts the result of a call that allocates `wanted` bytes on the GPU, giving out-of-memory its own error.
     fn check_memory(&self, outcome: std::result::Result<(), Failure>, wanted: u64, call: &str) -> Result<()> {
         match outcome {
             Err(Failure::OUT_OF_MEMORY) => Err(Error::OutOfMemory { wanted, free: self.free_bytes()? }),
@@ -173,8 +173,11 @@ impl Driver for Nvidia {
         let _entered = self.context.enter()?;
         let mut memory = null_mut();
         // SAFETY: the context is current, and `memory` is a live local.
-        let allocated = unsafe { api::cuMemHostAlloc(&mut memory, bytes as usize, api::CU_MEMHOSTALLOC_DEVICEMAP) };
-        self.check_memory(allocated, bytes, "cuMemHostAlloc").map(|()| memory as u64)
+        match unsafe { api::cuMemHostAlloc(&mut memory, bytes as usize, api::CU_MEMHOSTALLOC_DEVICEMAP) } {
+            Ok(()) => Ok(memory as u64),
+            Err(Failure::OUT_OF_MEMORY) => Err(Error::OutOfMemory { wanted: bytes, free: host::memory_info().free }),
+            Err(failure) => Err(failure.in_call("cuMemHostAlloc")),
+        }
     }
 
     unsafe fn free_pinned(&self, address: u64) {

@@ -7,14 +7,15 @@ pub mod pinned;
 mod pool;
 pub mod report_slots;
 
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Weak};
+use std::time::Instant;
 
 use self::pinned::IdlePinned;
 use self::pool::{Block, LastUse, Pool};
 use self::report_slots::ReportSlots;
 use super::driver::{Driver, Properties, Stream};
 use crate::error::Result;
+use crate::memory::idle::{self, Keeper};
 use crate::memory::{Buffer, Charge, Lifetime, Usage};
 
 pub struct Gpu {
@@ -23,21 +24,17 @@ pub struct Gpu {
     pinned: IdlePinned,
     pub(super) reports: ReportSlots,
     pool: Pool,
-    leases: AtomicUsize,
 }
-
-/// While any of these lives, the pool keeps its memory.
-struct Lease(Arc<Gpu>);
 
 impl Gpu {
     pub fn new(driver: Arc<dyn Driver>) -> Arc<Gpu> {
+        idle::stop_sweeps_at_exit();
         Arc::new(Gpu {
             pool: Pool::new(driver.clone()),
             reports: ReportSlots::new(driver.clone()),
             driver,
             usage: Usage::default(),
             pinned: IdlePinned::default(),
-            leases: AtomicUsize::new(0),
         })
     }
 
@@ -57,21 +54,22 @@ impl Gpu {
         self.driver.check_ready(stream)
     }
 
-    fn lease(self: &Arc<Gpu>) -> Lease {
-        self.leases.fetch_add(1, Ordering::AcqRel);
-        Lease(self.clone())
+    /// The device memory that is kept only for reuse.
+    pub fn idle_bytes(&self) -> u64 {
+        self.pool.idle_bytes()
     }
 
     /// Allocates for a call that runs on `stream`. The call must hold that `Arc` until it returns.
     pub(super) fn allocate(self: &Arc<Gpu>, bytes: u64, lifetime: Lifetime, stream: &Arc<Stream>) -> Result<Buffer> {
         let (block, charge) = match lifetime {
             _ if bytes == 0 => (None, None),
-            Lifetime::Kept => (Some(self.pool.allocate(bytes)?), Some(self.usage.charge(bytes))),
-            Lifetime::Scratch => (Some(self.pool.take(bytes, **stream)?), None),
+            Lifetime::Kept => (Some(self.pool.take_kept(bytes)?), Some(self.usage.charge(bytes))),
+            Lifetime::Scratch => (Some(self.pool.take_scratch(bytes, **stream)?), None),
         };
         let address = block.as_ref().map_or(0, Block::address);
         let allocation = block.map(|block| Allocation {
-            lease: self.lease(),
+            gpu: self.clone(),
+            on_borrowed_stream: **stream != Stream::LEGACY,
             call: Arc::downgrade(stream),
             block: Some(block),
             charge,
@@ -81,23 +79,20 @@ impl Gpu {
     }
 }
 
-impl Lease {
-    fn gpu(&self) -> &Gpu {
-        &self.0
+impl Keeper for Gpu {
+    fn release_idle_since(&self, time: Instant) {
+        self.pool.release_idle_since(time);
+        self.pinned.release_idle_since(time);
     }
-}
 
-impl Drop for Lease {
-    fn drop(&mut self) {
-        if self.0.leases.fetch_sub(1, Ordering::AcqRel) == 1 {
-            self.0.pool.trim(0);
-            self.0.pinned.clear();
-        }
+    fn keeps_any(&self) -> bool {
+        self.pool.keeps_any() || self.pinned.keeps_any()
     }
 }
 
 struct Allocation {
-    lease: Lease,
+    gpu: Arc<Gpu>,
+    on_borrowed_stream: bool,
     /// A borrowed stream is touched only during the call that it was lent for.
     call: Weak<Stream>,
     block: Option<Block>,
@@ -107,12 +102,19 @@ struct Allocation {
 
 impl Drop for Allocation {
     fn drop(&mut self) {
-        let gpu = &self.lease.0;
-        let last_use = match self.call.upgrade().filter(|stream| **stream != Stream::LEGACY) {
-            Some(borrowed) => gpu.driver.record(*borrowed).map_or(LastUse::Over, LastUse::Before),
+        let (driver, pool) = (&self.gpu.driver, &self.gpu.pool);
+        let last_use = match self.call.upgrade().filter(|_| self.on_borrowed_stream) {
+            Some(borrowed) => driver.record(*borrowed).map_or(LastUse::Over, LastUse::Before),
             None => LastUse::Legacy,
         };
         let block = self.block.take().expect("dropped once");
-        if self.charge.is_some() { gpu.pool.free(block, last_use) } else { gpu.pool.give_back(block, last_use) }
+        match (&self.charge, &last_use) {
+            (None, _) => pool.give_back_scratch(block, last_use),
+            // The program's own kernels may still be using a column on the stream that it lent. We may no longer wait
+            // for that stream, but the driver does when it frees memory.
+            (Some(_), LastUse::Legacy) if self.on_borrowed_stream => pool.free(block, last_use),
+            (Some(_), _) => pool.give_back_kept(block, last_use),
+        }
+        idle::watch(&self.gpu);
     }
 }

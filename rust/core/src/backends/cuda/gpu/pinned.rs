@@ -2,13 +2,15 @@
 //! than a small lookup.
 
 use std::sync::Arc;
+use std::time::Instant;
 
 use parking_lot::Mutex;
 
-use super::{Gpu, Lease};
+use super::Gpu;
 use crate::backends::cuda::driver::{Driver, Stream};
 use crate::error::Result;
-use crate::memory::Buffer;
+use crate::memory::idle_list::IdleList;
+use crate::memory::{Buffer, Lifetime, idle};
 
 /// One megabyte per direction. Larger buffers fall out of a core's cache, and smaller ones need more waits.
 pub const STAGING_BYTES: u64 = 2 << 20;
@@ -30,24 +32,28 @@ impl Drop for Pinned {
 }
 
 #[derive(Default)]
-pub struct IdlePinned(Mutex<Vec<Pinned>>);
+pub struct IdlePinned(Mutex<IdleList<Pinned>>);
 
 impl IdlePinned {
-    pub fn clear(&self) {
-        let idle = std::mem::take(&mut *self.0.lock());
-        drop(idle);
+    pub fn release_idle_since(&self, time: Instant) {
+        let released = self.0.lock().take_idle_since(time);
+        drop(released);
+    }
+
+    pub fn keeps_any(&self) -> bool {
+        !self.0.lock().is_empty()
     }
 }
 
 /// A staging buffer in use. Dropping it returns the buffer to the idle list.
-struct Loan(Option<Pinned>, Lease);
+struct Loan(Option<Pinned>, Arc<Gpu>);
 
 impl Gpu {
     /// No work may be using the buffer when it is dropped.
     pub fn staging_buffer(self: &Arc<Gpu>) -> Result<(Buffer, Stream)> {
         #[cfg(feature = "testing")]
         crate::memory::faults::count_allocation(STAGING_BYTES)?;
-        let idle = self.pinned.0.lock().pop();
+        let idle = self.pinned.0.lock().take(STAGING_BYTES, Lifetime::Scratch);
         let pinned = match idle {
             Some(pinned) => pinned,
             None => {
@@ -59,15 +65,18 @@ impl Gpu {
         };
         let (address, stream) = (pinned.address, pinned.stream);
         // SAFETY: the loan owns the memory.
-        Ok((unsafe { Buffer::new(address, STAGING_BYTES, Loan(Some(pinned), self.lease())) }, stream))
+        Ok((unsafe { Buffer::new(address, STAGING_BYTES, Loan(Some(pinned), self.clone())) }, stream))
     }
 }
 
 impl Drop for Loan {
     fn drop(&mut self) {
-        let mut idle = self.1.gpu().pinned.0.lock();
-        if idle.len() < KEPT_BUFFERS {
-            idle.extend(self.0.take());
-        }
+        let surplus = {
+            let mut idle = self.1.pinned.0.lock();
+            idle.push(self.0.take().expect("dropped once"), STAGING_BYTES, Lifetime::Scratch);
+            idle.take_beyond(u64::MAX, KEPT_BUFFERS)
+        };
+        drop(surplus);
+        idle::watch(&self.1);
     }
 }

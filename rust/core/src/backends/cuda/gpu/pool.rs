@@ -1,17 +1,23 @@
-//! Keeps scratch memory between calls. Allocating 800 MB from the driver takes half as long as building a table in it.
+//! Keeps freed device memory for reuse. Allocating 800 MB from the driver takes half as long as building a table in it.
+//!
+//! Scratch returns while its work may still run, and the next call's stream is made to wait for that work. A table or
+//! column may be used on any stream, so it gets only blocks of other tables and columns, whose work was waited for.
 
 use std::sync::Arc;
+use std::time::Instant;
 
 use parking_lot::Mutex;
 
 use crate::backends::cuda::driver::{Driver, Event, Stream};
 use crate::error::{Error, Result};
+use crate::memory::Lifetime;
+use crate::memory::idle_list::{Idle, IdleList};
 
 /// The pool keeps at most 1/`KEPT_SHARE` of the card's memory, in at most `KEPT_BLOCKS` blocks.
 const KEPT_SHARE: u64 = 4;
-const KEPT_BLOCKS: usize = 64;
-/// Smaller requests are rounded up to this, so that they share blocks.
-const MIN_BLOCK_BYTES: u64 = 4096;
+const KEPT_BLOCKS: usize = 256;
+/// Smaller requests for scratch are rounded up to this, so that they share blocks.
+const MIN_SCRATCH_BYTES: u64 = 4096;
 
 /// The work that may still be using a block.
 pub enum LastUse {
@@ -35,29 +41,47 @@ impl Block {
 
 pub struct Pool {
     driver: Arc<dyn Driver>,
-    /// Ordered by time idle, longest first.
-    idle: Mutex<Vec<(Block, LastUse)>>,
-    /// Freed while a capture made it impossible to wait for the legacy stream. The next allocation or trim
-    /// tries again.
+    idle: Mutex<IdleList<(Block, LastUse)>>,
+    /// Freed while a capture made it impossible to wait for the legacy stream. The next allocation from the driver or
+    /// release tries again.
     postponed: Mutex<Vec<Block>>,
+    /// The work that the legacy stream was given before this time is done.
+    legacy_done: Mutex<Option<Instant>>,
+    /// Held while blocks are on their way from `idle` to the driver, so that a request that failed can wait for them.
+    releasing: Mutex<()>,
 }
 
 impl Pool {
     pub fn new(driver: Arc<dyn Driver>) -> Pool {
-        Pool { driver, idle: Mutex::default(), postponed: Mutex::default() }
+        Pool {
+            driver,
+            idle: Mutex::default(),
+            postponed: Mutex::default(),
+            legacy_done: Mutex::default(),
+            releasing: Mutex::default(),
+        }
+    }
+
+    pub fn idle_bytes(&self) -> u64 {
+        self.idle.lock().bytes()
+    }
+
+    pub fn keeps_any(&self) -> bool {
+        !self.idle.lock().is_empty() || !self.postponed.lock().is_empty()
+    }
+
+    /// A block for a table or column, which no work is using. A new one has exactly this size.
+    pub fn take_kept(&self, bytes: u64) -> Result<Block> {
+        let fitting = self.idle.lock().take(bytes, Lifetime::Kept);
+        fitting.map_or_else(|| self.allocate(bytes), |(block, _)| Ok(block))
     }
 
     /// A block for work on `stream` from now on.
-    pub fn take(&self, bytes: u64, stream: Stream) -> Result<Block> {
+    pub fn take_scratch(&self, bytes: u64, stream: Stream) -> Result<Block> {
         // Round up to one of sixteen sizes per power of two, so that batches of similar length can reuse a block.
-        let bytes = bytes.max(MIN_BLOCK_BYTES);
+        let bytes = bytes.max(MIN_SCRATCH_BYTES);
         let bytes = bytes.checked_next_multiple_of(1 << (bytes.ilog2() - 4)).unwrap_or(bytes);
-        let fitting = {
-            let mut idle = self.idle.lock();
-            let sizes = idle.iter().map(|(block, _)| block.bytes).enumerate();
-            let best = sizes.filter(|&(_, size)| size >= bytes && size / 2 <= bytes).min_by_key(|&(_, size)| size);
-            best.map(|(at, _)| idle.remove(at))
-        };
+        let fitting = self.idle.lock().take(bytes, Lifetime::Scratch);
         let Some((block, last_use)) = fitting else {
             return self.allocate(bytes);
         };
@@ -71,61 +95,95 @@ impl Pool {
         match ordered {
             Ok(()) => Ok(block),
             Err(error) => {
-                self.free(block, last_use);
+                self.give_back_scratch(block, last_use);
                 Err(error)
             }
         }
     }
 
-    pub fn give_back(&self, block: Block, last_use: LastUse) {
-        self.idle.lock().push((block, last_use));
-        self.trim(self.driver.properties().total_bytes / KEPT_SHARE);
+    /// Waits for the block's work.
+    pub fn give_back_kept(&self, block: Block, last_use: LastUse) {
+        match self.wait_for(&last_use) {
+            Ok(()) => self.keep(block, LastUse::Over, Lifetime::Kept),
+            Err(_) => self.free(block, last_use),
+        }
     }
 
-    /// Allocates from the driver. If memory runs out, frees the idle blocks and tries again.
-    pub fn allocate(&self, bytes: u64) -> Result<Block> {
-        if !self.postponed.lock().is_empty() {
-            self.trim(u64::MAX);
-        }
-        match self.driver.allocate(bytes) {
-            Err(Error::OutOfMemory { .. }) if self.trim(0) => self.driver.allocate(bytes),
-            other => other,
-        }
-        .map(|address| Block { address, bytes })
+    pub fn give_back_scratch(&self, block: Block, last_use: LastUse) {
+        self.keep(block, last_use, Lifetime::Scratch);
     }
 
+    /// Waits for the block's work, and returns it to the driver.
     pub fn free(&self, block: Block, last_use: LastUse) {
-        let waited = match last_use {
-            LastUse::Over => Ok(()),
-            LastUse::Legacy => self.driver.synchronize(Stream::LEGACY),
-            LastUse::Before(event) => event.synchronize(),
-        };
-        match waited {
+        match self.wait_for(&last_use) {
             Err(Error::InvalidState(_)) => self.postponed.lock().push(block),
             // SAFETY: the block is ours, and its work is done. Other errors mean a broken context, where nothing runs.
             _ => unsafe { self.driver.free(block.address) },
         }
     }
 
-    /// Frees idle blocks until at most `kept_bytes` are left, and says whether there were any to free.
-    pub fn trim(&self, kept_bytes: u64) -> bool {
-        let mut surplus = Vec::new();
-        {
+    /// Frees the blocks that have been idle since `time` or longer.
+    pub fn release_idle_since(&self, time: Instant) {
+        let _releasing = self.releasing.lock();
+        self.free_postponed();
+        let released = self.idle.lock().take_idle_since(time);
+        self.free_idle(released);
+    }
+
+    fn keep(&self, block: Block, last_use: LastUse, lifetime: Lifetime) {
+        let (bytes, most_bytes) = (block.bytes, self.driver.properties().total_bytes / KEPT_SHARE);
+        if bytes > most_bytes {
+            return self.free(block, last_use);
+        }
+        let surplus = {
             let mut idle = self.idle.lock();
-            while idle.len() > KEPT_BLOCKS || idle.iter().map(|(block, _)| block.bytes).sum::<u64>() > kept_bytes {
-                surplus.push(idle.remove(0));
+            idle.push((block, last_use), bytes, lifetime);
+            idle.take_beyond(most_bytes, KEPT_BLOCKS)
+        };
+        self.free_idle(surplus);
+    }
+
+    /// Allocates from the driver. If memory runs out, frees the idle blocks and tries again.
+    fn allocate(&self, bytes: u64) -> Result<Block> {
+        self.free_postponed();
+        match self.driver.allocate(bytes) {
+            Err(Error::OutOfMemory { .. }) => {
+                self.release_idle_since(Instant::now());
+                self.driver.allocate(bytes)
+            }
+            other => other,
+        }
+        .map(|address| Block { address, bytes })
+    }
+
+    fn wait_for(&self, last_use: &LastUse) -> Result<()> {
+        match last_use {
+            LastUse::Over => Ok(()),
+            LastUse::Before(event) => event.synchronize(),
+            LastUse::Legacy => {
+                let start = Instant::now();
+                self.driver.synchronize(Stream::LEGACY).map(|()| *self.legacy_done.lock() = Some(start))
             }
         }
+    }
+
+    /// Leaves the legacy stream alone where an earlier wait covers a block: using that stream just as another thread
+    /// begins a capture would ruin the capture.
+    fn free_idle(&self, blocks: Vec<Idle<(Block, LastUse)>>) {
+        for Idle { block: (block, last_use), since, .. } in blocks {
+            let is_over = matches!(last_use, LastUse::Legacy) && Some(since) < *self.legacy_done.lock();
+            self.free(block, if is_over { LastUse::Over } else { last_use });
+        }
+    }
+
+    fn free_postponed(&self) {
         let postponed = std::mem::take(&mut *self.postponed.lock());
-        let any = !surplus.is_empty() || !postponed.is_empty();
         postponed.into_iter().for_each(|block| self.free(block, LastUse::Legacy));
-        surplus.into_iter().for_each(|(block, last_use)| self.free(block, last_use));
-        any
     }
 }
 
 impl Drop for Pool {
     fn drop(&mut self) {
-        self.trim(0);
+        self.release_idle_since(Instant::now());
     }
 }
