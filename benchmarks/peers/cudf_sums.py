@@ -38,8 +38,9 @@ class Cudf:
         return self.first_column(keys, self.arrays.int32), self.first_column(totals, self.arrays.float64)
 
     def first_column(self, table: Any, element: Any) -> Array:
-        column = table.columns()[0]
-        return self.arrays.asarray(column.data()).view(element)[: column.size()]
+        column, cuda = table.columns()[0], self.arrays.cuda
+        memory = cuda.UnownedMemory(column.data().ptr, column.size() * element().itemsize, owner=column)
+        return self.arrays.ndarray(column.size(), element, cuda.MemoryPointer(memory, 0))
 
 
 if __name__ == "__main__":
