@@ -35,7 +35,8 @@ CUDPPResult cudppHashTable(CUDPPHandle cudppHandle, CUDPPHandle* plan, const CUD
 CUDPPResult cudppDestroyHashTable(CUDPPHandle cudppHandle, CUDPPHandle plan);
 
 /* Replaces the table's contents with num keys and their values, and waits until that is done. A compacting table
- * ignores d_vals. An insert that runs out of memory may leave the table empty. */
+ * ignores d_vals. An insert that runs out of memory leaves the old contents, so a repeated insert needs memory for the
+ * old and the new contents at once. */
 CUDPPResult cudppHashInsert(CUDPPHandle plan, const void* d_keys, const void* d_vals, size_t num);
 
 /* Looks up num keys. On a GPU it may return before it is done.

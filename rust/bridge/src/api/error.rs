@@ -39,6 +39,7 @@ impl Failure for ApiError {
         let name = match self.0 {
             Error::InvalidArgument(_) => "java.lang.IllegalArgumentException",
             Error::InvalidState(_) => "java.lang.IllegalStateException",
+            Error::Overflow(_) => "java.lang.ArithmeticException",
             Error::Io(..) => "java.io.IOException",
             Error::OutOfMemory { wanted, free } => {
                 let bytes = [wanted, free].map(|bytes| JValue::Long(bytes.try_into().unwrap_or(jlong::MAX)));

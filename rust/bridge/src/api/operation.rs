@@ -47,12 +47,13 @@ fn insert<'local>(
             (Map(map), Sum, Some(values)) => map.merge(keys, values.input()?, Merge::Sum),
             (Map(map), Min, Some(values)) => map.merge(keys, values.input()?, Merge::Min),
             (Map(map), Max, Some(values)) => map.merge(keys, values.input()?, Merge::Max),
+            (Map(map), WrappingSum, Some(values)) => map.merge(keys, values.input()?, Merge::WrappingSum),
             (Map(map), Increment, None) => map.increment(keys),
             (Set(set), Add, None) => set.add(keys),
             (Set(set), Add, Some(is_new)) => set.add_flagging(keys, is_new.output()?),
             (Index(index), Add, Some(ids)) => index.add(keys, ids.output()?),
             // No wildcard, so that a new operation does not compile until it is handled here.
-            (_, Put | PutIfAbsent | Sum | Min | Max | Increment | Add, _) => return Err(wrong_kind()),
+            (_, Put | PutIfAbsent | Sum | Min | Max | WrappingSum | Increment | Add, _) => return Err(wrong_kind()),
         }?)
     })?;
     Ok(longs(env, &[added, existing, failed])?)

@@ -136,6 +136,7 @@ public final class BulkMap<K, V> implements AutoCloseable {
    * @param values one for each row of the keys
    * @param how how two values are combined
    * @return how many rows were added, existed or failed
+   * @throws ArithmeticException if an integer {@link Merge#SUM} does not fit; nothing has changed
    */
   public Inserted merge(K keys, V values, Merge how) {
     return merge(container.keyColumn(keys), Column.of(valueType, values, "values"), how);
@@ -149,6 +150,7 @@ public final class BulkMap<K, V> implements AutoCloseable {
    * @param values one for each row of the keys
    * @param how how two values are combined
    * @return how many rows were added, existed or failed
+   * @throws ArithmeticException if an integer {@link Merge#SUM} does not fit; nothing has changed
    */
   public Inserted merge(Column<K> keys, Column<V> values, Merge how) {
     Write operation =
@@ -156,6 +158,7 @@ public final class BulkMap<K, V> implements AutoCloseable {
           case SUM -> Write.SUM;
           case MIN -> Write.MIN;
           case MAX -> Write.MAX;
+          case WRAPPING_SUM -> Write.WRAPPING_SUM;
         };
     return container.insert(operation, keys, values);
   }
@@ -165,6 +168,8 @@ public final class BulkMap<K, V> implements AutoCloseable {
    *
    * @param keys the keys, repeated or not
    * @return how many rows were added, existed or failed
+   * @throws ArithmeticException if an integer total does not fit; nothing has changed
+   * @see Merge#SUM
    */
   public Inserted increment(K keys) {
     return increment(container.keyColumn(keys));
@@ -175,6 +180,8 @@ public final class BulkMap<K, V> implements AutoCloseable {
    *
    * @param keys the keys, repeated or not
    * @return how many rows were added, existed or failed
+   * @throws ArithmeticException if an integer total does not fit; nothing has changed
+   * @see Merge#SUM
    */
   public Inserted increment(Column<K> keys) {
     return container.insert(Write.INCREMENT, keys);

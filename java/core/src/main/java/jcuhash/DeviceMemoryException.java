@@ -1,8 +1,8 @@
 package jcuhash;
 
 /**
- * The device has too little memory. No earlier key is lost and later calls work, but part of the
- * batch may be applied.
+ * The device has too little memory. The call has changed no contents, though the capacity may have
+ * grown, so it can be repeated once there is room. Its output columns may hold anything.
  */
 public final class DeviceMemoryException extends DeviceException {
   private static final long serialVersionUID = 1L;

@@ -26,7 +26,8 @@
  * <h2>Closing</h2>
  *
  * <p>{@code close()} may be repeated, and may race with a call. A table that is dropped unclosed is
- * freed after a garbage collection, with a warning.
+ * freed after a garbage collection, with a warning. Closed memory is kept for reuse, and goes back
+ * to the system after about a second without use.
  *
  * <h2>The stored form</h2>
  *
@@ -38,12 +39,17 @@
  *
  * <ul>
  *   <li>{@link java.lang.IllegalArgumentException}: unequal lengths, an overlap, a bad type, size,
- *       option or buffer, an unknown id. Nothing has changed.
+ *       option or buffer, an unknown id.
+ *   <li>{@link java.lang.ArithmeticException}: an integer {@linkplain jcuhash.Merge#SUM sum} does
+ *       not fit the value type.
  *   <li>{@link java.lang.NullPointerException}: a null argument, which it names.
  *   <li>{@link java.lang.IllegalStateException}: something is closed, or too large for an id or an
  *       array.
  *   <li>{@link jcuhash.DeviceException} and its subclass {@link jcuhash.DeviceMemoryException}.
  * </ul>
+ *
+ * <p>A call that throws for its arguments, for memory or for overflow has changed no contents, so
+ * it can be repeated. The capacity may have grown, and its output columns may hold anything.
  */
 @NullMarked
 package jcuhash;

@@ -44,6 +44,7 @@ public final class Codes {
     SUM,
     MIN,
     MAX,
+    WRAPPING_SUM,
     INCREMENT,
     ADD
   }

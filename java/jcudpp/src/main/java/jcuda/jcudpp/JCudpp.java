@@ -131,7 +131,8 @@ public final class JCudpp {
   /**
    * Replaces a table's contents, and waits until that is done. The table grows as needed. Of a
    * repeated key a basic table keeps the last value, and a multivalue table all. An insert that
-   * runs out of memory may leave the table empty.
+   * runs out of memory leaves the old contents, so a repeated insert needs memory for the old and
+   * the new contents at once.
    *
    * @param plan the table
    * @param d_keys the keys

@@ -50,7 +50,7 @@ class MergeTest {
   void floatingPointFollowsJava(Merge how) {
     DoubleBinaryOperator rule =
         switch (how) {
-          case SUM -> Double::sum;
+          case SUM, WRAPPING_SUM -> Double::sum;
           case MIN -> Math::min;
           case MAX -> Math::max;
         };
@@ -85,14 +85,14 @@ class MergeTest {
   }
 
   @Test
-  void integerSumsWrapAndIntegersCompareWithTheirSign() {
+  void wrappingSumsWrapAndIntegersCompareWithTheirSign() {
     int[] keys = {1, 2, 1, 2};
     Column<int[]> ints = Column.of(new int[] {Integer.MAX_VALUE, Integer.MIN_VALUE, 1, -1});
-    assertMerges(Merge.SUM, keys, ints, new int[] {Integer.MIN_VALUE, Integer.MAX_VALUE});
+    assertMerges(Merge.WRAPPING_SUM, keys, ints, new int[] {Integer.MIN_VALUE, Integer.MAX_VALUE});
     assertMerges(Merge.MIN, keys, ints, new int[] {1, Integer.MIN_VALUE});
     assertMerges(Merge.MAX, keys, ints, new int[] {Integer.MAX_VALUE, -1});
     Column<long[]> longs = Column.of(new long[] {Long.MAX_VALUE, Long.MIN_VALUE, 1, -1});
-    assertMerges(Merge.SUM, keys, longs, new long[] {Long.MIN_VALUE, Long.MAX_VALUE});
+    assertMerges(Merge.WRAPPING_SUM, keys, longs, new long[] {Long.MIN_VALUE, Long.MAX_VALUE});
     assertMerges(Merge.MIN, keys, longs, new long[] {1, Long.MIN_VALUE});
     assertMerges(Merge.MAX, keys, longs, new long[] {Long.MAX_VALUE, -1});
   }

@@ -42,6 +42,7 @@ class HostMemoryTest {
       makeUntilRefused(() -> Column.allocate(CPU, LONG, 1000));
       readUntilRefused();
       growUntilRefused();
+      repeatARefusedIncrement();
       mallocUntilRefused();
       dropUnclosedColumns();
       System.out.println("survived");
@@ -95,6 +96,30 @@ class HostMemoryTest {
               set.add(keys);
             });
         assertTrue(set.contains(new long[] {0})[0]);
+      }
+    }
+
+    private static void repeatARefusedIncrement() {
+      try (var counts = BulkMap.create(CPU, LONG, LONG)) {
+        long[] first = Arrays.copyOf(KEYS, 1000);
+        counts.increment(first);
+        List<Column<long[]>> ballast = new ArrayList<>();
+        assertRefused(() -> ballast.add(Column.allocate(CPU, LONG, 500_000)));
+        // Each attempt has more room than the last, and so fails at a later step.
+        int refusals = 0;
+        while (true) {
+          try {
+            counts.increment(KEYS);
+            break;
+          } catch (DeviceMemoryException e) {
+            refusals++;
+            assertEquals(first.length, counts.size());
+            ballast.remove(ballast.size() - 1).close();
+          }
+        }
+        ballast.forEach(Column::close);
+        assertTrue(refusals > 0);
+        assertEquals(KEYS.length + first.length, Arrays.stream(counts.get(KEYS, 0)).sum());
       }
     }
 

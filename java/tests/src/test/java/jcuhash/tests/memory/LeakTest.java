@@ -17,10 +17,14 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.stream.LongStream;
 import jcuda.Pointer;
 import jcuda.jcudpp.CUDPPHandle;
 import jcuda.jcudpp.CUDPPHashTableConfig;
 import jcuda.jcudpp.JCudpp;
+import jcuhash.BulkMap;
+import jcuhash.DataType;
+import jcuhash.Device;
 import jcuhash.tests.fixtures.Jvm;
 import jcuhash.tests.fixtures.Workbench;
 import org.junit.jupiter.api.Test;
@@ -86,6 +90,63 @@ class LeakTest {
       cudaMemGetInfo(free, new long[1]);
       return free[0];
     }
+  }
+
+  /** Closes a large table, and then only waits. */
+  static final class Idle {
+    private static final int ROWS = 5_000_000;
+    private static final long PATIENCE_NANOS = 20_000_000_000L;
+
+    /** Code that the JVM and the driver load meanwhile. The table has several times as much. */
+    private static final long ALLOWED_BYTES = 24 << 20;
+
+    public static void main(String[] args) throws Exception {
+      Device device = Device.best();
+      long[] keys = LongStream.range(0, ROWS).toArray();
+      fillAndClose(device, Arrays.copyOf(keys, 1000));
+      long before = heldBytes(device);
+      fillAndClose(device, keys);
+      long start = System.nanoTime();
+      while (heldBytes(device) - before > ALLOWED_BYTES || hasReleasingThread()) {
+        assertTrue(System.nanoTime() - start < PATIENCE_NANOS, "the memory or its thread stays");
+        Thread.sleep(100);
+      }
+      // The process must also end well while memory is waiting for its release.
+      fillAndClose(device, keys);
+      System.out.println("released");
+    }
+
+    private static void fillAndClose(Device device, long[] keys) {
+      try (var map = BulkMap.create(device, DataType.LONG, DataType.LONG)) {
+        map.put(keys, keys);
+      }
+    }
+
+    private static long heldBytes(Device device) throws IOException {
+      return device.isGpu() ? -Cycles.freeBytes() : Cycles.residentBytes();
+    }
+
+    private static boolean hasReleasingThread() throws IOException {
+      try (var threads = Files.list(Path.of("/proc/self/task"))) {
+        return threads.anyMatch(Idle::isReleasingThread);
+      }
+    }
+
+    private static boolean isReleasingThread(Path thread) {
+      try {
+        return Files.readString(thread.resolve("comm")).equals("jcuhash-idle\n");
+      } catch (IOException ended) {
+        return false;
+      }
+    }
+  }
+
+  @Test
+  void anIdleProcessGivesItsMemoryBack() {
+    new Jvm()
+        .options("-Xms128m", "-Xmx128m", "-XX:+AlwaysPreTouch", "-XX:+UseSerialGC")
+        .run(Idle.class)
+        .assertPrinted("released");
   }
 
   @Test
