@@ -109,6 +109,10 @@ template <class T> void __stcg(T* at, T value) { *at = value; }
 template <class T> void __stcs(T* at, T value) { *at = value; }
 template <class T> T* computed_once(T* address) { return address; }
 template <Fetch> void fetch_bucket_part(uint4* shared, const uint4* part) { *shared = *part; }
+inline void* dynamic_shared_memory() {
+  static uint4 memory[(64 << 10) / sizeof(uint4)];
+  return memory;
+}
 inline void prefetch_to_l2(const void*) {}
 inline void await_bucket_parts() {}
 

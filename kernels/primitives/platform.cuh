@@ -62,6 +62,12 @@ template <Fetch HOW> DEVICE void fetch_bucket_part(uint4* shared, const uint4* p
 #endif
 }
 
+// The shared memory that the launch asked for.
+DEVICE void* dynamic_shared_memory() {
+  extern __shared__ uint4 memory[];
+  return memory;
+}
+
 DEVICE void prefetch_to_l2(const void* address) { asm volatile("prefetch.global.L2 [%0];" ::"l"(address)); }
 
 DEVICE void await_bucket_parts() {

@@ -10,6 +10,12 @@ template <> constexpr u32 WIDTH<None> = 0;
 // The key of all ones marks an empty slot.
 template <class K> constexpr K EMPTY = ~K(0);
 
+template <class To, class From> DEVICE To same_bits(From from) {
+  To to;
+  memcpy(&to, &from, sizeof to);
+  return to;
+}
+
 // Declares a kernel for each key and value width. The name ends in the two widths in bytes, as in `claim_4_8`.
 #define WIDE_MAP_KERNELS(name, Arguments, threads, blocks, function) \
   KERNEL(name##_4_8, Arguments, threads, blocks, function<u32, u64>) \

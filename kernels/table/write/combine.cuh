@@ -55,35 +55,63 @@ template <class K, class V> DEVICE bool combine_in_warp(Rule rule, Pair<K, V>& p
   return active;
 }
 
-// Linear probing in shared memory. The key of all ones has the extra slot at the end.
-template <class K, class V, u32 SLOTS> struct SharedTable {
-  K keys[SLOTS + 1];
-  V values[WIDTH<V> ? SLOTS + 1 : 1];
+// Tables with linear probing in shared memory. The key of all ones has an extra slot at the end. The threads take turns
+// among several copies, so that few keys do not make them queue. The copies are interleaved, slot by slot.
+EXPORTED struct SharedLayout {
+  u32 slots, copies;  // `copies` is a power of two
 
-  DEVICE void clear(Rule rule) {
-    for (u32 slot = threadIdx.x; slot <= SLOTS; slot += blockDim.x) {
-      keys[slot] = EMPTY<K>;
-      if constexpr (WIDTH<V>) values[slot] = neutral<V>(rule);
+  DEVICE u32 entries() const { return (slots + 1) * copies; }
+};
+
+template <class K, class V> struct SharedTable {
+  K* keys;
+  V* values;
+  SharedLayout layout;
+
+  // In the launch's dynamic shared memory, with the wider column first.
+  static DEVICE SharedTable dynamic(SharedLayout layout) {
+    u8* memory = static_cast<u8*>(dynamic_shared_memory());
+    const u32 keys_at = WIDTH<K> < WIDTH<V> ? layout.entries() * WIDTH<V> : 0;
+    const u32 values_at = WIDTH<K> < WIDTH<V> ? 0 : layout.entries() * WIDTH<K>;
+    return {reinterpret_cast<K*>(memory + keys_at), reinterpret_cast<V*>(memory + values_at), layout};
+  }
+
+  DEVICE void clear(Rule rule) const {
+    for (u32 entry = threadIdx.x; entry < layout.entries(); entry += blockDim.x) {
+      keys[entry] = EMPTY<K>;
+      if constexpr (WIDTH<V>) values[entry] = neutral<V>(rule);
     }
   }
 
-  struct Entry {
+  struct Added {
     bool found, is_new;
-    u32 slot;
+    u32 entry;
   };
 
-  // Either all rows of a key find a slot or none does, provided that they use the same `probes`.
-  DEVICE Entry add(Rule rule, Pair<K, V> pair, u64 seed, u32 probes) {
-    u32 slot = pair.key == EMPTY<K> ? SLOTS : __umulhi(hash_of(pair.key, seed).stride, SLOTS);
-    for (K key = stored_key(pair.key); probes; probes--, slot = (slot + 1) % SLOTS) {
-      if (K found = atomicCAS(keys + slot, EMPTY<K>, key); found == EMPTY<K> || found == key) {
-        if constexpr (WIDTH<V>) combine_atomically(rule, values + slot, neutral<V>(rule), pair.value);
-        return {true, found == EMPTY<K>, slot};
-      }
+  // Either all rows of a key find a slot in one copy or none does, provided that they use the same `probes`.
+  DEVICE Added add(Rule rule, Pair<K, V> pair, u64 seed, u32 probes) const {
+    const K key = stored_key(pair.key);
+    const u32 copy = threadIdx.x & (layout.copies - 1), end = layout.slots * layout.copies;
+    const u32 slot = pair.key == EMPTY<K> ? layout.slots : __umulhi(hash_of(pair.key, seed).stride, layout.slots);
+    u32 entry = slot * layout.copies + copy;
+    K found;
+    for (;; entry = entry + layout.copies < end ? entry + layout.copies : copy) {
+      if ((found = load_fresh(keys + entry)) == EMPTY<K>) found = atomicCAS(keys + entry, EMPTY<K>, key);
+      if (found == key || found == EMPTY<K>) break;
+      if (--probes == 0) return {};
     }
-    return {};
+    if constexpr (WIDTH<V>) {
+      const bool sums = rule == Rule::Sum || rule == Rule::FloatSum;
+      combine_atomically(rule, values + entry, sums ? V() : load_fresh(values + entry), pair.value);
+    }
+    return {true, found == EMPTY<K>, entry};
   }
 
-  DEVICE bool holds(u32 slot) const { return slot <= SLOTS && keys[slot] != EMPTY<K>; }
-  DEVICE Pair<K, V> get(u32 slot) const { return {slot == SLOTS ? EMPTY<K> : keys[slot], values[WIDTH<V> ? slot : 0]}; }
+  DEVICE bool holds(u32 entry) const { return entry < layout.entries() && keys[entry] != EMPTY<K>; }
+
+  DEVICE Pair<K, V> get(u32 entry) const {
+    Pair<K, V> pair = {entry >= layout.slots * layout.copies ? EMPTY<K> : keys[entry], {}};
+    if constexpr (WIDTH<V>) pair.value = values[entry];
+    return pair;
+  }
 };

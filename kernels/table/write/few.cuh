@@ -13,7 +13,8 @@ template <class K, class V> struct FewWriter {
   static constexpr u32 SLOTS = 2560, VISITORS = 512, CHAINS = 256;
 
   struct Memory {
-    SharedTable<K, V, SLOTS> reduced;
+    K keys[SLOTS + 1];  // of `reduced`
+    V values[WIDTH<V> ? SLOTS + 1 : 1];
     u16 taken[2 * FEW_THREADS];  // the slots of `reduced` in use
     u32 visitor[VISITORS];       // per bucket, its last eviction round
     u32 chains[CHAINS];          // per hash, 1 + the index of this block's last unplaced pair
@@ -22,13 +23,14 @@ template <class K, class V> struct FewWriter {
 
   const DirectArguments& a;
   Memory& m;
+  const SharedTable<K, V> reduced = {m.keys, m.values, {SLOTS, 1}};
   // First and Last are computed as the minimum and maximum of the key's row numbers.
   const bool by_row = a.rule == Rule::First || a.rule == Rule::Last;
   const Rule rule = !by_row ? a.rule : a.rule == Rule::First ? Rule::Min : Rule::Max;
   u32 round = 0, added = 0;
 
   DEVICE void clear() {
-    m.reduced.clear(rule);
+    reduced.clear(rule);
     if (threadIdx.x == 0) m.len = 0;
     __syncthreads();
   }
@@ -43,9 +45,9 @@ template <class K, class V> struct FewWriter {
       if (own) pair.value = by_row ? row : a.batch.value<V>(row);
     }
     if (!combine_in_warp(rule, pair, own)) return false;
-    auto entry = m.reduced.add(rule, pair, a.table.seed, SLOTS);
-    if (entry.is_new) m.taken[atomicAdd(&m.len, 1u)] = entry.slot;
-    return entry.is_new;
+    auto row_added = reduced.add(rule, pair, a.table.seed, SLOTS);
+    if (row_added.is_new) m.taken[atomicAdd(&m.len, 1u)] = row_added.entry;
+    return row_added.is_new;
   }
 
   DEVICE u32& chain_of(K key) const { return m.chains[__umulhi(hash_of(key, a.table.seed).stride, CHAINS)]; }
@@ -74,7 +76,7 @@ template <class K, class V> struct FewWriter {
       Eviction<K, V> eviction = {};
       bool holding = false;
       if (first + threadIdx.x < len) {
-        Pair<K, V> pair = m.reduced.get(m.taken[first + threadIdx.x]);
+        Pair<K, V> pair = reduced.get(m.taken[first + threadIdx.x]);
         if constexpr (WIDTH<V>) pair.value = by_row ? a.batch.value<V>(pair.value) : pair.value;
         Claim claim = update_unplaced(pair) ? Claim::Updated : update_or_claim(a, pair);
         added += claim != Claim::Updated;

@@ -149,12 +149,6 @@ template <> struct Numbers<u64> {
   static constexpr u64 SIGN = 1ull << 63, INFINITE = 0x7ffull << 52;
 };
 
-template <class To, class From> DEVICE To same_bits(From from) {
-  To to;
-  memcpy(&to, &from, sizeof to);
-  return to;
-}
-
 template <class V> DEVICE V combine(Rule rule, V old, V given) {
   if constexpr (WIDTH<V>) {
     using Signed = typename Numbers<V>::Signed;

@@ -1,6 +1,6 @@
 //! Rust's side of the kernels, generated from their headers, so that the two cannot disagree.
 //!
-//! Each `struct`, `enum class` and `constexpr u32` that is marked `EXPORTED` gets a twin of the same name, and each
+//! Each `struct`, `enum class` and `constexpr u32` that is marked `EXPORTED` gets a Rust item of the same name, and each
 //! kernel a constant that names its arguments' type. Every pointer becomes a `Pointer`.
 
 use std::collections::{BTreeMap, BTreeSet};

@@ -1,12 +1,10 @@
 //! One call on a container: its stream, and how its operands reach the device.
 //!
-//! Host data moves through [`StagingWorker`]s on several threads, so that host copies, bus transfers and kernels
+//! Host data moves through staging [`Workers`] on several threads, so that host copies, bus transfers and kernels
 //! overlap, in bounded memory.
 
-use parking_lot::Mutex;
-
 use super::operand::{Operand, Place};
-use super::staging::StagingWorker;
+use super::staging::Workers;
 use crate::backends::cpu::Team;
 use crate::backends::cuda::gpu::pending_reads::PendingReads;
 use crate::device::Device;
@@ -16,12 +14,8 @@ use crate::table::backend::Backend;
 
 /// A write from the host is applied in chunks of this many rows: enough that partitioning them pays in a large table.
 const CHUNK_ROWS: u64 = 1 << 24;
-/// The fewest rows worth waking a thread for: they take several times as long as the wake-up.
-const MIN_WORKER_ROWS: u64 = 1 << 15;
 /// The CPU looks up this many staged rows at a time. The buckets of more would push those rows out of a core's cache.
 const CPU_LOOKUP_ROWS: u64 = 1 << 13;
-/// More threads than this add nothing once the bus is full.
-const MAX_GPU_WORKERS: usize = 16;
 
 pub struct Call {
     /// The container's device, on the call's stream.
@@ -98,7 +92,7 @@ impl Call {
         }
         // A kernel reads and writes the pinned staging buffer itself, which saves two copies and their calls.
         let most = if self.device.is_gpu() { u64::MAX } else { CPU_LOOKUP_ROWS };
-        self.on_workers(keys.len(), keys.width().max(out.width()), most, |worker, from, rows| {
+        self.workers(keys.len(), keys.width().max(out.width()), most)?.run(|worker, from, rows| {
             let (keys, out) = (keys.slice(from, rows), out.slice(from, rows));
             let keys = self.in_place(keys).map_or_else(|| worker.stage_in(keys), Ok)?;
             let answers = self.in_place(out).unwrap_or_else(|| worker.outgoing(out));
@@ -107,17 +101,26 @@ impl Call {
         })
     }
 
+    fn streams(&self, inputs: &[Operand], out: Option<Operand>) -> bool {
+        inputs.iter().chain(&out).any(|&operand| self.in_place(operand).is_none())
+    }
+
+    /// The length of chunk that suits these operands.
+    pub fn chunk_rows(&self, inputs: &[Operand], out: Option<Operand>) -> u64 {
+        self.device.tuning.batch_rows.min(if self.streams(inputs, out) { CHUNK_ROWS } else { u64::MAX })
+    }
+
     /// Calls `work` on each chunk of the equally long inputs, in order, to fill that chunk of `out`. On a GPU the next
     /// chunk is uploaded meanwhile. Waits for the device.
     pub fn in_chunks<const N: usize>(
         &self,
+        chunk_rows: u64,
         inputs: [Operand; N],
         out: Option<Operand>,
         mut work: impl FnMut(&dyn Backend, [Span; N], Span) -> Result<()>,
     ) -> Result<()> {
-        let streamed = inputs.iter().chain(&out).any(|&operand| self.in_place(operand).is_none());
-        let most = self.device.tuning.batch_rows.min(if streamed { CHUNK_ROWS } else { u64::MAX });
-        let mut parts = chunks(inputs[0].len(), most);
+        let streamed = self.streams(&inputs, out);
+        let mut parts = chunks(inputs[0].len(), chunk_rows);
         let fetch = |(from, rows): (u64, u64)| -> Result<_> {
             let fetched = inputs.iter().map(|input| self.resident(input.slice(from, rows)));
             Ok((from, rows, fetched.collect::<Result<Vec<_>>>()?))
@@ -130,8 +133,10 @@ impl Call {
                     match out.map(|out| out.slice(from, rows)) {
                         Some(out) if self.in_place(out).is_none() => {
                             let answers = backend.array(rows, out.width(), Lifetime::Scratch)?;
+                            // The workers get their memory first: `work` may change a table, and then nothing may fail.
+                            let workers = self.workers(rows, out.width(), u64::MAX)?;
                             work(backend, spans, answers.span())?;
-                            self.download(out, answers.span())
+                            workers.download(out, answers.span())
                         }
                         out => work(backend, spans, out.and_then(Operand::span).unwrap_or_default()),
                     }
@@ -159,44 +164,12 @@ impl Call {
     }
 
     fn upload(&self, to: Span, source: Operand) -> Result<()> {
-        self.on_workers(to.len(), to.width(), u64::MAX, |worker, from, rows| {
-            worker.upload(to.slice(from, rows), source.slice(from, rows))
-        })
+        self.workers(to.len(), to.width(), u64::MAX)?
+            .run(|worker, from, rows| worker.upload(to.slice(from, rows), source.slice(from, rows)))
     }
 
-    fn download(&self, to: Operand, source: Span) -> Result<()> {
-        self.on_workers(to.len(), to.width(), u64::MAX, |worker, from, rows| {
-            worker.download(to.slice(from, rows), source.slice(from, rows))
-        })
-    }
-
-    /// Splits `0..len` among staging workers, after the call's earlier work. At a time, each takes as many rows of
-    /// `width` bytes as its buffer holds, and at most `most_rows`.
-    fn on_workers(
-        &self,
-        len: u64,
-        width: u32,
-        most_rows: u64,
-        work: impl Fn(&StagingWorker, u64, u64) -> Result<()> + Sync,
-    ) -> Result<()> {
-        let threads = self.device.threads().min(if self.device.is_gpu() { MAX_GPU_WORKERS } else { usize::MAX });
-        let even = len.div_ceil(threads as u64).max(MIN_WORKER_ROWS).next_multiple_of(1024);
-        let most = even.min(StagingWorker::rows(width)).min(self.device.tuning.batch_rows / 4);
-        let team = Team::new(threads.min(len.div_ceil(most) as usize))?;
-        let most = most.min(most_rows);
-        let hire = |_| StagingWorker::new(&self.device, team.size() > 1, most.min(len) * u64::from(width));
-        let workers = (0..team.size()).map(hire).collect::<Result<Vec<_>>>()?;
-        if team.size() > 1 {
-            self.backend.synchronize()?;
-        }
-        let failure = Mutex::new(None);
-        let parts = chunks(len, most).take_while(|_| failure.lock().is_none());
-        team.run_with(workers.iter(), parts, |worker, (from, rows)| {
-            if let Err(error) = work(worker, from, rows) {
-                *failure.lock() = Some(error);
-            }
-        });
-        failure.into_inner().map_or(Ok(()), Err)
+    fn workers(&self, len: u64, width: u32, most_rows: u64) -> Result<Workers<'_>> {
+        Workers::new(&self.device, &*self.backend, len, width, most_rows)
     }
 
     /// Copies between any two places, and waits.
@@ -214,8 +187,8 @@ impl Call {
         call.and_wait(|backend| match (call.in_place(to), call.in_place(from)) {
             (Some(to), Some(from)) => backend.copy(to, from),
             (Some(to), None) => call.upload(to, from),
-            (None, Some(from)) => call.download(to, from),
-            (None, None) => call.on_workers(to.len(), to.width(), u64::MAX, |worker, first, rows| {
+            (None, Some(from)) => call.workers(to.len(), to.width(), u64::MAX)?.download(to, from),
+            (None, None) => call.workers(to.len(), to.width(), u64::MAX)?.run(|worker, first, rows| {
                 worker.download(to.slice(first, rows), worker.stage_in(from.slice(first, rows))?)
             }),
         })

@@ -1,12 +1,61 @@
 //! Staging workers, which move a call's operands between the host and its device, a megabyte at a time.
 
+use parking_lot::Mutex;
+
 use super::operand::{Operand, Place};
-use crate::backends::cpu::{elements, elements_mut};
+use crate::backends::cpu::{Team, elements, elements_mut};
 use crate::backends::cuda::gpu::pinned::STAGING_BYTES;
 use crate::device::{Device, Processor};
 use crate::error::Result;
-use crate::memory::{Buffer, Lifetime, Span};
+use crate::memory::{Buffer, Lifetime, Span, chunks};
 use crate::table::backend::Backend;
+
+/// The fewest rows worth waking a thread for: they take several times as long as the wake-up.
+const MIN_WORKER_ROWS: u64 = 1 << 15;
+/// More threads than this add nothing once the bus is full.
+const MAX_GPU_WORKERS: usize = 16;
+
+/// The staging workers that share the rows of one operand.
+pub struct Workers<'a> {
+    /// The call's own.
+    backend: &'a dyn Backend,
+    team: Team,
+    workers: Vec<StagingWorker>,
+    len: u64,
+    turn_rows: u64,
+}
+
+impl<'a> Workers<'a> {
+    /// For `len` rows of `width` bytes. In each turn a worker takes as many as it can hold, and at most `most_rows`.
+    pub fn new(device: &Device, backend: &'a dyn Backend, len: u64, width: u32, most_rows: u64) -> Result<Self> {
+        let threads = device.threads().min(if device.is_gpu() { MAX_GPU_WORKERS } else { usize::MAX });
+        let even = len.div_ceil(threads as u64).max(MIN_WORKER_ROWS).next_multiple_of(1024);
+        let share = even.min(StagingWorker::rows(width)).min(device.tuning.batch_rows / 4);
+        let team = Team::new(threads.min(len.div_ceil(share) as usize))?;
+        let turn_rows = share.min(most_rows);
+        let worker = |_| StagingWorker::new(device, team.size() > 1, turn_rows.min(len) * u64::from(width));
+        Ok(Workers { backend, workers: (0..team.size()).map(worker).collect::<Result<_>>()?, team, len, turn_rows })
+    }
+
+    /// Calls `work` with the first row and the length of each turn, after the call's earlier work.
+    pub fn run(self, work: impl Fn(&StagingWorker, u64, u64) -> Result<()> + Sync) -> Result<()> {
+        if self.team.size() > 1 {
+            self.backend.synchronize()?;
+        }
+        let failure = Mutex::new(None);
+        let turns = chunks(self.len, self.turn_rows).take_while(|_| failure.lock().is_none());
+        self.team.run_with(self.workers.iter(), turns, |worker, (from, rows)| {
+            if let Err(error) = work(worker, from, rows) {
+                *failure.lock() = Some(error);
+            }
+        });
+        failure.into_inner().map_or(Ok(()), Err)
+    }
+
+    pub fn download(self, to: Operand, source: Span) -> Result<()> {
+        self.run(|worker, from, rows| worker.download(to.slice(from, rows), source.slice(from, rows)))
+    }
+}
 
 /// One thread's back end, and a buffer that both the host and the device can reach: its first half for rows on their
 /// way in, and its second for answers on their way out.

@@ -3,6 +3,7 @@
 use std::io::Read;
 use std::marker::PhantomData;
 
+use super::admission::NewKeys;
 use super::options::Options;
 use super::stored::{Contents, Kind, Snapshot};
 use super::traits::container_over_table;
@@ -73,19 +74,12 @@ impl<K: Scalar> KeyIndex<K> {
     fn drop_spare_ids(&mut self) -> Result<()> {
         self.typed
             .change(&[], None)?
-            .and_wait(|backend| self.copy_keys(backend, self.numbered().len()))
+            .and_wait(|backend| copy_keys(backend, self.numbered(), self.numbered().len()))
             .map(|keys| self.by_id = keys)
     }
 
     fn numbered(&self) -> Span<'_> {
         self.by_id.span().slice(0, self.typed.table.len())
-    }
-
-    /// The keys by id, in a new array with room for `len`.
-    fn copy_keys(&self, backend: &dyn Backend, len: u64) -> Result<Array> {
-        let (keys, copy) = (self.numbered(), backend.array(len, self.by_id.span().width(), Lifetime::Kept)?);
-        backend.copy(copy.span().slice(0, keys.len()), keys)?;
-        backend.synchronize().map(|()| copy)
     }
 
     /// A copy with the same ids, capacity and options.
@@ -102,28 +96,20 @@ impl<K: Scalar> KeyIndex<K> {
 
     fn number(&mut self, keys: Operand, ids: Option<Operand>) -> Result<Inserted> {
         let (before, mut failed) = (self.typed.table.len(), 0);
-        self.typed.change(&[keys], ids)?.in_chunks([keys], ids, |backend, [keys], ids| {
-            failed += self.number_chunk(backend, keys)?;
-            if ids.len() > 0 { self.typed.table.find(backend, keys, NO_ID, ids) } else { Ok(()) }
+        self.typed.change_in_chunks([keys], ids, |typed, backend, [keys], ids| {
+            // Where most keys are known, only the others need the costly ordering.
+            let mut unknown = None;
+            if typed.table.len() > 0 && ids.len() > 0 && !ids.overlaps(keys) {
+                typed.table.find(backend, keys, NO_ID, ids)?;
+                match backend.select(ids, Selection::Equal(u32::MAX.into()), 4)? {
+                    Some(rows) if rows.span().len() == 0 => return Ok(()),
+                    rows => unknown = rows.map(|rows| backend.gathered(keys, rows.span())).transpose()?,
+                }
+            }
+            failed += number_chunk(typed, &mut self.by_id, backend, unknown.as_ref().map_or(keys, Array::span))?;
+            if ids.len() > 0 { typed.table.find(backend, keys, NO_ID, ids) } else { Ok(()) }
         })?;
         Ok(self.typed.inserted(keys, before, failed))
-    }
-
-    /// Returns how many rows were refused.
-    fn number_chunk(&mut self, backend: &dyn Backend, keys: Span) -> Result<u64> {
-        let new = self.typed.new_keys(backend, keys, backend.array(keys.len(), 1, Lifetime::Scratch)?.span())?;
-        let (len, needed) = (self.typed.table.len(), self.typed.table.len() + new.admitted);
-        if needed > MAX_COUNT {
-            return Err(Error::InvalidState(format!(
-                "{needed} keys are too many for an index: ids stop at {MAX_COUNT}"
-            )));
-        }
-        if needed > self.by_id.span().len() {
-            self.by_id = self.copy_keys(backend, needed.max(2 * len).min(MAX_COUNT))?;
-        }
-        let admitted = self.by_id.span().slice(len, new.admitted);
-        new.gather(backend, keys, admitted)?;
-        self.typed.admit(backend, keys, &new, admitted)
     }
 
     /// Writes each key's id, or -1.
@@ -136,7 +122,7 @@ impl<K: Scalar> KeyIndex<K> {
         let ids = ids.into().operand.expect("the ids", DataType::Int, None)?;
         let out = out.into().operand.expect("the output", self.typed.key_type, Some(ids.len()))?;
         let (call, keys) = (Call::new(&self.typed.device, &[ids], Some(out))?, self.numbered());
-        call.in_chunks([ids], None, |backend, [ids], _| {
+        call.in_chunks(call.chunk_rows(&[ids], None), [ids], None, |backend, [ids], _| {
             let row = match backend.select(ids, Selection::AtLeast(keys.len()), 4)? {
                 Some(unknown) if unknown.span().len() == 0 => return Ok(()),
                 unknown => unknown.map_or(Ok(0), |rows| backend.element(rows.span(), 0))?,
@@ -151,7 +137,27 @@ impl<K: Scalar> KeyIndex<K> {
 
     /// A copy of all keys, by id.
     pub fn keys(&self) -> Result<Column<K>> {
-        let keys = self.copy_keys(&*self.typed.device.backend()?, self.numbered().len())?;
+        let keys = copy_keys(&*self.typed.device.backend()?, self.numbered(), self.numbered().len())?;
         Ok(Column::of(&self.typed.device, keys, self.typed.key_type))
     }
+}
+
+/// Gives the chunk's new keys the next ids, and returns how many rows were refused.
+fn number_chunk(typed: &mut TypedTable, by_id: &mut Array, backend: &dyn Backend, keys: Span) -> Result<u64> {
+    let new = NewKeys::of(backend, &typed.table, keys, typed.room())?;
+    let (len, needed) = (typed.table.len(), typed.table.len() + new.admitted);
+    if needed > MAX_COUNT {
+        return Err(Error::InvalidState(format!("{needed} keys are too many for an index: ids stop at {MAX_COUNT}")));
+    }
+    if needed > by_id.span().len() {
+        *by_id = copy_keys(backend, by_id.span().slice(0, len), needed.max(2 * len).min(MAX_COUNT))?;
+    }
+    new.admit(backend, &mut typed.table, by_id.span().slice(len, new.admitted))
+}
+
+/// The keys, in a new array with room for `len`.
+fn copy_keys(backend: &dyn Backend, keys: Span, len: u64) -> Result<Array> {
+    let copy = backend.array(len, keys.width(), Lifetime::Kept)?;
+    backend.copy(copy.span().slice(0, keys.len()), keys)?;
+    backend.synchronize().map(|()| copy)
 }

@@ -6,13 +6,15 @@ use std::marker::PhantomData;
 use super::options::Options;
 use super::stored::{Contents, Kind, Snapshot};
 use super::traits::container_over_table;
-use super::typed_table::{Given, Inserted, TypedTable};
+use super::typed_table::{Inserted, TypedTable};
+use super::write::Given;
 use crate::column::operand::Operand;
 use crate::column::{Column, DataType, Dynamic, Element, Input, Output, Scalar};
 use crate::device::Device;
 use crate::error::Result;
 use crate::table::backend::Answer;
 use crate::table::batch::Rule;
+use crate::table::summand::Summand;
 
 /// How [`BulkMap::merge`] combines a key's values.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,8 +33,8 @@ pub enum Merge {
 
 /// A map from `i32` or `i64` keys to `i32`, `i64`, `f32` or `f64` values. Every operation takes a batch.
 ///
-/// A lookup from columns on a GPU into a column there does not wait; every other call does. If memory runs out, no
-/// earlier key is lost, but part of the batch may be applied.
+/// A lookup from columns on a GPU into a column there does not wait; every other call does. A call that fails has
+/// changed no contents, so it can be repeated.
 ///
 /// ```
 /// use jcuhash::{BulkMap, Device, DeviceChoice, Merge, Options};
@@ -103,8 +105,22 @@ impl<K: Scalar, V: Scalar> BulkMap<K, V> {
         copy.put(&keys.moved_to(device)?, &values.moved_to(device)?).map(|_| copy)
     }
 
+    fn given<'a>(&self, keys: Operand, values: Operand<'a>) -> Result<Given<'a>> {
+        values.expect("the values", self.value_type, Some(keys.len())).map(Given::Column)
+    }
+
     fn write(&mut self, keys: Operand, values: Operand, rule: Rule) -> Result<Inserted> {
-        self.typed.write(keys, Given::Column(values.expect("the values", self.value_type, Some(keys.len()))?), rule)
+        self.typed.write(keys, self.given(keys, values)?, rule, None)
+    }
+
+    fn combine(&mut self, keys: Operand, values: Given, how: Merge) -> Result<Inserted> {
+        let exact = match (how, self.value_type) {
+            (Merge::Sum, DataType::Int) => Some(Summand::Int),
+            (Merge::Sum, DataType::Long) => Some(Summand::Long),
+            (Merge::Sum | Merge::WrappingSum, DataType::Float) => Some(Summand::Float),
+            _ => None,
+        };
+        self.typed.write(keys, values, self.rule(how), exact)
     }
 
     fn rule(&self, how: Merge) -> Rule {
@@ -140,17 +156,18 @@ impl<K: Scalar, V: Scalar> BulkMap<K, V> {
         values: impl Into<Input<'a, V>>,
         how: Merge,
     ) -> Result<Inserted> {
-        self.write(keys.into().operand, values.into().operand, self.rule(how))
+        let keys = keys.into().operand;
+        self.combine(keys, self.given(keys, values.into().operand)?, how)
     }
 
-    /// Adds one to a key's value for each of its rows.
+    /// Adds one to a key's value for each of its rows, as [`Merge::Sum`] does.
     pub fn increment<'a>(&mut self, keys: impl Into<Input<'a, K>>) -> Result<Inserted> {
         let one = match self.value_type {
             DataType::Float => 1f32.bits(),
             DataType::Double => 1f64.bits(),
             _ => 1,
         };
-        self.typed.write(keys.into().operand, Given::Constant(one), self.rule(Merge::Sum))
+        self.combine(keys.into().operand, Given::Constant(one), Merge::Sum)
     }
 
     /// Writes each key's value, or `missing`.

@@ -3,6 +3,8 @@
 //! The map, the set and the index wrap a [`typed_table`], which passes a user's batches to the table. The multimap
 //! keeps its values as [`runs`].
 
+mod admission;
+mod exact_sum;
 mod index;
 mod map;
 mod multimap;
@@ -12,6 +14,7 @@ mod set;
 pub mod stored;
 mod traits;
 mod typed_table;
+mod write;
 
 pub use index::KeyIndex;
 pub use map::{BulkMap, Merge};

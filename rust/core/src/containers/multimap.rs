@@ -47,7 +47,7 @@ impl<K: Scalar, V: Scalar> BulkMultimap<K, V> {
         let call = Call::new(device, &[keys, values.expect("the values", value_type, Some(keys.len()))?], None)?;
         let code_width = if keys.len() < 2 * device.tuning.batch_rows { 4 } else { 8 };
         let mut runs = Runs::new(&*call.backend, shape, code_width, 0, Sizing::default())?;
-        call.and_wait(|backend| runs.rebuild(backend, call.resident(keys)?.span(), call.resident(values)?.span()))?;
+        call.and_wait(|backend| runs.fill(backend, call.resident(keys)?.span(), call.resident(values)?.span()))?;
         Ok(BulkMultimap {
             device: device.clone(),
             key_type,

@@ -3,7 +3,7 @@
 use crate::error::{Error, Result};
 use crate::memory::{Array, Lifetime, Pairs, Span};
 use crate::table::Table;
-use crate::table::backend::{Answer, Backend, Selection};
+use crate::table::backend::{Backend, Selection};
 use crate::table::batch::{Batch, Duplicates, Rule, Values};
 use crate::table::layout::Shape;
 use crate::table::run_code::RunCode;
@@ -30,6 +30,10 @@ impl Runs {
         self.values.span()
     }
 
+    pub fn table(&self) -> &Table {
+        &self.table
+    }
+
     pub fn bytes(&self) -> u64 {
         self.table.storage().bytes() + self.values.buffer.bytes() + self.starts.buffer.bytes()
     }
@@ -37,20 +41,17 @@ impl Runs {
     pub fn clear(&mut self) {
         self.table.clear();
         self.values.truncate(0);
+        self.starts.truncate(0);
     }
 
-    /// Replaces the contents, reusing memory that is large enough. After an error, call `clear`.
-    pub fn rebuild(&mut self, backend: &dyn Backend, keys: Span, values: Span) -> Result<()> {
-        self.clear();
-        self.starts.truncate(0);
+    /// Fills runs that are empty. After an error, call `clear`.
+    pub fn fill(&mut self, backend: &dyn Backend, keys: Span, values: Span) -> Result<()> {
         if keys.len() == 0 {
             return Ok(());
         }
-        // The caller may pass the very values that are being replaced.
-        let old_values = backend.resize(&mut self.values, keys.len(), [keys, values])?;
+        self.values = backend.array(keys.len(), values.width(), Lifetime::Kept)?;
         let sorted = backend.array(keys.len(), keys.width(), Lifetime::Scratch)?;
         backend.sort(keys, values, sorted.span(), self.values.span())?;
-        drop(old_values);
 
         let width = self.starts.span().width();
         let batch = |keys, values| Batch { keys, values, rule: Rule::Last, duplicates: Duplicates::Absent };
@@ -59,7 +60,7 @@ impl Runs {
             return self.table.write(backend, batch(sorted.span(), Values::Counting(0)));
         };
         let runs = backend.pairs(starts.span().len(), self.table.storage().shape, Lifetime::Scratch)?;
-        backend.resize(&mut self.starts, runs.len(), [])?;
+        self.starts = backend.array(runs.len(), width, Lifetime::Kept)?;
         backend.copy(self.starts.span(), starts.span())?;
         backend.gather(sorted.span(), starts.span(), runs.keys.span())?;
         drop((sorted, starts));
@@ -75,9 +76,7 @@ impl Runs {
     }
 
     fn find_codes(&self, backend: &dyn Backend, keys: Span) -> Result<Array> {
-        let codes = backend.array(keys.len(), self.starts.span().width(), Lifetime::Scratch)?;
-        self.table.find(backend, keys, Answer::ValueOr(u64::MAX), codes.span())?;
-        Ok(codes)
+        self.table.values_of(backend, keys, u64::MAX)
     }
 
     /// For each value of each key in turn: the key's 64-bit row number, and that value.

@@ -3,10 +3,12 @@
 use std::io::Read;
 use std::marker::PhantomData;
 
+use super::admission::NewKeys;
 use super::options::Options;
 use super::stored::{Contents, Kind, Snapshot};
 use super::traits::container_over_table;
-use super::typed_table::{Given, Inserted, TypedTable};
+use super::typed_table::{Inserted, TypedTable};
+use super::write::Given;
 use crate::column::{Column, DataType, Dynamic, Element, Input, Output, Scalar};
 use crate::device::Device;
 use crate::error::Result;
@@ -65,7 +67,7 @@ impl<K: Scalar> BulkSet<K> {
 
     /// Adds the keys.
     pub fn add<'a>(&mut self, keys: impl Into<Input<'a, K>>) -> Result<Inserted> {
-        self.typed.write(keys.into().operand, Given::Constant(0), Rule::First)
+        self.typed.write(keys.into().operand, Given::Constant(0), Rule::First, None)
     }
 
     /// Adds the keys, and flags each row that is the first appearance of a new key.
@@ -78,11 +80,10 @@ impl<K: Scalar> BulkSet<K> {
         let keys = typed.keys(keys.into().operand)?;
         let is_new = is_new.into().operand.expect("the output", DataType::Boolean, Some(keys.len()))?;
         let (before, mut failed) = (typed.table.len(), 0);
-        typed.change(&[keys], Some(is_new))?.in_chunks([keys], Some(is_new), |backend, [keys], flags| {
-            let new = typed.new_keys(backend, keys, flags)?;
+        typed.change_in_chunks([keys], Some(is_new), |typed, backend, [keys], flags| {
+            let new = NewKeys::find(backend, &typed.table, keys, typed.room(), flags)?;
             let admitted = backend.array(new.admitted, keys.width(), Lifetime::Scratch)?;
-            new.gather(backend, keys, admitted.span())?;
-            typed.admit(backend, keys, &new, admitted.span()).map(|refused| failed += refused)
+            new.admit(backend, &mut typed.table, admitted.span()).map(|refused| failed += refused)
         })?;
         Ok(typed.inserted(keys, before, failed))
     }

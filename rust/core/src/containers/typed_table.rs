@@ -1,5 +1,6 @@
 //! The table behind the map, the set and the index. It adds types, operands on the host or the GPU, and fixed capacity.
 
+use super::exact_sum::ValueBound;
 use super::options::Options;
 use crate::backends::cuda::gpu::pending_reads::PendingReads;
 use crate::column::DataType;
@@ -7,11 +8,13 @@ use crate::column::call::Call;
 use crate::column::operand::Operand;
 use crate::device::Device;
 use crate::error::{Result, require};
-use crate::memory::{Array, Lifetime, Pairs, Span};
-use crate::table::backend::{Answer, Backend, Selection};
-use crate::table::batch::{Batch, Duplicates, Rule, Values};
-use crate::table::layout::Shape;
+use crate::memory::{Lifetime, Pairs, Span};
 use crate::table::Table;
+use crate::table::backend::{Answer, Backend};
+use crate::table::layout::Shape;
+
+/// A batch and the scratch of its write take about this many times its bytes.
+const SCRATCH_PER_BATCH: u64 = 4;
 
 /// What a write did with its rows. Each field is a number of rows.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -43,6 +46,7 @@ pub struct TypedTable {
     /// Dropped before `table`, since dropping it waits for the lookups that still read the table.
     pub pending_reads: PendingReads,
     pub table: Table,
+    pub value_bound: ValueBound,
 }
 
 /// The widths of the given types, or an error if a table cannot hold them.
@@ -50,33 +54,6 @@ pub fn shape_of(key: DataType, value: Option<DataType>) -> Result<Shape> {
     require!(matches!(key, DataType::Int | DataType::Long), "keys must be of type INT or LONG, not {key}");
     require!(value != Some(DataType::Boolean), "values must be of type INT, LONG, FLOAT or DOUBLE, not BOOLEAN");
     Ok(Shape { key: key.width(), value: value.map_or(0, DataType::width) })
-}
-
-/// The values of a write, as the caller gives them.
-#[derive(Clone, Copy)]
-pub enum Given<'a> {
-    Column(Operand<'a>),
-    /// Every row has these bits.
-    Constant(u64),
-}
-
-/// The new keys in a chunk. With a fixed capacity, only those that still fit.
-pub struct NewKeys {
-    /// The row of each one's first appearance, ascending; `None` if that is every row.
-    rows: Option<Array>,
-    pub admitted: u64,
-    /// The first row whose key is refused, if any is.
-    pub refused_from: Option<u64>,
-}
-
-impl NewKeys {
-    /// Copies the admitted keys to `out`, in order.
-    pub fn gather(&self, backend: &dyn Backend, keys: Span, out: Span) -> Result<()> {
-        match &self.rows {
-            Some(rows) if self.admitted > 0 => backend.gather(keys, rows.span().slice(0, self.admitted), out),
-            _ => backend.copy(out, keys),
-        }
-    }
 }
 
 impl TypedTable {
@@ -88,7 +65,14 @@ impl TypedTable {
     ) -> Result<TypedTable> {
         let table =
             Table::new(&*device.backend()?, shape_of(key_type, value_type)?, options.expected_size, options.sizing)?;
-        Ok(TypedTable { device: device.clone(), key_type, options, pending_reads: device.pending_reads(), table })
+        Ok(TypedTable {
+            device: device.clone(),
+            key_type,
+            options,
+            pending_reads: device.pending_reads(),
+            table,
+            value_bound: ValueBound::default(),
+        })
     }
 
     /// The options that give another table this one's capacity.
@@ -112,22 +96,37 @@ impl TypedTable {
         call.look_up(&self.pending_reads, keys, out, |backend, keys, out| self.table.find(backend, keys, answer, out))
     }
 
-    pub fn write(&mut self, keys: Operand, values: Given, rule: Rule) -> Result<Inserted> {
-        let (keys, before, mut failed) = (self.keys(keys)?, self.table.len(), 0);
-        let call = self.change(&[keys, if let Given::Column(values) = values { values } else { keys }], None)?;
-        let mut write = |backend: &dyn Backend, keys: Span, values: Values| {
-            self.write_chunk(backend, Batch { keys, values, rule, duplicates: Duplicates::Allowed })
-                .map(|refused| failed += refused)
-        };
-        match values {
-            Given::Column(values) => call.in_chunks([keys, values], None, |backend, [keys, values], _| {
-                write(backend, keys, Values::Column(values))
-            }),
-            Given::Constant(bits) => {
-                call.in_chunks([keys], None, |backend, [keys], _| write(backend, keys, Values::Constant(bits)))
+    /// How many more keys the table takes before it refuses any.
+    pub fn room(&self) -> u64 {
+        if self.options.fixed_capacity { self.table.room() } else { u64::MAX }
+    }
+
+    /// Has `work` change the table for each chunk of the inputs, and leaves the contents as they were if that fails.
+    /// `work` itself must not fail once it has changed them.
+    pub fn change_in_chunks<const N: usize>(
+        &mut self,
+        inputs: [Operand; N],
+        out: Option<Operand>,
+        mut work: impl FnMut(&mut TypedTable, &dyn Backend, [Span; N], Span) -> Result<()>,
+    ) -> Result<()> {
+        let (call, rows, was_empty) = (self.change(&inputs, out)?, inputs[0].len(), self.table.len() == 0);
+        // Several chunks need a copy of the table to go back to. Where that is dearer, the rows come as one chunk.
+        let row_bytes: u64 = inputs.iter().chain(&out).map(|operand| u64::from(operand.width())).sum();
+        let as_one = !was_empty
+            && rows <= self.device.tuning.batch_rows
+            && rows * row_bytes * SCRATCH_PER_BATCH <= self.table.storage().bytes();
+        let chunk_rows = if as_one { rows.max(1) } else { call.chunk_rows(&inputs, out) };
+        let backup = (rows > chunk_rows && !was_empty).then(|| self.table.duplicate(&*call.backend)).transpose()?;
+        let changed = call.in_chunks(chunk_rows, inputs, out, |backend, inputs, out| work(self, backend, inputs, out));
+        if changed.is_err() {
+            self.value_bound.forget();
+            match backup {
+                Some(table) => self.table = table,
+                None if was_empty => self.table.clear(),
+                None => {}
             }
-        }?;
-        Ok(self.inserted(keys, before, failed))
+        }
+        changed
     }
 
     pub fn inserted(&self, keys: Operand, len_before: u64, failed: u64) -> Inserted {
@@ -135,83 +134,9 @@ impl TypedTable {
         Inserted { added, existing: keys.len() - added - failed, failed }
     }
 
-    /// Returns how many rows were refused.
-    fn write_chunk(&mut self, backend: &dyn Backend, batch: Batch) -> Result<u64> {
-        if !self.options.fixed_capacity {
-            return self.table.write(backend, batch).map(|()| 0);
-        }
-        if self.table.try_write(backend, batch)?.is_none() {
-            return Ok(0);
-        }
-        // The rows before the first refused one fill the table. Later rows apply only if it then has their key.
-        let flags = backend.array(batch.keys.len(), 1, Lifetime::Scratch)?;
-        let Some(cut) = self.new_keys(backend, batch.keys, flags.span())?.refused_from else {
-            return Err(crate::error::Error::InvalidState("the keys changed during the call".into()));
-        };
-        self.table.write(backend, batch.slice(0, cut))?;
-        let late = batch.slice(cut, batch.keys.len() - cut);
-        let rows = self.rows_by_presence(backend, late.keys, true)?;
-        let Some(rows) = rows.filter(|rows| rows.span().len() > 0) else { return Ok(late.keys.len()) };
-        let known = backend.pairs(rows.span().len(), self.table.storage().shape, Lifetime::Scratch)?;
-        backend.gather(late.keys, rows.span(), known.keys.span())?;
-        let values = match late.values {
-            Values::Column(values) => backend
-                .gather(values, rows.span(), known.values.span())
-                .map(|()| Values::Column(known.values.span()))?,
-            constant => constant,
-        };
-        self.table.write(backend, Batch { keys: known.keys.span(), values, ..batch })?;
-        Ok(late.keys.len() - known.len())
-    }
-
-    /// The rows whose key is in the table (`present`) or is not; `None` if that is every row.
-    fn rows_by_presence(&self, backend: &dyn Backend, keys: Span, present: bool) -> Result<Option<Array>> {
-        let flags = backend.array(keys.len(), 1, Lifetime::Scratch)?;
-        self.table.find(backend, keys, Answer::Presence, flags.span())?;
-        backend.select(flags.span(), Selection::Equal(present.into()), 4)
-    }
-
-    /// Finds the keys that a chunk would add, and sets the flag of each one's first row. Changes nothing.
-    pub fn new_keys(&self, backend: &dyn Backend, keys: Span, flags: Span) -> Result<NewKeys> {
-        let Pairs { keys: distinct, values: mut first_rows } = backend.distinct(keys, true)?;
-        if self.table.len() > 0
-            && let Some(absent) = self.rows_by_presence(backend, distinct.span(), false)?
-        {
-            let all = std::mem::replace(&mut first_rows, backend.array(absent.span().len(), 4, Lifetime::Scratch)?);
-            if absent.span().len() > 0 {
-                backend.gather(all.span(), absent.span(), first_rows.span())?;
-            }
-        }
-        let (new, room) = (first_rows.span().len(), self.table.capacity() - self.table.len());
-        let every_row = new == keys.len();
-        backend.fill(flags, every_row.into())?;
-        let rows = if every_row || new == 0 {
-            None
-        } else {
-            backend.flag_rows(first_rows.span(), flags)?;
-            backend.select(flags, Selection::Equal(1), 4)?
-        };
-        if new <= room || !self.options.fixed_capacity {
-            return Ok(NewKeys { rows, admitted: new, refused_from: None });
-        }
-        let cut = rows.as_ref().map_or(Ok(room), |rows| backend.element(rows.span(), room))?;
-        backend.fill(flags.slice(cut, keys.len() - cut), 0)?;
-        Ok(NewKeys { rows, admitted: room, refused_from: Some(cut) })
-    }
-
-    /// Writes the admitted keys of a chunk, which lie in `admitted`, and returns how many of its rows are refused.
-    pub fn admit(&mut self, backend: &dyn Backend, keys: Span, new: &NewKeys, admitted: Span) -> Result<u64> {
-        let values = Values::Counting(self.table.len());
-        self.table
-            .write(backend, Batch { keys: admitted, values, rule: Rule::First, duplicates: Duplicates::Absent })?;
-        let Some(cut) = new.refused_from else { return Ok(0) };
-        let late = keys.slice(cut, keys.len() - cut);
-        Ok(self.rows_by_presence(backend, late, false)?.map_or(late.len(), |rows| rows.span().len()))
-    }
-
     pub fn remove(&mut self, keys: Operand) -> Result<u64> {
         let (keys, before) = (self.keys(keys)?, self.table.len());
-        self.change(&[keys], None)?.in_chunks([keys], None, |backend, [keys], _| self.table.erase(backend, keys))?;
+        self.change_in_chunks([keys], None, |typed, backend, [keys], _| typed.table.erase(backend, keys))?;
         Ok(before - self.table.len())
     }
 

@@ -34,10 +34,47 @@ enum Contents {
     Multivalue(Runs),
 }
 
+impl Contents {
+    fn new(backend: &dyn Backend, kind: Kind, keys: u64, sizing: Sizing) -> Result<Contents> {
+        Ok(match kind {
+            Kind::Basic => Contents::Basic(Table::new(backend, PAIR, keys, sizing)?),
+            Kind::Compacting => Contents::Compacting(Table::new(backend, PAIR, keys, sizing)?),
+            Kind::Multivalue => Contents::Multivalue(Runs::new(backend, PAIR, 4, keys, sizing)?),
+        })
+    }
+
+    fn table(&self) -> &Table {
+        match self {
+            Contents::Basic(table) | Contents::Compacting(table) => table,
+            Contents::Multivalue(runs) => runs.table(),
+        }
+    }
+
+    fn clear(&mut self) {
+        match self {
+            Contents::Basic(table) | Contents::Compacting(table) => table.clear(),
+            Contents::Multivalue(runs) => runs.clear(),
+        }
+    }
+
+    /// Fills contents that are empty. After an error, call `clear`.
+    fn fill(&mut self, backend: &dyn Backend, keys: Span, values: Span) -> Result<()> {
+        match self {
+            Contents::Basic(table) => {
+                let values = Values::Column(values);
+                replace(table, backend, Batch { keys, values, rule: Rule::Last, duplicates: Duplicates::Allowed })
+            }
+            Contents::Compacting(table) => number_keys(table, backend, keys),
+            Contents::Multivalue(runs) => runs.fill(backend, keys, values),
+        }
+    }
+}
+
 /// One of CUDPP's tables. Retrieves run concurrently, and never see half of an insert.
 pub struct HashTable {
     device: Device,
     kind: Kind,
+    sizing: Sizing,
     contents: RwLock<Contents>,
 }
 
@@ -45,13 +82,8 @@ impl HashTable {
     /// An empty table with `space_usage` slots, 1.02 or more, for each of `input_size` keys.
     pub fn new(device: &Device, kind: Kind, input_size: u32, space_usage: f32) -> Result<HashTable> {
         let sizing = Sizing { space_usage: space_usage.into(), ..Sizing::default() };
-        let backend = &*device.backend()?;
-        let contents = match kind {
-            Kind::Basic => Contents::Basic(Table::new(backend, PAIR, input_size.into(), sizing)?),
-            Kind::Compacting => Contents::Compacting(Table::new(backend, PAIR, input_size.into(), sizing)?),
-            Kind::Multivalue => Contents::Multivalue(Runs::new(backend, PAIR, 4, input_size.into(), sizing)?),
-        };
-        Ok(HashTable { device: device.clone(), kind, contents: RwLock::new(contents) })
+        let contents = Contents::new(&*device.backend()?, kind, input_size.into(), sizing)?;
+        Ok(HashTable { device: device.clone(), kind, sizing, contents: RwLock::new(contents) })
     }
 
     /// The table's kind.
@@ -65,7 +97,7 @@ impl HashTable {
     }
 
     /// Replaces the contents with `rows` pairs, growing if they need it, and waits. A compacting table ignores
-    /// `values`. If memory runs out, the table is left empty.
+    /// `values`. The old contents stay until the new ones are complete, so a failure changes nothing.
     ///
     /// # Safety
     /// The addresses are those of `rows` 32-bit words on the table's device, which nobody writes or frees meanwhile.
@@ -79,15 +111,13 @@ impl HashTable {
         // SAFETY: the caller's promise.
         let (keys, values) =
             unsafe { (words(backend, keys, rows, "d_keys")?, words(backend, values, value_rows, "d_vals")?) };
-        match &mut *self.contents.write() {
-            Contents::Basic(table) => {
-                let batch =
-                    Batch { keys, values: Values::Column(values), rule: Rule::Last, duplicates: Duplicates::Allowed };
-                replace(table, backend, batch).inspect_err(|_| table.clear())
-            }
-            Contents::Compacting(table) => number_keys(table, backend, keys).inspect_err(|_| table.clear()),
-            Contents::Multivalue(runs) => runs.rebuild(backend, keys, values).inspect_err(|_| runs.clear()),
+        let mut contents = self.contents.write();
+        if contents.table().len() == 0 || rows == 0 {
+            contents.clear();
+            return contents.fill(backend, keys, values).inspect_err(|_| contents.clear());
         }
+        let mut next = Contents::new(backend, self.kind, contents.table().capacity(), self.sizing)?;
+        next.fill(backend, keys, values).map(|()| *contents = next)
     }
 
     /// Writes an answer for each of `rows` keys to `out`. An answer is one word, in which case `out` may be `keys`, or

@@ -54,6 +54,7 @@ impl<'a> Span<'a> {
     }
 
     /// A span of the same length and width 0: the values that go with a set's keys.
+    #[cfg(feature = "extension")]
     pub(crate) fn no_values(self) -> Span<'a> {
         Span { address: 0, width: 0, writable: true, ..self }
     }

@@ -6,6 +6,7 @@ use crate::table::batch::{Batch, Written};
 use crate::table::layout::Shape;
 use crate::table::run_code::RunCode;
 use crate::table::storage::{Stash, Storage};
+use crate::table::summand::Summand;
 use crate::table::tuning::Tuning;
 
 /// What a lookup writes for each key.
@@ -106,8 +107,20 @@ pub trait Columns: Memory {
     fn decode_runs(&self, code: RunCode, codes: Span, out: Span) -> Result<()>;
 }
 
+/// The passes over values that exact sums need. No column is empty, or longer than a batch.
+pub trait Sums {
+    /// The least number of bits `n` such that every signed integer of the column lies in `-2^n..2^n`. Waits.
+    fn magnitude_bits(&self, values: Span) -> Result<u32>;
+
+    /// Writes [`Summand::widen`] of each value.
+    fn widen(&self, summand: Summand, values: Span, out: Span) -> Result<()>;
+
+    /// Replaces each stored value with [`Summand::add`] of its row, and waits. Returns a row that does not fit, if any.
+    fn add_totals(&self, summand: Summand, stored: Span, widened: Span, wrapped: Span) -> Result<Option<u64>>;
+}
+
 /// The operations on a table's buckets. Spans of keys are never empty, and only `write` gets an uninitialized storage.
-pub trait Backend: Columns {
+pub trait Backend: Columns + Sums {
     fn tuning(&self) -> &Tuning;
 
     /// Applies a batch if it has at most `room` new keys, and waits. After [`Written::Done`] the storage is
@@ -137,22 +150,20 @@ impl dyn Backend + '_ {
         Ok(Array { buffer: self.allocate(len.saturating_mul(width.into()), lifetime)?, len, width })
     }
 
-    /// Resizes a [`Lifetime::Kept`] array, leaving its contents unspecified. Reuses its buffer if that is large enough
-    /// and overlaps none of `inputs`. Otherwise allocates a new one, and returns the old array.
-    pub fn resize<const N: usize>(&self, array: &mut Array, len: u64, inputs: [Span; N]) -> Result<Option<Array>> {
-        let whole = array.buffer.at(0);
-        if len * u64::from(array.span().width()) > whole.len() || inputs.iter().any(|input| input.overlaps(whole)) {
-            return Ok(Some(std::mem::replace(array, self.array(len, array.span().width(), Lifetime::Kept)?)));
-        }
-        array.len = len;
-        Ok(None)
-    }
-
     /// Waits, and reads one element.
     pub fn element(&self, span: Span, at: u64) -> Result<u64> {
         let mut bytes = [0u8; 8];
         let copied = self.copy(Span::of_mut(&mut bytes[..span.width() as usize]), span.slice(at, 1));
         copied.and(self.synchronize()).map(|()| u64::from_le_bytes(bytes))
+    }
+
+    /// The elements of `source` that `rows` names, which may be none, as scratch.
+    pub fn gathered(&self, source: Span, rows: Span) -> Result<Array> {
+        let out = self.array(rows.len(), source.width(), Lifetime::Scratch)?;
+        if rows.len() > 0 {
+            self.gather(source, rows, out.span())?;
+        }
+        Ok(out)
     }
 
     pub fn pairs(&self, len: u64, shape: Shape, lifetime: Lifetime) -> Result<Pairs> {

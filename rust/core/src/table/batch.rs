@@ -25,7 +25,11 @@ pub enum Values<'a> {
     Constant(u64),
 }
 
-impl Values<'_> {
+impl<'a> Values<'a> {
+    pub fn column(self) -> Option<Span<'a>> {
+        if let Values::Column(span) = self { Some(span) } else { None }
+    }
+
     pub fn slice(self, from: u64, len: u64) -> Self {
         match self {
             Values::Column(span) => Values::Column(span.slice(from, len)),

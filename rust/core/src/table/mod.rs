@@ -9,15 +9,16 @@ pub mod layout;
 pub mod run_code;
 pub mod sizing;
 pub mod storage;
+pub mod summand;
 pub mod tuning;
 
-use self::backend::{Answer, Backend, StashState};
+use self::backend::{Answer, Backend, Selection, StashState};
 use self::batch::{Batch, Rule, Shortage, Written};
 use self::layout::{Geometry, Shape, array_bytes};
 use self::sizing::{MIN_CAPACITY, Sizing};
 use self::storage::{Stash, Storage};
 use crate::error::{Error, Result};
-use crate::memory::{Lifetime, Pairs, Span, chunks};
+use crate::memory::{Array, Buffer, Lifetime, Pairs, Span, chunks};
 
 /// More than one key in this many in the stash means a bad hash. Uneven segments alone give a tenth of that.
 const RESTART_STASH_SHARE: u64 = 32;
@@ -53,7 +54,16 @@ impl Table {
     }
 
     fn over(storage: Storage, capacity: u64, sizing: Sizing) -> Table {
-        Table { storage, sizing, len: 0, capacity, erased: 0, build_attempts: 1, stubborn_stash: 0, rows_until_maintenance: 0 }
+        Table {
+            storage,
+            sizing,
+            len: 0,
+            capacity,
+            erased: 0,
+            build_attempts: 1,
+            stubborn_stash: 0,
+            rows_until_maintenance: 0,
+        }
     }
 
     pub fn len(&self) -> u64 {
@@ -62,6 +72,11 @@ impl Table {
 
     pub fn capacity(&self) -> u64 {
         self.capacity
+    }
+
+    /// How many more keys fit without growing.
+    pub fn room(&self) -> u64 {
+        self.capacity - self.len
     }
 
     pub fn storage(&self) -> &Storage {
@@ -105,15 +120,22 @@ impl Table {
 
     /// Writes a batch of at most `batch_rows`, unless its new keys may not fit the capacity.
     pub fn try_write(&mut self, backend: &dyn Backend, batch: Batch) -> Result<Option<Shortage>> {
-        let shortage = self.apply(backend, batch)?;
+        let shortage = self.apply(backend, batch, self.room())?;
         if shortage.is_none() {
             self.maintain_if_due(backend, batch.keys.len())?;
         }
         Ok(shortage)
     }
 
-    fn apply(&mut self, backend: &dyn Backend, batch: Batch) -> Result<Option<Shortage>> {
-        let room = self.capacity - self.len;
+    /// As `write`, for a batch whose new keys are known to fit. No estimate makes the table grow.
+    pub fn write_fitting(&mut self, backend: &dyn Backend, batch: Batch) -> Result<()> {
+        for (from, rows) in chunks(batch.keys.len(), backend.tuning().batch_rows) {
+            self.apply(backend, batch.slice(from, rows), rows)?;
+        }
+        self.maintain_if_due(backend, batch.keys.len())
+    }
+
+    fn apply(&mut self, backend: &dyn Backend, batch: Batch, room: u64) -> Result<Option<Shortage>> {
         let spare = self.spare_stash(backend, batch.keys.len().min(room))?;
         let (added, unplaced) = match backend.write(&self.storage, batch, room)? {
             Written::Done { added, unplaced } => (added, unplaced),
@@ -198,13 +220,39 @@ impl Table {
         if self.len > 0 {
             let pairs = self.export(backend, Lifetime::Scratch)?;
             for (from, rows) in chunks(self.len, backend.tuning().batch_rows) {
-                next.apply(backend, Batch::of_distinct(&pairs, Rule::Last).slice(from, rows))?;
+                next.apply(backend, Batch::of_distinct(&pairs, Rule::Last).slice(from, rows), rows)?;
             }
         }
         (self.storage, self.capacity, self.erased) = (next.storage, capacity, 0);
         Ok(())
     }
 
+    /// A copy of every byte, to go back to if a change of several steps fails.
+    pub fn duplicate(&self, backend: &dyn Backend) -> Result<Table> {
+        let copy = |memory: &Buffer| -> Result<Buffer> {
+            let copy = backend.allocate(memory.bytes(), Lifetime::Kept)?;
+            backend.copy(copy.at(0), memory.at(0)).map(|()| copy)
+        };
+        let stash =
+            self.storage.stash.as_ref().map(|stash| copy(&stash.memory).map(|memory| Stash { memory, ..*stash }));
+        let storage = Storage { memory: copy(&self.storage.memory)?, stash: stash.transpose()?, ..self.storage };
+        Ok(Table { storage, ..*self })
+    }
+
+    /// The rows whose key the table has, or lacks; `None` if that is all of them.
+    pub fn rows_by_presence(&self, backend: &dyn Backend, keys: Span, present: bool) -> Result<Option<Array>> {
+        let flags = backend.array(keys.len(), 1, Lifetime::Scratch)?;
+        self.find(backend, keys, Answer::Presence, flags.span())?;
+        backend.select(flags.span(), Selection::Equal(present.into()), 4)
+    }
+
+    /// Each key's value, or the bits of `missing`, as scratch.
+    pub fn values_of(&self, backend: &dyn Backend, keys: Span, missing: u64) -> Result<Array> {
+        let values = backend.array(keys.len(), self.storage.shape.value, Lifetime::Scratch)?;
+        self.find(backend, keys, Answer::ValueOr(missing), values.span()).map(|()| values)
+    }
+
+    /// Never fails for lack of memory.
     pub fn find(&self, backend: &dyn Backend, keys: Span, answer: Answer, out: Span) -> Result<()> {
         match answer {
             _ if keys.len() == 0 => Ok(()),

@@ -15,6 +15,8 @@ pub struct Tuning {
     pub large_batches: Option<bool>,
     /// The table cuts a longer batch into chunks of this many rows.
     pub batch_rows: u64,
+    /// A GPU multiplies its estimate of a batch's distinct keys by 2 to the power of this.
+    pub estimate_error: i32,
 }
 
 impl Default for Tuning {
@@ -29,6 +31,7 @@ impl Default for Tuning {
             cache_bytes: None,
             large_batches: None,
             batch_rows: crate::table::batch::MAX_BATCH_ROWS,
+            estimate_error: 0,
         }
     }
 }

@@ -10,7 +10,7 @@ crate::tests!(
     regular_keys_spread_like_random_ones,
     colliding_keys_cause_a_restart,
     a_key_that_its_batch_has_evicted_is_still_found,
-    a_build_notices_the_twin_of_a_unplaced_key,
+    a_build_notices_a_duplicate_of_an_unplaced_key,
     a_full_table_reports_the_surplus_until_it_is_rehashed,
     growth_is_amortised_and_rehashing_does_not_creep,
     long_churn_leaves_a_table_as_good_as_new,
@@ -27,7 +27,7 @@ fn crowded_tables_hold_every_key(device: &Device) {
         let mut subject = Subject::new(device, (key, value), sized(capacity, 1.02, case as u64));
         let keys = inputs::distinct(0..capacity, key);
         keys.chunks(keys.len().div_ceil(1 + case % 2)).for_each(|part| _ = subject.put(part));
-        subject.write(&keys, &keys, Write::Merge(Merge::Sum));
+        subject.write(&keys, &keys, Write::Merge(Merge::WrappingSum));
         subject.check(&inputs::distinct(0..capacity + 1000, key));
         assert_eq!(subject.container().statistics().unwrap().probe_histogram.iter().sum::<u64>(), capacity);
         assert_eq!(subject.container().capacity(), capacity);
@@ -68,7 +68,7 @@ fn colliding_keys_cause_a_restart(device: &Device) {
 
 /// The batch's first rows overfill half of the table, and its later ones name the keys that lose their slots.
 fn a_key_that_its_batch_has_evicted_is_still_found(device: &Device) {
-    for (value, write) in [(4, Write::Put), (4, Write::Merge(Merge::Sum)), (8, Write::Put)] {
+    for (value, write) in [(4, Write::Put), (4, Write::Merge(Merge::WrappingSum)), (8, Write::Put)] {
         let slots = 1024 * u64::from(64 / (4 + value));
         let mut subject = Subject::new(device, (4, value), sized(slots * 100 / 102, 1.02, 5));
         let keys = colliding(slots as usize / 2 + 200, 5, 2);
@@ -82,11 +82,11 @@ fn a_key_that_its_batch_has_evicted_is_still_found(device: &Device) {
 }
 
 /// The keys share a home, so that some rows overflow a small segment and many of the others find no slot in it.
-fn a_build_notices_the_twin_of_a_unplaced_key(device: &Device) {
+fn a_build_notices_a_duplicate_of_an_unplaced_key(device: &Device) {
     let keys = colliding(400, 6, 128);
-    for &twin in keys.iter().step_by(20) {
+    for &duplicate in keys.iter().step_by(20) {
         let mut subject = Subject::new(device, (4, 4), sized(800, 1.25, 6));
-        assert_eq!(subject.put(&[&keys[..], &[twin]].concat()), Inserted { added: 400, existing: 1, failed: 0 });
+        assert_eq!(subject.put(&[&keys[..], &[duplicate]].concat()), Inserted { added: 400, existing: 1, failed: 0 });
         subject.check(&keys);
     }
 }

@@ -2,12 +2,19 @@
 
 use jcuhash::cudpp::{HashTable, Kind};
 use jcuhash::testing::{self, Numbers};
-use jcuhash::{Container, Device, Error, KeyIndex, Options, Result};
+use jcuhash::{Container, Device, Error, KeyIndex, Merge, Options, Result};
 
 use crate::subject::{Subject, Write};
+use crate::sums::with_short_chunks;
 use crate::{basic, compacting, inputs, multivalue};
 
-crate::tests!(cudpp_calls_report_it_and_leak_nothing, a_map_loses_no_earlier_key, an_index_keeps_its_ids);
+crate::tests!(
+    cudpp_calls_report_it_and_leak_nothing,
+    a_failed_write_changes_nothing,
+    a_failed_call_of_several_chunks_changes_nothing,
+    an_index_keeps_its_ids,
+    a_worn_table_does_not_retry_its_rebuild_at_once
+);
 
 /// Makes each allocation of `call` fail in turn, with `after` to look at what that left, and then lets it succeed.
 /// A call may get by without an allocation; any other outcome is running out of memory.
@@ -66,32 +73,69 @@ fn cudpp_calls_report_it_and_leak_nothing(device: &Device) {
             },
         );
         assert!(allocations > 0);
+        // SAFETY: as above.
+        let replace = |table: &mut HashTable| unsafe { table.insert(rows_there.address(), rows_there.address(), 900) };
+        fail_each_allocation(filled, replace, |table, done| done.map_or_else(|| check(table), drop));
         fail_each_allocation(filled, retrieve, |table, _| check(table));
     }
 }
 
 /// The batches crowd the table so that earlier keys are evicted to the stash, and then make it grow.
-fn a_map_loses_no_earlier_key(device: &Device) {
+fn a_failed_write_changes_nothing(device: &Device) {
     let options = Options::default().expected_size(1000).seed(1).space_usage(1.02).unwrap();
-    let earlier = inputs::distinct(0..800, 4);
     for (options, end) in [(options, 1000), (options, 1500), (options.fixed_capacity(), 1500)] {
         let keys = [inputs::distinct(700..end, 4), inputs::distinct(790..810, 4)].concat();
-        let filled = || {
-            let mut subject = Subject::new(device, (4, 4), options);
-            subject.put(&earlier);
-            (subject.batches(&keys, &keys), subject)
-        };
-        fail_each_allocation(
-            filled,
-            |(batches, subject)| subject.write_table(batches, Write::Put),
-            |(_, subject), _| {
-                subject.model = subject.contents();
-                assert!(earlier.iter().all(|key| subject.model.get(key) == Some(key)));
-                subject.put(&keys);
-                subject.check(&earlier);
-            },
-        );
+        check_failed_writes(device, options, 800, &keys, Write::Put);
     }
+}
+
+fn a_failed_call_of_several_chunks_changes_nothing(device: &Device) {
+    let keys = [inputs::distinct(50..200, 4), inputs::distinct(60..210, 4)].concat();
+    let (growing, fixed) = (Options::default(), Options::default().fixed_capacity());
+    for (options, earlier, write) in
+        [(growing, 0, Write::Increment), (growing, 100, Write::Increment), (fixed, 100, Write::Merge(Merge::Sum))]
+    {
+        check_failed_writes(&with_short_chunks(device), options, earlier, &keys, write);
+    }
+}
+
+/// Writes `keys` to a map that has `earlier` others. The values are too large for a bound to prove their sums.
+fn check_failed_writes(device: &Device, options: Options, earlier: u64, keys: &[u64], write: Write) {
+    let (earlier, values) = (inputs::distinct(0..earlier, 4), vec![1 << 28; keys.len()]);
+    let filled = || {
+        let mut subject = Subject::new(device, (4, 4), options);
+        subject.write(&earlier, &vec![5; earlier.len()], Write::Put);
+        (subject.batches(keys, &values), subject)
+    };
+    fail_each_allocation(
+        filled,
+        |(batches, subject)| subject.write_table(batches, write),
+        |(_, subject), done| {
+            match done {
+                Some(counts) => assert_eq!(counts, subject.write_model(keys, &values, write).0),
+                None => _ = subject.write(keys, &values, write),
+            }
+            assert!(subject.contents() == subject.model);
+        },
+    );
+}
+
+/// The allocation that fails is the first of the rebuild, which comes after the write itself.
+fn a_worn_table_does_not_retry_its_rebuild_at_once(device: &Device) {
+    let worn = || {
+        let mut subject = Subject::new(device, (4, 4), Options::default().expected_size(1200).seed(2));
+        subject.put(&inputs::distinct(0..600, 4));
+        subject.remove(&inputs::distinct(0..300, 4));
+        subject
+    };
+    let put_with_failure = |subject: &mut Subject, failing| {
+        let batches = subject.batches(&[1], &[1]);
+        testing::with_failing_allocation(failing, || subject.write_table(&batches, Write::Put).is_ok())
+    };
+    let rebuild = (0..).find(|&failing| put_with_failure(&mut worn(), failing).0).unwrap();
+    let mut subject = worn();
+    assert_eq!(put_with_failure(&mut subject, rebuild), (true, true));
+    assert_eq!(put_with_failure(&mut subject, rebuild + 2), (true, false), "the rebuild was tried again");
 }
 
 fn an_index_keeps_its_ids(device: &Device) {
@@ -105,10 +149,9 @@ fn an_index_keeps_its_ids(device: &Device) {
     fail_each_allocation(
         filled,
         |index| add(index, &keys),
-        |index, _| {
-            assert!(
-                index.len() >= 100 && index.keys().unwrap().to_vec().unwrap().into_iter().eq(0..index.len() as i32)
-            );
+        |index, done| {
+            assert_eq!(index.len(), if done.is_some() { 300 } else { 100 });
+            assert!(index.keys().unwrap().to_vec().unwrap().into_iter().eq(0..index.len() as i32));
             let mut ids = vec![0; keys.len()];
             index.add(&keys, &mut ids).unwrap();
             assert_eq!(ids, keys);

@@ -15,9 +15,11 @@ mod inputs;
 mod map;
 mod multimap;
 mod multivalue;
+mod plans;
 mod stored;
 mod streams;
 mod subject;
+mod sums;
 mod tour;
 
 use jcuhash::Device;
@@ -47,6 +49,8 @@ const MODULES: &[&[Test]] = &[
     multivalue::TESTS,
     stored::TESTS,
     streams::TESTS,
+    plans::TESTS,
+    sums::TESTS,
     tour::TESTS,
 ];
 

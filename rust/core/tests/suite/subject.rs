@@ -23,7 +23,7 @@ pub const WRITES: [Write; 7] = [
     Write::Put,
     Write::PutIfAbsent,
     Write::PutIfAbsent,
-    Write::Merge(Merge::Sum),
+    Write::Merge(Merge::WrappingSum),
     Write::Merge(Merge::Min),
     Write::Merge(Merge::Max),
     Write::Increment,
@@ -94,7 +94,9 @@ impl Subject {
             *old = match how {
                 Write::Put => given,
                 Write::PutIfAbsent => *old,
-                Write::Merge(Merge::Sum) | Write::Increment => old.wrapping_add(given) & ones(width),
+                Write::Merge(Merge::Sum | Merge::WrappingSum) | Write::Increment => {
+                    old.wrapping_add(given) & ones(width)
+                }
                 Write::Merge(Merge::Min) => std::cmp::min_by_key(*old, given, signed),
                 Write::Merge(Merge::Max) => std::cmp::max_by_key(*old, given, signed),
                 Write::Merge(other) => panic!("the model lacks {other:?}"),

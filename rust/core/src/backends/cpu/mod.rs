@@ -17,6 +17,7 @@ mod simd;
 mod slices;
 mod sort;
 mod stash;
+mod sums;
 mod team;
 #[cfg(test)]
 mod tests;

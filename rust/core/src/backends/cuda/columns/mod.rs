@@ -1,6 +1,7 @@
 //! The passes over plain columns (`kernels/columns`).
 
 mod sort;
+mod sums;
 
 use crate::backends::cuda::driver::Grid;
 use crate::backends::cuda::kernels::{

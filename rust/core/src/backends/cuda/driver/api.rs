@@ -103,6 +103,7 @@ driver_functions! {
     cuModuleUnload(module: CUmodule);
     cuModuleGetFunction(function: *mut CUfunction, module: CUmodule, name: *const c_char);
     cuFuncGetAttribute(value: *mut c_int, which: CUfunction_attribute, function: CUfunction);
+    cuFuncSetAttribute(function: CUfunction, which: CUfunction_attribute, value: c_int);
     cuLaunchKernel(
         function: CUfunction,
         blocks_x: c_uint, blocks_y: c_uint, blocks_z: c_uint,

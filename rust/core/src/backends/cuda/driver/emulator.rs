@@ -37,6 +37,7 @@ impl Default for Emulator {
             multiprocessors: 2,
             threads_per_multiprocessor: 2048,
             cache_bytes: 4 << 20,
+            shared_bytes: 64 << 10,
             total_bytes: 4 << 30,
         };
         Emulator { properties, allocations: Mutex::default() }

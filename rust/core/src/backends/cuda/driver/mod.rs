@@ -38,6 +38,8 @@ pub struct Properties {
     pub multiprocessors: u32,
     pub threads_per_multiprocessor: u32,
     pub cache_bytes: u64,
+    /// The most shared memory that a launch may ask for.
+    pub shared_bytes: u32,
     pub total_bytes: u64,
 }
 
@@ -79,12 +81,18 @@ pub enum Grid {
     Blocks(u64),
     /// At least this many threads.
     Threads(u64),
+    /// Exactly this many blocks, each with this many bytes of dynamic shared memory.
+    WithShared(u64, u32),
 }
 
 impl Grid {
+    fn shared_bytes(self) -> u32 {
+        if let Grid::WithShared(_, bytes) = self { bytes } else { 0 }
+    }
+
     fn blocks(self, block_threads: u32) -> u32 {
         let blocks = match self {
-            Grid::Blocks(blocks) => blocks,
+            Grid::Blocks(blocks) | Grid::WithShared(blocks, _) => blocks,
             Grid::Threads(threads) => threads.div_ceil(block_threads.into()),
         };
         assert!((1..1 << 31).contains(&blocks), "a grid of {blocks} blocks");

@@ -16,6 +16,9 @@ use super::{Driver, Event, Fatbin, Grid, KernelName, Properties, Stream};
 use crate::error::{Error, Result, require};
 use crate::memory::Span;
 
+/// What a kernel with dynamic shared memory may declare besides.
+const STATIC_SHARED_BYTES: u32 = 1024;
+
 pub struct Nvidia {
     context: Context,
     primary: bool,
@@ -52,7 +55,7 @@ impl Nvidia {
         Ok(module)
     }
 
-    fn function(&self, fatbin: Fatbin, kernel: KernelName) -> Result<(usize, u32)> {
+    fn function(&self, fatbin: Fatbin, kernel: KernelName, grid: Grid) -> Result<(usize, u32)> {
         if let Some(&known) = self.functions.read().get(&kernel) {
             return Ok(known);
         }
@@ -66,6 +69,10 @@ impl Nvidia {
             CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK,
             function
         ))?;
+        if grid.shared_bytes() > 0 {
+            let most = CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
+            driver_call!(cuFuncSetAttribute(function, most, self.properties.shared_bytes as c_int))?;
+        }
         Ok(*self.functions.write().entry(kernel).or_insert((function as usize, threads as u32)))
     }
 
@@ -129,6 +136,8 @@ fn read_properties(device: c_int) -> Result<Properties> {
         multiprocessors: attribute(CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
         threads_per_multiprocessor: attribute(CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR)?,
         cache_bytes: attribute(CUdevice_attribute::CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE)?.into(),
+        shared_bytes: attribute(CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?
+            .saturating_sub(STATIC_SHARED_BYTES),
         total_bytes: total_bytes as u64,
     })
 }
@@ -246,7 +255,7 @@ impl Driver for Nvidia {
         _bytes: usize,
     ) -> Result<()> {
         let _entered = self.context.enter()?;
-        let (function, threads) = self.function(fatbin, kernel)?;
+        let (function, threads) = self.function(fatbin, kernel, grid)?;
         let traced = log::log_enabled!(target: "kernels", log::Level::Trace);
         let start = traced.then(|| self.new_event(stream, CUevent_flags::CU_EVENT_DEFAULT)).transpose()?;
         let mut parameters = [arguments as *mut c_void];
@@ -259,7 +268,7 @@ impl Driver for Nvidia {
             threads,
             1,
             1,
-            0,
+            grid.shared_bytes(),
             queue,
             parameters.as_mut_ptr(),
             null_mut()

@@ -6,7 +6,7 @@ use crate::backends::cuda::kernels::{
     RestoreOrderArguments, Status, tile_rows,
 };
 use crate::backends::cuda::queue::Queue;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::memory::{Buffer, Span, chunks};
 use crate::table::backend::Answer;
 use crate::table::layout::BUCKET_BYTES;
@@ -51,11 +51,16 @@ impl Queue {
 
     pub fn find_keys(&self, storage: &Storage, keys: Span, answer: Answer, out: Span) -> Result<()> {
         chunks(keys.len(), self.tuning.batch_rows).try_for_each(|(from, rows)| {
-            self.find_chunk(storage, keys.slice(from, rows), answer, out.slice(from, rows))
+            let (keys, out) = (keys.slice(from, rows), out.slice(from, rows));
+            match self.find_chunk(storage, keys, answer, out, self.regions(storage, rows)) {
+                // Only reordering takes memory, and it does so before it writes anything.
+                Err(Error::OutOfMemory { .. }) => self.find_chunk(storage, keys, answer, out, None),
+                found => found,
+            }
         })
     }
 
-    fn find_chunk(&self, storage: &Storage, keys: Span, answer: Answer, out: Span) -> Result<()> {
+    fn find_chunk(&self, storage: &Storage, keys: Span, answer: Answer, out: Span, regions: Option<u32>) -> Result<()> {
         let find = |queries: Queries, out: Pointer| {
             let (kernel, missing) = match answer {
                 Answer::ValueOr(missing) => (kernels::FIND_VALUES, missing),
@@ -68,7 +73,7 @@ impl Queue {
                 &FindArguments { table: storage.into(), queries, out, missing, report: Report::default() },
             )
         };
-        let Some(regions) = self.regions(storage, keys.len()) else {
+        let Some(regions) = regions else {
             return find(self.in_given_order(keys), out.into());
         };
         // Answers overwrite the reordered keys if equally wide. Either way, `restore_order` works in place on `out`.

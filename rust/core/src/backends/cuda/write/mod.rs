@@ -5,8 +5,9 @@
 //! fails, it is reduced and written again.
 
 mod partition;
-mod prefilter;
+mod plan;
 mod reduce;
+mod sample;
 mod segments;
 
 use self::segments::Attempt;
@@ -16,7 +17,7 @@ use crate::backends::cuda::queue::Queue;
 use crate::backends::cuda::queue::counters::{Counters, status_field};
 use crate::error::Result;
 use crate::memory::Pairs;
-use crate::table::batch::{Batch, Duplicates, Written};
+use crate::table::batch::{Batch, Duplicates, Shortage, Written};
 use crate::table::layout::Shape;
 use crate::table::storage::Storage;
 
@@ -41,6 +42,9 @@ impl Queue {
     pub fn write_batch(&self, storage: &Storage, batch: Batch, room: u64) -> Result<Written> {
         let rows = batch.keys.len();
         let few = self.tuning.large_batches.is_none() && rows <= FEW_ROWS;
+        if storage.uninitialized && rows > 2 * room && self.looks_distinct(storage, batch)? {
+            return Ok(Written::NeedsRoom(Shortage { new_keys: rows, duplicates: batch.duplicates, reduced: None }));
+        }
         let few_first = few && !storage.uninitialized && rows <= FEWEST_ROWS + storage.slots() / SLOTS_PER_FEW_ROW;
         if batch.duplicates != Duplicates::Expected
             && !few_first
@@ -59,7 +63,10 @@ impl Queue {
             return self.write_few(storage, batch);
         }
         let distinct = self.reduce(storage.shape, batch, storage.geometry.seed)?;
-        self.write_batch(storage, Batch::of_distinct(&distinct, batch.rule), room)
+        Ok(match self.write_batch(storage, Batch::of_distinct(&distinct, batch.rule), room)? {
+            Written::NeedsRoom(shortage) => Written::NeedsRoom(Shortage { reduced: Some(distinct), ..shortage }),
+            done => done,
+        })
     }
 
     /// An upper bound on the batch's new keys. If above `room`, it counts the rows whose key is absent, which is exact

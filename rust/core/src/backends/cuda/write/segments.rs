@@ -3,8 +3,8 @@
 use super::partition::{CoarseBins, bin_room};
 use crate::backends::cuda::driver::Grid;
 use crate::backends::cuda::kernels::{
-    self, Bins, DirectArguments, Kernel, PairList, Pointer, SampleArguments, SegmentArguments, SplitAndBuildArguments,
-    SplitArguments, Status, tile_rows,
+    self, Bins, DirectArguments, Kernel, PairList, Pointer, SegmentArguments, SplitAndBuildArguments, SplitArguments,
+    Status, tile_rows,
 };
 use crate::backends::cuda::queue::Queue;
 use crate::backends::cuda::queue::counters::{Counters, status_field};
@@ -71,9 +71,11 @@ impl Queue {
         let cursors = if partitioned { segments + 2 * count(coarse) + count(coarser) } else { 0 };
         let (counters, cursors) = (self.status()?, self.counters(cursors.into())?);
         let write = SegmentWrite { queue: self, storage, batch, coarse, coarser, partitioned, counters, cursors };
-        write.sample()?;
-        if write.may_repeat() && rows >= AWAITED_SAMPLE_ROWS && write.counters.read()?.duplicates != 0 {
-            return Ok(Attempt::Duplicates);
+        if write.may_have_duplicates() && (rows >= SAMPLED_ROWS || self.tuning.large_batches.is_some()) {
+            self.sample(storage, batch, &write.counters)?;
+            if rows >= AWAITED_SAMPLE_ROWS && write.counters.read()?.duplicates != 0 {
+                return Ok(Attempt::Duplicates);
+            }
         }
         if storage.uninitialized { write.build() } else { write.update(room) }
     }
@@ -88,32 +90,12 @@ impl SegmentWrite<'_> {
         self.storage.geometry.segments()
     }
 
-    fn may_repeat(&self) -> bool {
+    fn may_have_duplicates(&self) -> bool {
         self.batch.duplicates != Duplicates::Absent
     }
 
     fn counter(&self, word: u32) -> Pointer {
         self.cursors.at(4 * u64::from(word)).into()
-    }
-
-    fn sample(&self) -> Result<()> {
-        // If every key occurs twice, a sample of this size contains about eight duplicates.
-        let samples = (4 * self.rows().isqrt()) / 8 * 8;
-        let large = self.rows() >= SAMPLED_ROWS || self.queue.tuning.large_batches.is_some() && self.rows() >= 64;
-        if !self.may_repeat() || !large {
-            return Ok(());
-        }
-        let seen = self.queue.scratch_array(2 * samples, self.storage.shape.key)?;
-        self.queue.fill(seen.span(), u64::MAX)?;
-        let arguments = SampleArguments {
-            batch: self.batch.into(),
-            seen: seen.span().into(),
-            stop: status_field!(self.counters, stop),
-            duplicates: status_field!(self.counters, duplicates),
-            seed: self.storage.geometry.seed,
-            samples: samples as u32,
-        };
-        self.queue.launch(kernels::SAMPLE, self.storage.shape.key, Grid::Threads(samples), &arguments)
     }
 
     /// The room in a bin for the rows of `segments` segments.
@@ -182,7 +164,7 @@ impl SegmentWrite<'_> {
             unplaced: PairList::new(unplaced, 0, status_field!(self.counters, unplaced)),
             report: self.counters.counting(),
             rule: self.batch.rule.into(),
-            check_duplicates: self.may_repeat().into(),
+            check_duplicates: self.may_have_duplicates().into(),
             commit: 1,
         }
     }
@@ -224,7 +206,7 @@ impl SegmentWrite<'_> {
             overflow.truncate(status.overflow.into());
             // `claim` needs distinct keys and cannot see unplaced ones, so check these two lists for duplicates first.
             let outside = [overflow.keys.span(), unplaced.keys.span().slice(0, status.unplaced.into())];
-            if self.may_repeat() && self.have_duplicates(outside)? {
+            if self.may_have_duplicates() && self.have_duplicates(outside)? {
                 return Ok(Attempt::Duplicates);
             }
             let rest = PairList::new(&unplaced, status.unplaced.into(), status_field!(self.counters, unplaced));
@@ -293,7 +275,7 @@ impl SegmentWrite<'_> {
         }
 
         // A first run only checks and counts, since a write that met duplicates half way could not be undone.
-        if self.rows() > room || self.may_repeat() {
+        if self.rows() > room || self.may_have_duplicates() {
             self.each_segment(kernels::UPDATE_SEGMENTS, &SegmentArguments { commit: 0, ..arguments })?;
             let survey = self.counters.read()?;
             if survey.stop != 0 {
