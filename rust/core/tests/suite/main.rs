@@ -15,10 +15,12 @@ mod inputs;
 mod map;
 mod multimap;
 mod multivalue;
+mod plans;
 mod pool;
 mod stored;
 mod streams;
 mod subject;
+mod sums;
 mod tour;
 
 use jcuhash::Device;
@@ -49,6 +51,8 @@ const MODULES: &[&[Test]] = &[
     pool::TESTS,
     stored::TESTS,
     streams::TESTS,
+    plans::TESTS,
+    sums::TESTS,
     tour::TESTS,
 ];
 
