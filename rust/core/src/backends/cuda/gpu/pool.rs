@@ -13,8 +13,9 @@ use crate::error::{Error, Result};
 use crate::memory::Lifetime;
 use crate::memory::idle_list::{Idle, IdleList};
 
-/// The pool keeps at most 1/`KEPT_SHARE` of the card's memory, in at most `KEPT_BLOCKS` blocks.
-const KEPT_SHARE: u64 = 4;
+/// The pool keeps at most 1/`KEPT_SHARE` of the card's memory, in at most `KEPT_BLOCKS` blocks. With less, a large
+/// table that is replaced would push the scratch of its build out of the pool.
+const KEPT_SHARE: u64 = 2;
 const KEPT_BLOCKS: usize = 256;
 /// Smaller requests for scratch are rounded up to this, so that they share blocks.
 const MIN_SCRATCH_BYTES: u64 = 4096;
