@@ -120,22 +120,24 @@ fn check_failed_writes(device: &Device, options: Options, earlier: u64, keys: &[
     );
 }
 
-/// The allocation that fails is the first of the rebuild, which comes after the write itself.
+/// A rebuild shows in the histogram, since it brings keys back to their first buckets.
 fn a_worn_table_does_not_retry_its_rebuild_at_once(device: &Device) {
-    let worn = || {
-        let mut subject = Subject::new(device, (4, 4), Options::default().expected_size(1200).seed(2));
-        subject.put(&inputs::distinct(0..600, 4));
-        subject.remove(&inputs::distinct(0..300, 4));
-        subject
-    };
-    let put_with_failure = |subject: &mut Subject, failing| {
-        let batches = subject.batches(&[1], &[1]);
-        testing::with_failing_allocation(failing, || subject.write_table(&batches, Write::Put).is_ok())
-    };
-    let rebuild = (0..).find(|&failing| put_with_failure(&mut worn(), failing).0).unwrap();
-    let mut subject = worn();
-    assert_eq!(put_with_failure(&mut subject, rebuild), (true, true));
-    assert_eq!(put_with_failure(&mut subject, rebuild + 2), (true, false), "the rebuild was tried again");
+    let histogram = |subject: &mut Subject| subject.container().statistics().unwrap().probe_histogram;
+    let keys = inputs::distinct(0..1600, 4);
+    for failing in 0.. {
+        let mut subject = Subject::new(device, (4, 4), Options::default().expected_size(1600).seed(2));
+        subject.put(&keys);
+        subject.remove(&keys[800..]);
+        let (worn, row) = (histogram(&mut subject), subject.batches(&keys[..1], &keys[..1]));
+        let (written, failed) = testing::with_failing_allocation(failing, || subject.write_table(&row, Write::Put));
+        assert!(failed, "no failure kept the table from its rebuild");
+        if written.is_ok() && histogram(&mut subject) == worn {
+            subject.put(&keys[..1]);
+            assert_eq!(histogram(&mut subject), worn, "the rebuild was tried again at once");
+            subject.put(&keys[..800]);
+            return assert_ne!(histogram(&mut subject), worn, "the rebuild was never tried again");
+        }
+    }
 }
 
 fn an_index_keeps_its_ids(device: &Device) {

@@ -99,7 +99,7 @@ fn counters_stop_at_the_greatest_value(device: &Device) {
     let counted = (0..20).take_while(|_| map.increment(&[5, 5]).is_ok()).count();
     let mut value = [0];
     map.get(&[5], 0, &mut value).unwrap();
-    assert_eq!((added, counted, value), (8, 3, [i32::MAX - 1]));
+    assert_eq!((added, counted, value), (8, 3, [i32::MAX]));
 }
 
 fn floats_are_added_as_doubles(device: &Device) {

@@ -18,8 +18,13 @@ fn write_find_and_erase(device: &Device, width: u32) {
     subject.remove(&keys[..100]);
     subject.put(&keys);
     let repeated = [&keys[..], &[keys[9]; 2500]].concat();
-    subject.write(&repeated, &repeated, Write::Merge(Merge::Sum));
+    subject.write(&repeated, &repeated, Write::Merge(Merge::WrappingSum));
     subject.check(&keys[..600]);
+
+    let mut counters = Subject::new(device, (width, width), Options::default());
+    let few = inputs::distinct(0..40, width).repeat(60);
+    counters.write(&few, &[1; 2400], Write::Merge(Merge::Sum));
+    counters.check(&[]);
 }
 
 fn narrow_pairs(device: &Device) {
