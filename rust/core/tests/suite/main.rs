@@ -16,6 +16,7 @@ mod map;
 mod multimap;
 mod multivalue;
 mod plans;
+mod pool;
 mod stored;
 mod streams;
 mod subject;
@@ -47,6 +48,7 @@ const MODULES: &[&[Test]] = &[
     map::TESTS,
     multimap::TESTS,
     multivalue::TESTS,
+    pool::TESTS,
     stored::TESTS,
     streams::TESTS,
     plans::TESTS,
