@@ -10,6 +10,7 @@
 
 EXPORTED struct SegmentArguments {
   Table table;
+  BucketArray out;            // where the segments are stored: `table.main`, or new memory that then takes them all
   Batch batch;                // used if `bins.rows` is null: each block picks out its segment's rows
   Bins bins;                  // one for each segment; may lie in an uninitialized table's own segments
   PairList excess, unplaced;  // new rows that overflow the spill list; pairs that eviction found no slot for
@@ -49,8 +50,9 @@ template <class K, class V, bool UNINITIALIZED> struct SegmentWriter {
   bool duplicates = false, gave_up = false;
   u32 added = 0;
 
-  DEVICE uint4* stored_parts() const { return a.table.main.at<K, V>(segment * buckets)->parts; }
-  DEVICE u32* stored_marks() const { return a.table.main.marks + segment * (buckets / 32); }
+  DEVICE uint4* parts_in(const BucketArray& array) const { return array.at<K, V>(segment * buckets)->parts; }
+  DEVICE u32* marks_in(const BucketArray& array) const { return array.marks + segment * (buckets / 32); }
+  DEVICE bool in_place() const { return a.out.memory == a.table.main.memory; }
   DEVICE Hash hash(K key) const { return hash_of(key, a.table.seed); }
   DEVICE u32 local(u32 bucket) const { return bucket & (buckets - 1); }
   DEVICE u32 home(K key) const { return local(a.table.home_bucket(hash(key))); }
@@ -78,7 +80,7 @@ template <class K, class V, bool UNINITIALIZED> struct SegmentWriter {
   }
 
   DEVICE void set_up() {
-    const uint4* stored = computed_once(stored_parts());
+    const uint4* stored = computed_once(parts_in(a.table.main));
     share<MAX_SEGMENT_BUCKETS * 4>(buckets * 4, [&](u32 part) {
       if (UNINITIALIZED) m.buckets.parts[part] = {~0u, ~0u, ~0u, ~0u};
       else fetch_bucket_part<Fetch::WithNeighbour>(&m.buckets.part(part / 4, part % 4), stored + part);
@@ -88,7 +90,7 @@ template <class K, class V, bool UNINITIALIZED> struct SegmentWriter {
       m.visitor[bucket] = Memory::NO_ROW;
       if (!UNINITIALIZED && bucket < MAX_SEGMENT_BUCKETS / 2) m.found[bucket] = 0;
     });
-    if (threadIdx.x < buckets / 32) m.marks[threadIdx.x] = UNINITIALIZED ? 0 : stored_marks()[threadIdx.x];
+    if (threadIdx.x < buckets / 32) m.marks[threadIdx.x] = UNINITIALIZED ? 0 : marks_in(a.table.main)[threadIdx.x];
     if (threadIdx.x == 0) m.spilled = m.evicting = m.added = m.sentinel_rows = 0;
     if (!UNINITIALIZED) await_bucket_parts();
   }
@@ -268,9 +270,12 @@ template <class K, class V, bool UNINITIALIZED> struct SegmentWriter {
 
   // Run by one thread of the block whose segment the key of all ones hashes to. Returns whether that key is new.
   DEVICE bool write_sentinel_bucket() {
-    Bucket<K, V>& own = *a.table.main.at<K, V>(a.table.main.buckets);
-    if (UNINITIALIZED)
+    Bucket<K, V>& own = *a.out.at<K, V>(a.out.buckets);
+    if (UNINITIALIZED) {
       for (uint4& part : own.parts) part = {~0u, ~0u, ~0u, ~0u};
+    } else if (!in_place()) {
+      own = *a.table.main.at<K, V>(a.out.buckets);
+    }
     if (!m.sentinel_rows) return false;
     bool is_new = own.key(0) == EMPTY<K>;
     if (a.commit) own.set(0, {0, is_new ? m.sentinel_value : combine(a.rule, own.get(0).value, m.sentinel_value)});
@@ -299,7 +304,7 @@ template <class K, class V, bool UNINITIALIZED> struct SegmentWriter {
   }
 
   DEVICE void run() {
-    if ((!UNINITIALIZED && !rows) || __syncthreads_or(__ldca(&a.report.status->stop))) return;
+    if ((!UNINITIALIZED && !rows && in_place()) || __syncthreads_or(__ldca(&a.report.status->stop))) return;
     place_rows();
     added = warp_sum(added);
     if (lane_index() == 0) atomicAdd(&m.added, added);
@@ -325,10 +330,10 @@ template <class K, class V, bool UNINITIALIZED> struct SegmentWriter {
     __syncthreads();
     evict(m.evicting);
     __syncthreads();
-    uint4* stored = computed_once(stored_parts());
+    uint4* stored = computed_once(parts_in(a.out));
     share<MAX_SEGMENT_BUCKETS * 4>(buckets * 4,
                                    [&](u32 part) { __stcs(stored + part, m.buckets.part(part / 4, part % 4)); });
-    if (threadIdx.x < buckets / 32) stored_marks()[threadIdx.x] = m.marks[threadIdx.x];
+    if (threadIdx.x < buckets / 32) marks_in(a.out)[threadIdx.x] = m.marks[threadIdx.x];
   }
 };
 

@@ -92,7 +92,8 @@ impl<'a> Trial<'a> {
                     let (mut map, values) = (map.borrow_mut(), &mut *values.borrow_mut());
                     Ok(match verb {
                         Verb::Put => map.put(&keys, &*values).map(drop),
-                        Verb::Merge => map.merge(&keys, &*values, Merge::Sum).map(drop),
+                        // The values are large, and the peer wraps too.
+                        Verb::Merge => map.merge(&keys, &*values, Merge::WrappingSum).map(drop),
                         Verb::Remove => map.remove(&keys).map(drop),
                         Verb::Get => map.get(&keys, missing, values).and_then(|()| device.synchronize()),
                     }?)

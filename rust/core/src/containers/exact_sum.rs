@@ -25,15 +25,22 @@ impl ValueBound {
         self.most = None;
     }
 
+    /// Whether the plain sums of the batch, which are all that the table holds, are exact. If so, the bound covers them.
+    pub fn confirms(&mut self, backend: &dyn Backend, table: &Table, batch: Batch) -> Result<bool> {
+        let most_rows_of_a_key = batch.keys.len() - table.len() + 1;
+        self.forget();
+        if most_rows_of_a_key == 1 {
+            return Ok(true);
+        }
+        self.most = Some(u128::from(most_rows_of_a_key) * greatest_value(backend, batch)?)
+            .filter(|&most| most < limit_of(table));
+        Ok(self.most.is_some())
+    }
+
     /// Whether the batch can be added to the table without any sum wrapping. If so, the bound allows for that.
     pub fn admits(&mut self, backend: &dyn Backend, table: &Table, batch: Batch) -> Result<bool> {
-        let (rows, limit) = (batch.keys.len(), 1u128 << (8 * table.storage().shape.value - 1));
-        let gain = u128::from(rows)
-            * match batch.values {
-                Values::Column(values) => magnitude(backend, values)?,
-                Values::Constant(bits) => bits.into(),
-                Values::Counting(first) => (first + rows).into(),
-            };
+        let (rows, limit) = (batch.keys.len(), limit_of(table));
+        let gain = u128::from(rows) * greatest_value(backend, batch)?;
         if gain >= limit {
             return Ok(false);
         }
@@ -52,6 +59,19 @@ impl ValueBound {
         }
         self.most = self.most.filter(|&most| fits(most)).map(|most| most + gain);
         Ok(self.most.is_some())
+    }
+}
+
+/// The least magnitude that may not fit the table's values.
+fn limit_of(table: &Table) -> u128 {
+    1 << (8 * table.storage().shape.value - 1)
+}
+
+fn greatest_value(backend: &dyn Backend, batch: Batch) -> Result<u128> {
+    match batch.values {
+        Values::Column(values) => magnitude(backend, values),
+        Values::Constant(bits) => Ok(bits.into()),
+        Values::Counting(first) => Ok((first + batch.keys.len()).into()),
     }
 }
 

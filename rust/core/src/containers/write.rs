@@ -49,11 +49,24 @@ impl TypedTable {
 }
 
 impl Write {
-    /// Changes the table in one step at most, which is its last.
+    /// Changes a table that has keys in one step at most, which is its last.
     fn chunk(&mut self, typed: &mut TypedTable, backend: &dyn Backend, keys: Span, values: Values) -> Result<()> {
         let batch = Batch { keys, values, rule: self.rule, duplicates: Duplicates::Allowed };
-        self.choose_totals(typed, backend, batch)?;
         self.rows_left -= keys.len();
+        match (self.exact, &self.totals) {
+            (Some(Summand::Int | Summand::Long), None) if typed.table.len() == 0 && !typed.options.fixed_capacity => {
+                // An empty table is easily restored, and distinct keys then need no look at their values.
+                typed.table.write(backend, batch)?;
+                if typed.value_bound.confirms(backend, &typed.table, batch)? {
+                    return Ok(());
+                }
+                typed.table.clear();
+                self.start_totals(typed, backend, keys)?;
+            }
+            (Some(Summand::Int | Summand::Long), None) if typed.value_bound.admits(backend, &typed.table, batch)? => {}
+            (Some(_), None) => self.start_totals(typed, backend, keys)?,
+            _ => typed.value_bound.forget(),
+        }
         if self.totals.is_none() {
             if !typed.options.fixed_capacity {
                 return typed.table.write(backend, batch);
@@ -74,13 +87,9 @@ impl Write {
         self.accept(typed, backend, Batch { keys: keys.span(), values, ..batch })
     }
 
-    fn choose_totals(&mut self, typed: &mut TypedTable, backend: &dyn Backend, batch: Batch) -> Result<()> {
-        if let (Some(summand), None) = (self.exact, &self.totals) {
-            if summand != Summand::Float && typed.value_bound.admits(backend, &typed.table, batch)? {
-                return Ok(());
-            }
-            self.totals = Some(Totals::new(backend, summand, batch.keys.width(), self.rows_left)?);
-        }
+    fn start_totals(&mut self, typed: &mut TypedTable, backend: &dyn Backend, keys: Span) -> Result<()> {
+        let totals = self.exact.map(|summand| Totals::new(backend, summand, keys.width(), keys.len() + self.rows_left));
+        self.totals = totals.transpose()?;
         typed.value_bound.forget();
         Ok(())
     }

@@ -1,6 +1,6 @@
 //! The input and the result of a write.
 
-use crate::memory::{Pairs, Span};
+use crate::memory::{Buffer, Pairs, Span};
 
 /// The most rows in one batch, so that a row's number fits 32 bits with room to spare. The table cuts longer ones.
 pub const MAX_BATCH_ROWS: u64 = 1 << 30;
@@ -69,6 +69,8 @@ pub enum Written {
     /// The batch is applied, and `added` keys are new to the table. `unplaced` holds the distinct pairs, old or new,
     /// that are now in no bucket and must go to the stash. There are at most `added` of them.
     Done { added: u64, unplaced: Option<Pairs> },
+    /// As `Done`, but the buckets now lie in `memory`, which replaces the storage's own.
+    Moved { memory: Buffer, added: u64, unplaced: Pairs },
     /// The table must grow first. Nothing has changed.
     NeedsRoom(Shortage),
 }

@@ -139,6 +139,10 @@ impl Table {
         let spare = self.spare_stash(backend, batch.keys.len().min(room))?;
         let (added, unplaced) = match backend.write(&self.storage, batch, room)? {
             Written::Done { added, unplaced } => (added, unplaced),
+            Written::Moved { memory, added, unplaced } => {
+                self.storage.memory = memory;
+                (added, Some(unplaced))
+            }
             Written::NeedsRoom(shortage) => return Ok(Some(shortage)),
         };
         if let Some(unplaced) = unplaced.filter(|pairs| pairs.len() > 0) {

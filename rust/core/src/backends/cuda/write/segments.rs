@@ -3,13 +3,13 @@
 use super::partition::{CoarseBins, bin_room};
 use crate::backends::cuda::driver::Grid;
 use crate::backends::cuda::kernels::{
-    self, Bins, DirectArguments, Kernel, PairList, Pointer, SegmentArguments, SplitAndBuildArguments, SplitArguments,
-    Status, tile_rows,
+    self, Bins, BucketArray, DirectArguments, Kernel, PairList, Pointer, SegmentArguments, SplitAndBuildArguments,
+    SplitArguments, Status, tile_rows,
 };
 use crate::backends::cuda::queue::Queue;
 use crate::backends::cuda::queue::counters::{Counters, status_field};
 use crate::error::Result;
-use crate::memory::{Buffer, Pairs, Span};
+use crate::memory::{Buffer, Lifetime, Pairs, Span};
 use crate::table::backend::Memory;
 use crate::table::batch::{Batch, Duplicates, Written};
 use crate::table::layout::BUCKET_BYTES;
@@ -158,6 +158,7 @@ impl SegmentWrite<'_> {
     fn arguments(&self, excess: PairList, unplaced: &Pairs) -> SegmentArguments {
         SegmentArguments {
             table: self.storage.into(),
+            out: BucketArray::new(&self.storage.memory, self.storage.geometry.buckets),
             batch: self.batch.into(),
             bins: Bins::default(),
             excess,
@@ -274,7 +275,21 @@ impl SegmentWrite<'_> {
             self.queue.split(self.storage.shape, &split)?;
         }
 
-        // A first run only checks and counts, since a write that met duplicates half way could not be undone.
+        // A write that meets duplicates half way cannot be undone. So it goes to new memory, which costs no more traffic.
+        if self.may_have_duplicates()
+            && self.rows() <= room
+            && let Ok(memory) = self.queue.allocate(self.storage.memory.bytes(), Lifetime::Kept)
+        {
+            let out = BucketArray::new(&memory, self.storage.geometry.buckets);
+            self.each_segment(kernels::UPDATE_SEGMENTS, &SegmentArguments { out, ..arguments })?;
+            let status = self.counters.read()?;
+            unplaced.truncate(status.unplaced.into());
+            return Ok(match status.stop {
+                0 => Attempt::Written(Written::Moved { memory, added: status.keys.into(), unplaced }),
+                _ => stopped(status),
+            });
+        }
+        // Without memory for that, or where the keys may not fit, a first run only checks and counts.
         if self.rows() > room || self.may_have_duplicates() {
             self.each_segment(kernels::UPDATE_SEGMENTS, &SegmentArguments { commit: 0, ..arguments })?;
             let survey = self.counters.read()?;
