@@ -1,4 +1,5 @@
 //! The distinct keys of a batch: its rows are partitioned by hash, and each bin goes through a set that fits the cache.
+//! A batch with few keys is reduced instead.
 
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
@@ -9,6 +10,7 @@ use super::bucket::Bucket;
 use super::export::PairWriter;
 use super::find::Reader;
 use super::partition::{DROPPED, Partition, label_each};
+use super::reduce::reduce;
 use super::route::find_homes;
 use super::simd::{Simd, prefetch};
 use super::slices::Rows;
@@ -28,6 +30,9 @@ const SET_SLOTS_PER_ROW: usize = 2;
 
 /// Each distinct key, with the number of its first row as an `R`.
 pub fn distinct<K: Key, R: Word>(cpu: &CpuBackend, simd: impl Simd, keys: &[K]) -> Result<Pairs> {
+    if let Some(pairs) = reduce(cpu, simd, Rows::<K, R>::numbered(keys), Rule::First)? {
+        return Ok(pairs);
+    }
     let binned = BinnedKeys::<K, R>::new(cpu, simd, keys, |_, _| {})?;
     let most = binned.partition.len() as u64;
     let mut pairs = (cpu as &dyn Backend).pairs(most, Bucket::<K, R>::SHAPE, Lifetime::Scratch)?;

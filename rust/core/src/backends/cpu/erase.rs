@@ -1,5 +1,6 @@
 //! Erases keys by emptying their slots. All rows of a key go to one thread, so only the first of them finds it.
 
+use std::ops::ControlFlow;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -35,6 +36,7 @@ pub unsafe fn erase<K: Key, V: Word>(
         );
         erased.fetch_add(block.keys, Relaxed);
         stashed.fetch_add(block.stashed, Relaxed);
+        ControlFlow::Continue(())
     });
     Ok(Erased { keys: erased.into_inner(), stashed: stashed.into_inner() })
 }

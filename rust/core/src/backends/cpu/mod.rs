@@ -4,13 +4,20 @@
 //! that a write or an erase has exclusive access to its storage, that inputs do not change, and that outputs overlap
 //! nothing else. The unsafe blocks here rely on that to turn spans and storage into slices. The rest is safe code.
 
+mod backup;
 mod bucket;
 mod columns;
 mod distinct;
 mod erase;
+mod estimate;
 mod export;
 mod find;
+mod group_table;
 mod partition;
+mod plan;
+#[cfg(test)]
+mod plan_tests;
+mod reduce;
 mod region;
 mod route;
 mod simd;
@@ -187,7 +194,7 @@ impl Backend for CpuBackend {
     fn write(&self, storage: &Storage, batch: Batch, room: u64) -> Result<Written> {
         with_shape!(storage.shape, |K, V| with_simd!(self, |simd| {
             // SAFETY: a write has its storage alone, and its spans are live and do not change.
-            unsafe { write::write::<K, V>(self, simd, storage, batch, room) }
+            unsafe { plan::write::<K, V>(self, simd, storage, batch, room) }
         }))
     }
 

@@ -1,5 +1,9 @@
 //! Brings each row of a write or an erase to the one thread that owns its key's segment, in row order.
 
+use std::ops::ControlFlow;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+
 use bytemuck::Zeroable;
 
 use super::partition::{Partition, label_each};
@@ -53,15 +57,19 @@ impl<K: Key, R: Word> Route<K, R> {
         Ok(Route { geometry, uninitialized: storage.uninitialized, team, chunk_rows, partition })
     }
 
+    pub fn threads(&self) -> usize {
+        self.team.size()
+    }
+
     /// Clears an uninitialized table, and calls `apply` with blocks of at most [`BLOCK_ROWS`] rows and a region that
-    /// holds their segments. Rows of one key may have been combined by `rule`.
+    /// holds their segments. Rows of one key may have been combined by `rule`. Stops soon after `apply` breaks.
     pub fn run<V: Word>(
         self,
         simd: impl Simd,
         mut table: Region<K, V>,
         input: Rows<K, R>,
         rule: Rule,
-        apply: impl Fn(&mut Region<K, V>, &[Row<K, R>]) + Sync,
+        apply: impl Fn(&mut Region<K, V>, &[Row<K, R>]) -> ControlFlow<()> + Sync,
     ) {
         let Route { geometry, mut uninitialized, team, chunk_rows, partition } = self;
         let Some(mut partition) = partition else {
@@ -74,13 +82,16 @@ impl<K: Key, R: Word> Route<K, R> {
             let mut block = [Row::zeroed(); BLOCK_ROWS];
             for part in input.chunks(BLOCK_ROWS) {
                 part.zip_each(block.iter_mut(), |key, value, row| *row = Row { key, value });
-                apply(&mut table, &block[..part.keys.len()]);
+                if apply(&mut table, &block[..part.keys.len()]).is_break() {
+                    break;
+                }
             }
             return;
         };
 
         let bins = SegmentBins::new(geometry, partition.bins());
-        for chunk in input.chunks(chunk_rows) {
+        let stopped = AtomicBool::new(false);
+        for chunk in input.chunks(chunk_rows).take_while(|_| !stopped.load(Relaxed)) {
             partition.fill(chunk, rule, |keys, labels| label_each(simd, keys, labels, move |key| bins.of(key)));
             let mut regions: Vec<_> = table.split(bins.ends()).enumerate().collect();
             // Keep the threads far apart: neighbours would fault the same huge page at once, and each zero a copy.
@@ -90,7 +101,11 @@ impl<K: Key, R: Word> Route<K, R> {
                 if uninitialized {
                     region.clear();
                 }
-                partition.for_each_block(bin, |rows| apply(&mut region, rows));
+                partition.for_each_block(bin, |rows| {
+                    if apply(&mut region, rows).is_break() {
+                        stopped.store(true, Relaxed);
+                    }
+                });
             });
             uninitialized = false;
         }
@@ -134,5 +149,14 @@ impl SegmentBins {
 pub fn find_homes<K: Key, R: Word>(geometry: &Geometry, rows: &[Row<K, R>], homes: &mut [u32]) {
     for (home, &Row { key, .. }) in homes.iter_mut().zip(rows) {
         *home = geometry.home_bucket(key.hash(geometry.seed));
+    }
+}
+
+/// Like [`find_homes`], for a column of keys and a table of any kind with `len` places.
+#[inline(always)]
+pub fn find_places<K: Key>(keys: &[K], seed: u64, len: u32, places: &mut [u32]) {
+    let geometry = Geometry { seed, buckets: len, segment_bits: 0, choices: 0, eviction_steps: 0 };
+    for (place, key) in places.iter_mut().zip(keys) {
+        *place = geometry.home_bucket(key.hash(seed));
     }
 }

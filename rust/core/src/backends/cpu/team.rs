@@ -60,6 +60,18 @@ impl Team {
         self.run_with(iter::repeat(()), tasks, |(), task| work(task));
     }
 
+    /// Like [`Team::run`], and returns the results in the order of the tasks, or the first error.
+    pub fn try_map<T: Send, R: Send>(
+        self,
+        tasks: impl Iterator<Item = T>,
+        work: impl Fn(T) -> Result<R> + Sync,
+    ) -> Result<Vec<R>> {
+        let tasks: Vec<T> = tasks.collect();
+        let mut results: Vec<_> = tasks.iter().map(|_| None).collect();
+        self.run(tasks.into_iter().zip(&mut results), |(task, result)| *result = Some(work(task)));
+        results.into_iter().flatten().collect()
+    }
+
     /// Like [`Team::run`], where each thread has one of `states` to itself.
     pub fn run_with<S: Send, T>(
         self,

@@ -6,6 +6,7 @@ use super::bucket::Bucket;
 use super::word::{Key, Word};
 use super::write::Dice;
 use super::*;
+use crate::table::backend::Columns;
 use crate::table::batch::{Duplicates, Rule, Values};
 use crate::table::layout::{Geometry, array_bytes};
 use crate::table::storage::Stash;
@@ -61,7 +62,7 @@ impl<K: Key + std::hash::Hash, V: Word> Trial<K, V> {
         let values: Vec<V> = keys.iter().map(|_| V::truncate(self.dice.roll(!0) as u64 * 0xf123_4567)).collect();
         let source =
             pick(&mut self.dice, &[Values::Column(Span::of(&values)), Values::Counting(9), Values::Constant(3)]);
-        let before = self.model.len();
+        let before = self.model.clone();
         for (row, &key) in keys.iter().enumerate() {
             let value = match source {
                 Values::Column(_) => values[row],
@@ -70,12 +71,16 @@ impl<K: Key + std::hash::Hash, V: Word> Trial<K, V> {
             };
             self.model.entry(key).and_modify(|old| *old = old.merge(value, rule)).or_insert(value);
         }
-        let new = (self.model.len() - before) as u64;
+        let new = (self.model.len() - before.len()) as u64;
 
         let batch = Batch { keys: Span::of(&keys), values: source, rule, duplicates: Duplicates::Allowed };
         if new > 0 {
-            let written = self.cpu.write(&self.storage, batch, new - 1).unwrap();
-            assert!(matches!(written, Written::NeedsRoom(shortage) if shortage.new_keys == new));
+            let room = pick(&mut self.dice, &[0, new / 2, new - 1]);
+            let written = self.cpu.write(&self.storage, batch, room).unwrap();
+            assert!(matches!(written, Written::NeedsRoom(shortage) if shortage.new_keys > room));
+            if !self.storage.uninitialized {
+                self.check_contents(&before);
+            }
         }
         let written = self.cpu.write(&self.storage, batch, pick(&mut self.dice, &[new, u64::MAX])).unwrap();
         let Written::Done { added, unplaced } = written else { panic!("the batch has room") };
@@ -122,12 +127,12 @@ impl<K: Key + std::hash::Hash, V: Word> Trial<K, V> {
         }
     }
 
-    fn check_contents(&self) {
-        let (mut keys, mut values) = (vec![K::zeroed(); self.model.len()], vec![V::zeroed(); self.model.len()]);
+    fn check_contents(&self, model: &HashMap<K, V>) {
+        let (mut keys, mut values) = (vec![K::zeroed(); model.len()], vec![V::zeroed(); model.len()]);
         self.cpu.export(&self.storage, Span::of_mut(&mut keys), Span::of_mut(&mut values)).unwrap();
-        assert!(keys.into_iter().zip(values).collect::<HashMap<_, _>>() == self.model);
+        assert!(keys.into_iter().zip(values).collect::<HashMap<_, _>>() == *model);
         let in_buckets: u64 = self.cpu.count_by_choice(&self.storage).unwrap().iter().sum();
-        assert_eq!(in_buckets + self.storage.stashed(), self.model.len() as u64);
+        assert_eq!(in_buckets + self.storage.stashed(), model.len() as u64);
     }
 
     fn check_distinct(&mut self) {
@@ -156,7 +161,7 @@ fn follows_the_model<K: Key + std::hash::Hash, V: Word>() {
                 trial.write()
             }
             trial.check_lookups();
-            trial.check_contents();
+            trial.check_contents(&trial.model);
         }
     }
 }
@@ -180,4 +185,3 @@ fn no_keys_have_no_distinct_ones() {
     let cpu = CpuBackend::new(None, Tuning::default());
     assert_eq!(cpu.distinct(Span::of::<u32>(&[]), true).unwrap().len(), 0);
 }
-use crate::table::backend::Columns;

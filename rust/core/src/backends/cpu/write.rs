@@ -1,11 +1,10 @@
 //! Applies a batch to the buckets. A thread owns the segments that it writes, so it needs no atomics there.
 
+use std::ops::ControlFlow;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::bucket::Bucket;
-use super::distinct::count_absent;
-use super::find::Reader;
 use super::region::{Outside, Region, Search};
 use super::route::{Route, find_homes};
 use super::simd::Simd;
@@ -14,36 +13,28 @@ use super::unplaced::Unplaced;
 use super::word::{Key, Row, Word};
 use super::{BLOCK_ROWS, CpuBackend, PREFETCH_ROWS};
 use crate::error::Result;
-use crate::table::batch::{Batch, Duplicates, Rule, Written};
+use crate::table::batch::{Batch, Rule, Written};
 use crate::table::layout::{Geometry, Hash};
 use crate::table::storage::Storage;
 
+/// Returns `None` if the batch has more than `most_added` new keys. The buckets then hold a part of it and may have lost
+/// earlier keys, so the caller must restore them.
+///
 /// # Safety
 /// Nothing else uses the storage, and the batch's spans are live, lie outside it and do not change.
-pub unsafe fn write<K: Key, V: Word>(
+pub unsafe fn apply<K: Key, V: Word>(
     cpu: &CpuBackend,
     simd: impl Simd,
     storage: &Storage,
     batch: Batch,
-    room: u64,
-) -> Result<Written> {
+    most_added: u64,
+) -> Result<Option<Written>> {
     // SAFETY: the caller's promise.
     let input = unsafe { Rows::<K, V>::of(batch) };
-    let rows = batch.keys.len();
-    let mut most_added = rows;
-    if rows > room {
-        if !(storage.uninitialized && batch.duplicates == Duplicates::Absent) {
-            // SAFETY: the storage is ours, and the reader is gone before anything is written.
-            let reader = (!storage.uninitialized).then(|| unsafe { Reader::<K, V>::of(storage) });
-            most_added = count_absent(cpu, simd, input.keys, reader.as_ref())?;
-        }
-        if most_added > room {
-            return Ok(Written::needs_room(most_added, batch));
-        }
-    }
-
     let route = Route::new(cpu, storage, input.keys.len())?;
-    let unplaced = Unplaced::new(cpu, most_added)?;
+    // Each thread may finish one more block after the limit is passed.
+    let overshoot = (route.threads() * BLOCK_ROWS) as u64;
+    let unplaced = Unplaced::new(cpu, (most_added + overshoot).min(batch.keys.len()))?;
     // SAFETY: the storage is ours, and the two cover different parts of it.
     let (table, outside) = unsafe { (Region::of(&storage.memory, storage.geometry.buckets), Outside::of(storage)) };
     if storage.uninitialized {
@@ -52,14 +43,21 @@ pub unsafe fn write<K: Key, V: Word>(
     let writer = Writer { simd, geometry: storage.geometry, rule: batch.rule, outside, unplaced };
     let added = AtomicU64::new(0);
     route.run(simd, table, input, batch.rule, |region, rows| {
+        if added.load(Relaxed) > most_added {
+            return ControlFlow::Break(());
+        }
         let new_keys = simd.enter(
             #[inline(always)]
             || writer.write_block(region.reborrow(), rows),
         );
-        added.fetch_add(new_keys, Relaxed);
+        if new_keys > 0 {
+            added.fetch_add(new_keys, Relaxed);
+        }
+        ControlFlow::Continue(())
     });
 
-    Ok(Written::Done { added: added.into_inner(), unplaced: writer.unplaced.into_pairs() })
+    let added = added.into_inner();
+    Ok((added <= most_added).then(|| Written::Done { added, unplaced: writer.unplaced.into_pairs() }))
 }
 
 /// What the threads of one write share.
