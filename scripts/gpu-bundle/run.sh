@@ -36,7 +36,7 @@ sample() {
 
 run_tests() {
   for executable in "$bundle"/rust/*/*; do
-    # The host-run kernels are slow, and show nothing here that they do not show without a GPU.
+    # The emulated kernels are slow, and show nothing here that they do not show without a GPU.
     step "${executable#"$bundle"/}" "$executable" --quiet --skip host::
   done
   step "C test" env "LD_LIBRARY_PATH=$bundle/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}" "$bundle/c-test/cudpp_test"

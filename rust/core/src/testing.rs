@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use crate::backends::cuda::driver::emulator::Emulator;
-pub use crate::backends::cuda::driver::emulator::HOST_RUN_NAME;
+pub use crate::backends::cuda::driver::emulator::EMULATOR_NAME;
 use crate::backends::cuda::gpu::Gpu;
 use crate::device::Device;
 pub use crate::memory::faults::{live_allocations, with_failing_allocation};
@@ -15,7 +15,7 @@ use crate::table::sizing::Sizing;
 pub use crate::table::tuning::Tuning;
 
 /// A new emulated GPU, whose kernels run on the host.
-pub fn host_run_kernels() -> Device {
+pub fn emulated_gpu() -> Device {
     Device::on_gpu(Gpu::new(Arc::new(Emulator::default())))
 }
 
@@ -45,7 +45,7 @@ pub fn back_ends() -> [BackEnd; 3] {
     }
     [
         BackEnd { name: "cpu", open: || Device::cpu_with_threads(3).unwrap(), missing: false },
-        BackEnd { name: "host", open: host_run_kernels, missing: false },
+        BackEnd { name: "host", open: emulated_gpu, missing: false },
         BackEnd { name: "gpu", open: || Device::cuda(0).unwrap(), missing: no_gpu.is_some() },
     ]
 }

@@ -4,7 +4,7 @@
 //! the host. An [`operand`] is either of those without its static type. A [`call`] moves its operands to its device
 //! through [`staging`].
 
-mod batches;
+mod input_output;
 pub mod call;
 mod data_type;
 pub mod operand;
@@ -12,7 +12,7 @@ mod staging;
 
 use std::marker::PhantomData;
 
-pub use self::batches::{Input, Output};
+pub use self::input_output::{Input, Output};
 pub use self::data_type::{DataType, Dynamic, Element, Scalar};
 use self::operand::{Home, Operand, Place};
 use crate::device::Device;

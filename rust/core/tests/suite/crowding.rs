@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use jcuhash::testing::{self, HOST_RUN_NAME, Tuning};
+use jcuhash::testing::{self, EMULATOR_NAME, Tuning};
 use jcuhash::{Device, Error, Options};
 use rand::Rng;
 use rand::rngs::SmallRng;
@@ -26,7 +26,7 @@ struct Effort {
 }
 
 fn crowded_writes_match_the_model(device: &Device) {
-    let effort = match device.name() == HOST_RUN_NAME {
+    let effort = match device.name() == EMULATOR_NAME {
         true => Effort { cases: 24, slots: 13_000, rows: 11_000 },
         false => Effort { cases: 150, slots: 33_000, rows: 101_000 },
     };

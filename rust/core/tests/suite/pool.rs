@@ -3,7 +3,7 @@
 use std::thread;
 use std::time::{Duration, Instant};
 
-use jcuhash::testing::{self, HOST_RUN_NAME};
+use jcuhash::testing::{self, EMULATOR_NAME};
 use jcuhash::{BulkMap, Column, Device, Options};
 
 crate::tests!(
@@ -16,7 +16,7 @@ crate::tests!(
 
 /// Only an emulated GPU belongs to one test, so only there do the amounts of memory tell anything.
 fn is_private(device: &Device) -> bool {
-    device.name() == HOST_RUN_NAME
+    device.name() == EMULATOR_NAME
 }
 
 fn filled_map(device: &Device, keys: &[i32]) -> BulkMap<i32, i32> {

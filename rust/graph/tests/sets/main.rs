@@ -135,9 +135,9 @@ fn failed_allocations_leak_nothing(device: &Device) {
     }
 }
 
-fn edges_are_listed_in_pieces_or_not_at_all(device: &Device) {
+fn edges_are_listed_in_chunks_or_not_at_all(device: &Device) {
     // The emulator would be slow on more than one chunk.
-    let count = if device.name() == testing::HOST_RUN_NAME { 100 } else { 140_000 };
+    let count = if device.name() == testing::EMULATOR_NAME { 100 } else { 140_000 };
     let graph = build(device, &(0..count).map(|id| (id + 1, id)).collect()).unwrap();
     let [mut from, mut to] = [(); 2].map(|()| vec![-1; count as usize]);
     let (listed, _) = testing::with_failing_allocation(0, || graph.edges(&mut from, &mut to));
@@ -162,7 +162,7 @@ fn main() {
         declared_vertices_count_and_take_no_memory,
         wrong_lengths_are_named,
         failed_allocations_leak_nothing,
-        edges_are_listed_in_pieces_or_not_at_all,
+        edges_are_listed_in_chunks_or_not_at_all,
     ];
     let threaded = |device| testing::tuned(&device, Tuning { large_batches: Some(true), ..Tuning::default() });
     let mut trials = Vec::new();

@@ -17,7 +17,7 @@ unsafe extern "C" {
 }
 
 /// The emulated device's name.
-pub const HOST_RUN_NAME: &str = "host-run kernels";
+pub const EMULATOR_NAME: &str = "emulator";
 
 /// Fills fresh memory and a guard region after each allocation. The guard is checked on free.
 const POISON: u8 = 0xa5;
@@ -30,7 +30,7 @@ pub struct Emulator {
 
 impl Default for Emulator {
     fn default() -> Emulator {
-        let name = HOST_RUN_NAME.into();
+        let name = EMULATOR_NAME.into();
         let properties = Properties {
             name,
             ordinal: 0,

@@ -15,14 +15,16 @@ const CACHE_BYTES_PER_ROW: u64 = 24;
 const HEAVY_KEY_SLOTS: u32 = 2048;
 /// Shared memory and L1 are one store. With more than this, L1 has too little left for the loads in flight.
 const MOST_SHARED_BYTES: u32 = 193 << 10;
-/// Keys fill at most this share of a block's table, and of a partition's about the second. Few keys fill the third.
-const MOST_LOAD: f64 = 0.75;
-const PARTITION_LOAD: f64 = 0.45;
+/// A block's table is this full where there is room, so that most searches take one step.
 const SPARSE_LOAD: f64 = 0.25;
-
-pub fn knob(name: &str, default: f64) -> f64 {
-    std::env::var(name).map_or(default, |text| text.parse().unwrap())
-}
+/// Keys that would fill it further than this are partitioned.
+const MOST_LOAD: f64 = 0.75;
+/// A partition's table is this full, which leaves room for an estimate that is too low.
+const PARTITION_LOAD: f64 = 0.45;
+/// With fewer partitions, the lanes of a warp would queue for their counters.
+const FEWEST_PARTITIONS: f64 = 32.0;
+/// Long partitions are cut into about this many slices for each block that the card runs at once.
+const SLICES_PER_BLOCK: u32 = 2;
 
 #[derive(Clone, Copy)]
 pub enum Plan {
@@ -58,7 +60,7 @@ impl Queue {
         if keys > MOST_LOAD * f64::from(entries) {
             return Ok(Plan::Partitions(self.partitions_for(shape, rows.rows, keys)));
         }
-        let slots = ((keys / knob("K_SPARSE", SPARSE_LOAD)) as u32).max(16).min(entries - 1);
+        let slots = ((keys / SPARSE_LOAD) as u32).max(16).min(entries - 1);
         let copies = 1 << (entries / 2 / (slots + 1)).clamp(1, REDUCE_THREADS).ilog2();
         Ok(Plan::OneTable(OneTable { most_keys: 2 * slots, cache: SharedLayout { slots, copies }, probes: 32 }))
     }
@@ -71,12 +73,12 @@ impl Queue {
 
     pub(super) fn partitions_for(&self, shape: Shape, rows: u32, keys: f64) -> Partitions {
         let slots = self.shared_entries(shape, PARTITION_BLOCKS) - 1;
-        let count = (keys.min(rows.into()) / (knob("K_LOAD", PARTITION_LOAD) * f64::from(slots)))
+        let count = (keys.min(rows.into()) / (PARTITION_LOAD * f64::from(slots)))
             .ceil()
-            .max(knob("K_MIN", 32.0)) as u32;
+            .max(FEWEST_PARTITIONS) as u32;
         // Slices keep every block busy, but each leaves a table's worth of pairs to be reduced again.
         let resident = self.gpu.properties().multiprocessors * PARTITION_BLOCKS;
-        let slice_rows = (rows / (knob("K_SLICE", 2.0) as u32 * resident)).max(4 * slots);
+        let slice_rows = (rows / (SLICES_PER_BLOCK * resident)).max(4 * slots);
         Partitions { count: count.min(self.tuning.max_fanout.pow(2)), slots, slice_rows }
     }
 
