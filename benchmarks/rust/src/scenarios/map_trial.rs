@@ -54,6 +54,8 @@ impl<'a> Trial<'a> {
     /// An empty map of the peer's, or without one, of ours.
     pub fn new(maps: &Maps, peer: Option<&'a Setting>, found: &'a Array) -> Result<Trial<'a>> {
         let Maps { keys, slots_per_key, bits, .. } = *maps;
+        // Blocks that an earlier map left in our pool would hide this one's scratch.
+        jcuhash::release_idle_memory();
         let map = match peer {
             Some(setting) => Map::Peer(setting.create(keys, slots_per_key)),
             // Only a GPU's memory can be wrapped.
@@ -90,7 +92,8 @@ impl<'a> Trial<'a> {
                     let (mut map, values) = (map.borrow_mut(), &mut *values.borrow_mut());
                     Ok(match verb {
                         Verb::Put => map.put(&keys, &*values).map(drop),
-                        Verb::Merge => map.merge(&keys, &*values, Merge::Sum).map(drop),
+                        // The values are large, and the peer wraps too.
+                        Verb::Merge => map.merge(&keys, &*values, Merge::WrappingSum).map(drop),
                         Verb::Remove => map.remove(&keys).map(drop),
                         Verb::Get => map.get(&keys, missing, values).and_then(|()| device.synchronize()),
                     }?)

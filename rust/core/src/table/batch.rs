@@ -1,6 +1,6 @@
 //! The input and the result of a write.
 
-use crate::memory::{Pairs, Span};
+use crate::memory::{Buffer, Pairs, Span};
 
 /// The most rows in one batch, so that a row's number fits 32 bits with room to spare. The table cuts longer ones.
 pub const MAX_BATCH_ROWS: u64 = 1 << 30;
@@ -25,7 +25,11 @@ pub enum Values<'a> {
     Constant(u64),
 }
 
-impl Values<'_> {
+impl<'a> Values<'a> {
+    pub fn column(self) -> Option<Span<'a>> {
+        if let Values::Column(span) = self { Some(span) } else { None }
+    }
+
     pub fn slice(self, from: u64, len: u64) -> Self {
         match self {
             Values::Column(span) => Values::Column(span.slice(from, len)),
@@ -65,10 +69,27 @@ pub enum Written {
     /// The batch is applied, and `added` keys are new to the table. `unplaced` holds the distinct pairs, old or new,
     /// that are now in no bucket and must go to the stash. There are at most `added` of them.
     Done { added: u64, unplaced: Option<Pairs> },
-    /// Like `Done`, but only some keys are applied. The batch's rule makes it safe to write the whole batch again.
-    Interrupted { added: u64, unplaced: Option<Pairs> },
-    /// The batch has exactly this many new keys, which is more than the room. Nothing has changed.
-    NeedsRoom(u64),
+    /// As `Done`, but the buckets now lie in `memory`, which replaces the storage's own.
+    Moved { memory: Buffer, added: u64, unplaced: Pairs },
+    /// The table must grow first. Nothing has changed.
+    NeedsRoom(Shortage),
+}
+
+/// What a back end has learned about a batch that does not fit, so that the next attempt need not learn it again.
+pub struct Shortage {
+    /// More than the room. It may be an estimate: too high a one wastes memory, and too low a one another attempt.
+    pub new_keys: u64,
+    pub duplicates: Duplicates,
+    /// The batch with one row for each key, to be written in its place.
+    pub reduced: Option<Pairs>,
+}
+
+impl Written {
+    /// For a batch that has exactly this many new keys.
+    pub fn needs_room(new_keys: u64, batch: Batch) -> Written {
+        let duplicates = if new_keys == batch.keys.len() { Duplicates::Absent } else { batch.duplicates };
+        Written::NeedsRoom(Shortage { new_keys, duplicates, reduced: None })
+    }
 }
 
 impl<'a> Batch<'a> {

@@ -9,15 +9,16 @@ pub mod layout;
 pub mod run_code;
 pub mod sizing;
 pub mod storage;
+pub mod summand;
 pub mod tuning;
 
-use self::backend::{Answer, Backend, StashState};
-use self::batch::{Batch, Duplicates, Rule, Written};
+use self::backend::{Answer, Backend, Selection, StashState};
+use self::batch::{Batch, Rule, Shortage, Written};
 use self::layout::{Geometry, Shape, array_bytes};
 use self::sizing::{MIN_CAPACITY, Sizing};
 use self::storage::{Stash, Storage};
 use crate::error::{Error, Result};
-use crate::memory::{Lifetime, Pairs, Span, chunks};
+use crate::memory::{Array, Buffer, Lifetime, Pairs, Span, chunks};
 
 /// More than one key in this many in the stash means a bad hash. Uneven segments alone give a tenth of that.
 const RESTART_STASH_SHARE: u64 = 32;
@@ -41,14 +42,7 @@ pub struct Table {
     build_attempts: u32,
     /// The size of the stash that the last restarts failed to get rid of.
     stubborn_stash: u64,
-}
-
-/// How a write ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Outcome {
-    Done,
-    /// The batch has this many new keys, which do not fit. Nothing has changed.
-    Full(u64),
+    rows_until_maintenance: u64,
 }
 
 impl Table {
@@ -60,7 +54,16 @@ impl Table {
     }
 
     fn over(storage: Storage, capacity: u64, sizing: Sizing) -> Table {
-        Table { storage, sizing, len: 0, capacity, erased: 0, build_attempts: 1, stubborn_stash: 0 }
+        Table {
+            storage,
+            sizing,
+            len: 0,
+            capacity,
+            erased: 0,
+            build_attempts: 1,
+            stubborn_stash: 0,
+            rows_until_maintenance: 0,
+        }
     }
 
     pub fn len(&self) -> u64 {
@@ -69,6 +72,11 @@ impl Table {
 
     pub fn capacity(&self) -> u64 {
         self.capacity
+    }
+
+    /// How many more keys fit without growing.
+    pub fn room(&self) -> u64 {
+        self.capacity - self.len
     }
 
     pub fn storage(&self) -> &Storage {
@@ -94,51 +102,55 @@ impl Table {
         Ok(())
     }
 
-    /// Writes a batch of any length, growing the table as needed.
+    /// Writes a batch of any length, growing the table as needed. If one of at most `batch_rows` fails, nothing has
+    /// changed but the capacity.
     pub fn write(&mut self, backend: &dyn Backend, batch: Batch) -> Result<()> {
+        chunks(batch.keys.len(), backend.tuning().batch_rows)
+            .try_for_each(|(from, rows)| self.write_growing(backend, batch.slice(from, rows)))
+    }
+
+    fn write_growing(&mut self, backend: &dyn Backend, batch: Batch) -> Result<()> {
+        let Some(Shortage { new_keys, duplicates, reduced }) = self.try_write(backend, batch)? else { return Ok(()) };
+        self.rebuild(backend, sizing::grown_capacity(self.len, self.capacity, self.len + new_keys))?;
+        match &reduced {
+            Some(pairs) => self.write_growing(backend, Batch::of_distinct(pairs, batch.rule)),
+            None => self.write_growing(backend, Batch { duplicates, ..batch }),
+        }
+    }
+
+    /// Writes a batch of at most `batch_rows`, unless its new keys may not fit the capacity.
+    pub fn try_write(&mut self, backend: &dyn Backend, batch: Batch) -> Result<Option<Shortage>> {
+        let shortage = self.apply(backend, batch, self.room())?;
+        if shortage.is_none() {
+            self.maintain_if_due(backend, batch.keys.len())?;
+        }
+        Ok(shortage)
+    }
+
+    /// As `write`, for a batch whose new keys are known to fit. No estimate makes the table grow.
+    pub fn write_fitting(&mut self, backend: &dyn Backend, batch: Batch) -> Result<()> {
         for (from, rows) in chunks(batch.keys.len(), backend.tuning().batch_rows) {
-            let mut chunk = batch.slice(from, rows);
-            while let Outcome::Full(new_keys) = self.try_write(backend, chunk)? {
-                if new_keys == rows {
-                    chunk.duplicates = Duplicates::Absent;
-                } else if self.len == 0 {
-                    chunk.duplicates = Duplicates::Expected;
-                }
-                self.rebuild(backend, sizing::grown_capacity(self.len, self.capacity, self.len + new_keys))?;
-            }
+            self.apply(backend, batch.slice(from, rows), rows)?;
         }
-        Ok(())
+        self.maintain_if_due(backend, batch.keys.len())
     }
 
-    /// Writes a batch of at most `batch_rows` if its new keys fit the capacity.
-    pub fn try_write(&mut self, backend: &dyn Backend, batch: Batch) -> Result<Outcome> {
-        let outcome = self.apply(backend, batch)?;
-        // The write is done, and the table is right as it is: without memory for a rebuild, a later write tries again.
-        match self.maintain(backend) {
-            Ok(()) | Err(Error::OutOfMemory { .. }) => Ok(outcome),
-            Err(error) => Err(error),
-        }
-    }
-
-    fn apply(&mut self, backend: &dyn Backend, mut batch: Batch) -> Result<Outcome> {
-        loop {
-            let room = self.capacity - self.len;
-            let spare = self.spare_stash(backend, batch.keys.len().min(room))?;
-            let (added, unplaced, done) = match backend.write(&self.storage, batch, room)? {
-                Written::Done { added, unplaced } => (added, unplaced, true),
-                Written::Interrupted { added, unplaced } => (added, unplaced, false),
-                Written::NeedsRoom(new_keys) => return Ok(Outcome::Full(new_keys)),
-            };
-            if let Some(unplaced) = unplaced.filter(|pairs| pairs.len() > 0) {
-                self.stash(backend, &unplaced, spare)?;
+    fn apply(&mut self, backend: &dyn Backend, batch: Batch, room: u64) -> Result<Option<Shortage>> {
+        let spare = self.spare_stash(backend, batch.keys.len().min(room))?;
+        let (added, unplaced) = match backend.write(&self.storage, batch, room)? {
+            Written::Done { added, unplaced } => (added, unplaced),
+            Written::Moved { memory, added, unplaced } => {
+                self.storage.memory = memory;
+                (added, Some(unplaced))
             }
-            self.storage.uninitialized = false;
-            self.len += added;
-            if done {
-                return Ok(Outcome::Done);
-            }
-            batch.duplicates = Duplicates::Expected;
+            Written::NeedsRoom(shortage) => return Ok(Some(shortage)),
+        };
+        if let Some(unplaced) = unplaced.filter(|pairs| pairs.len() > 0) {
+            self.stash(backend, &unplaced, spare)?;
         }
+        self.storage.uninitialized = false;
+        self.len += added;
+        Ok(None)
     }
 
     /// Reserves scratch large enough to serve as the stash after a write of `new_keys`. A write can evict an earlier
@@ -168,7 +180,21 @@ impl Table {
         backend.stash(&self.storage, StashState::New { replaces: old.as_ref() }, unplaced)
     }
 
-    /// Rebuilds the table after many erases, and restarts with a new seed if the stash is too large.
+    /// Follows a write of `rows`. The table is right without maintenance, so a lack of memory only puts that off: until
+    /// enough rows have been written to pay for another try.
+    fn maintain_if_due(&mut self, backend: &dyn Backend, rows: u64) -> Result<()> {
+        self.rows_until_maintenance = self.rows_until_maintenance.saturating_sub(rows);
+        if self.rows_until_maintenance > 0 {
+            return Ok(());
+        }
+        match self.maintain(backend) {
+            Err(Error::OutOfMemory { .. }) => self.rows_until_maintenance = self.capacity / REFRESH_ERASED_SHARE,
+            other => other?,
+        }
+        Ok(())
+    }
+
+    /// Rebuilds a table that erasing has worn, and restarts one whose hash crowds the stash.
     fn maintain(&mut self, backend: &dyn Backend) -> Result<()> {
         if self.erased > self.capacity / REFRESH_ERASED_SHARE {
             self.rebuild(backend, self.capacity)?;
@@ -198,13 +224,39 @@ impl Table {
         if self.len > 0 {
             let pairs = self.export(backend, Lifetime::Scratch)?;
             for (from, rows) in chunks(self.len, backend.tuning().batch_rows) {
-                next.apply(backend, Batch::of_distinct(&pairs, Rule::Last).slice(from, rows))?;
+                next.apply(backend, Batch::of_distinct(&pairs, Rule::Last).slice(from, rows), rows)?;
             }
         }
         (self.storage, self.capacity, self.erased) = (next.storage, capacity, 0);
         Ok(())
     }
 
+    /// A copy of every byte, to go back to if a change of several steps fails.
+    pub fn duplicate(&self, backend: &dyn Backend) -> Result<Table> {
+        let copy = |memory: &Buffer| -> Result<Buffer> {
+            let copy = backend.allocate(memory.bytes(), Lifetime::Kept)?;
+            backend.copy(copy.at(0), memory.at(0)).map(|()| copy)
+        };
+        let stash =
+            self.storage.stash.as_ref().map(|stash| copy(&stash.memory).map(|memory| Stash { memory, ..*stash }));
+        let storage = Storage { memory: copy(&self.storage.memory)?, stash: stash.transpose()?, ..self.storage };
+        Ok(Table { storage, ..*self })
+    }
+
+    /// The rows whose key the table has, or lacks; `None` if that is all of them.
+    pub fn rows_by_presence(&self, backend: &dyn Backend, keys: Span, present: bool) -> Result<Option<Array>> {
+        let flags = backend.array(keys.len(), 1, Lifetime::Scratch)?;
+        self.find(backend, keys, Answer::Presence, flags.span())?;
+        backend.select(flags.span(), Selection::Equal(present.into()), 4)
+    }
+
+    /// Each key's value, or the bits of `missing`, as scratch.
+    pub fn values_of(&self, backend: &dyn Backend, keys: Span, missing: u64) -> Result<Array> {
+        let values = backend.array(keys.len(), self.storage.shape.value, Lifetime::Scratch)?;
+        self.find(backend, keys, Answer::ValueOr(missing), values.span()).map(|()| values)
+    }
+
+    /// Never fails for lack of memory.
     pub fn find(&self, backend: &dyn Backend, keys: Span, answer: Answer, out: Span) -> Result<()> {
         match answer {
             _ if keys.len() == 0 => Ok(()),

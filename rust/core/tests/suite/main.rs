@@ -15,9 +15,12 @@ mod inputs;
 mod map;
 mod multimap;
 mod multivalue;
+mod plans;
+mod pool;
 mod stored;
 mod streams;
 mod subject;
+mod sums;
 mod tour;
 
 use jcuhash::Device;
@@ -45,8 +48,11 @@ const MODULES: &[&[Test]] = &[
     map::TESTS,
     multimap::TESTS,
     multivalue::TESTS,
+    pool::TESTS,
     stored::TESTS,
     streams::TESTS,
+    plans::TESTS,
+    sums::TESTS,
     tour::TESTS,
 ];
 

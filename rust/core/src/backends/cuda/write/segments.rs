@@ -3,15 +3,15 @@
 use super::partition::{CoarseBins, bin_room};
 use crate::backends::cuda::driver::Grid;
 use crate::backends::cuda::kernels::{
-    self, Bins, DirectArguments, Kernel, PairList, Pointer, SampleArguments, SegmentArguments, SplitAndBuildArguments,
+    self, Bins, BucketArray, DirectArguments, Kernel, PairList, Pointer, SegmentArguments, SplitAndBuildArguments,
     SplitArguments, Status, tile_rows,
 };
 use crate::backends::cuda::queue::Queue;
 use crate::backends::cuda::queue::counters::{Counters, status_field};
 use crate::error::Result;
-use crate::memory::{Buffer, Pairs, Span};
+use crate::memory::{Buffer, Lifetime, Pairs, Span};
 use crate::table::backend::Memory;
-use crate::table::batch::{Batch, Duplicates, Rule, Written};
+use crate::table::batch::{Batch, Duplicates, Written};
 use crate::table::layout::BUCKET_BYTES;
 use crate::table::storage::Storage;
 
@@ -71,9 +71,11 @@ impl Queue {
         let cursors = if partitioned { segments + 2 * count(coarse) + count(coarser) } else { 0 };
         let (counters, cursors) = (self.status()?, self.counters(cursors.into())?);
         let write = SegmentWrite { queue: self, storage, batch, coarse, coarser, partitioned, counters, cursors };
-        write.sample()?;
-        if write.may_repeat() && rows >= AWAITED_SAMPLE_ROWS && write.counters.read()?.duplicates != 0 {
-            return Ok(Attempt::Duplicates);
+        if write.may_have_duplicates() && (rows >= SAMPLED_ROWS || self.tuning.large_batches.is_some()) {
+            self.sample(storage, batch, &write.counters)?;
+            if rows >= AWAITED_SAMPLE_ROWS && write.counters.read()?.duplicates != 0 {
+                return Ok(Attempt::Duplicates);
+            }
         }
         if storage.uninitialized { write.build() } else { write.update(room) }
     }
@@ -88,32 +90,12 @@ impl SegmentWrite<'_> {
         self.storage.geometry.segments()
     }
 
-    fn may_repeat(&self) -> bool {
+    fn may_have_duplicates(&self) -> bool {
         self.batch.duplicates != Duplicates::Absent
     }
 
     fn counter(&self, word: u32) -> Pointer {
         self.cursors.at(4 * u64::from(word)).into()
-    }
-
-    fn sample(&self) -> Result<()> {
-        // If every key occurs twice, a sample of this size contains about eight duplicates.
-        let samples = (4 * self.rows().isqrt()) / 8 * 8;
-        let large = self.rows() >= SAMPLED_ROWS || self.queue.tuning.large_batches.is_some() && self.rows() >= 64;
-        if !self.may_repeat() || !large {
-            return Ok(());
-        }
-        let seen = self.queue.scratch_array(2 * samples, self.storage.shape.key)?;
-        self.queue.fill(seen.span(), u64::MAX)?;
-        let arguments = SampleArguments {
-            batch: self.batch.into(),
-            seen: seen.span().into(),
-            stop: status_field!(self.counters, stop),
-            duplicates: status_field!(self.counters, duplicates),
-            seed: self.storage.geometry.seed,
-            samples: samples as u32,
-        };
-        self.queue.launch(kernels::SAMPLE, self.storage.shape.key, Grid::Threads(samples), &arguments)
     }
 
     /// The room in a bin for the rows of `segments` segments.
@@ -176,13 +158,14 @@ impl SegmentWrite<'_> {
     fn arguments(&self, excess: PairList, unplaced: &Pairs) -> SegmentArguments {
         SegmentArguments {
             table: self.storage.into(),
+            out: BucketArray::new(&self.storage.memory, self.storage.geometry.buckets),
             batch: self.batch.into(),
             bins: Bins::default(),
             excess,
             unplaced: PairList::new(unplaced, 0, status_field!(self.counters, unplaced)),
             report: self.counters.counting(),
             rule: self.batch.rule.into(),
-            check_duplicates: self.may_repeat().into(),
+            check_duplicates: self.may_have_duplicates().into(),
             commit: 1,
         }
     }
@@ -224,7 +207,7 @@ impl SegmentWrite<'_> {
             overflow.truncate(status.overflow.into());
             // `claim` needs distinct keys and cannot see unplaced ones, so check these two lists for duplicates first.
             let outside = [overflow.keys.span(), unplaced.keys.span().slice(0, status.unplaced.into())];
-            if self.may_repeat() && self.have_duplicates(outside)? {
+            if self.may_have_duplicates() && self.have_duplicates(outside)? {
                 return Ok(Attempt::Duplicates);
             }
             let rest = PairList::new(&unplaced, status.unplaced.into(), status_field!(self.counters, unplaced));
@@ -292,33 +275,41 @@ impl SegmentWrite<'_> {
             self.queue.split(self.storage.shape, &split)?;
         }
 
-        // A write that meets duplicates stops midway and is redone, which would add to sums twice. So do a dry run
-        // first for sums, and also if the new keys might not fit.
-        let sums = matches!(self.batch.rule, Rule::Sum | Rule::FloatSum);
-        if self.rows() > room || self.may_repeat() && sums {
+        // A write that meets duplicates half way cannot be undone. So it goes to new memory, which costs no more traffic.
+        if self.may_have_duplicates()
+            && self.rows() <= room
+            && let Ok(memory) = self.queue.allocate(self.storage.memory.bytes(), Lifetime::Kept)
+        {
+            let out = BucketArray::new(&memory, self.storage.geometry.buckets);
+            self.each_segment(kernels::UPDATE_SEGMENTS, &SegmentArguments { out, ..arguments })?;
+            let status = self.counters.read()?;
+            unplaced.truncate(status.unplaced.into());
+            return Ok(match status.stop {
+                0 => Attempt::Written(Written::Moved { memory, added: status.keys.into(), unplaced }),
+                _ => stopped(status),
+            });
+        }
+        // Without memory for that, or where the keys may not fit, a first run only checks and counts.
+        if self.rows() > room || self.may_have_duplicates() {
             self.each_segment(kernels::UPDATE_SEGMENTS, &SegmentArguments { commit: 0, ..arguments })?;
             let survey = self.counters.read()?;
             if survey.stop != 0 {
                 return Ok(stopped(survey));
             }
             if u64::from(survey.keys) > room {
-                return Ok(Attempt::Written(Written::NeedsRoom(survey.keys.into())));
+                let distinct = Batch { duplicates: Duplicates::Absent, ..self.batch };
+                return Ok(Attempt::Written(Written::needs_room(survey.keys.into(), distinct)));
             }
-            arguments.check_duplicates = 0;
         }
-        if arguments.check_duplicates == 0 {
-            arguments.excess = arguments.unplaced;
-        }
+        let arguments = SegmentArguments { check_duplicates: 0, excess: arguments.unplaced, ..arguments };
         self.each_segment(kernels::UPDATE_SEGMENTS, &arguments)?;
         let status = self.counters.read()?;
+        // Only the partition passes stop a write that does not check, and they do so before it has begun.
+        if status.stop != 0 {
+            return Ok(Attempt::Unsuited);
+        }
         unplaced.truncate(status.unplaced.into());
-        let (added, unplaced) = (status.keys.into(), Some(unplaced));
-        Ok(match (status.stop, arguments.check_duplicates) {
-            (0, _) => Attempt::Written(Written::Done { added, unplaced }),
-            // Without the duplicate check only a partition pass can stop the write, and then the table is unchanged.
-            (_, 0) => Attempt::Unsuited,
-            _ => Attempt::Written(Written::Interrupted { added, unplaced }),
-        })
+        Ok(Attempt::Written(Written::Done { added: status.keys.into(), unplaced: Some(unplaced) }))
     }
 }
 
