@@ -68,8 +68,8 @@ DEVICE bool add_total(Summand summand, u32& stored, u64 total, const u64*) {
 
 DEVICE bool add_total(Summand, u64& stored, u64 high_halves, const u64* wrapped) {
   const u64 low_halves = *wrapped - (high_halves << 32);
-  const __int128 sum = __int128(static_cast<long long>(high_halves)) * (1ll << 32) + low_halves +
-                       static_cast<long long>(stored);
+  const __int128 sum =
+      __int128(static_cast<long long>(high_halves)) * (1ll << 32) + low_halves + static_cast<long long>(stored);
   stored = sum;
   return static_cast<long long>(stored) == sum;
 }

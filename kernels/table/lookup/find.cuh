@@ -121,7 +121,7 @@ DEVICE void search_share(const FindArguments& a, Answer missing, Found found) {
     // Reordered keys bypass L1, to keep the marks cached there. Duplicates go through L1, or a single L2 slice would
     // have to serve every read of a frequent key.
     bool duplicates = __shfl_xor_sync(ALL_LANES, keys[0], 1) == keys[0] || keys[0] == keys[1] || keys[0] == keys[2] ||
-                   keys[1] == keys[2] || keys[2] == keys[3];
+                      keys[1] == keys[2] || keys[2] == keys[3];
     bool through_l1 = __any_sync(ALL_LANES, duplicates) || !q.run_starts;
     __syncwarp();
     search.template try_choice<true>(0, through_l1, missing, found);

@@ -1,8 +1,8 @@
 // Reduces a batch to one row per key, under an order-independent rule. `First` and `Last` become such rules by taking
 // the minimum or maximum of the key's row numbers.
 //
-// Here each block gathers what it can in shared memory, and the rest meets in one scratch table. The batch is read once.
-// That suits few keys, or few rows; reduce_partitions.cuh is for many of both.
+// Here each block gathers what it can in shared memory, and the rest meets in one scratch table. The batch is read
+// once. That suits few keys, or few rows; reduce_partitions.cuh is for many of both.
 #pragma once
 #include "combine.cuh"
 

@@ -25,10 +25,10 @@ template <class K, class V> struct SegmentMemory {
   static constexpr u32 NO_ROW = 0xffff;
 
   SharedBuckets<K, V, MAX_SEGMENT_BUCKETS> buckets;
-  Row<K, V> spill[SPILL];            // new rows whose home bucket is full
-  u32 fill[MAX_SEGMENT_BUCKETS];     // each bucket's first free slot; may exceed SLOTS
-  u32 visitor[MAX_SEGMENT_BUCKETS];  // per bucket: its last spilled row; later, its last eviction round
-  u16 links[SPILL];                  // the previous spilled row with the same home; later, the rows to evict for
+  Row<K, V> spill[SPILL];              // new rows whose home bucket is full
+  u32 fill[MAX_SEGMENT_BUCKETS];       // each bucket's first free slot; may exceed SLOTS
+  u32 visitor[MAX_SEGMENT_BUCKETS];    // per bucket: its last spilled row; later, its last eviction round
+  u16 links[SPILL];                    // the previous spilled row with the same home; later, the rows to evict for
   u32 found[MAX_SEGMENT_BUCKETS / 2];  // 16 bits per bucket: the slots whose key is in the batch
   u32 marks[MAX_SEGMENT_BUCKETS / 32];
   u32 spilled, evicting, added, sentinel_rows;  // `sentinel_rows` counts rows with the key of all ones

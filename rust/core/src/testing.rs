@@ -3,8 +3,8 @@
 
 use std::sync::Arc;
 
-use crate::backends::cuda::driver::emulator::Emulator;
 pub use crate::backends::cuda::driver::emulator::EMULATOR_NAME;
+use crate::backends::cuda::driver::emulator::Emulator;
 use crate::backends::cuda::gpu::Gpu;
 use crate::device::Device;
 pub use crate::memory::faults::{live_allocations, with_failing_allocation};

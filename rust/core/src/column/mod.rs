@@ -4,16 +4,16 @@
 //! the host. An [`operand`] is either of those without its static type. A [`call`] moves its operands to its device
 //! through [`staging`].
 
-mod input_output;
 pub mod call;
 mod data_type;
+mod input_output;
 pub mod operand;
 mod staging;
 
 use std::marker::PhantomData;
 
-pub use self::input_output::{Input, Output};
 pub use self::data_type::{DataType, Dynamic, Element, Scalar};
+pub use self::input_output::{Input, Output};
 use self::operand::{Home, Operand, Place};
 use crate::device::Device;
 use crate::error::{Result, require};

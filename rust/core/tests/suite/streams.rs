@@ -47,8 +47,8 @@ fn a_write_waits_for_lookups_on_other_streams(device: &Device) {
 
     // A block from the pool may be a little longer than its column.
     // SAFETY: the column outlives the first wrapper, and the second is refused.
-    let [inside, beyond] =
-        [0, rows as u64].map(|more| unsafe { Column::<i32>::wrap(device, columns[0].address() + 4, rows as u64 - 1 + more) });
+    let [inside, beyond] = [0, rows as u64]
+        .map(|more| unsafe { Column::<i32>::wrap(device, columns[0].address() + 4, rows as u64 - 1 + more) });
     assert_eq!(inside.unwrap().to_vec().unwrap(), keys[1..]);
     assert!(matches!(beyond, Err(Error::InvalidArgument(_))));
 }

@@ -73,9 +73,7 @@ impl Queue {
 
     pub(super) fn partitions_for(&self, shape: Shape, rows: u32, keys: f64) -> Partitions {
         let slots = self.shared_entries(shape, PARTITION_BLOCKS) - 1;
-        let count = (keys.min(rows.into()) / (PARTITION_LOAD * f64::from(slots)))
-            .ceil()
-            .max(FEWEST_PARTITIONS) as u32;
+        let count = (keys.min(rows.into()) / (PARTITION_LOAD * f64::from(slots))).ceil().max(FEWEST_PARTITIONS) as u32;
         // Slices keep every block busy, but each leaves a table's worth of pairs to be reduced again.
         let resident = self.gpu.properties().multiprocessors * PARTITION_BLOCKS;
         let slice_rows = (rows / (SLICES_PER_BLOCK * resident)).max(4 * slots);
