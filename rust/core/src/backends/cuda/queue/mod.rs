@@ -18,6 +18,9 @@ use crate::table::backend::{Backend, Memory};
 use crate::table::layout::{Shape, marks_offset};
 use crate::table::tuning::Tuning;
 
+/// A block of at most 1/this of the card fits the pool beside a write's scratch.
+const CHEAP_MEMORY_SHARE: u64 = 4;
+
 pub struct Queue {
     pub(super) gpu: Arc<Gpu>,
     stream: Arc<Stream>,
@@ -82,6 +85,15 @@ impl Queue {
 
     pub fn scratch(&self, bytes: u64) -> Result<Buffer> {
         self.allocate(bytes, Lifetime::Scratch)
+    }
+
+    /// Kept memory that a call can do without, so it starts no garbage collection. It is refused where the pool would not
+    /// take the block that it replaces: a very large one, or one from a borrowed stream.
+    pub fn cheap_memory(&self, bytes: u64) -> Option<Buffer> {
+        let pooled = *self.stream == Stream::LEGACY && bytes <= self.gpu.properties().total_bytes / CHEAP_MEMORY_SHARE;
+        #[cfg(feature = "testing")]
+        crate::memory::faults::count_allocation(bytes).ok()?;
+        pooled.then(|| self.gpu.allocate(bytes, Lifetime::Kept, &self.stream).ok())?
     }
 
     pub fn scratch_array(&self, len: u64, width: u32) -> Result<Array> {

@@ -9,7 +9,7 @@ use crate::backends::cuda::kernels::{
 use crate::backends::cuda::queue::Queue;
 use crate::backends::cuda::queue::counters::{Counters, status_field};
 use crate::error::Result;
-use crate::memory::{Buffer, Lifetime, Pairs, Span};
+use crate::memory::{Buffer, Pairs, Span};
 use crate::table::backend::Memory;
 use crate::table::batch::{Batch, Duplicates, Written};
 use crate::table::layout::BUCKET_BYTES;
@@ -278,7 +278,7 @@ impl SegmentWrite<'_> {
         // A write that meets duplicates half way cannot be undone. So it goes to new memory, which costs no more traffic.
         if self.may_have_duplicates()
             && self.rows() <= room
-            && let Ok(memory) = self.queue.allocate(self.storage.memory.bytes(), Lifetime::Kept)
+            && let Some(memory) = self.queue.cheap_memory(self.storage.memory.bytes())
         {
             let out = BucketArray::new(&memory, self.storage.geometry.buckets);
             self.each_segment(kernels::UPDATE_SEGMENTS, &SegmentArguments { out, ..arguments })?;
@@ -289,7 +289,7 @@ impl SegmentWrite<'_> {
                 _ => stopped(status),
             });
         }
-        // Without memory for that, or where the keys may not fit, a first run only checks and counts.
+        // Without cheap memory for that, or where the keys may not fit, a first run only checks and counts.
         if self.rows() > room || self.may_have_duplicates() {
             self.each_segment(kernels::UPDATE_SEGMENTS, &SegmentArguments { commit: 0, ..arguments })?;
             let survey = self.counters.read()?;
