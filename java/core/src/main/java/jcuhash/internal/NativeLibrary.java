@@ -15,10 +15,10 @@ import jcuhash.DeviceMemoryException;
  * library finds the package of its classes by this one's name, so a shaded jar may move them all.
  */
 public final class NativeLibrary {
-  /** Only native code throws these. Naming them here keeps them in a minimized jar. */
+  /** Native code looks these up. Naming them here keeps them in a minimized jar. */
   @SuppressWarnings("unused")
-  private static final List<Class<?>> THROWN =
-      List.of(DeviceMemoryException.class, StatusException.class);
+  private static final List<Class<?>> LOOKED_UP =
+      List.of(DeviceMemoryException.class, StatusException.class, Resource.class, Operand.class);
 
   private static volatile boolean loaded;
 
