@@ -68,17 +68,11 @@ impl Work {
 
     /// The elements of `source` in the rows that `selection` picks from `column`, as scratch. Takes under 2^32 rows.
     pub fn selected(&self, source: Span, column: Span, selection: Selection) -> Result<Array> {
-        let rows = self.backend().select(column, selection, 4)?;
-        let out = self.array(
-            rows.as_ref().map_or(source.len(), |rows| rows.span().len()),
-            source.width(),
-            Lifetime::Scratch,
-        )?;
-        match rows {
-            Some(rows) if rows.span().len() > 0 => self.backend().gather(source, rows.span(), out.span())?,
-            _ => self.copy(out.span(), source)?,
+        if let Some(rows) = self.backend().select(column, selection, 4)? {
+            return self.backend().gathered(source, rows.span());
         }
-        Ok(out)
+        let all = self.array(source.len(), source.width(), Lifetime::Scratch)?;
+        self.copy(all.span(), source).map(|()| all)
     }
 
     /// Starts a kernel on the GPU.

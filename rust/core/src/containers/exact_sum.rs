@@ -84,8 +84,8 @@ fn magnitude(backend: &dyn Backend, values: Span) -> Result<u128> {
 pub struct Totals {
     summand: Summand,
     widened: Table,
-    /// Filled only for [`Summand::Long`].
-    wrapped: Table,
+    /// Only [`Summand::Long`] needs the wrapped sums.
+    wrapped: Option<Table>,
 }
 
 impl Totals {
@@ -96,12 +96,12 @@ impl Totals {
             "{rows} rows are too many for one exact sum of such large values: merge at most {MAX_WIDENED_ROWS} at a time"
         );
         let table = || Table::new(backend, Shape { key, value: 8 }, 0, Sizing::default());
-        Ok(Totals { summand, widened: table()?, wrapped: table()? })
+        Ok(Totals { summand, widened: table()?, wrapped: (summand == Summand::Long).then(table).transpose()? })
     }
 
     pub fn add(&mut self, backend: &dyn Backend, batch: Batch) -> Result<()> {
-        if self.summand == Summand::Long {
-            self.wrapped.write(backend, batch)?;
+        if let Some(wrapped) = &mut self.wrapped {
+            wrapped.write(backend, batch)?;
         }
         let column;
         let values = match batch.values {
@@ -120,8 +120,7 @@ impl Totals {
     pub fn added_to(self, backend: &dyn Backend, table: &Table) -> Result<Pairs> {
         let Pairs { keys, values: widened } = self.widened.export(backend, Lifetime::Scratch)?;
         drop(self.widened);
-        let wrapped =
-            (self.summand == Summand::Long).then(|| self.wrapped.values_of(backend, keys.span(), 0)).transpose()?;
+        let wrapped = self.wrapped.map(|wrapped| wrapped.values_of(backend, keys.span(), 0)).transpose()?;
         let wrapped = wrapped.as_ref().unwrap_or(&widened);
         let values = table.values_of(backend, keys.span(), self.summand.zero())?;
         for (from, rows) in chunks(keys.span().len(), backend.tuning().batch_rows) {
