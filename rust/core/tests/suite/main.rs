@@ -13,6 +13,7 @@ mod failures;
 mod index;
 mod inputs;
 mod map;
+mod mapped;
 mod multimap;
 mod multivalue;
 mod plans;
@@ -69,6 +70,13 @@ fn tunings() -> [(&'static str, Tuning); 3] {
 fn main() {
     let mut trials = Vec::new();
     for BackEnd { name: back_end, open, missing } in testing::back_ends() {
+        if back_end == "gpu" {
+            let trial = Trial::test("gpu::mapped::only_what_the_gpu_may_access_is_wrapped", move || {
+                mapped::only_what_the_gpu_may_access_is_wrapped(&open());
+                Ok(())
+            });
+            trials.push(trial.with_ignored_flag(missing));
+        }
         for (thresholds, tuning) in tunings() {
             for &(name, test) in MODULES.iter().copied().flatten() {
                 let name = format!("{back_end}::{thresholds}::{}", name.trim_start_matches("suite::"));
