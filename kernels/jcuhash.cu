@@ -7,6 +7,7 @@
 #include "primitives/report.cuh"
 #include "table/export.cuh"
 #include "table/lookup/find.cuh"
+#include "table/sample.cuh"
 #include "table/write/build.cuh"
 #include "table/write/direct.cuh"
 #include "table/write/estimate.cuh"
@@ -14,5 +15,4 @@
 #include "table/write/partition.cuh"
 #include "table/write/reduce.cuh"
 #include "table/write/reduce_partitions.cuh"
-#include "table/write/sample.cuh"
 #include "table/write/segment.cuh"

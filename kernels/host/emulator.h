@@ -4,6 +4,7 @@
 #include <cstring>
 
 #define DEVICE inline
+#define INLINED
 #define UNROLL
 #define NO_UNROLL
 #define __shared__ static
@@ -74,6 +75,7 @@ inline void __threadfence() {}
 inline void __nanosleep(u32) { emulator::maybe_yield(); }
 
 inline u32 lanes_with_byte(u32 byte) { return emulator::lanes_with(emulator::warp_exchange(byte), byte); }
+inline u32 __match_any_sync(u32, u64 bits) { return emulator::lanes_with(emulator::warp_exchange(bits), bits); }
 inline u32 __ballot_sync(u32, bool vote) { return emulator::lanes_with(emulator::warp_exchange(vote), true); }
 inline bool __any_sync(u32 lanes, bool vote) { return __ballot_sync(lanes, vote); }
 template <class T> T __shfl_sync(u32, T value, u32 lane) { return emulator::from_lane(value, lane); }
@@ -87,6 +89,9 @@ template <class T> T atomicAdd(T* at, T value) {
 }
 template <class T> T atomicOr(T* at, T value) {
   return emulator::atomically(at, [=](T old) { return old | value; });
+}
+template <class T> T atomicAnd(T* at, T value) {
+  return emulator::atomically(at, [=](T old) { return old & value; });
 }
 template <class T> T atomicMin(T* at, T value) {
   return emulator::atomically(at, [=](T old) { return value < old ? value : old; });
@@ -113,6 +118,7 @@ inline void* dynamic_shared_memory() {
   static uint4 memory[(64 << 10) / sizeof(uint4)];
   return memory;
 }
+inline void reconverge() {}
 inline void prefetch_to_l2(const void*) {}
 inline void await_bucket_parts() {}
 

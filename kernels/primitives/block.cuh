@@ -48,16 +48,25 @@ template <class T> DEVICE T block_reserve(T* counter, u32 own) {
   return block_broadcast(first) + prefix.before;
 }
 
-// Reserves an output position from `counter` for each item whose bit is set in `chosen`, and calls `store(item,
-// position)`. For a given item, the lanes of a warp get consecutive positions.
-template <u32 ITEMS, class Store> DEVICE void append_chosen(u32* counter, u32 chosen, Store store) {
-  u32 at = __shfl_sync(ALL_LANES, block_reserve(counter, __popc(chosen)), 0);
+// Calls `store(item, position)` for each item whose bit is set in `chosen`, with the warp's positions counted from
+// `first`. For a given item, the lanes get consecutive positions.
+template <u32 ITEMS, class T, class Store> DEVICE void store_chosen(T first, u32 chosen, Store store) {
   UNROLL
   for (u32 item = 0; item < ITEMS; item++) {
     u32 lanes = __ballot_sync(ALL_LANES, chosen >> item & 1);
-    if (chosen >> item & 1) store(item, at + __popc(lanes & lanes_below()));
-    at += __popc(lanes);
+    if (chosen >> item & 1) store(item, first + __popc(lanes & lanes_below()));
+    first += __popc(lanes);
   }
+}
+
+// As `store_chosen`, at positions that the block reserves from `counter` with one atomic.
+template <u32 ITEMS, class T, class Store> DEVICE void append_chosen(T* counter, u32 chosen, Store store) {
+  store_chosen<ITEMS>(__shfl_sync(ALL_LANES, block_reserve(counter, __popc(chosen)), 0), chosen, store);
+}
+
+// Reserves `count` positions for the warp from a global counter, and returns the first.
+DEVICE u32 warp_reserve(u32* counter, u32 count) {
+  return __shfl_sync(ALL_LANES, lane_index() == 0 ? atomicAdd(counter, count) : 0, 0);
 }
 
 // Reads a value that another block may be writing, bypassing L1.

@@ -20,6 +20,7 @@ enum class Fetch { ThroughL1, PastL1, WithNeighbour };
 #ifdef __CUDACC__
 
 #define DEVICE __device__ __forceinline__
+#define INLINED __attribute__((always_inline))  // for a lambda
 #define UNROLL _Pragma("unroll")
 #define NO_UNROLL _Pragma("unroll 1")
 
@@ -67,6 +68,9 @@ DEVICE void* dynamic_shared_memory() {
   extern __shared__ uint4 memory[];
   return memory;
 }
+
+// Only for speed: brings a warp's lanes together again after a loop that they left at different times.
+DEVICE void reconverge() { __syncwarp(); }
 
 DEVICE void prefetch_to_l2(const void* address) { asm volatile("prefetch.global.L2 [%0];" ::"l"(address)); }
 

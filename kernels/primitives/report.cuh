@@ -7,7 +7,8 @@
 EXPORTED struct alignas(16) Status {
   u32 keys;     // added, erased or found
   u32 stashed;  // how many of the erased keys were in the stash
-  u32 stop, duplicates, overflow, unplaced, next_task, blocks_done;
+  u32 stop, overflow, unplaced, next_task, blocks_done;
+  u32 repeats;  // what a sample found: the rows whose key came before, and in the high half the keys that came again
 };
 
 EXPORTED struct Report {

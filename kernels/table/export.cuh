@@ -18,15 +18,11 @@ template <class K, class V> DEVICE void export_pairs(const ExportArguments& a) {
 
   u32 held = 0;
   UNROLL
-  for (u32 slot = 0; slot < SLOTS; slot++) held += bucket.key(slot) != EMPTY<K>;
-  u64 at = block_reserve(a.counts, held);
-  UNROLL
-  for (u32 slot = 0; slot < SLOTS; slot++) {
-    if (bucket.key(slot) == EMPTY<K>) continue;
+  for (u32 slot = 0; slot < SLOTS; slot++) held |= u32(bucket.key(slot) != EMPTY<K>) << slot;
+  append_chosen<SLOTS>(a.counts, held, [&](u32 slot, u64 at) {
     if (a.keys) static_cast<K*>(a.keys)[at] = index == sentinel ? EMPTY<K> : bucket.key(slot);
     if (WIDTH<V> && a.values) static_cast<V*>(a.values)[at] = bucket.get(slot).value;
-    at++;
-  }
+  });
 }
 SHAPE_KERNELS(export_pairs, ExportArguments, 256, 4, export_pairs)
 

@@ -105,14 +105,16 @@ DEVICE void search_share(const FindArguments& a, Answer missing, Found found) {
   Search<K, V, Answer> search = {a.table, memories[warp_index()]};
   const Queries& q = a.queries;
   Share shares[FIND_ITEMS];
-  deal_cells<FIND_THREADS>(q, shares);
+  const bool as_given = q.in_given_order();
+  deal_cells<FIND_THREADS>(q, as_given, shares);
+  const K* rows = static_cast<const K*>(as_given ? q.keys : q.reordered);
+  if (as_given && !__any_sync(ALL_LANES, shares[0].left > 0)) return;
 
   for (bool more = true; more;) {
     K keys[FIND_ITEMS];
     UNROLL
     for (u32 item = 0; item < FIND_ITEMS; item++)
-      keys[item] =
-          shares[item].left > 0 ? __ldg(static_cast<const K*>(q.keys) + shares[item].row) : item * WARP + lane_index();
+      keys[item] = shares[item].left > 0 ? __ldg(rows + shares[item].row) : item * WARP + lane_index();
     UNROLL
     for (u32 item = 0; item < FIND_ITEMS; item++) {
       search.m.cells[item * WARP + lane_index()].key = keys[item];
@@ -122,7 +124,7 @@ DEVICE void search_share(const FindArguments& a, Answer missing, Found found) {
     // have to serve every read of a frequent key.
     bool duplicates = __shfl_xor_sync(ALL_LANES, keys[0], 1) == keys[0] || keys[0] == keys[1] || keys[0] == keys[2] ||
                       keys[1] == keys[2] || keys[2] == keys[3];
-    bool through_l1 = __any_sync(ALL_LANES, duplicates) || !q.run_starts;
+    bool through_l1 = __any_sync(ALL_LANES, duplicates) || as_given;
     __syncwarp();
     search.template try_choice<true>(0, through_l1, missing, found);
     for (u32 choice = 1; search.open; choice++) search.template try_choice<false>(choice, through_l1, missing, found);

@@ -4,13 +4,18 @@
 // writes a key or an answer, and moves 14 bits a row to note its place.
 #pragma once
 #include "../../primitives/tile.cuh"
-#include "../layout.cuh"
+#include "../sample.cuh"
 
 constexpr u32 REORDER_THREADS = 512;
 
 // Keys, either as the caller gave them or reordered.
 EXPORTED struct Queries {
   const void* keys;
+  void* reordered;
+  // Skewed keys are faster as they are. If `reorder` finds them so, it sets `verdict` to `skewed`, a random number, and
+  // stops. The word needs no clearing: should it hold that number already, the keys merely stay in the given order.
+  u32* verdict;
+  u32 skewed;
   u16* run_starts;  // where region r starts in tile t, at r * tiles + t, for r up to `regions`; null if not reordered
   u32 rows, tile_rows, tiles, regions;
   // Work split of the middle pass. A cell is a thread's room for one key, and each thread has `thread_cells` of them. A
@@ -19,6 +24,7 @@ EXPORTED struct Queries {
   u32 thread_cells, run_cells, region_blocks;
   u64 runs_per_cell, regions_per_block;  // 2^44 / run_cells and 2^44 / region_blocks, rounded up
 
+  DEVICE bool in_given_order() const { return !run_starts || __ldg(verdict) == skewed; }
   DEVICE u32 rows_in_tile(u32 tile) const { return least(rows - tile * tile_rows, tile_rows); }
 };
 
@@ -50,7 +56,6 @@ template <u32 ITEMS> struct Places {
 
 EXPORTED struct ReorderArguments {
   Queries queries;
-  void* reordered;
   u32* places;  // may be null
   u64 seed;
 };
@@ -70,7 +75,7 @@ template <class K, bool WHOLE> DEVICE void reorder_tile(const ReorderArguments& 
   K keys[ITEMS];
   each_row([&](u32 item, u32) { keys[item] = __ldg(in + item * REORDER_THREADS); });
   bins.clear(q.regions + 1);
-  __syncthreads();
+  if (__syncthreads_or(threadIdx.x == 0 && __ldcg(q.verdict) == q.skewed)) return;
   Ticket tickets[ITEMS];
   each_row([&](u32 item, u32) { tickets[item] = bins.take(__umulhi(hash_of(keys[item], a.seed).place, q.regions)); });
   __syncthreads();
@@ -86,14 +91,19 @@ template <class K, bool WHOLE> DEVICE void reorder_tile(const ReorderArguments& 
   for (u32 region = threadIdx.x; region <= q.regions; region += REORDER_THREADS)
     q.run_starts[region * q.tiles + blockIdx.x] = bins.start[region];
   __syncthreads();
-  K* out = computed_once(static_cast<K*>(a.reordered) + first + threadIdx.x);
+  K* out = computed_once(static_cast<K*>(q.reordered) + first + threadIdx.x);
   each_row([&](u32 item, u32 at) { __stcg(out + item * REORDER_THREADS, staged[at]); });
 }
 
 template <class K> DEVICE void reorder(const ReorderArguments& a) {
   __shared__ K staged[tile_rows(sizeof(K))];
   __shared__ BinCounts bins;
-  if (a.queries.rows_in_tile(blockIdx.x) == tile_rows(sizeof(K))) reorder_tile<K, true>(a, staged, bins);
+  const Queries& q = a.queries;
+  if (blockIdx.x == 0 && are_skewed<REORDER_THREADS, K>(q.keys, q.rows, a.seed, reinterpret_cast<u32*>(staged))) {
+    *q.verdict = q.skewed;
+    return;
+  }
+  if (q.rows_in_tile(blockIdx.x) == tile_rows(sizeof(K))) reorder_tile<K, true>(a, staged, bins);
   else reorder_tile<K, false>(a, staged, bins);
 }
 WIDTH_KERNELS(reorder, ReorderArguments, REORDER_THREADS, 2, reorder)
@@ -107,6 +117,7 @@ EXPORTED struct RestoreOrderArguments {
 template <class T> DEVICE void restore_order(const RestoreOrderArguments& a) {
   constexpr u32 ROWS = tile_rows(sizeof(T) < 4 ? 4 : sizeof(T)), ITEMS = ROWS / REORDER_THREADS;
   __shared__ T staged[ROWS];
+  if (a.queries.in_given_order()) return;
   const u32 rows = a.queries.rows_in_tile(blockIdx.x);
   T* answers = static_cast<T*>(a.answers) + blockIdx.x * a.queries.tile_rows;
   Places<ITEMS> places;
@@ -129,10 +140,11 @@ struct Share {
 };
 
 // Assigns each of this thread's cells its rows. A warp's cells are consecutive. Without reordering, a cell has one row.
-template <u32 THREADS, u32 ITEMS> DEVICE void deal_cells(const Queries& q, Share (&shares)[ITEMS]) {
-  const u32 region = blockIdx.x * q.regions_per_block >> 44, block = blockIdx.x - region * q.region_blocks;
+template <u32 THREADS, u32 ITEMS> DEVICE void deal_cells(const Queries& q, bool as_given, Share (&shares)[ITEMS]) {
+  const u32 region = as_given ? 0 : blockIdx.x * q.regions_per_block >> 44;
+  const u32 block = blockIdx.x - region * q.region_blocks;
   const u32 first = (block * (THREADS / WARP) + warp_index()) * q.thread_cells * WARP + lane_index();
-  if (!q.run_starts) {
+  if (as_given) {
     UNROLL
     for (u32 item = 0; item < ITEMS; item++)
       shares[item] = {first + item * WARP, item < q.thread_cells && first + item * WARP < q.rows};

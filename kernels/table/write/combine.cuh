@@ -33,6 +33,23 @@ template <class V> DEVICE void combine_atomically(Rule rule, V* at, V seen, V gi
   }
 }
 
+// Calls `action(rule)`, with a constant for the commonest rules. Those get a copy of the code that does not branch on
+// it.
+template <class V, class Action> DEVICE void with_constant(Rule rule, Action action) {
+  if (WIDTH<V> && rule == Rule::Sum) action(Rule::Sum);
+  else if (WIDTH<V> == 8 && rule == Rule::FloatSum) action(Rule::FloatSum);
+  else if (WIDTH<V> == 4 && rule == Rule::Min) action(Rule::Min);
+  else if (WIDTH<V> == 4 && rule == Rule::Max) action(Rule::Max);
+  else action(rule);
+}
+
+// Shared memory has no 64-bit addition, only a loop of compare-and-swaps. Two 32-bit additions are faster.
+DEVICE void add_by_halves(u64* at, u64 given) {
+  u32* halves = reinterpret_cast<u32*>(at);
+  const u32 carry = atomicAdd(halves, u32(given)) > ~u32(given);
+  if (u32 high = u32(given >> 32) + carry) atomicAdd(halves + 1, high);
+}
+
 // Combines the rows of a key that many lanes of the warp hold, so that they do not queue for one slot. Returns whether
 // this lane still has a row.
 template <class K, class V> DEVICE bool combine_in_warp(Rule rule, Pair<K, V>& pair, bool active) {
@@ -54,64 +71,3 @@ template <class K, class V> DEVICE bool combine_in_warp(Rule rule, Pair<K, V>& p
   }
   return active;
 }
-
-// Tables with linear probing in shared memory. The key of all ones has an extra slot at the end. The threads take turns
-// among several copies, so that few keys do not make them queue. The copies are interleaved, slot by slot.
-EXPORTED struct SharedLayout {
-  u32 slots, copies;  // `copies` is a power of two
-
-  DEVICE u32 entries() const { return (slots + 1) * copies; }
-};
-
-template <class K, class V> struct SharedTable {
-  K* keys;
-  V* values;
-  SharedLayout layout;
-
-  // In the launch's dynamic shared memory, with the wider column first.
-  static DEVICE SharedTable dynamic(SharedLayout layout) {
-    u8* memory = static_cast<u8*>(dynamic_shared_memory());
-    const u32 keys_at = WIDTH<K> < WIDTH<V> ? layout.entries() * WIDTH<V> : 0;
-    const u32 values_at = WIDTH<K> < WIDTH<V> ? 0 : layout.entries() * WIDTH<K>;
-    return {reinterpret_cast<K*>(memory + keys_at), reinterpret_cast<V*>(memory + values_at), layout};
-  }
-
-  DEVICE void clear(Rule rule) const {
-    for (u32 entry = threadIdx.x; entry < layout.entries(); entry += blockDim.x) {
-      keys[entry] = EMPTY<K>;
-      if constexpr (WIDTH<V>) values[entry] = neutral<V>(rule);
-    }
-  }
-
-  struct Added {
-    bool found, is_new;
-    u32 entry;
-  };
-
-  // Either all rows of a key find a slot in one copy or none does, provided that they use the same `probes`.
-  DEVICE Added add(Rule rule, Pair<K, V> pair, u64 seed, u32 probes) const {
-    const K key = stored_key(pair.key);
-    const u32 copy = threadIdx.x & (layout.copies - 1), end = layout.slots * layout.copies;
-    const u32 slot = pair.key == EMPTY<K> ? layout.slots : __umulhi(hash_of(pair.key, seed).stride, layout.slots);
-    u32 entry = slot * layout.copies + copy;
-    K found;
-    for (;; entry = entry + layout.copies < end ? entry + layout.copies : copy) {
-      if ((found = load_fresh(keys + entry)) == EMPTY<K>) found = atomicCAS(keys + entry, EMPTY<K>, key);
-      if (found == key || found == EMPTY<K>) break;
-      if (--probes == 0) return {};
-    }
-    if constexpr (WIDTH<V>) {
-      const bool sums = rule == Rule::Sum || rule == Rule::FloatSum;
-      combine_atomically(rule, values + entry, sums ? V() : load_fresh(values + entry), pair.value);
-    }
-    return {true, found == EMPTY<K>, entry};
-  }
-
-  DEVICE bool holds(u32 entry) const { return entry < layout.entries() && keys[entry] != EMPTY<K>; }
-
-  DEVICE Pair<K, V> get(u32 entry) const {
-    Pair<K, V> pair = {entry >= layout.slots * layout.copies ? EMPTY<K> : keys[entry], {}};
-    if constexpr (WIDTH<V>) pair.value = values[entry];
-    return pair;
-  }
-};

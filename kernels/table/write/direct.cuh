@@ -1,20 +1,23 @@
 // Writes a small batch of distinct keys straight into the table, at a few random accesses per row. `claim` updates
 // existing keys and takes free slots for new ones. It moves no keys, so its searches cannot miss one. `evict` then
-// places the remaining rows, with one thread per segment that has any.
+// places the remaining rows, with a few lanes of one warp for each segment.
 #pragma once
 #include "../../primitives/report.cuh"
 #include "../locate.cuh"
 #include "rows.cuh"
 
 constexpr u32 DIRECT_THREADS = 256;
+EXPORTED constexpr u32 LISTS_PER_SEGMENT = 8;
 
 EXPORTED struct DirectArguments {
   Table table;
   Batch batch;
+  const u32* rows;  // if not null, how many of the batch's rows there really are
   PairList unplaced;
   Report report;
-  // Linked lists of the rows left for `evict`, indexed by segment modulo `lists`. A link is row + 1. If `lists` is 0,
-  // nothing is evicted. few.cuh uses `list_links` to chain its unplaced pairs instead.
+  // Linked lists of the rows left for `evict`. Each segment has LISTS_PER_SEGMENT, which it may share with others. A
+  // link is row + 1. If `lists` is 0, nothing is evicted. few.cuh uses `list_links` to chain its unplaced pairs
+  // instead.
   u32 *list_heads, *list_links;
   u32 lists;
   u32 blocks_per_segment;  // for few.cuh: a fraction of 2^32, where 0 stands for 1
@@ -60,7 +63,8 @@ template <class K, class V> DEVICE bool claim_row(const DirectArguments& a, u32 
   Claim claim = update_or_claim(a, pair);
   if (claim == Claim::NoSlot) {
     u32 segment = a.table.home_bucket(hash_of(pair.key, a.table.seed)) >> a.table.segment_bits;
-    if (a.lists) a.list_links[row] = atomicExch(a.list_heads + segment % a.lists, row + 1);
+    u32 list = segment * LISTS_PER_SEGMENT + row % LISTS_PER_SEGMENT;
+    if (a.lists) a.list_links[row] = atomicExch(a.list_heads + list % a.lists, row + 1);
     else a.unplaced.push(pair);
   }
   return claim != Claim::Updated;
@@ -68,7 +72,7 @@ template <class K, class V> DEVICE bool claim_row(const DirectArguments& a, u32 
 
 template <class K, class V> DEVICE void claim(const DirectArguments& a) {
   u32 row = thread_in_grid();
-  u32 added = __syncthreads_count(row < a.batch.rows && claim_row<K, V>(a, row));
+  u32 added = __syncthreads_count(row < (a.rows ? *a.rows : a.batch.rows) && claim_row<K, V>(a, row));
   if (threadIdx.x == 0 && added) atomicAdd(&a.report.status->keys, added);
 }
 SHAPE_KERNELS(claim, DirectArguments, DIRECT_THREADS, 4, claim)
@@ -82,13 +86,20 @@ template <class K, class V> struct Eviction {
     return {pair, table.home_bucket(hash_of(pair.key, table.seed)), 0};
   }
 
-  // Puts the pair into bucket `at`, which no other thread may touch. Returns true if that evicted another pair, which
+  // Puts the pair into bucket `at`, which no other thread may change. Returns true if that evicted another pair, which
   // now needs a slot. At the step limit, calls `give_up(pair)` with the pair still in hand.
+  //
+  // The first few slots are preferred if their pair would find room at once. That makes more reads, and fewer
+  // of them one after another.
   template <class GiveUp> DEVICE bool step(const DirectArguments& a, GiveUp give_up) {
+    constexpr u32 SLOTS = Bucket<K, V>::SLOTS, LOOK_AHEAD = 4;
     Bucket<K, V>& bucket = *a.table.main.at<K, V>(at);
-    u32 slot = victim_slot<Bucket<K, V>::SLOTS>(pair.key, steps);
-    Pair<K, V> victim = {__ldcg(&bucket.key(slot)), bucket.get(slot).value};
-    if (int free = bucket.fresh_keys().slot_of(EMPTY<K>); free >= 0) {
+    u32 slot = victim_slot<SLOTS>(pair.key, steps);
+    Pair<K, V> victim = {__ldcg(&bucket.key(slot)), bucket.get(slot).value}, others[LOOK_AHEAD];
+    UNROLL
+    for (u32 other = 0; other < LOOK_AHEAD; other++) others[other].value = bucket.get(other).value;
+    const auto held = bucket.fresh_keys();
+    if (int free = held.slot_of(EMPTY<K>); free >= 0) {
       bucket.set(free, pair);
       return false;
     }
@@ -96,6 +107,15 @@ template <class K, class V> struct Eviction {
       give_up(pair);
       return false;
     }
+    UNROLL
+    for (u32 other = 0; other < LOOK_AHEAD; other++) {
+      const u32 next = a.table.move_on(at, hash_of(held.keys[other], a.table.seed)).bucket;
+      // Slots fill from the front, so the last one tells enough.
+      others[other].key = __ldcg(&a.table.main.at<K, V>(next)->key(SLOTS - 1));
+    }
+    UNROLL
+    for (u32 other = 0; other < LOOK_AHEAD; other++)
+      if (others[other].key == EMPTY<K>) slot = other, victim = {held.keys[other], others[other].value};
     bucket.set(slot, pair);
     pair = victim;
     Candidate next = a.table.move_on(at, hash_of(pair.key, a.table.seed));
@@ -106,15 +126,21 @@ template <class K, class V> struct Eviction {
 };
 
 template <class K, class V> DEVICE void evict(const DirectArguments& a) {
-  if (thread_in_grid() >= a.lists) return;
-  for (u32 link = a.list_heads[thread_in_grid()]; link; link = a.list_links[link - 1]) {
-    auto eviction = Eviction<K, V>::of(a.table, a.batch.pair<K, V>(link - 1));
-    while (eviction.step(a, [&](Pair<K, V> pair) { a.unplaced.push(pair); })) {
+  u32 link = thread_in_grid() < a.lists ? a.list_heads[thread_in_grid()] : 0;
+  Eviction<K, V> eviction = {};
+  for (bool holding = false; __any_sync(ALL_LANES, holding || link); __syncwarp()) {
+    if (!holding && link) {
+      eviction = Eviction<K, V>::of(a.table, a.batch.pair<K, V>(link - 1));
+      link = a.list_links[link - 1];
+      holding = true;
     }
+    // Of the lanes that have reached one bucket, the first owns it in this round.
+    if (!(__match_any_sync(ALL_LANES, holding ? eviction.at : ~0u) & lanes_below()) && holding)
+      holding = eviction.step(a, [&](Pair<K, V> pair) { a.unplaced.push(pair); });
   }
 }
 // Small blocks spread the few threads over all multiprocessors.
-SHAPE_KERNELS(evict, DirectArguments, 64, 8, evict)
+SHAPE_KERNELS(evict, DirectArguments, 64, 16, evict)
 
 EXPORTED struct StashArguments {
   Table table;

@@ -3,18 +3,19 @@
 // of separate launches. A block with many keys takes several turns, so a later turn must find the pairs that an earlier
 // one left unplaced.
 #pragma once
-#include "combine.cuh"
 #include "direct.cuh"
+#include "reduction_table.cuh"
 
 constexpr u32 FEW_THREADS = 1024;
 
 template <class K, class V> struct FewWriter {
   // `reduced` is flushed once it has more than FEW_THREADS keys, so it never holds more than twice that.
   static constexpr u32 SLOTS = 2560, VISITORS = 512, CHAINS = 256;
+  using Reduction = ReductionTable<K, V, Space::Shared>;
+  static constexpr u32 BUCKETS = SLOTS / Reduction::WAYS - 1;
 
   struct Memory {
-    K keys[SLOTS + 1];  // of `reduced`
-    V values[WIDTH<V> ? SLOTS + 1 : 1];
+    uint4 reduced[SLOTS * (WIDTH<K> + WIDTH<V>) / sizeof(uint4)];
     u16 taken[2 * FEW_THREADS];  // the slots of `reduced` in use
     u32 visitor[VISITORS];       // per bucket, its last eviction round
     u32 chains[CHAINS];          // per hash, 1 + the index of this block's last unplaced pair
@@ -23,31 +24,59 @@ template <class K, class V> struct FewWriter {
 
   const DirectArguments& a;
   Memory& m;
-  const SharedTable<K, V> reduced = {m.keys, m.values, {SLOTS, 1}};
   // First and Last are computed as the minimum and maximum of the key's row numbers.
   const bool by_row = a.rule == Rule::First || a.rule == Rule::Last;
   const Rule rule = !by_row ? a.rule : a.rule == Rule::First ? Rule::Min : Rule::Max;
+  const Reduction reduced = {m.reduced, {BUCKETS, BUCKETS, 1}, a.table.seed, rule};
   u32 round = 0, added = 0;
 
   DEVICE void clear() {
-    reduced.clear(rule);
+    reduced.clear(threadIdx.x, FEW_THREADS);
     if (threadIdx.x == 0) m.len = 0;
     __syncthreads();
   }
 
-  // Adds the row to `reduced` if this block owns its segment. Returns whether its key is new there.
-  DEVICE bool take(u32 row, K key) {
-    u32 segment = a.table.home_bucket(hash_of(key, a.table.seed)) >> a.table.segment_bits;
-    bool own = row < a.batch.rows &&
-               __umulhi(segment, a.blocks_per_segment) + segment * (a.blocks_per_segment == 0) == blockIdx.x;
-    Pair<K, V> pair = {key, {}};
-    if constexpr (WIDTH<V>) {
-      if (own) pair.value = by_row ? row : a.batch.value<V>(row);
+  // A bit for each of this thread's rows from `first` on whose segment the block owns.
+  DEVICE u32 own_rows(u32 first) const {
+    constexpr u32 ITEMS = 64 / sizeof(K);
+    const u32 count = least(rows_of_thread<FEW_THREADS>(a.batch.rows - first), 32u);
+    u32 own = 0;
+    for (u32 done = 0; done < count; done += ITEMS) {
+      Pair<K, None> rows[ITEMS] = {};
+      load_rows<FEW_THREADS>(rows, a.batch, first + done * FEW_THREADS + threadIdx.x, count - done);
+      UNROLL
+      for (u32 item = 0; item < ITEMS; item++) {
+        const u32 segment = a.table.home_bucket(hash_of(rows[item].key, a.table.seed)) >> a.table.segment_bits;
+        const u32 owner = a.blocks_per_segment ? __umulhi(segment, a.blocks_per_segment) : segment;
+        own |= u32(owner == blockIdx.x) << (done + item);
+      }
     }
-    if (!combine_in_warp(rule, pair, own)) return false;
-    auto row_added = reduced.add(rule, pair, a.table.seed, SLOTS);
-    if (row_added.is_new) m.taken[atomicAdd(&m.len, 1u)] = row_added.entry;
-    return row_added.is_new;
+    return own & u32((1ull << count) - 1);
+  }
+
+  // Adds those of this thread's rows to `reduced` that have a bit in `chosen`.
+  DEVICE void take(u32 first, u32 chosen) {
+    for (; __any_sync(ALL_LANES, chosen); chosen &= chosen - 1) {
+      const u32 row = first + (__ffs(chosen) - 1) * FEW_THREADS + threadIdx.x;
+      Pair<K, V> pair = {};
+      if (chosen) pair.key = a.batch.key<K>(row);
+      if constexpr (WIDTH<V>) {
+        if (chosen) pair.value = by_row ? row : a.batch.value<V>(row);
+      }
+      const bool active = combine_in_warp(rule, pair, chosen);
+      const auto place = reduced.add(pair, active);
+      if (!place.is_new) continue;
+      m.taken[atomicAdd(&m.len, 1u)] = place.slot;
+      prefetch_candidates(hash_of(pair.key, a.table.seed));
+      if (WIDTH<V> && by_row && a.batch.values) prefetch_to_l2(static_cast<const V*>(a.batch.values) + row);
+    }
+  }
+
+  DEVICE void prefetch_candidates(Hash hash) const {
+    const u32 home = a.table.home_bucket(hash);
+    prefetch_to_l2(a.table.main.at<K, V>(home));
+    prefetch_to_l2(a.table.main.at<K, V>(a.table.next_bucket(home, hash)));
+    prefetch_to_l2(a.table.main.marks + home / 32);
   }
 
   DEVICE u32& chain_of(K key) const { return m.chains[__umulhi(hash_of(key, a.table.seed).stride, CHAINS)]; }
@@ -93,25 +122,24 @@ template <class K, class V> struct FewWriter {
   }
 
   DEVICE void run() {
-    constexpr u32 ITEMS = 4;
-    auto load = [&](u32 row) { return row < a.batch.rows ? __ldg(static_cast<const K*>(a.batch.keys) + row) : K(0); };
-    K keys[ITEMS];
-    UNROLL
-    for (u32 item = 0; item < ITEMS; item++) keys[item] = load(item * FEW_THREADS + threadIdx.x);
+    constexpr u32 STRETCH = 32 * FEW_THREADS;
     if (threadIdx.x < VISITORS) m.visitor[threadIdx.x] = 0;
     if (threadIdx.x < CHAINS) m.chains[threadIdx.x] = 0;
     clear();
-    for (u32 first = 0, len = 0; first < a.batch.rows; first += FEW_THREADS) {
-      K key = keys[0];
-      UNROLL
-      for (u32 item = 1; item < ITEMS; item++) keys[item - 1] = keys[item];
-      keys[ITEMS - 1] = load(first + ITEMS * FEW_THREADS + threadIdx.x);
-      len += __syncthreads_count(take(first + threadIdx.x, key));
-      bool last = first + FEW_THREADS >= a.batch.rows;
-      if (len <= FEW_THREADS && !last) continue;
-      write_reduced(len);
-      len = 0;
-      if (!last) clear();
+    for (u32 first = 0, len = 0; first < a.batch.rows; first += STRETCH) {
+      // The turns must follow the rows' order. So a stretch whose rows may not all fit is taken one row a thread.
+      const u32 own = own_rows(first);
+      for (u32 step = block_prefix(u32(__popc(own))).total + len <= 2 * FEW_THREADS ? ~0u : 1; step;) {
+        take(first, own & step);
+        step = step == ~0u ? 0 : step << 1;
+        __syncthreads();
+        len = block_broadcast(m.len);
+        const bool last = !step && first + STRETCH >= a.batch.rows;
+        if (len <= FEW_THREADS && !last) continue;
+        write_reduced(len);
+        len = 0;
+        if (!last) clear();
+      }
     }
     block_count(&a.report.status->keys, added);
     a.report.finish();

@@ -18,6 +18,7 @@ EXPORTED struct SplitArguments {
   // A key's partition is its hash scaled to `partitions`, and its bin in `out` is `partition >> shift`. Each input bin
   // feeds `fanout` output bins.
   u32 partitions, shift, fanout;
+  u32 most_in_tile;  // unless 0, a tile with more rows for one bin sets `stop`: its keys are skewed
 
   template <class K> DEVICE u32 bin_of(K key) const { return __umulhi(hash_of(key, seed).place, partitions) >> shift; }
 };
@@ -70,7 +71,10 @@ DEVICE void split_rows(const SplitArguments& a, Tile tile, SplitMemory<K, V>& m)
 
   Ticket tickets[ITEMS];
   each_row([&](u32 item, u32) { tickets[item] = m.bins.take(a.bin_of(pairs[item].key) - first_bin); });
-  __syncthreads();
+  if (__syncthreads_or(WHOLE && a.most_in_tile && tickets[ITEMS - 1].rank() > a.most_in_tile)) {
+    *a.stop = 1;
+    return;
+  }
 
   m.bins.sum(a.fanout);
   __syncthreads();

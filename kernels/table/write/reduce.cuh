@@ -1,160 +1,115 @@
 // Reduces a batch to one row per key, under an order-independent rule. `First` and `Last` become such rules by taking
 // the minimum or maximum of the key's row numbers.
 //
-// Here each block gathers what it can in shared memory, and the rest meets in one scratch table. The batch is read
-// once. That suits few keys, or few rows; reduce_partitions.cuh is for many of both.
+// Here the batch is read once. Each block keeps the keys that it meets first in shared memory, the next ones meet in a
+// scratch table that fits L2, and the rest are left over. A frequent key is met early, so it is caught early.
 #pragma once
-#include "combine.cuh"
+#include "../../primitives/report.cuh"
+#include "reduced.cuh"
+#include "reduction_table.cuh"
 
-EXPORTED constexpr u32 REDUCE_THREADS = 1024, REDUCE_ITEMS = 4;
+EXPORTED constexpr u32 REDUCE_THREADS = 1024, REDUCE_ITEMS = 4, COLLECT_THREADS = 256, COLLECT_ITEMS = 8;
 
-// Aligned so that one access reads both key and value.
-template <class K, class V> struct alignas(2 * (sizeof(K) < sizeof(V) ? sizeof(V) : sizeof(K))) Slot {
-  K key;
-  V value;
-};
-template <class K> struct Slot<K, None> {
-  K key;
-};
-
-// Linear probing in global memory, with an extra slot at the end for the key of all ones.
-EXPORTED struct ScratchTable {
-  void* slots;
-  u32* taken;  // the slots in use, up to `limit` of them
-  u32* len;
-  u32 size, limit;
-  u32 patience;  // a search of this many steps declares the table overfull; 0 if it has room for every row
+EXPORTED struct ReduceArguments {
+  Batch batch;
+  void* scratch;
+  ReductionLayout scratch_layout, cache;
+  PairList leftover;  // shares no key with the scratch table, but may contain duplicates
+  Reduced out;
+  Report report;
   u64 seed;
   Rule rule;
 
-  template <class K, class V> DEVICE Slot<K, V>* at(u32 slot) const { return static_cast<Slot<K, V>*>(slots) + slot; }
-  template <class K> DEVICE u32 home(K key) const {
-    return key == EMPTY<K> ? size : __umulhi(hash_of(key, seed).place, size);
+  template <class K, class V> DEVICE ReductionTable<K, V, Space::Global> table(Rule by) const {
+    return {scratch, scratch_layout, seed, by};
   }
-  DEVICE bool overfull() const { return load_fresh(len) > limit; }
-
-  // `seen` is a possibly stale copy of the key's home slot. Returns the slot plus one if the key is new, else 0.
-  template <class K, class V> DEVICE u32 add(Pair<K, V> pair, Slot<K, V> seen) const {
-    K key = stored_key(pair.key);
-    for (u32 slot = home(pair.key), probes = 1;; slot = slot + 1 < size ? slot + 1 : 0, seen = *at<K, V>(slot)) {
-      if (++probes == patience) return atomicMax(len, limit + 1), 0;
-      if (seen.key == EMPTY<K>) seen.key = atomicCAS(&at<K, V>(slot)->key, EMPTY<K>, key);
-      if (seen.key != EMPTY<K> && seen.key != key) continue;
-      if constexpr (WIDTH<V>) combine_atomically(rule, &at<K, V>(slot)->value, seen.value, pair.value);
-      return seen.key == EMPTY<K> ? slot + 1 : 0;
-    }
-  }
-
-  // Appends the new slots that `add` returned to `taken`, with one atomic per warp.
-  template <u32 ITEMS> DEVICE void list(const u32 (&added)[ITEMS]) const {
-    u32 own = 0;
-    UNROLL
-    for (u32 slot : added) own += slot != 0;
-    if (!__any_sync(ALL_LANES, own)) return;
-    u32 running = warp_running_sum(own);
-    u32 index =
-        __shfl_sync(ALL_LANES, lane_index() == WARP - 1 ? atomicAdd(len, running) : 0, WARP - 1) + running - own;
-    UNROLL
-    for (u32 slot : added)
-      if (slot && index < limit) taken[index++] = slot - 1;
-  }
-};
-
-// Where the reduced pairs go.
-EXPORTED struct Reduced {
-  PairList list;
-  // If `value_bytes` is not 0, the reduced values are row numbers, and the list gets those rows' values from `source`.
-  // Fetching them here hides the random reads behind other work.
-  Batch source;
-  u32 value_bytes;
-
-  template <class K, class V> DEVICE void set(u32 at, Pair<K, V> pair) const {
-    if constexpr (WIDTH<V> == 4) {
-      if (value_bytes == 4) return list.set<K, u32>(at, {pair.key, source.value<u32>(pair.value)});
-      if (value_bytes == 8) return list.set<K, u64>(at, {pair.key, source.value<u64>(pair.value)});
-    }
-    list.set(at, pair);
-  }
-};
-
-EXPORTED struct ReduceArguments {
-  ScratchTable table;
-  Batch batch;
-  Reduced out;
-  SharedLayout cache;
-  u32 cache_probes;
 };
 
 template <class K, class V> DEVICE void clear_scratch(const ReduceArguments& a) {
-  if (thread_in_grid() == 0) *a.table.len = 0;
-  if (thread_in_grid() > a.table.size) return;
-  auto* slot = a.table.at<K, V>(thread_in_grid());
-  slot->key = EMPTY<K>;
-  if constexpr (WIDTH<V>) slot->value = neutral<V>(a.table.rule);
+  a.table<K, V>(a.rule).clear(thread_in_grid(), gridDim.x * blockDim.x);
 }
 SHAPE_KERNELS(clear_scratch, ReduceArguments, 256, 8, clear_scratch)
 
-// Each block keeps the keys that it meets first in shared memory, and a heavy key is among those. A warp stops once the
-// scratch table has more keys than its limit.
-template <class K, class V> DEVICE void reduce_rows(const ReduceArguments& a) {
+// One warp's appends to the list of leftover rows. The list's one counter could not keep up with an atomic for each, so
+// a warp that has had many rows reserves room for more.
+struct LeftoverWriter {
+  u32 next = 0, spare = 0, reserved = 0;
+
+  // Returns whether the list had room.
+  template <class K, class V, u32 ITEMS>
+  DEVICE bool append(const PairList& list, const Pair<K, V> (&pairs)[ITEMS], u32 chosen) {
+    const u32 count = warp_sum(__popc(chosen)), more = count > spare ? count - spare + least(reserved / 8, 512u) : 0;
+    const u32 fresh = more ? warp_reserve(list.len, more) : 0;
+    if (fresh + more > list.room) return spare = 0, false;
+    store_chosen<ITEMS>(0u, chosen,
+                        [&](u32 item, u32 at) { list.set(at < spare ? next + at : fresh + at - spare, pairs[item]); });
+    next = more ? fresh + count - spare : next + count;
+    spare += more - count;
+    reserved += more;
+    return true;
+  }
+
+  // Fills the spare room with rows that change nothing: the last key again, with the neutral value.
+  template <class K, class V> DEVICE void pad(const PairList& list, Rule rule) const {
+    __syncwarp();
+    for (u32 at = lane_index(); at < spare; at += WARP)
+      list.set<K, V>(next + at, {load_fresh(static_cast<const K*>(list.keys) + next - 1), neutral<V>(rule)});
+  }
+};
+
+// A warp stops once `leftover` has overflowed, since the result is then of no use.
+template <class K, class V> DEVICE void reduce_rows_by(const Rule rule, const ReduceArguments& a) {
   constexpr u32 ITEMS = REDUCE_ITEMS, ROUND = ITEMS * REDUCE_THREADS;
-  const auto cache = SharedTable<K, V>::dynamic(a.cache);
-  const ScratchTable& table = a.table;
-  cache.clear(table.rule);
+  const ReductionTable<K, V, Space::Shared> cache = {dynamic_shared_memory(), a.cache, a.seed, rule};
+  cache.clear(threadIdx.x, REDUCE_THREADS);
   __syncthreads();
-  // Adds the `open` pairs to the scratch table, and says whether that is overfull.
-  auto pass_on = [&](Pair<K, V>(&pairs)[ITEMS], u32 open) {
-    if (!__any_sync(ALL_LANES, open)) return false;
-    if (__any_sync(ALL_LANES, lane_index() == 0 && table.overfull())) return true;
-    Slot<K, V> seen[ITEMS];
-    UNROLL
-    for (u32 item = 0; item < ITEMS; item++)
-      if (open >> item & 1) seen[item] = *table.at<K, V>(table.home(pairs[item].key));
-    u32 added[ITEMS];
-    UNROLL
-    for (u32 item = 0; item < ITEMS; item++) added[item] = open >> item & 1 ? table.add(pairs[item], seen[item]) : 0;
-    table.list(added);
-    return false;
+  LeftoverWriter leftover;
+  // Returns whether to go on.
+  auto pass_on = [&](const Pair<K, V>(&pairs)[ITEMS], u32 open) {
+    if (!__any_sync(ALL_LANES, open)) return true;
+    open = a.table<K, V>(rule).add_all(pairs, open);
+    return !__any_sync(ALL_LANES, open) || leftover.append(a.leftover, pairs, open);
   };
 
   const u32 rounds = (a.batch.rows + ROUND - 1) / ROUND;
   for (u32 round = blockIdx.x; round < rounds; round += gridDim.x) {
     // The greatest row number is met first from the end, and then most rows need no atomic.
-    const u32 first = (table.rule == Rule::Max ? rounds - 1 - round : round) * ROUND;
+    const u32 first = (rule == Rule::Max ? rounds - 1 - round : round) * ROUND;
     const u32 count = rows_of_thread<REDUCE_THREADS>(a.batch.rows - first);
     Pair<K, V> pairs[ITEMS] = {};
-    load_rows<REDUCE_THREADS>(pairs, a.batch, first + threadIdx.x, count);
+    load_rows<REDUCE_THREADS, true>(pairs, a.batch, first + threadIdx.x, count);
     u32 open = 0;
+    // Sorted keys soon fill the cache, and then a warp's lanes would all queue for one slot in L2.
+    const bool crowded =
+        __popc(__ballot_sync(ALL_LANES, pairs[0].key == __shfl_xor_sync(ALL_LANES, pairs[0].key, 1))) >=
+        (a.cache.copies < 8 ? 4 : WARP - 4);
     UNROLL
     for (u32 item = 0; item < ITEMS; item++) {
-      const bool active = a.cache.copies >= 8 ? item < count : combine_in_warp(table.rule, pairs[item], item < count);
-      open |= u32(active && !cache.add(table.rule, pairs[item], table.seed, a.cache_probes).found) << item;
+      const bool active = crowded ? combine_in_warp(rule, pairs[item], item < count) : item < count;
+      open |= u32(cache.add(pairs[item], active).slot == cache.NO_SLOT && active) << item;
     }
-    if (pass_on(pairs, open)) break;
+    if (!pass_on(pairs, open)) break;
   }
   __syncthreads();
 
-  for (u32 first = 0; first < a.cache.entries(); first += ROUND) {
+  for (u32 first = threadIdx.x; first - threadIdx.x < cache.slots(); first += ROUND) {
     Pair<K, V> pairs[ITEMS] = {};
-    u32 open = 0;
-    UNROLL
-    for (u32 item = 0; item < ITEMS; item++) {
-      const u32 entry = first + item * REDUCE_THREADS + threadIdx.x;
-      if (cache.holds(entry)) pairs[item] = cache.get(entry);
-      open |= u32(combine_in_warp(table.rule, pairs[item], cache.holds(entry))) << item;
-    }
-    if (pass_on(pairs, open)) break;
+    if (!pass_on(pairs, cache.get_all(pairs, first, REDUCE_THREADS))) break;
   }
+  leftover.pad<K, V>(a.leftover, rule);
+}
+
+template <class K, class V> DEVICE void reduce_rows(const ReduceArguments& a) {
+  with_constant<V>(a.rule, [&](Rule rule) INLINED { reduce_rows_by<K, V>(rule, a); });
+  a.report.finish();
 }
 SHAPE_KERNELS(reduce_rows, ReduceArguments, REDUCE_THREADS, 1, reduce_rows)
 
-// Writes the scratch table's pairs to `out`, which has room for exactly those.
+// Writes the scratch table's pairs to `out`. A warp takes consecutive slots.
 template <class K, class V> DEVICE void collect_scratch(const ReduceArguments& a) {
-  if (thread_in_grid() >= a.out.list.room) return;
-  u32 slot = a.table.taken[thread_in_grid()];
-  auto held = *a.table.at<K, V>(slot);
-  Pair<K, V> pair = {slot == a.table.size ? EMPTY<K> : held.key, {}};
-  if constexpr (WIDTH<V>) pair.value = held.value;
-  a.out.set(thread_in_grid(), pair);
+  Pair<K, V> pairs[COLLECT_ITEMS] = {};
+  const u32 first = (thread_in_grid() - lane_index()) * COLLECT_ITEMS + lane_index();
+  a.out.append(pairs, a.table<K, V>(a.rule).get_all(pairs, first, WARP));
+  a.report.finish();
 }
-SHAPE_KERNELS(collect_scratch, ReduceArguments, 256, 8, collect_scratch)
+SHAPE_KERNELS(collect_scratch, ReduceArguments, COLLECT_THREADS, 4, collect_scratch)

@@ -89,18 +89,20 @@ DEVICE void load_rows(Pair<K, V> (&pairs)[ITEMS], const Row<K, V>* first, u32 co
     if (item < count) pairs[item] = first[item * STEP].template load<FRESH>();
 }
 
-template <u32 STEP, class K, class V, u32 ITEMS>
+// With `STREAMING` the rows are the first to leave the caches, which keeps a table there.
+template <u32 STEP, bool STREAMING = false, class K, class V, u32 ITEMS>
 DEVICE void load_rows(Pair<K, V> (&pairs)[ITEMS], const Batch& batch, u32 first, u32 count) {
+  auto load = [](auto* at) { return STREAMING ? __ldcs(at) : __ldg(at); };
   const K* keys = computed_once(static_cast<const K*>(batch.keys) + first);
   UNROLL
   for (u32 item = 0; item < ITEMS; item++)
-    if (item < count) pairs[item].key = __ldg(keys + item * STEP);
+    if (item < count) pairs[item].key = load(keys + item * STEP);
   if constexpr (WIDTH<V>) {
     if (batch.values) {
       const V* values = computed_once(static_cast<const V*>(batch.values) + first);
       UNROLL
       for (u32 item = 0; item < ITEMS; item++)
-        if (item < count) pairs[item].value = __ldg(values + item * STEP);
+        if (item < count) pairs[item].value = load(values + item * STEP);
     } else {
       UNROLL
       for (u32 item = 0; item < ITEMS; item++)

@@ -315,7 +315,6 @@ template <class K, class V, bool UNINITIALIZED> struct SegmentWriter {
     inspect_spilled(spilled);
     __syncthreads();
     u32 evicting = try_second_buckets(spilled);
-    if (duplicates) a.report.status->duplicates = 1;
     if (duplicates || gave_up) a.report.status->stop = 1;
     if (__syncthreads_or(duplicates || gave_up)) return;
 

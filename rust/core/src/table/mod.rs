@@ -239,7 +239,8 @@ impl Table {
         };
         let stash =
             self.storage.stash.as_ref().map(|stash| copy(&stash.memory).map(|memory| Stash { memory, ..*stash }));
-        let storage = Storage { memory: copy(&self.storage.memory)?, stash: stash.transpose()?, ..self.storage };
+        let (memory, stash) = (copy(&self.storage.memory)?, stash.transpose()?);
+        let storage = Storage { memory, stash, had_duplicates: false.into(), ..self.storage };
         Ok(Table { storage, ..*self })
     }
 
@@ -320,5 +321,5 @@ fn uninitialized_storage(
 ) -> Result<Storage> {
     let geometry = geometry(backend, shape, capacity, sizing, seed)?;
     let memory = backend.allocate(array_bytes(geometry.buckets.into()), Lifetime::Kept)?;
-    Ok(Storage { shape, geometry, memory, uninitialized: true, stash: None })
+    Ok(Storage { shape, geometry, memory, uninitialized: true, stash: None, had_duplicates: false.into() })
 }

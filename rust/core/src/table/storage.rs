@@ -1,5 +1,7 @@
 //! A table's memory, as a back end sees it.
 
+use std::sync::atomic::AtomicBool;
+
 use crate::memory::Buffer;
 use crate::table::layout::{Geometry, Shape};
 
@@ -13,6 +15,8 @@ pub struct Storage {
     /// build from clearing buckets that it writes anyway.
     pub uninitialized: bool,
     pub stash: Option<Stash>,
+    /// A back end's note that the last batch had duplicates, so that the next one probably has some too.
+    pub had_duplicates: AtomicBool,
 }
 
 /// The pairs that found no slot in their segment.

@@ -15,7 +15,7 @@ pub struct Tuning {
     pub large_batches: Option<bool>,
     /// The table cuts a longer batch into chunks of this many rows.
     pub batch_rows: u64,
-    /// A GPU multiplies its estimate of a batch's distinct keys by 2 to the power of this.
+    /// Each estimate of a batch's distinct keys is multiplied by 2 to the power of this.
     pub estimate_error: i32,
 }
 
@@ -33,5 +33,12 @@ impl Default for Tuning {
             batch_rows: crate::table::batch::MAX_BATCH_ROWS,
             estimate_error: 0,
         }
+    }
+}
+
+impl Tuning {
+    /// An estimate, as wrong as a test wants it.
+    pub(crate) fn estimated(&self, keys: f64) -> f64 {
+        keys * 2f64.powi(self.estimate_error)
     }
 }

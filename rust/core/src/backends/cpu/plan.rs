@@ -109,7 +109,7 @@ unsafe fn write_on_trial<K: Key, V: Word>(
     };
     let mut sketch = Sketch::of(cpu, simd, keys)?;
     let known = table.map_or(0, |table| sketch.add_table(simd, table.region));
-    let new_keys = room_to_ask_for(sketch.distinct(), known, rows, room);
+    let new_keys = room_to_ask_for(cpu.tuning.estimated(sketch.distinct() as f64) as u64, known, rows, room);
     Ok(Written::NeedsRoom(Shortage { new_keys, duplicates: batch.duplicates, reduced: None }))
 }
 

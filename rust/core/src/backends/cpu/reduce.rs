@@ -65,7 +65,8 @@ impl Reduction {
         if most == 0 {
             return Ok(None);
         }
-        let expected_keys = estimate::distinct_keys(cpu, simd, keys, most)?;
+        let expected_keys =
+            cpu.tuning.estimated(estimate::distinct_keys(cpu, simd, keys, most)? as f64).ceil() as usize;
         if expected_keys > most {
             return Ok(None);
         }

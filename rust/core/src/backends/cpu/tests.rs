@@ -42,7 +42,14 @@ impl<K: Key + std::hash::Hash, V: Word> Trial<K, V> {
             Geometry { seed: dice.0, buckets: segments << segment_bits, segment_bits, choices, eviction_steps };
         let memory = cpu.allocate(array_bytes(geometry.buckets.into()), Lifetime::Kept).unwrap();
         cpu.fill(memory.span(memory.bytes(), 1), 0x5a).unwrap();
-        let storage = Storage { shape: Bucket::<K, V>::SHAPE, geometry, memory, uninitialized: true, stash: None };
+        let storage = Storage {
+            shape: Bucket::<K, V>::SHAPE,
+            geometry,
+            memory,
+            uninitialized: true,
+            stash: None,
+            had_duplicates: false.into(),
+        };
         Trial { cpu, storage, model: HashMap::new(), dice }
     }
 

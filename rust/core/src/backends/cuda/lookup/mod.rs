@@ -10,6 +10,7 @@ use crate::error::{Error, Result};
 use crate::memory::{Buffer, Span, chunks};
 use crate::table::backend::Answer;
 use crate::table::layout::BUCKET_BYTES;
+use crate::table::sizing::random_seed;
 use crate::table::storage::Storage;
 
 /// The usual and the largest size of a region, as fractions of L2. The usual one is small because large cards keep a
@@ -117,8 +118,8 @@ impl Queue {
         self.tuning.large_batches.unwrap_or(pays).then_some(regions.min(u64::from(self.tuning.max_fanout) - 1) as u32)
     }
 
-    /// Reorders the keys into `reordered`, in tiles sized for elements of `width` bytes. The returned buffer must
-    /// outlive the use of the `Queries`.
+    /// Reorders the keys into `reordered`, in tiles sized for elements of `width` bytes, unless the kernel
+    /// finds them so skewed that they are faster as they are. The returned buffer must outlive the use of the `Queries`.
     fn reorder(
         &self,
         storage: &Storage,
@@ -130,7 +131,8 @@ impl Queue {
     ) -> Result<(Queries, Buffer)> {
         let (rows, tile_rows) = (keys.len() as u32, tile_rows(width.into()));
         let tiles = rows.div_ceil(tile_rows);
-        let run_starts = self.scratch(u64::from(regions + 1) * u64::from(tiles) * 2)?;
+        // One word for the verdict on skew, and then the runs' starts.
+        let memory = self.scratch(4 + u64::from(regions + 1) * u64::from(tiles) * 2)?;
         // A run is seldom two and a half standard deviations longer than the mean.
         let mean = f64::from(tile_rows) / f64::from(regions);
         let run_cells = ((mean + 2.5 * mean.sqrt()).ceil() as u32).min(tile_rows);
@@ -138,7 +140,10 @@ impl Queue {
         let inverse = |number: u32| (1u64 << 44).div_ceil(number.into());
         let queries = Queries {
             keys: keys.into(),
-            run_starts: run_starts.at(0).into(),
+            reordered,
+            verdict: memory.at(0).into(),
+            skewed: random_seed() as u32,
+            run_starts: memory.at(4).into(),
             rows,
             tile_rows,
             tiles,
@@ -149,8 +154,8 @@ impl Queue {
             runs_per_cell: inverse(run_cells),
             regions_per_block: inverse(region_blocks),
         };
-        let arguments = ReorderArguments { queries, reordered, places, seed: storage.geometry.seed };
+        let arguments = ReorderArguments { queries, places, seed: storage.geometry.seed };
         self.launch(kernels::REORDER, keys.width(), Grid::Blocks(tiles.into()), &arguments)?;
-        Ok((Queries { keys: reordered, ..queries }, run_starts))
+        Ok((queries, memory))
     }
 }

@@ -10,9 +10,12 @@ mod reduce;
 mod sample;
 mod segments;
 
+use std::sync::atomic::Ordering::Relaxed;
+
+use self::reduce::Reduction;
 use self::segments::Attempt;
 use crate::backends::cuda::driver::Grid;
-use crate::backends::cuda::kernels::{self, DirectArguments, PairList};
+use crate::backends::cuda::kernels::{self, DirectArguments, LISTS_PER_SEGMENT, PairList, Pointer, Reduced};
 use crate::backends::cuda::queue::Queue;
 use crate::backends::cuda::queue::counters::{Counters, status_field};
 use crate::error::Result;
@@ -40,29 +43,56 @@ impl DirectArguments {
 
 impl Queue {
     pub fn write_batch(&self, storage: &Storage, batch: Batch, room: u64) -> Result<Written> {
-        let rows = batch.keys.len();
-        let few = self.tuning.large_batches.is_none() && rows <= FEW_ROWS;
-        if storage.uninitialized && rows > 2 * room && self.looks_distinct(storage, batch)? {
-            return Ok(Written::NeedsRoom(Shortage { new_keys: rows, duplicates: batch.duplicates, reduced: None }));
+        let (rows, seed, mut sample) = (batch.keys.len(), storage.geometry.seed, None);
+        if storage.uninitialized && rows > 2 * room && batch.duplicates == Duplicates::Allowed {
+            // Growing for every row is far cheaper than counting keys that turn out to be distinct.
+            if !sample.insert(self.sample(batch.keys, seed)?).has_duplicates {
+                let shortage = Shortage { new_keys: rows, duplicates: batch.duplicates, reduced: None };
+                return Ok(Written::NeedsRoom(shortage));
+            }
         }
+        let few = self.tuning.large_batches.is_none() && rows <= FEW_ROWS;
         let few_first = few && !storage.uninitialized && rows <= FEWEST_ROWS + storage.slots() / SLOTS_PER_FEW_ROW;
-        if batch.duplicates != Duplicates::Expected
-            && !few_first
-            && let Attempt::Written(written) = self.write_by_segment(storage, batch, room)?
-        {
-            return Ok(written);
+        let likely_distinct = match batch.duplicates {
+            Duplicates::Allowed => storage.uninitialized || few || !storage.had_duplicates.load(Relaxed),
+            known => known == Duplicates::Absent,
+        };
+        if likely_distinct && !few_first {
+            match self.write_by_segment(storage, batch, room)? {
+                Attempt::Written(written) => return Ok(written),
+                Attempt::Failed(taken) => sample = sample.or(taken),
+            }
         }
         if batch.duplicates == Duplicates::Absent {
             return match self.most_new_keys(storage, batch, room)? {
                 new_keys if new_keys > room => Ok(Written::needs_room(new_keys, batch)),
                 _ if few => self.write_few(storage, batch),
-                _ => self.write_directly(storage, batch),
+                _ => self.write_directly(storage, batch, Pointer::NULL),
             };
         }
         if few && self.most_new_keys(storage, batch, room)? <= room {
             return self.write_few(storage, batch);
         }
-        let distinct = self.reduce(storage.shape, batch, storage.geometry.seed)?;
+        self.write_reduced(storage, batch, room, Reduction::new(storage.shape, batch, seed, sample))
+    }
+
+    /// Where the table has room for every row, the host need not wait to learn how many keys they have.
+    fn write_reduced(&self, storage: &Storage, batch: Batch, room: u64, reduction: Reduction) -> Result<Written> {
+        let rows = batch.keys.len();
+        if rows <= room && !self.segments_pay(storage, rows) {
+            let (distinct, len) = (self.scratch_pairs(rows, storage.shape)?, self.counters(1)?);
+            let list = PairList::new(&distinct, 0, (&len).into());
+            self.reduce_to(reduction, None, |_| Ok(Reduced { list, ..Reduced::default() }))?;
+            return self.write_directly(storage, Batch::of_distinct(&distinct, batch.rule), list.len);
+        }
+        if rows <= room
+            && storage.uninitialized
+            && let Attempt::Written(written) = self.build_reduced(storage, batch, reduction)?
+        {
+            return Ok(written);
+        }
+        let distinct = self.reduce(reduction)?;
+        storage.had_duplicates.store(distinct.len() < rows, Relaxed);
         Ok(match self.write_batch(storage, Batch::of_distinct(&distinct, batch.rule), room)? {
             Written::NeedsRoom(shortage) => Written::NeedsRoom(Shortage { reduced: Some(distinct), ..shortage }),
             done => done,
@@ -116,13 +146,13 @@ impl Queue {
         })
     }
 
-    /// Writes distinct keys that fit, however they are spread.
-    fn write_directly(&self, storage: &Storage, batch: Batch) -> Result<Written> {
+    /// Writes distinct keys that fit, however they are spread. Unless `len` is null, only as many as it says.
+    fn write_directly(&self, storage: &Storage, batch: Batch, len: Pointer) -> Result<Written> {
         let rows = batch.keys.len();
-        let lists = storage.geometry.segments().min(rows as u32);
+        let lists = storage.geometry.segments().min(rows as u32) * LISTS_PER_SEGMENT;
         let heads = self.counters(lists.into())?;
         self.in_global_memory(storage, batch, |arguments, _| {
-            let arguments = DirectArguments { list_heads: heads.at(0).into(), lists, ..arguments };
+            let arguments = DirectArguments { rows: len, list_heads: heads.at(0).into(), lists, ..arguments };
             self.launch(kernels::CLAIM, storage.shape, Grid::Threads(rows), &arguments)?;
             self.launch(kernels::EVICT, storage.shape, Grid::Threads(lists.into()), &arguments)
         })

@@ -1,168 +1,186 @@
 //! Reducing a batch to one row for each key (`kernels/table/write/reduce.cuh`).
 
-use super::plan::{OneTable, Partitions, Plan};
+use super::plan::Tables;
+use super::sample::Sample;
 use crate::backends::cuda::driver::Grid;
 use crate::backends::cuda::kernels::{
-    self, PairList, Pointer, REDUCE_ITEMS, REDUCE_THREADS, ReduceArguments, ReducePartitionsArguments, Reduced,
-    ScratchTable, SharedLayout,
+    self, COLLECT_ITEMS, COLLECT_THREADS, PairList, Pointer, REDUCE_ITEMS, REDUCE_THREADS, ReduceArguments,
+    ReducePartitionsArguments, Reduced, Report,
 };
 use crate::backends::cuda::queue::Queue;
+use crate::backends::cuda::queue::counters::{Counters, status_field};
 use crate::error::Result;
-use crate::memory::{Pairs, Span};
+use crate::memory::{Buffer, Pairs, Span};
 use crate::table::batch::{Batch, Rule, Values};
 use crate::table::layout::Shape;
 use crate::table::sizing::{next_seed, random_seed};
 
 /// The rows that a block of `reduce_rows` takes at a time.
 const ROUND_ROWS: u32 = REDUCE_THREADS * REDUCE_ITEMS;
-/// No search in a table that is at most half full takes this many steps.
-const PATIENCE: u32 = 256;
 
 /// Rows to reduce under a rule for which order does not matter.
 #[derive(Clone, Copy)]
-struct Reduction {
+pub struct Reduction<'a> {
     shape: Shape,
-    rows: kernels::Batch,
+    keys: Span<'a>,
+    values: Values<'a>,
     rule: Rule,
     seed: u64,
-    by_row: Option<ByRow>,
+    sample: Option<Sample>,
+    /// For rows whose values are their numbers: the width and the source of the result's values.
+    by_row: Option<(u32, kernels::Batch)>,
 }
 
-/// For rows whose values are their numbers: where the result's values come from.
-#[derive(Clone, Copy)]
-struct ByRow {
-    value_bytes: u32,
-    source: kernels::Batch,
-}
-
-impl Reduction {
-    /// The first or the last row of each key, with its value.
-    fn by_row(keys: Span, rule: Rule, value_bytes: u32, values: Values, seed: u64) -> Reduction {
-        Reduction {
-            shape: Shape { key: keys.width(), value: value_bytes.min(4) },
-            rows: kernels::Batch::new(keys, Values::Counting(0)),
-            rule: if rule == Rule::First { Rule::Min } else { Rule::Max },
-            seed,
-            by_row: Some(ByRow { value_bytes, source: kernels::Batch::new(keys, values) }),
+impl<'a> Reduction<'a> {
+    /// Of a batch for a table of this shape and seed. It takes a sample of its own if it needs one and gets none.
+    pub fn new(shape: Shape, batch: Batch<'a>, seed: u64, sample: Option<Sample>) -> Self {
+        let Batch { keys, values, rule, .. } = batch;
+        let plain = Reduction { shape, keys, values, rule, seed, sample, by_row: None };
+        let by_row = |rule| Reduction {
+            shape: Shape { value: shape.value.min(4), ..shape },
+            values: Values::Counting(0),
+            rule,
+            by_row: Some((shape.value, batch.into())),
+            ..plain
+        };
+        match rule {
+            Rule::First => by_row(Rule::Min),
+            Rule::Last => by_row(Rule::Max),
+            _ => plain,
         }
     }
 
-    fn slot_bytes(&self) -> u64 {
-        self.shape.pair_bytes().next_power_of_two()
+    /// The same for rows that an earlier step left over.
+    fn of_leftover<'b>(&self, rows: &'b Pairs) -> Reduction<'b> {
+        let Reduction { shape, rule, seed, by_row, .. } = *self;
+        let values = Values::Column(rows.values.span());
+        Reduction { shape, keys: rows.keys.span(), values, rule, seed, sample: None, by_row }
     }
 
-    fn result_shape(&self) -> Shape {
-        self.by_row.map_or(self.shape, |by_row| Shape { value: by_row.value_bytes, ..self.shape })
+    fn rows(&self) -> kernels::Batch {
+        kernels::Batch::new(self.keys, self.values)
     }
 
-    fn result_in(&self, list: PairList) -> Reduced {
-        match self.by_row {
-            Some(ByRow { value_bytes, source }) => Reduced { list, source, value_bytes },
-            None => Reduced { list, ..Reduced::default() },
-        }
+    fn result_in(&self, out: Reduced) -> Reduced {
+        self.by_row.map_or(out, |(value_bytes, source)| Reduced { source, value_bytes, ..out })
     }
+}
+
+/// A scratch table that the rows have gone through.
+struct Caught {
+    arguments: ReduceArguments,
+    leftover: Pairs,
+    _table: Buffer,
 }
 
 impl Queue {
-    /// Each key of the batch once, with the value that its rule gives, in no order.
-    pub fn reduce(&self, shape: Shape, batch: Batch, seed: u64) -> Result<Pairs> {
-        let seed = next_seed(!seed);
-        self.reduce_unordered(match batch.rule {
-            Rule::First | Rule::Last => Reduction::by_row(batch.keys, batch.rule, shape.value, batch.values, seed),
-            rule => Reduction { shape, rows: batch.into(), rule, seed, by_row: None },
-        })
+    /// Each key once, with the value that its rule gives, in no order.
+    pub(super) fn reduce(&self, reduction: Reduction) -> Result<Pairs> {
+        let shape = reduction.by_row.map_or(reduction.shape, |(value, _)| Shape { value, ..reduction.shape });
+        let (counters, mut pairs) = (self.status()?, None);
+        self.reduce_to(reduction, Some(&counters), |most| {
+            let pairs = pairs.insert(self.scratch_pairs(most, shape)?);
+            Ok(Reduced { list: PairList::new(pairs, 0, status_field!(counters, keys)), ..Reduced::default() })
+        })?;
+        let mut pairs = pairs.expect("a reduction has an output");
+        pairs.truncate(counters.read()?.keys.into());
+        Ok(pairs)
     }
 
     pub fn distinct_keys(&self, keys: Span, first_rows: bool) -> Result<Pairs> {
-        let value_bytes = if first_rows { 4 } else { 0 };
-        self.reduce_unordered(Reduction::by_row(keys, Rule::First, value_bytes, Values::Counting(0), random_seed()))
+        let shape = Shape { key: keys.width(), value: if first_rows { 4 } else { 0 } };
+        let (values, rule) = (Values::Counting(0), Rule::Min);
+        self.reduce(Reduction { shape, keys, values, rule, seed: random_seed(), sample: None, by_row: None })
     }
 
-    fn reduce_unordered(&self, reduction: Reduction) -> Result<Pairs> {
-        let Reduction { shape, rows, seed, .. } = reduction;
-        let (plan, mut pairs) = (self.plan(shape, rows, seed)?, None);
-        if let Plan::OneTable(table) = plan {
-            self.reduce_in_table(reduction, table, |len| {
-                Ok(PairList::new(pairs.insert(self.scratch_pairs(len, reduction.result_shape())?), 0, Pointer::NULL))
-            })?;
-        }
-        // A table that gave up has shown the estimate to be worthless.
-        let partitions = match plan {
-            Plan::OneTable(_) => self.partitions_for(shape, rows.rows, rows.rows.into()),
-            Plan::Partitions(partitions) => partitions,
-        };
-        pairs.map_or_else(|| self.reduce_partitioned(reduction, partitions), Ok)
-    }
-
-    /// Unless the table gives up, writes the pairs to the list that `output` gives for their number.
-    fn reduce_in_table(
+    /// Writes the pairs to where `output` says, given how many they are at most. `counters` are read next.
+    pub(super) fn reduce_to(
         &self,
         reduction: Reduction,
-        OneTable { most_keys, cache, probes }: OneTable,
-        output: impl FnOnce(u64) -> Result<PairList>,
+        counters: Option<&Counters>,
+        output: impl FnOnce(u64) -> Result<Reduced>,
     ) -> Result<()> {
-        let Reduction { shape, rows, rule, seed, .. } = reduction;
-        let limit = most_keys.min(rows.rows);
-        let slots = self.scratch((2 * u64::from(limit) + 1) * reduction.slot_bytes())?;
-        let taken = self.scratch(u64::from(limit + 1) * 4)?;
-        let table = ScratchTable {
-            slots: slots.at(0).into(),
-            taken: taken.at(4).into(),
-            len: taken.at(0).into(),
-            size: 2 * limit,
-            limit,
-            patience: if limit < rows.rows { PATIENCE } else { 0 },
+        let (Reduction { shape, keys, seed, .. }, rows) = (reduction, reduction.rows().rows);
+        let tables = if self.fits_scratch(shape, rows) {
+            Some(self.tables_for_any_keys(shape, rows))
+        } else {
+            self.tables_for(shape, rows, reduction.sample.map_or_else(|| self.sample(keys, seed), Ok)?)
+        };
+        let Some(caught) = tables.map_or(Ok(None), |tables| self.catch(reduction, tables))? else {
+            return self.reduce_partitioned(reduction, reduction.result_in(output(rows.into())?));
+        };
+        let most = u64::from(caught.arguments.scratch_layout.slots(shape)) + caught.leftover.len();
+        let out = reduction.result_in(output(most.min(rows.into()))?);
+        let rest = reduction.of_leftover(&caught.leftover);
+        self.collect(shape, &caught, out, counters.filter(|_| rest.keys.len() == 0))?;
+        match rest.keys.len() as u32 {
+            0 => Ok(()),
+            rows if self.fits_scratch(shape, rows) => self.reduce_in_one_table(rest, out),
+            _ => self.reduce_partitioned(rest, out),
+        }
+    }
+
+    /// `None` if more rows were left over than the plan allows.
+    fn catch(&self, reduction: Reduction, Tables { cache, scratch, most_left }: Tables) -> Result<Option<Caught>> {
+        let (Reduction { shape, rule, seed, .. }, batch) = (reduction, reduction.rows());
+        let blocks = batch.rows.div_ceil(ROUND_ROWS).min(self.gpu.properties().multiprocessors).into();
+        let (table, counters) = (self.scratch(scratch.bytes(shape))?, most_left.map(|_| self.status()).transpose()?);
+        let mut leftover = self.scratch_pairs(most_left.unwrap_or(0).into(), shape)?;
+        let len = counters.as_ref().map_or(Pointer::NULL, |counters| status_field!(counters, overflow));
+        let arguments = ReduceArguments {
+            batch,
+            scratch: (&table).into(),
+            scratch_layout: scratch,
+            cache,
+            leftover: PairList::new(&leftover, 0, len),
+            out: Reduced::default(),
+            report: counters.as_ref().map_or(Report::default(), |counters| counters.last(blocks)),
             seed,
             rule: rule.into(),
         };
-        let mut arguments =
-            ReduceArguments { table, batch: rows, out: Reduced::default(), cache, cache_probes: probes };
-        self.launch(kernels::CLEAR_SCRATCH, shape, Grid::Threads(u64::from(table.size) + 1), &arguments)?;
-        let blocks = rows.rows.div_ceil(ROUND_ROWS).min(self.gpu.properties().multiprocessors);
-        self.launch(kernels::REDUCE_ROWS, shape, with_table(blocks, shape, cache), &arguments)?;
-        let len: u32 = self.read(taken.at(0))?;
-        if len <= limit {
-            arguments.out = reduction.result_in(output(len.into())?);
-            self.launch(kernels::COLLECT_SCRATCH, shape, Grid::Threads(len.into()), &arguments)?;
+        let clearing = u64::from(scratch.buckets + 1).min(self.resident_threads());
+        self.launch(kernels::CLEAR_SCRATCH, shape, Grid::Threads(clearing), &arguments)?;
+        self.launch(kernels::REDUCE_ROWS, shape, Grid::WithShared(blocks, cache.bytes(shape) as u32), &arguments)?;
+        let left = counters.map_or(Ok(0), |counters| counters.read().map(|status| status.overflow.into()))?;
+        if left > leftover.len() {
+            return Ok(None);
         }
-        Ok(())
+        leftover.truncate(left);
+        Ok(Some(Caught { arguments, leftover, _table: table }))
     }
 
-    fn reduce_partitioned(&self, reduction: Reduction, plan: Partitions) -> Result<Pairs> {
-        let (Reduction { shape, rows, rule, seed, .. }, Partitions { count, slots, slice_rows }) = (reduction, plan);
-        let partitioned = self.partition_counted(shape, rows, count, seed)?;
+    fn collect(&self, shape: Shape, caught: &Caught, out: Reduced, read_next: Option<&Counters>) -> Result<()> {
+        let blocks = caught.arguments.scratch_layout.slots(shape).div_ceil(COLLECT_THREADS * COLLECT_ITEMS).into();
+        let report = read_next.map_or(Report::default(), |counters| counters.last(blocks));
+        let arguments = ReduceArguments { out, report, ..caught.arguments };
+        self.launch(kernels::COLLECT_SCRATCH, shape, Grid::Blocks(blocks), &arguments)
+    }
 
-        let mut out = self.scratch_pairs(rows.rows.into(), reduction.result_shape())?;
-        let mut leftover = self.scratch_pairs(rows.rows.into(), shape)?;
-        let lens = self.counters(2)?;
+    /// For leftover rows. Their keys may be crowded under the hash that left them over, so this takes another.
+    fn reduce_in_one_table(&self, reduction: Reduction, out: Reduced) -> Result<()> {
+        let tables = self.tables_for_any_keys(reduction.shape, reduction.rows().rows);
+        let caught = self.catch(Reduction { seed: next_seed(reduction.seed), ..reduction }, tables)?;
+        self.collect(reduction.shape, &caught.expect("the table has room for every row"), out, None)
+    }
+
+    fn reduce_partitioned(&self, reduction: Reduction, out: Reduced) -> Result<()> {
+        let (Reduction { shape, rule, seed, .. }, rows) = (reduction, reduction.rows());
+        let plan = self.partitions_for(shape, rows, seed)?;
+        let partitioned = self.partition_counted(shape, rows, plan.count, seed)?;
+        let (mut leftover, counters) = (self.scratch_pairs(rows.rows.into(), shape)?, self.status()?);
         let arguments = ReducePartitionsArguments {
             partitions: partitioned.bins,
-            out: reduction.result_in(PairList::new(&out, 0, lens.at(0).into())),
-            leftover: PairList::new(&leftover, 0, lens.at(4).into()),
+            out,
+            leftover: PairList::new(&leftover, 0, status_field!(counters, overflow)),
             seed,
-            slice_rows,
-            slots,
+            layout: plan.table,
+            slice_rows: plan.slice_rows,
             rule: rule.into(),
         };
-        let grid = with_table(count + rows.rows.div_ceil(slice_rows), shape, SharedLayout { slots, copies: 1 });
+        let blocks = plan.count + rows.rows.div_ceil(plan.slice_rows);
+        let grid = Grid::WithShared(blocks.into(), plan.table.bytes(shape) as u32);
         self.launch(kernels::REDUCE_PARTITIONS, shape, grid, &arguments)?;
-        let [mut len, left] = self.read::<[u32; 2]>(lens.at(0))?.map(u64::from);
-        if left > 0 {
-            leftover.truncate(left);
-            // These keys come from a few partitions, so the same hash would crowd them together.
-            let leftover_rows = Reduction { rows: (&leftover).into(), seed: next_seed(seed), ..reduction };
-            self.reduce_in_table(leftover_rows, self.table_for_any_keys(shape), |more| {
-                len += more;
-                out.truncate(len);
-                Ok(PairList::new(&out, len - more, Pointer::NULL))
-            })?;
-        }
-        out.truncate(len);
-        Ok(out)
+        leftover.truncate(counters.read()?.overflow.into());
+        if leftover.len() == 0 { Ok(()) } else { self.reduce_in_one_table(reduction.of_leftover(&leftover), out) }
     }
-}
-
-/// Blocks that each have shared memory for such a table.
-fn with_table(blocks: u32, shape: Shape, SharedLayout { slots, copies }: SharedLayout) -> Grid {
-    Grid::WithShared(blocks.into(), (slots + 1) * copies * shape.pair_bytes() as u32)
 }

@@ -1,45 +1,62 @@
-//! Looking for duplicates among a few rows of a batch (`kernels/table/write/sample.cuh`).
+//! Looking for duplicates among a few rows of a batch (`kernels/table/sample.cuh`).
 
 use crate::backends::cuda::driver::Grid;
-use crate::backends::cuda::kernels::{self, SampleArguments};
+use crate::backends::cuda::kernels::{self, SAMPLE_RUN, SAMPLE_THREADS, SampleArguments, Status};
 use crate::backends::cuda::queue::Queue;
-use crate::backends::cuda::queue::counters::{Counters, status_field};
+use crate::backends::cuda::queue::counters::Counters;
 use crate::error::Result;
+use crate::memory::Span;
 use crate::table::backend::Memory;
-use crate::table::batch::{Batch, Duplicates};
-use crate::table::storage::Storage;
 
-/// A shorter batch is not sampled.
-const FEWEST_ROWS: u64 = 64;
+const MOST_ROWS: u64 = u16::MAX as u64;
+
+/// What a sample showed.
+#[derive(Clone, Copy)]
+pub struct Sample {
+    pub rows: u32,
+    /// The rows whose key came before.
+    pub repeats: u32,
+    /// The keys that came more than once.
+    pub repeated_keys: u32,
+    /// Whether the batch has duplicates for certain. Those among neighbouring rows are not counted above.
+    pub has_duplicates: bool,
+}
+
+impl Sample {
+    /// From the counters that `queue_sample` of these keys left.
+    pub fn of(keys: Span, status: Status) -> Sample {
+        let (repeats, repeated_keys) = (status.repeats % (1 << 16), status.repeats >> 16);
+        Sample { rows: sample_rows(keys), repeats, repeated_keys, has_duplicates: status.stop != 0 }
+    }
+}
+
+/// Among this many, keys that each come twice give about eight duplicates. The limit keeps both counts in one word.
+fn sample_rows(keys: Span) -> u32 {
+    (4 * keys.len().isqrt()).min(keys.len()).min(MOST_ROWS) as u32 / SAMPLE_RUN * SAMPLE_RUN
+}
 
 impl Queue {
-    /// Sets `duplicates` and `stop` in the counters if the sample has a key twice.
-    pub(super) fn sample(&self, storage: &Storage, batch: Batch, counters: &Counters) -> Result<()> {
-        if batch.keys.len() < FEWEST_ROWS {
+    /// Sets `stop` in the counters if it finds a duplicate, and otherwise leaves them at zero. With `last`, they are read
+    /// next.
+    pub(super) fn queue_sample(&self, keys: Span, seed: u64, counters: &Counters, last: bool) -> Result<()> {
+        let samples = sample_rows(keys);
+        if samples == 0 {
             return Ok(());
         }
-        // Among this many, keys that each come twice give about eight duplicates.
-        let samples = (4 * batch.keys.len().isqrt()) / 8 * 8;
-        let seen = self.scratch_array(2 * samples, storage.shape.key)?;
+        let slots = 2 * u64::from(samples);
+        let seen = self.scratch_array(slots * u64::from(keys.width() / 4) + slots.div_ceil(32), 4)?;
         self.fill(seen.span(), u64::MAX)?;
-        let arguments = SampleArguments {
-            batch: batch.into(),
-            seen: seen.span().into(),
-            stop: status_field!(counters, stop),
-            duplicates: status_field!(counters, duplicates),
-            seed: storage.geometry.seed,
-            samples: samples as u32,
-        };
-        self.launch(kernels::SAMPLE, storage.shape.key, Grid::Threads(samples), &arguments)
+        let blocks = samples.div_ceil(SAMPLE_THREADS).into();
+        let report = if last { counters.last(blocks) } else { counters.counting() };
+        let rows = keys.len() as u32;
+        let arguments = SampleArguments { keys: keys.into(), seen: (&seen).into(), report, seed, rows, samples };
+        self.launch(kernels::SAMPLE, keys.width(), Grid::Blocks(blocks), &arguments)
     }
 
-    /// Whether a sample finds no duplicates in a batch that nothing is known about. Waits.
-    pub(super) fn looks_distinct(&self, storage: &Storage, batch: Batch) -> Result<bool> {
-        if batch.duplicates != Duplicates::Allowed {
-            return Ok(false);
-        }
+    /// Waits.
+    pub(super) fn sample(&self, keys: Span, seed: u64) -> Result<Sample> {
         let counters = self.status()?;
-        self.sample(storage, batch, &counters)?;
-        Ok(counters.read()?.duplicates == 0)
+        self.queue_sample(keys, seed, &counters, true)?;
+        Ok(Sample::of(keys, counters.read()?))
     }
 }

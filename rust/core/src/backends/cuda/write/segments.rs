@@ -1,10 +1,12 @@
 //! Writing a large batch segment by segment (`kernels/table/write/segment.cuh`), in bins sized for distinct keys.
 
 use super::partition::{CoarseBins, bin_room};
+use super::reduce::Reduction;
+use super::sample::Sample;
 use crate::backends::cuda::driver::Grid;
 use crate::backends::cuda::kernels::{
-    self, Bins, BucketArray, DirectArguments, Kernel, PairList, Pointer, SegmentArguments, SplitAndBuildArguments,
-    SplitArguments, Status, tile_rows,
+    self, Bins, BucketArray, DirectArguments, Kernel, PairList, Pointer, Reduced, SegmentArguments,
+    SplitAndBuildArguments, SplitArguments, Status, tile_rows,
 };
 use crate::backends::cuda::queue::Queue;
 use crate::backends::cuda::queue::counters::{Counters, status_field};
@@ -15,9 +17,9 @@ use crate::table::batch::{Batch, Duplicates, Written};
 use crate::table::layout::BUCKET_BYTES;
 use crate::table::storage::Storage;
 
-/// Streaming this many slots through shared memory costs as much as writing one row directly. However few the rows, a
+/// Streaming this many buckets through shared memory costs as much as writing one row directly. However few the rows, a
 /// direct write takes as long as if it had one for each resident thread. Both are fitted to `examples/paths.rs`.
-const SLOTS_PER_DIRECT_ROW: u64 = 50;
+const BUCKETS_PER_DIRECT_ROW: u64 = 3;
 /// Up to this many rows, every block reads the whole batch, which saves the partition pass its launch.
 const UNPARTITIONED_ROWS: u64 = 8192;
 /// From this many rows on, a sample that finds duplicates saves far more than the few microseconds that it takes.
@@ -29,10 +31,9 @@ const LEFT_OVER_SHARE: u64 = 32;
 
 pub enum Attempt {
     Written(Written),
-    /// A key comes twice. Nothing has changed.
-    Duplicates,
-    /// The batch is too small, too large or too unevenly spread. Nothing has changed.
-    Unsuited,
+    /// Nothing has changed: a key comes twice, or the batch is too small, too large or too unevenly spread. There may be
+    /// a sample of it.
+    Failed(Option<Sample>),
 }
 
 /// The state of one attempt to write a batch by segments.
@@ -51,15 +52,18 @@ struct SegmentWrite<'a> {
 }
 
 impl Queue {
+    /// Whether writing so many rows by segments is faster than writing them directly.
+    pub fn segments_pay(&self, storage: &Storage, rows: u64) -> bool {
+        let direct_cost = (rows + self.resident_threads()) * BUCKETS_PER_DIRECT_ROW;
+        // An uninitialized table has to be written in full anyway.
+        self.tuning.large_batches.unwrap_or(storage.uninitialized || direct_cost >= storage.geometry.buckets.into())
+    }
+
     pub fn write_by_segment(&self, storage: &Storage, batch: Batch, room: u64) -> Result<Attempt> {
         let (rows, segments) = (batch.keys.len(), storage.geometry.segments());
-        // An uninitialized table has to be written in full anyway.
-        let pays = self.tuning.large_batches.unwrap_or(
-            storage.uninitialized || (rows + self.resident_threads()) * SLOTS_PER_DIRECT_ROW >= storage.slots(),
-        );
         let fits = rows <= if storage.uninitialized { room } else { storage.slots() };
-        if !pays || !fits || segments > self.tuning.max_fanout.pow(2) {
-            return Ok(Attempt::Unsuited);
+        if !self.segments_pay(storage, rows) || !fits || segments > self.tuning.max_fanout.pow(2) {
+            return Ok(Attempt::Failed(None));
         }
         let (coarse, coarser) = match CoarseBins::for_three_passes(segments, self.tuning.max_fanout) {
             Some([coarse, outer]) if storage.uninitialized => (Some(coarse), Some(outer)),
@@ -71,13 +75,38 @@ impl Queue {
         let cursors = if partitioned { segments + 2 * count(coarse) + count(coarser) } else { 0 };
         let (counters, cursors) = (self.status()?, self.counters(cursors.into())?);
         let write = SegmentWrite { queue: self, storage, batch, coarse, coarser, partitioned, counters, cursors };
-        if write.may_have_duplicates() && (rows >= SAMPLED_ROWS || self.tuning.large_batches.is_some()) {
-            self.sample(storage, batch, &write.counters)?;
-            if rows >= AWAITED_SAMPLE_ROWS && write.counters.read()?.duplicates != 0 {
-                return Ok(Attempt::Duplicates);
+        if write.is_sampled() {
+            let awaited = rows >= AWAITED_SAMPLE_ROWS;
+            self.queue_sample(batch.keys, storage.geometry.seed, &write.counters, awaited)?;
+            if awaited
+                && let status = write.counters.read()?
+                && status.stop != 0
+            {
+                return Ok(write.stopped(status));
             }
         }
-        if storage.uninitialized { write.build() } else { write.update(room) }
+        if storage.uninitialized { write.build(|build| write.split_and_build(build)) } else { write.update(room) }
+    }
+
+    /// Fills an uninitialized table that has room for every row, with the pairs going from the reduction straight to
+    /// their segments.
+    pub fn build_reduced(&self, storage: &Storage, batch: Batch, reduction: Reduction) -> Result<Attempt> {
+        let write = SegmentWrite {
+            queue: self,
+            storage,
+            batch: Batch { duplicates: Duplicates::Absent, ..batch },
+            coarse: None,
+            coarser: None,
+            partitioned: true,
+            counters: self.status()?,
+            cursors: self.counters(storage.geometry.segments().into())?,
+        };
+        write.build(|build| {
+            let seed = storage.geometry.seed;
+            let out = Reduced { list: build.excess, segments: build.bins, seed, ..Reduced::default() };
+            self.reduce_to(reduction, None, |_| Ok(out))?;
+            write.each_segment(kernels::BUILD_SEGMENTS, &build)
+        })
     }
 }
 
@@ -94,6 +123,14 @@ impl SegmentWrite<'_> {
         self.batch.duplicates != Duplicates::Absent
     }
 
+    fn is_sampled(&self) -> bool {
+        self.may_have_duplicates() && (self.rows() >= SAMPLED_ROWS || self.queue.tuning.large_batches.is_some())
+    }
+
+    fn stopped(&self, status: Status) -> Attempt {
+        Attempt::Failed(self.is_sampled().then(|| Sample::of(self.batch.keys, status)))
+    }
+
     fn counter(&self, word: u32) -> Pointer {
         self.cursors.at(4 * u64::from(word)).into()
     }
@@ -101,6 +138,15 @@ impl SegmentWrite<'_> {
     /// The room in a bin for the rows of `segments` segments.
     fn room(&self, segments: u32) -> u32 {
         bin_room(self.rows() as f64 * f64::from(segments) / f64::from(self.segments()))
+    }
+
+    /// More of a tile's rows than distinct keys put into one bin, in the pass with the fewest bins. It is 0 for a
+    /// batch that needs no such check, or that a sample checks.
+    fn most_in_tile(&self) -> u32 {
+        let tile = f64::from(tile_rows(self.storage.shape.pair_bytes()));
+        let bins = self.coarse.map_or(self.segments(), |coarse| coarse.count.min(1 << coarse.shift) - 1);
+        let checks = self.may_have_duplicates() && !self.is_sampled() && self.coarser.is_none();
+        if checks { bin_room(tile / f64::from(bins)) } else { 0 }
     }
 
     /// A bin in new scratch for each segment.
@@ -132,6 +178,7 @@ impl SegmentWrite<'_> {
             seed: self.storage.geometry.seed,
             partitions: self.segments(),
             fanout: self.segments(),
+            most_in_tile: self.most_in_tile(),
             ..SplitArguments::default()
         };
         let Some(coarse) = self.coarse else {
@@ -177,8 +224,8 @@ impl SegmentWrite<'_> {
         self.queue.launch(kernel, self.storage.shape, Grid::Blocks(blocks), &arguments)
     }
 
-    /// Fills an uninitialized table. Each segment's rows are gathered in the segment itself.
-    fn build(&self) -> Result<Attempt> {
+    /// Fills an uninitialized table. Each segment's rows are gathered in the segment itself, by `gather_and_build`.
+    fn build(&self, gather_and_build: impl FnOnce(SegmentArguments) -> Result<()>) -> Result<Attempt> {
         let Storage { shape, geometry, memory, .. } = self.storage;
         let left_over = (self.rows() / LEFT_OVER_SHARE + 1024).min(self.rows());
         let mut overflow = self.queue.scratch_pairs(left_over, *shape)?;
@@ -194,35 +241,33 @@ impl SegmentWrite<'_> {
                 count: self.segments(),
                 ..Bins::default()
             };
-            self.split_and_build(arguments)?;
+            gather_and_build(arguments)?;
         } else {
             self.each_segment(kernels::BUILD_SEGMENTS, &arguments)?;
         }
 
         let mut status = self.counters.read()?;
-        if status.stop != 0 {
-            return Ok(stopped(status));
+        if status.stop != 0 || u64::from(status.overflow) > overflow.len() {
+            return Ok(self.stopped(status));
         }
         if status.overflow > 0 {
             overflow.truncate(status.overflow.into());
             // `claim` needs distinct keys and cannot see unplaced ones, so check these two lists for duplicates first.
             let outside = [overflow.keys.span(), unplaced.keys.span().slice(0, status.unplaced.into())];
             if self.may_have_duplicates() && self.have_duplicates(outside)? {
-                return Ok(Attempt::Duplicates);
+                return Ok(Attempt::Failed(None));
             }
             let rest = PairList::new(&unplaced, status.unplaced.into(), status_field!(self.counters, unplaced));
             let more = self.write_overflow(&overflow, rest)?;
             status.keys += more.keys;
             status.unplaced += more.unplaced;
         }
-        if u64::from(status.keys) < self.rows() {
-            return Ok(Attempt::Duplicates);
-        }
-        if u64::from(status.unplaced) > unplaced.len() {
-            return Ok(Attempt::Unsuited);
+        let has_duplicates = self.may_have_duplicates() && u64::from(status.keys) < self.rows();
+        if has_duplicates || u64::from(status.unplaced) > unplaced.len() {
+            return Ok(Attempt::Failed(None));
         }
         unplaced.truncate(status.unplaced.into());
-        Ok(Attempt::Written(Written::Done { added: self.rows(), unplaced: Some(unplaced) }))
+        Ok(Attempt::Written(Written::Done { added: status.keys.into(), unplaced: Some(unplaced) }))
     }
 
     fn split_and_build(&self, build: SegmentArguments) -> Result<()> {
@@ -286,7 +331,7 @@ impl SegmentWrite<'_> {
             unplaced.truncate(status.unplaced.into());
             return Ok(match status.stop {
                 0 => Attempt::Written(Written::Moved { memory, added: status.keys.into(), unplaced }),
-                _ => stopped(status),
+                _ => self.stopped(status),
             });
         }
         // Without cheap memory for that, or where the keys may not fit, a first run only checks and counts.
@@ -294,7 +339,7 @@ impl SegmentWrite<'_> {
             self.each_segment(kernels::UPDATE_SEGMENTS, &SegmentArguments { commit: 0, ..arguments })?;
             let survey = self.counters.read()?;
             if survey.stop != 0 {
-                return Ok(stopped(survey));
+                return Ok(self.stopped(survey));
             }
             if u64::from(survey.keys) > room {
                 let distinct = Batch { duplicates: Duplicates::Absent, ..self.batch };
@@ -306,13 +351,9 @@ impl SegmentWrite<'_> {
         let status = self.counters.read()?;
         // Only the partition passes stop a write that does not check, and they do so before it has begun.
         if status.stop != 0 {
-            return Ok(Attempt::Unsuited);
+            return Ok(Attempt::Failed(None));
         }
         unplaced.truncate(status.unplaced.into());
         Ok(Attempt::Written(Written::Done { added: status.keys.into(), unplaced: Some(unplaced) }))
     }
-}
-
-fn stopped(status: Status) -> Attempt {
-    if status.duplicates != 0 { Attempt::Duplicates } else { Attempt::Unsuited }
 }
