@@ -173,7 +173,12 @@ fn replace(table: &mut Table, backend: &dyn Backend, batch: Batch) -> Result<()>
 
 /// Uses each key's row number as its id. Duplicates leave gaps, so then the distinct keys are numbered again.
 fn number_keys(table: &mut Table, backend: &dyn Backend, keys: Span) -> Result<()> {
-    let numbered = |keys, duplicates| Batch { keys, values: Values::Counting(0), rule: Rule::First, duplicates };
+    fn numbered(keys: Span, duplicates: Duplicates) -> Batch {
+        Batch { keys, values: Values::Counting(0), rule: Rule::First, duplicates }
+    }
+    if keys.len() <= backend.tuning().batch_rows && backend.shows_duplicates(keys)? {
+        return replace(table, backend, numbered(backend.distinct(keys, false)?.keys.span(), Duplicates::Absent));
+    }
     replace(table, backend, numbered(keys, Duplicates::Allowed))?;
     if table.len() > MAX_COUNT {
         return Err(Error::InvalidState(format!(

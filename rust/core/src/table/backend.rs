@@ -84,6 +84,11 @@ pub trait Columns: Memory {
     /// is the 32-bit number of its first row; without, the values have width 0.
     fn distinct(&self, keys: Span, first_rows: bool) -> Result<Pairs>;
 
+    /// Whether a quick look shows that a key comes twice. It takes none if the keys are too few to be worth it.
+    fn shows_duplicates(&self, _keys: Span) -> Result<bool> {
+        Ok(false)
+    }
+
     /// Sorts pairs by unsigned key, and those of one key in the order given. The values may have width 0.
     fn sort(&self, keys: Span, values: Span, out_keys: Span, out_values: Span) -> Result<()>;
 

@@ -14,7 +14,10 @@ use crate::memory::{Array, Lifetime, Pairs, Span};
 use crate::table::backend::{Backend, Columns, Selection};
 use crate::table::layout::Shape;
 use crate::table::run_code::RunCode;
+use crate::table::sizing::random_seed;
 
+/// Waiting for a sample costs about 3% of writing so many rows.
+const ROWS_WORTH_A_WAIT: u64 = 1 << 25;
 const JOIN_TILE_ROWS: u64 = kernels::JOIN_TILE_ROWS as u64;
 
 impl From<RunCode<'_>> for kernels::RunCode {
@@ -38,6 +41,11 @@ impl Queue {
 impl Columns for Queue {
     fn distinct(&self, keys: Span, first_rows: bool) -> Result<Pairs> {
         self.distinct_keys(keys, first_rows)
+    }
+
+    fn shows_duplicates(&self, keys: Span) -> Result<bool> {
+        let pays = self.tuning.large_batches.unwrap_or(keys.len() >= ROWS_WORTH_A_WAIT);
+        Ok(pays && self.sample(keys, random_seed())?.has_duplicates)
     }
 
     fn sort(&self, keys: Span, values: Span, out_keys: Span, out_values: Span) -> Result<()> {

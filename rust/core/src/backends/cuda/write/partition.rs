@@ -50,7 +50,7 @@ impl SplitArguments {
 
     /// The pass from the bins of `coarse` into the partitions.
     pub fn second_pass(self, coarse: CoarseBins, input: Bins) -> SplitArguments {
-        SplitArguments { input, fanout: 1 << coarse.shift, ..self }
+        SplitArguments { input, fanout: 1 << coarse.shift, most_in_tile: 0, ..self }
     }
 
     pub fn tiles(&self, shape: Shape) -> u64 {

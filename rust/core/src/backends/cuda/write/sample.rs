@@ -54,7 +54,7 @@ impl Queue {
     }
 
     /// Waits.
-    pub(super) fn sample(&self, keys: Span, seed: u64) -> Result<Sample> {
+    pub fn sample(&self, keys: Span, seed: u64) -> Result<Sample> {
         let counters = self.status()?;
         self.queue_sample(keys, seed, &counters, true)?;
         Ok(Sample::of(keys, counters.read()?))

@@ -140,13 +140,13 @@ impl SegmentWrite<'_> {
         bin_room(self.rows() as f64 * f64::from(segments) / f64::from(self.segments()))
     }
 
-    /// More of a tile's rows than distinct keys put into one bin, in the pass with the fewest bins. It is 0 for a
-    /// batch that needs no such check, or that a sample checks.
+    /// More of a tile's rows than distinct keys put into one bin of the first pass. It is 0 for a batch that needs no
+    /// such check, or that a sample checks.
     fn most_in_tile(&self) -> u32 {
         let tile = f64::from(tile_rows(self.storage.shape.pair_bytes()));
-        let bins = self.coarse.map_or(self.segments(), |coarse| coarse.count.min(1 << coarse.shift) - 1);
+        let share = f64::from(1 << self.coarse.map_or(0, |coarse| coarse.shift)) / f64::from(self.segments());
         let checks = self.may_have_duplicates() && !self.is_sampled() && self.coarser.is_none();
-        if checks { bin_room(tile / f64::from(bins)) } else { 0 }
+        if checks { bin_room(tile * share) } else { 0 }
     }
 
     /// A bin in new scratch for each segment.
