@@ -4,6 +4,8 @@
 #include "columns/scan.cuh"
 #include "columns/sort.cuh"
 #include "columns/sums.cuh"
+#include "columns/text.cuh"
+#include "keys/verify.cuh"
 #include "primitives/report.cuh"
 #include "table/export.cuh"
 #include "table/lookup/find.cuh"

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from sum_cases import Array, import_or_skip, measure, rows_to_run
+from harness import Array, import_or_skip, rows_to_run
+from sum_cases import measure
 
 THREADS = 16
 

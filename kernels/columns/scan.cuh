@@ -46,7 +46,7 @@ EXPORTED struct RowNumbers {
 
 EXPORTED constexpr u32 SELECT_THREADS = 256, SELECT_ITEMS = 16;
 
-EXPORTED enum class Selection : u32 { Changes, Equal, AtLeast };
+EXPORTED enum class Selection : u32 { Changes, Equal, AtLeast, Below };
 
 EXPORTED struct SelectArguments {
   const void* column;
@@ -78,7 +78,7 @@ template <class T> DEVICE void select_rows(const SelectArguments& a) {
   } else {
     UNROLL
     for (u32 item = 0; item < SELECT_ITEMS; item++)
-      chosen |= u32(a.selection == Selection::Equal ? own[item] == a.compared : own[item] >= a.compared) << item;
+      chosen |= u32(a.selection == Selection::Equal ? own[item] == a.compared : (own[item] < a.compared) == (a.selection == Selection::Below)) << item;
   }
   chosen &= (1u << own_rows) - 1;
   Prefix<u32> prefix = block_prefix(u32(__popc(chosen)));

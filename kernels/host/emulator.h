@@ -123,6 +123,7 @@ inline void prefetch_to_l2(const void*) {}
 inline void await_bucket_parts() {}
 
 inline u32 __umulhi(u32 a, u32 b) { return u64(a) * b >> 32; }
+inline u64 __umul64hi(u64 a, u64 b) { return __extension__(unsigned __int128) a * b >> 64; }
 inline u32 __popc(u32 bits) { return __builtin_popcount(bits); }
 inline u32 __ffs(u32 bits) { return __builtin_ffs(bits); }
 inline u32 __clz(u32 bits) { return bits ? __builtin_clz(bits) : 32; }

@@ -35,12 +35,15 @@ constexpr int RESIDENT_THREADS = 2048;
 constexpr int RESIDENT_THREADS = 1536;
 #endif
 
-// `blocks` is how many should share a multiprocessor, which sets the register budget.
+// `blocks` is how many should share a multiprocessor, which sets the register budget. The namespace lets a kernel have
+// the name of the function that it calls.
 // clang-format off
 #define KERNEL(name, Arguments, threads, blocks, ...)                                                            \
+  namespace entry_points {                                                                                       \
   extern "C" __global__                                                                                          \
   __launch_bounds__(threads, (blocks) * (threads) > RESIDENT_THREADS ? RESIDENT_THREADS / (threads) : (blocks))  \
-  void name(const __grid_constant__ Arguments arguments) { __VA_ARGS__(arguments); }
+  void name(const __grid_constant__ Arguments arguments) { ::__VA_ARGS__(arguments); }                           \
+  }
 // clang-format on
 
 // Makes an address opaque to the compiler, so that it keeps it in a register instead of recomputing it.

@@ -4,7 +4,7 @@ use crate::scenarios::graphs::{self, Shape};
 use crate::scenarios::grouped_rows::Groups;
 use crate::scenarios::maps::Operation::{Absent, Get, Merge, Present, Put, PutLast, Remove};
 use crate::scenarios::maps::{Draw, Maps, Operation};
-use crate::scenarios::{cpu, cudpp, growth, limits, sums};
+use crate::scenarios::{any_key, cpu, cudpp, growth, limits, sums};
 use crate::{Result, Run};
 
 pub struct Row {
@@ -73,6 +73,9 @@ pub const ROWS: &[Row] = &[
     rust("sweep", 100 * M, 60, by_batch),
     rust("sums", 100 * M, 60, sums::on_chosen_device),
     other("sums", 100 * M, 120, &["python3 peers/cudf_sums.py"]),
+    rust("text", 100 * M, 120, any_key::text),
+    other("text", 100 * M, 120, &["python3 peers/cudf_keys.py"]),
+    rust("columns", 100 * M, 120, any_key::columns_and_nulls),
     rust("growth", 100 * M, 60, |run| growth::sized_and_not(run, Groups::Distinct)),
     rust("growth", 100 * M, 60, |run| growth::sized_and_not(run, Groups::Uniform(run.size / 100))),
     rust("growth", 100 * M, 60, growth::in_batches),
@@ -90,6 +93,7 @@ pub const ROWS: &[Row] = &[
     other("arrays", 100 * M, 120, &[LARGE_JVM, MAIN, "arrays"]),
     other("fastutil", 30 * M, 120, &[LARGE_JVM, HUGE_PAGES, MAIN, "fastutil"]),
     other("fastutil-sums", 20 * M, 120, &[LARGE_JVM, HUGE_PAGES, MAIN, "fastutil-sums"]),
+    other("fastutil-words", 20 * M, 120, &[LARGE_JVM, HUGE_PAGES, MAIN, "fastutil-words"]),
     other("crossover", 30 * M, 240, &[LARGE_JVM, HUGE_PAGES, MAIN, "crossover"]),
 ];
 

@@ -137,6 +137,8 @@ fn run_cases(arguments: &Arguments) -> Result {
 
 fn main() -> ExitCode {
     let arguments = Arguments::parse();
+    env_logger::Builder::from_env("JCUHASH_LOG").format_timestamp(None).format_target(false).init();
+    log::set_max_level(log::LevelFilter::Off);
     let result = arguments.row.map_or_else(|| run_cases(&arguments), |index| measure_row(&arguments, &ROWS[index]));
     result.inspect_err(|error| eprintln!("{error}")).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
 }

@@ -61,11 +61,15 @@ impl Repeat {
     }
 
     /// By the host's clock, after a warm-up, and dropping each result is timed too. Also returns the result of one more
-    /// call, for the checks.
+    /// call, for the checks. Only that call is logged.
     pub fn with_drop<T>(self, mut call: impl FnMut() -> Result<T>) -> Result<(Timing, T)> {
         call()?;
         let (timing, ()) = self.on_host(|| call().map(drop))?;
-        Ok((timing, call()?))
+        log::set_max_level(log::LevelFilter::Trace);
+        log::trace!(target: "kernels", "a call that took {:.3} ms", timing.ms);
+        let last = call();
+        log::set_max_level(log::LevelFilter::Off);
+        Ok((timing, last?))
     }
 }
 

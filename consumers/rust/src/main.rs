@@ -1,18 +1,24 @@
-//! Looks up three keys in a table of two, on the CPU.
+//! Counts words, and numbers keys of two fields, on a GPU if there is one and else on the CPU.
 
-use jcuhash::Device;
-use jcuhash::cudpp::{HashTable, KEY_NOT_FOUND, Kind};
+use jcuhash::{BulkMap, Device, DeviceChoice, Fields, KeyIndex, Options, Text};
 
 fn main() -> jcuhash::Result<()> {
-    let (keys, values, queries) = ([4u32, 9], [2u32, 3], [9u32, 5, 4]);
-    let mut answers = [0u32; 3];
-    let table = HashTable::new(&Device::cpu(), Kind::Basic, 2, 1.25)?;
-    // SAFETY: the CPU's memory is the host's, and each array holds as many words as its call has rows.
-    unsafe {
-        table.insert(keys.as_ptr() as u64, values.as_ptr() as u64, 2)?;
-        table.retrieve(queries.as_ptr() as u64, answers.as_mut_ptr() as u64, 3)?;
-    }
-    assert_eq!(answers, [3, KEY_NOT_FOUND, 2]);
+    let device = Device::choose(DeviceChoice::Auto)?;
+    let words: Vec<&str> = "to be or not to be".split(' ').collect();
+
+    let mut counts = BulkMap::<Text, i64>::new(&device, Options::default())?;
+    counts.increment(&words)?;
+    let mut found = [0; 3];
+    counts.get(&["be", "or", "question"], 0, &mut found)?;
+    assert_eq!(found, [2, 1, 0]);
+
+    let lines = [1u32, 1, 1, 1, 1, 2];
+    let keys = Fields::of::<Text>(&words)?.and::<u32>(&lines)?;
+    let mut index = KeyIndex::with_fields(&device, &keys.types(), Options::default())?;
+    let mut ids = [0; 6];
+    index.add(&keys, &mut ids)?;
+    assert_eq!(ids, [0, 1, 2, 3, 0, 4]);
+
     println!("PASSED");
     Ok(())
 }

@@ -24,7 +24,7 @@ pub struct Work {
 impl Work {
     /// Checks where the inputs lie, and uses the stream of those on the GPU.
     pub fn new<T>(device: &Device, inputs: &[Input<T>]) -> Result<Work> {
-        let call = Call::new(device, &inputs.iter().map(|input| input.operand).collect::<Vec<_>>(), None)?;
+        let call = Call::new(device, &inputs.iter().flat_map(|input| input.fields()).collect::<Vec<_>>(), None)?;
         let queue = device.gpu().map(|gpu| Queue::new(gpu.clone(), call.device.stream(), device.tuning));
         Ok(Work { call, queue })
     }
@@ -68,11 +68,7 @@ impl Work {
 
     /// The elements of `source` in the rows that `selection` picks from `column`, as scratch. Takes under 2^32 rows.
     pub fn selected(&self, source: Span, column: Span, selection: Selection) -> Result<Array> {
-        if let Some(rows) = self.backend().select(column, selection, 4)? {
-            return self.backend().gathered(source, rows.span());
-        }
-        let all = self.array(source.len(), source.width(), Lifetime::Scratch)?;
-        self.copy(all.span(), source).map(|()| all)
+        self.backend().selected(source, column, selection)
     }
 
     /// Starts a kernel on the GPU.
@@ -101,16 +97,16 @@ pub fn span_of<T>(column: &Column<T>) -> Span<'_> {
 
 /// Moves an idle column to the stream of `device`, which must equal the column's own device.
 pub fn on_stream_of<T>(mut column: Column<T>, device: &Device) -> Column<T> {
-    column.home.device = device.clone();
+    column.contents.home.device = device.clone();
     column
 }
 
 /// Checks that the argument `name` has its static type and, if given, this length. Returns its length.
 pub fn check_input<T: Element>(input: Input<T>, name: &str, len: Option<u64>) -> Result<u64> {
-    Ok(input.operand.expect(name, T::TYPE, len)?.len())
+    Ok(input.plain(name, T::TYPE, len)?.len())
 }
 
 /// Checks that the argument `name` has its static type and this length, and lends it out.
 pub fn check_output<'a, T: Element>(out: &'a mut Output<T>, name: &str, len: u64) -> Result<Output<'a, T>> {
-    out.operand.expect(name, T::TYPE, Some(len)).map(Output::of)
+    out.expect(name, T::TYPE, len).map(Output::of)
 }

@@ -1,10 +1,11 @@
 //! Bulk hash tables on the GPU, or on the CPU where there is none.
 //!
 //! [`BulkMap`], [`BulkSet`], [`KeyIndex`] and [`BulkMultimap`] take whole batches, from slices or from [`Column`]s on a
-//! [`Device`]. [`cudpp`] has CUDPP's tables.
+//! [`Device`]. Keys are integers, [`Text`], [`Binary`], [`Uuid`]s, or a [`Frame`] of several fields.
+//! [`cudpp`] has CUDPP's tables.
 //!
-//! The modules are layers. Each uses only those after it: `cudpp`, `containers`, `column`, `device`, `backends`,
-//! `table`, `memory`, `error`.
+//! The modules are layers. Each uses only those after it: `cudpp`, `containers`, `keys`, `column`, `device`,
+//! `backends`, `table`, `memory`, `error`.
 
 mod backends;
 mod column;
@@ -15,6 +16,7 @@ mod error;
 #[cfg(feature = "extension")]
 #[doc(hidden)]
 pub mod extension;
+mod keys;
 mod memory;
 mod table;
 #[cfg(feature = "testing")]
@@ -22,15 +24,19 @@ mod table;
 pub mod testing;
 
 pub use column::operand::HostArray;
-pub use column::{Column, DataType, Dynamic, Element, Input, Output, Scalar};
+pub use column::text_source::HostText;
+pub use column::{
+    Binary, Column, DataType, Dynamic, Element, Fields, Frame, HostRows, Input, Key, Output, Scalar, Text, TextBlock, Uuid,
+};
 pub use containers::stored::{Contents, Decoder, Encoder, Kind, Snapshot};
 pub use containers::{
     BulkMap, BulkMultimap, BulkSet, Container, Inserted, KeyIndex, Merge, Mutable, Options, Statistics,
 };
 pub use device::{Device, DeviceChoice};
 pub use error::{Error, Result};
+pub use keys::KeyType;
 pub use memory::MemoryInfo;
 #[doc(hidden)]
-pub use memory::host::{HostBlock, allocate_pages};
+pub use memory::host::{HostBlock, allocate_pages, reserve};
 pub use memory::idle::release_idle_memory;
 pub use memory::reclaim::set_garbage_collector;

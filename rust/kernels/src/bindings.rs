@@ -1,7 +1,7 @@
 //! Rust's side of the kernels, generated from their headers, so that the two cannot disagree.
 //!
 //! Each `struct`, `enum class` and `constexpr u32` that is marked `EXPORTED` gets a Rust item of the same name, and each
-//! kernel a constant that names its arguments' type. Every pointer becomes a `Pointer`.
+//! kernel a constant that names its arguments' type. Every pointer becomes a `Pointer`, and every array `Elements`.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -54,14 +54,17 @@ pub fn generate(source: &str) -> String {
 /// A struct's data members come before its first method.
 fn fields(body: &str) -> String {
     let members = body.split("DEVICE").next().unwrap_or_default().split(';');
-    let declaration = pattern(r"^\s*(?:(?:const|volatile) )?(\w+)([\s*][\w\s*,]+)$");
+    let declaration = pattern(r"^\s*(?:(?:const|volatile) )?(\w+)([\s*][\w\s*,\[\]]+)$");
     let mut rust = String::new();
     for member in members.filter(|member| !member.trim().is_empty() && !member.trim().starts_with("template")) {
         let (_, [base, names]) =
             declaration.captures(member).unwrap_or_else(|| panic!("cannot export {member}")).extract();
         for name in names.split(',').map(str::trim) {
             let (name, kind) = name.strip_prefix('*').map_or((name, base), |name| (name, "Pointer"));
-            rust += &format!("    pub {}: {kind},\n", name.trim());
+            rust += &match name.trim().trim_end_matches(']').split_once('[') {
+                Some((name, len)) => format!("    pub {name}: Elements<{kind}, {{ {len} as usize }}>,\n"),
+                None => format!("    pub {}: {kind},\n", name.trim()),
+            };
         }
     }
     rust

@@ -1,6 +1,8 @@
 //! Rows of a key and an amount, as a program would group them, and the checks of what the containers make of them.
 //! They are made and checked on the host, so that both back ends and the peers in `peers/` get the same rows.
 
+use std::fmt;
+
 use jcuhash::{Column, Device};
 use rayon::prelude::*;
 
@@ -24,7 +26,61 @@ pub enum Groups {
     Zipf(u64),
 }
 
+impl Groups {
+    /// With no more groups than rows, for a shrunken run.
+    pub fn within(self, rows: u64) -> Groups {
+        match self {
+            Groups::Distinct => self,
+            Groups::Uniform(groups) => Groups::Uniform(groups.min(rows)),
+            Groups::Zipf(groups) => Groups::Zipf(groups.min(rows)),
+        }
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Groups::Distinct => "distinct",
+            Groups::Uniform(_) => "uniform",
+            Groups::Zipf(_) => "zipf",
+        }
+    }
+}
+
+/// A group's text is its number in decimal, with zeros in front to make up this many bytes.
+#[derive(Clone, Copy)]
+pub enum Lengths {
+    All(u64),
+    /// From 1 on, by turns.
+    UpTo(u64),
+}
+
+impl Lengths {
+    pub fn mean(self) -> u64 {
+        match self {
+            Lengths::All(bytes) => bytes,
+            Lengths::UpTo(most) => most / 2,
+        }
+    }
+
+    fn of(self, group: usize) -> usize {
+        let digits = group.checked_ilog10().unwrap_or(0) as usize + 1;
+        digits.max(match self {
+            Lengths::All(bytes) => bytes as usize,
+            Lengths::UpTo(most) => 1 + group % most as usize,
+        })
+    }
+}
+
+impl fmt::Display for Lengths {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Lengths::All(bytes) => bytes.fmt(f),
+            Lengths::UpTo(most) => write!(f, "1 to {most}"),
+        }
+    }
+}
+
 pub struct GroupedRows {
+    pub draw: Groups,
     pub keys: Vec<i32>,
     /// Uniform, above 0 and up to 100.
     pub amounts: Vec<f64>,
@@ -68,7 +124,37 @@ impl GroupedRows {
             (steps + 1) as f64 / STEPS_PER_UNIT as f64
         };
         let all = || (0..rows as usize).into_par_iter();
-        GroupedRows { keys: all().map(key).collect(), amounts: all().map(amount).collect(), groups }
+        GroupedRows { draw, keys: all().map(key).collect(), amounts: all().map(amount).collect(), groups }
+    }
+
+    /// Each row's group as text: the offsets and the bytes.
+    pub fn text(&self, lengths: Lengths) -> (Vec<i32>, Vec<u8>) {
+        const PART_ROWS: usize = 1 << 16;
+        let mut offsets: Vec<i32> = [0].into_par_iter().chain(self.keys.par_iter().map(|&key| lengths.of(group_of(key)) as i32)).collect();
+        (1..offsets.len()).for_each(|row| offsets[row] += offsets[row - 1]);
+        let mut bytes = vec![0; offsets[self.keys.len()] as usize];
+        let (mut rest, mut parts) = (&mut bytes[..], Vec::new());
+        for (keys, from) in self.keys.chunks(PART_ROWS).zip((0..).step_by(PART_ROWS)) {
+            parts.push((keys, rest.split_off_mut(..(offsets[from + keys.len()] - offsets[from]) as usize).expect("it fits")));
+        }
+        parts.into_par_iter().for_each(|(keys, mut part)| {
+            for mut group in keys.iter().copied().map(group_of) {
+                for byte in part.split_off_mut(..lengths.of(group)).expect("it fits").iter_mut().rev() {
+                    (*byte, group) = (b'0' + (group % 10) as u8, group / 10);
+                }
+            }
+        });
+        (offsets, bytes)
+    }
+
+    /// Moves one row in `share`, by chance, to group 0, which stands for null. Returns which.
+    pub fn make_null(&mut self, share: u64) -> Vec<bool> {
+        let make = |(row, key): (usize, &mut i32)| {
+            let is_null = random_bits(!row >> 1).is_multiple_of(share);
+            *key = if is_null { 0 } else { *key };
+            is_null
+        };
+        self.keys.par_iter_mut().enumerate().map(make).collect()
     }
 
     /// Copies the rows to the device, as batches of keys and amounts.
@@ -148,7 +234,7 @@ mod tests {
     #[test]
     fn the_checks_notice_a_wrong_missing_or_repeated_answer() {
         let [a, b] = [1, 2].map(|group: u32| group.wrapping_mul(SCATTER).cast_signed());
-        let rows = GroupedRows { keys: vec![b, a, b], amounts: vec![1.0, 2.0, 4.0], groups: 3 };
+        let rows = GroupedRows { draw: Groups::Uniform(3), keys: vec![b, a, b], amounts: vec![1.0, 2.0, 4.0], groups: 3 };
         let passes = |keys: &[i32], values: &[f64]| {
             let cpu = &Device::cpu();
             let entries = (Column::from_slice(cpu, keys).unwrap(), Column::from_slice(cpu, values).unwrap());

@@ -1,5 +1,6 @@
 //! What the rows of the table of cases run. A scenario makes its inputs, times the contenders and checks their answers.
 
+pub mod any_key;
 pub mod cpu;
 pub mod cudpp;
 pub mod graphs;

@@ -46,8 +46,7 @@ fn measure(run: &Run, device: &Device) -> Result {
             Ok(totals.entries()?)
         })?;
         let measurement = Measurement::new(OURS, "sum", run.size, timing).wrong(rows.sums().count_wrong(&entries)?);
-        let draw = if matches!(case, Zipf(_)) { "zipf" } else { "uniform" };
-        run.report(measurement.at("draw", draw).at("groups", rows.groups).detail("keys", entries.0.len()));
+        run.report(measurement.at("draw", case.name()).at("groups", rows.groups).detail("keys", entries.0.len()));
     }
     Ok(())
 }

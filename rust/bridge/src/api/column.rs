@@ -2,13 +2,13 @@
 
 use jcuhash::{Column, Device, Dynamic};
 use jni::Env;
-use jni::objects::{JClass, JLongArray, JObject};
+use jni::objects::{JByteArray, JClass, JIntArray, JLongArray, JObject};
 use jni::sys::{jint, jlong};
 
 use super::codes;
 use super::error::{Result, unsigned};
 use super::operand::Operand;
-use super::resource;
+use super::{object_rows, resource};
 use crate::jvm::arrays::longs;
 use crate::jvm::natives::natives;
 use crate::registry::{self, Handle, Registered};
@@ -18,6 +18,12 @@ natives! { "jcuhash.internal.ColumnNatives":
     fn wrap(device: "jcuhash.internal.Resource", data_type: jint, address: jlong, length: jlong) -> [jlong];
     fn copy_to(source: "jcuhash.internal.Operand", device: "jcuhash.internal.Resource") -> [jlong];
     fn copy(source: "jcuhash.internal.Operand", target: "jcuhash.internal.Operand");
+    fn copy_filling(source: "jcuhash.internal.Operand", missing: jlong, target: "jcuhash.internal.Operand");
+    fn take(source: "jcuhash.internal.Operand", rows: "jcuhash.internal.Operand") -> [jlong];
+    fn filter(source: "jcuhash.internal.Operand", keep: "jcuhash.internal.Operand") -> [jlong];
+    fn null_count(source: "jcuhash.internal.Operand") -> jlong;
+    fn nulls(source: "jcuhash.internal.Operand", out: "jcuhash.internal.Operand");
+    fn read_rows(source: "jcuhash.internal.Operand", from: jlong, lengths: [jint]) -> [jbyte];
     fn release(column: jlong);
 }
 
@@ -25,7 +31,7 @@ impl Registered for Column<Dynamic> {
     const NOUN: &'static str = "column";
 }
 
-/// Registers columns, and returns the handle, the address and the length of each for Java.
+/// Registers columns, a frame's one by one, and returns the handle, the address and the length of each for Java.
 pub fn hand_over<'local>(
     env: &mut Env<'local>,
     columns: impl IntoIterator<Item = Column<Dynamic>>,
@@ -34,7 +40,7 @@ pub fn hand_over<'local>(
         let (address, len) = (column.address(), column.len());
         [registry::insert(column), address, len]
     };
-    let described: Vec<_> = columns.into_iter().map(describe).collect();
+    let described: Vec<_> = columns.into_iter().flat_map(Column::into_fields).map(describe).collect();
     Ok(longs(env, described.as_flattened()).inspect_err(|_| {
         for [handle, ..] in &described {
             registry::remove::<Column<Dynamic>>(*handle).ok();
@@ -69,12 +75,47 @@ fn wrap<'local>(
 
 fn copy_to<'local>(env: &mut Env<'local>, _: JClass, source: JObject, device: JObject) -> Result<JLongArray<'local>> {
     let (source, device) = (Operand::new(env, &source)?, resource::get::<Device>(env, &device)?);
-    hand_over(env, [source.input()?.copy_to(&device)?])
+    hand_over(env, [source.batch()?.input().copy_to(&device)?])
 }
 
 fn copy(env: &mut Env, _: JClass, source: JObject, target: JObject) -> Result<()> {
     let (source, target) = (Operand::new(env, &source)?, Operand::new(env, &target)?);
     Ok(target.output::<Dynamic>()?.copy_from(source.input()?)?)
+}
+
+fn copy_filling(env: &mut Env, _: JClass, source: JObject, missing: jlong, target: JObject) -> Result<()> {
+    let (source, target) = (Operand::new(env, &source)?, Operand::new(env, &target)?);
+    Ok(target.output()?.copy_from_or(source.input()?, Dynamic(missing as u64))?)
+}
+
+fn take<'local>(env: &mut Env<'local>, _: JClass, source: JObject, rows: JObject) -> Result<JLongArray<'local>> {
+    let (source, rows) = (Operand::new(env, &source)?, Operand::new(env, &rows)?);
+    hand_over(env, [source.batch()?.input().take(rows.batch()?.input::<Dynamic>())?])
+}
+
+fn filter<'local>(env: &mut Env<'local>, _: JClass, source: JObject, keep: JObject) -> Result<JLongArray<'local>> {
+    let (source, keep) = (Operand::new(env, &source)?, Operand::new(env, &keep)?);
+    hand_over(env, [source.batch()?.input().filter(keep.input()?)?])
+}
+
+fn null_count(env: &mut Env, _: JClass, source: JObject) -> Result<jlong> {
+    Ok(Operand::new(env, &source)?.batch()?.input::<Dynamic>().null_count()? as jlong)
+}
+
+fn nulls(env: &mut Env, _: JClass, source: JObject, out: JObject) -> Result<()> {
+    let (source, out) = (Operand::new(env, &source)?, Operand::new(env, &out)?);
+    Ok(source.batch()?.input::<Dynamic>().nulls(out.output()?)?)
+}
+
+fn read_rows<'local>(
+    env: &mut Env<'local>,
+    class: JClass,
+    source: JObject,
+    from: jlong,
+    lengths: JIntArray,
+) -> Result<JByteArray<'local>> {
+    let source = Operand::new(env, &source)?;
+    object_rows::pack(env, &class, &source.input::<Dynamic>()?.host_rows(from as u64)?, &lengths)
 }
 
 fn release(_: &mut Env, _: JClass, column: jlong) -> Result<()> {

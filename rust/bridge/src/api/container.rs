@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use jcuhash::{BulkMap, BulkMultimap, BulkSet, Container, Decoder, Device, Dynamic, KeyIndex, Kind, Mutable, Options};
 use jni::Env;
-use jni::objects::{JClass, JLongArray, JObject};
+use jni::objects::{JClass, JIntArray, JLongArray, JObject};
 use jni::sys::{jboolean, jdouble, jint, jlong};
 use parking_lot::RwLock;
 
-use super::codes::{self, data_type};
+use super::codes::{self, data_type, key_type};
 use super::error::{ApiError, Result, invalid, unsigned};
 use super::operand::Operand;
 use super::resource;
@@ -19,13 +19,13 @@ use crate::registry::{self, Handle, Registered};
 
 natives! { "jcuhash.internal.ContainerNatives":
     fn create(
-        kind: jint, device: "jcuhash.internal.Resource", key: jint, value: jint, expected_size: jlong,
+        kind: jint, device: "jcuhash.internal.Resource", key: [jint], value: jint, expected_size: jlong,
         fixed_capacity: jboolean, seeded: jboolean, seed: jlong, space_usage: jdouble, hash_functions: jint
     ) -> jlong;
     fn build(
         device: "jcuhash.internal.Resource", keys: "jcuhash.internal.Operand", values: "jcuhash.internal.Operand"
     ) -> jlong;
-    fn open_reader(kind: jint, device: "jcuhash.internal.Resource", key: jint, value: jint) -> jlong;
+    fn open_reader(kind: jint, device: "jcuhash.internal.Resource", key: [jint], value: jint) -> jlong;
     fn copy_to(container: "jcuhash.internal.Resource", device: "jcuhash.internal.Resource") -> jlong;
     fn open_writer(container: "jcuhash.internal.Resource") -> jlong;
     fn size(container: "jcuhash.internal.Resource") -> jlong;
@@ -103,7 +103,7 @@ fn create(
     _: JClass,
     kind: jint,
     device: JObject,
-    key: jint,
+    key: JIntArray,
     value: jint,
     expected_size: jlong,
     fixed_capacity: jboolean,
@@ -125,7 +125,7 @@ fn create(
     if hash_functions != 0 {
         options = options.hash_functions(hash_functions as u32)?;
     }
-    let (device, key) = (resource::get::<Device>(env, &device)?, data_type(key)?);
+    let (device, key) = (resource::get::<Device>(env, &device)?, key_type(env, &key)?);
     let container = match codes::Kind::from_code(kind)? {
         codes::Kind::Map => AnyContainer::Map(BulkMap::with_types(&device, key, data_type(value)?, options)?),
         codes::Kind::Set => AnyContainer::Set(BulkSet::with_type(&device, key, options)?),
@@ -138,17 +138,18 @@ fn create(
 fn build(env: &mut Env, _: JClass, device: JObject, keys: JObject, values: JObject) -> Result<jlong> {
     let device = resource::get::<Device>(env, &device)?;
     let (keys, values) = (Operand::new(env, &keys)?, Operand::new(env, &values)?);
-    Ok(register(AnyContainer::Multimap(BulkMultimap::build(&device, keys.input()?, values.input()?)?)) as jlong)
+    let multimap = BulkMultimap::build(&device, keys.batch()?.input(), values.input()?)?;
+    Ok(register(AnyContainer::Multimap(multimap)) as jlong)
 }
 
-fn open_reader(env: &mut Env, _: JClass, kind: jint, device: JObject, key: jint, value: jint) -> Result<jlong> {
+fn open_reader(env: &mut Env, _: JClass, kind: jint, device: JObject, key: JIntArray, value: jint) -> Result<jlong> {
     let (kind, value) = match codes::Kind::from_code(kind)? {
         codes::Kind::Map => (Kind::Map, Some(data_type(value)?)),
         codes::Kind::Set => (Kind::Set, None),
         codes::Kind::Index => (Kind::Index, None),
         codes::Kind::Multimap => (Kind::Multimap, Some(data_type(value)?)),
     };
-    let decoder = Decoder::new(kind, data_type(key)?, value)?;
+    let decoder = Decoder::new(kind, key_type(env, &key)?, value)?;
     Ok(stream::open_sink(StoredContainer { device: resource::get(env, &device)?, kind, decoder }))
 }
 

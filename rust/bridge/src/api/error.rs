@@ -20,6 +20,12 @@ impl From<Error> for ApiError {
     }
 }
 
+impl From<ApiError> for Error {
+    fn from(error: ApiError) -> Self {
+        error.0
+    }
+}
+
 impl From<jni::errors::Error> for ApiError {
     fn from(error: jni::errors::Error) -> Self {
         Self(Error::InvalidState(format!("a JNI call failed: {error}")))

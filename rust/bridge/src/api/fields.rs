@@ -62,7 +62,7 @@ pub struct OperandFields<'local> {
 
 pub fn operand<'local>(env: &mut Env<'local>, operand: &JObject) -> Result<OperandFields<'local>> {
     let ids = ids();
-    // SAFETY: every caller passes a parameter that Java declares as `Operand`, and each id was found with this type.
+    // SAFETY: every caller passes a parameter that Java declares as `Operand`, or a part of one, and each id was found with this type.
     let mut field = |id, java_type| unsafe { env.get_field_unchecked(operand, id, java_type) };
     Ok(OperandFields {
         place: field(ids.place, INT)?.i()?,

@@ -1,6 +1,7 @@
 //! The native side of the packages `jcuhash` and `jcuhash.graph`. It only translates: the crates `jcuhash` and
 //! `jcuhash-graph` check the arguments and do the work. Each module in [`NATIVES`] serves one Java class. The others
-//! translate what those methods take and throw: `codes`, an `operand`, the `fields` of Java objects, and an `error`.
+//! translate what those methods take and throw: `codes`, an `operand`, `object_rows`, the `fields` of Java objects, and
+//! an `error`.
 
 mod buffer;
 mod codes;
@@ -14,6 +15,7 @@ mod fields;
 mod graph;
 #[cfg(feature = "graph")]
 mod graph_file;
+mod object_rows;
 mod operand;
 mod operation;
 mod resource;

@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
-use jcuhash::{Column, DataType, Dynamic, HostArray, Input, Output};
+use jcuhash::{Column, DataType, Dynamic, Error, Fields, HostArray, Input, Output};
 use jni::Env;
-use jni::objects::JObject;
+use jni::objects::{JObject, JObjectArray};
 use jni::signature::Primitive;
 
 use super::codes::{Place, data_type};
 use super::error::Result;
+use super::object_rows::ObjectRows;
 use super::{fields, resource};
 use crate::jvm::arena::OpenArena;
 use crate::jvm::arrays::JavaArray;
@@ -24,6 +25,28 @@ enum Memory {
     Heap(HeapElements),
     Direct { address: u64, _arena: Option<OpenArena> },
     Column { column: Arc<Column<Dynamic>>, from: u64 },
+    Objects(ObjectRows),
+    /// The offsets and their bytes.
+    Offsets(Vec<Operand>),
+    /// The rows and their flags.
+    Nulls(Vec<Operand>),
+    Frame(Vec<Operand>),
+}
+
+/// Lends an operand as an input, which for a frame has to borrow a list of the fields.
+#[expect(clippy::large_enum_variant, reason = "it lives on the stack, for one call")]
+pub enum Batch<'a> {
+    Field(Input<'a, Dynamic>),
+    Frame(Fields<'a>),
+}
+
+impl Batch<'_> {
+    pub fn input<T>(&self) -> Input<'_, T> {
+        match self {
+            Batch::Field(input) => input.cast(),
+            Batch::Frame(fields) => Input::from(fields).cast(),
+        }
+    }
 }
 
 impl Operand {
@@ -44,8 +67,19 @@ impl Operand {
                 let column = resource::get::<Column<Dynamic>>(env, &fields.memory)?;
                 Memory::Column { from: (start - column.address()) / width, column }
             }
+            Place::Objects => Memory::Objects(ObjectRows::new(env, &fields.memory, start)?),
+            Place::Offsets => Memory::Offsets(parts(env, fields.memory)?),
+            Place::Nulls => Memory::Nulls(parts(env, fields.memory)?),
+            Place::Frame => Memory::Frame(parts(env, fields.memory)?),
         };
         Ok(Operand { memory, data_type, len: fields.length as u64 })
+    }
+
+    /// For an argument that may be a frame.
+    pub fn batch(&self) -> jcuhash::Result<Batch<'_>> {
+        let Memory::Frame(fields) = &self.memory else { return self.input().map(Batch::Field) };
+        let first = Fields::of::<Dynamic>(fields[0].input()?)?;
+        fields[1..].iter().try_fold(first, |frame, field| frame.and::<Dynamic>(field.input()?)).map(Batch::Frame)
     }
 
     pub fn input<T>(&self) -> jcuhash::Result<Input<'_, T>> {
@@ -54,6 +88,13 @@ impl Operand {
             // SAFETY: the buffer is live and this long. `Column`'s contract forbids changing it during the call.
             Memory::Direct { address, .. } => unsafe { Input::from_host_address(*address, self.data_type, self.len) }?,
             Memory::Column { column, from } => column.input().slice(*from, self.len)?,
+            Memory::Objects(rows) => Input::from_host_text(rows, self.data_type, self.len),
+            Memory::Offsets(parts) if self.data_type == DataType::String => {
+                Input::from_utf8::<Dynamic>(parts[0].input()?, parts[1].input()?)?.cast()
+            }
+            Memory::Offsets(parts) => Input::from_binary::<Dynamic>(parts[0].input()?, parts[1].input()?)?.cast(),
+            Memory::Nulls(parts) => parts[0].input()?.with_nulls(parts[1].input()?)?,
+            Memory::Frame(_) => return Err(Error::InvalidArgument("only keys can be a frame".into())),
         };
         Ok(input.cast())
     }
@@ -65,9 +106,23 @@ impl Operand {
             Memory::Direct { address, .. } => unsafe { Output::from_host_address(*address, self.data_type, self.len) }?,
             // SAFETY: `Column`'s contract forbids using these elements during the call.
             Memory::Column { column, from } => unsafe { column.shared_output() }.slice(*from, self.len)?,
+            _ => return Err(Error::InvalidArgument(format!("this column of type {} cannot be an output", self.data_type))),
         };
         Ok(output.cast())
     }
+}
+
+/// The operands in an `Operand[]`.
+fn parts(env: &mut Env, array: JObject) -> Result<Vec<Operand>> {
+    let array = env.cast_local::<JObjectArray>(array)?;
+    let len = array.len(env)?;
+    let part = |index| {
+        env.with_local_frame(16, |env| {
+            let part = array.get_element(env, index)?;
+            Operand::new(env, &part)
+        })
+    };
+    (0..len).map(part).collect()
 }
 
 /// The element of the Java array that holds a type.
@@ -78,7 +133,9 @@ fn primitive(data_type: DataType) -> Primitive {
         DataType::Float => Primitive::Float,
         DataType::Double => Primitive::Double,
         DataType::Boolean => Primitive::Boolean,
-        other => unreachable!("Java has no code for {other}"),
+        DataType::Byte => Primitive::Byte,
+        DataType::Short => Primitive::Short,
+        other => unreachable!("no primitive array holds {other}"),
     }
 }
 

@@ -25,6 +25,7 @@ natives! { "jcuhash.internal.OperationNatives":
     );
     fn remove(container: "jcuhash.internal.Resource", keys: "jcuhash.internal.Operand") -> jlong;
     fn contents(container: "jcuhash.internal.Resource") -> [jlong];
+    fn take_keys(index: "jcuhash.internal.Resource", ids: "jcuhash.internal.Operand") -> [jlong];
     fn get_all(container: "jcuhash.internal.Resource", keys: "jcuhash.internal.Operand") -> [jlong];
 }
 
@@ -39,8 +40,9 @@ fn insert<'local>(
     use Write::*;
     let keys = Operand::new(env, &keys)?;
     let other = (!other.is_null()).then(|| Operand::new(env, &other)).transpose()?;
+    let keys = keys.batch()?;
     let Inserted { added, existing, failed } = container::write(env, &container, |container| {
-        let keys = keys.input()?;
+        let keys = keys.input();
         Ok(match (container, Write::from_code(operation)?, &other) {
             (Map(map), Put, Some(values)) => map.put(keys, values.input()?),
             (Map(map), PutIfAbsent, Some(values)) => map.put_if_absent(keys, values.input()?),
@@ -70,14 +72,15 @@ fn look_up(
 ) -> Result<()> {
     use Lookup::*;
     let (keys, out) = (Operand::new(env, &keys)?, Operand::new(env, &out)?);
+    let keys = keys.batch()?;
     container::read(env, &container, |container| {
         Ok(match (container, Lookup::from_code(operation)?) {
-            (Map(map), Get) => map.get(keys.input()?, Dynamic(missing as u64), out.output()?),
-            (Map(map), Contains) => map.contains(keys.input()?, out.output()?),
-            (Set(set), Contains) => set.contains(keys.input()?, out.output()?),
-            (Index(index), IdsOf) => index.ids_of(keys.input()?, out.output()?),
-            (Index(index), KeysOf) => index.keys_of(keys.input()?, out.output()?),
-            (Multimap(multimap), Count) => multimap.count(keys.input()?, out.output()?),
+            (Map(map), Get) => map.get(keys.input(), Dynamic(missing as u64), out.output()?),
+            (Map(map), Contains) => map.contains(keys.input(), out.output()?),
+            (Set(set), Contains) => set.contains(keys.input(), out.output()?),
+            (Index(index), IdsOf) => index.ids_of(keys.input(), out.output()?),
+            (Index(index), KeysOf) => index.keys_of(keys.input(), out.output()?),
+            (Multimap(multimap), Count) => multimap.count(keys.input(), out.output()?),
             (_, Get | Contains | IdsOf | KeysOf | Count) => return Err(wrong_kind()),
         }?)
     })
@@ -85,9 +88,10 @@ fn look_up(
 
 fn remove(env: &mut Env, _: JClass, container: JObject, keys: JObject) -> Result<jlong> {
     let keys = Operand::new(env, &keys)?;
+    let keys = keys.batch()?;
     container::write(env, &container, |container| match container {
-        Map(map) => Ok(map.remove(keys.input()?)? as jlong),
-        Set(set) => Ok(set.remove(keys.input()?)? as jlong),
+        Map(map) => Ok(map.remove(keys.input())? as jlong),
+        Set(set) => Ok(set.remove(keys.input())? as jlong),
         _ => Err(wrong_kind()),
     })
 }
@@ -102,10 +106,19 @@ fn contents<'local>(env: &mut Env<'local>, _: JClass, container: JObject) -> Res
     hand_over(env, columns)
 }
 
+fn take_keys<'local>(env: &mut Env<'local>, _: JClass, index: JObject, ids: JObject) -> Result<JLongArray<'local>> {
+    let ids = Operand::new(env, &ids)?;
+    let keys = container::read(env, &index, |container| match container {
+        Index(index) => Ok(index.take_keys(ids.input()?)?),
+        _ => Err(wrong_kind()),
+    })?;
+    hand_over(env, [keys])
+}
+
 fn get_all<'local>(env: &mut Env<'local>, _: JClass, container: JObject, keys: JObject) -> Result<JLongArray<'local>> {
     let keys = Operand::new(env, &keys)?;
     let (rows, values) = container::read(env, &container, |container| match container {
-        Multimap(multimap) => Ok(multimap.get_all(keys.input()?)?),
+        Multimap(multimap) => Ok(multimap.get_all(keys.batch()?.input())?),
         _ => Err(wrong_kind()),
     })?;
     hand_over(env, [rows.into_dynamic(), values])

@@ -3,17 +3,26 @@
 //! Host data moves through staging [`Workers`] on several threads, so that host copies, bus transfers and kernels
 //! overlap, in bounded memory.
 
+use super::field::{Data, Field};
 use super::operand::{Operand, Place};
 use super::staging::Workers;
+use super::text_source::{TextSource, fetch};
 use crate::backends::cpu::Team;
 use crate::backends::cuda::gpu::pending_reads::PendingReads;
 use crate::device::Device;
 use crate::error::{Result, require};
-use crate::memory::{Array, Lifetime, Span, chunks};
+use crate::memory::{Array, Lifetime, Span};
 use crate::table::backend::Backend;
+use crate::table::field::{FieldKind, FieldSpans};
 
 /// A write from the host is applied in chunks of this many rows: enough that partitioning them pays in a large table.
 const CHUNK_ROWS: u64 = 1 << 24;
+/// A chunk of many fields has fewer rows, which take this many bytes.
+const CHUNK_BYTES: u64 = 1 << 29;
+/// A chunk ends early once its long texts take this many words for each row that it may have: 256 MB.
+const HEAP_WORDS_PER_ROW: u64 = 2;
+/// The CPU takes keys that need several passes in chunks of this many rows for each thread, which stay in the caches.
+const CPU_PASSES_ROWS: u64 = 1 << 16;
 /// The CPU looks up this many staged rows at a time. The buckets of more would push those rows out of a core's cache.
 const CPU_LOOKUP_ROWS: u64 = 1 << 13;
 
@@ -38,11 +47,35 @@ impl Resident<'_> {
     }
 }
 
+/// A field that the call's device can read.
+pub struct ResidentField<'a> {
+    pub(super) kind: FieldKind,
+    pub(super) elements: Resident<'a>,
+    pub(super) heap: Resident<'a>,
+    pub(super) nulls: Option<Resident<'a>>,
+    /// How many rows like these make a chunk.
+    pub(super) suited_rows: u64,
+}
+
+impl ResidentField<'_> {
+    pub fn spans(&self) -> FieldSpans<'_> {
+        let (elements, heap, nulls) = (self.elements.span(), self.heap.span(), self.nulls.as_ref().map(Resident::span));
+        FieldSpans { kind: self.kind, elements, heap, nulls }
+    }
+}
+
+/// Some rows of a call's fields, on its device. A field may have more.
+struct Chunk<'a> {
+    from: u64,
+    rows: u64,
+    fields: Vec<ResidentField<'a>>,
+}
+
 impl Call {
     /// Starts a call on a container whose device is `home`. Checks where the operands lie, and uses the stream of those
     /// on the GPU.
-    pub fn new(home: &Device, inputs: &[Operand], out: Option<Operand>) -> Result<Call> {
-        let mut device: Option<&Device> = None;
+    pub fn new(home: &Device, inputs: &[Field], out: Option<Operand>) -> Result<Call> {
+        let (mut device, inputs): (Option<&Device>, _) = (None, Vec::from_iter(inputs.iter().flat_map(Field::operands)));
         for operand in inputs.iter().chain(&out) {
             if let Place::Gpu(_, column) = operand.place {
                 let there = &column.device;
@@ -57,9 +90,17 @@ impl Call {
                 device = Some(there);
             }
         }
-        out.map_or(Ok(()), |out| out.check_output(inputs, "an input"))?;
+        out.map_or(Ok(()), |out| out.check_output(&inputs, "an input"))?;
         let device = Device { tuning: home.tuning, ..device.unwrap_or(home).clone() };
         Ok(Call { backend: device.backend()?, device })
+    }
+
+    /// Starts a call on `device` that only copies fields, which may lie anywhere, after the work that writes them.
+    pub fn copying(device: &Device, fields: &[Field]) -> Result<Call> {
+        for home in fields.iter().flat_map(Field::homes) {
+            home.pending_reads.wait().and_then(|()| home.device.synchronize())?;
+        }
+        Call::new(device, &[], None)
     }
 
     /// Runs `work` and waits for the device, even after an error: the caller's memory is not used once this returns.
@@ -70,23 +111,37 @@ impl Call {
 
     /// The operand's memory, if the device can use it where it lies.
     fn in_place<'a>(&self, operand: Operand<'a>) -> Option<Span<'a>> {
-        operand.span().filter(|_| matches!(operand.place, Place::Gpu(..)) || !self.device.is_gpu())
+        match operand.place {
+            Place::Gpu(span, home) if home.device == self.device => Some(span),
+            Place::Host(span) if !self.device.is_gpu() => Some(span),
+            _ => None,
+        }
     }
 
-    /// Looks up the keys with `find`. If both operands are on the GPU this does not wait, and instead records a pending
-    /// read of the `table` and of both columns.
+    /// Looks up the keys with `find`. If they and the output are on the GPU this does not wait, and instead records a
+    /// pending read of the `table` and of their columns.
     pub fn look_up(
         &self,
         table: &PendingReads,
-        keys: Operand,
+        keys: &[Field],
         out: Operand,
-        find: impl Fn(&dyn Backend, Span, Span) -> Result<()> + Sync,
+        find: impl Fn(&dyn Backend, &[FieldSpans], Span) -> Result<()> + Sync,
     ) -> Result<()> {
-        if let (Place::Gpu(keys, keys_home), Place::Gpu(out, out_home)) = (keys.place, out.place) {
-            let found = find(&*self.backend, keys, out);
-            let read = [table, &keys_home.pending_reads, &out_home.pending_reads];
-            return PendingReads::note(self.device.stream(), read).and(found);
+        if out.len() == 0 {
+            return Ok(());
         }
+        if let (false, Place::Gpu(answers, home)) = (self.streams(keys, None), out.place) {
+            let fields = self.chunk(keys, 0, out.len())?.fields;
+            let found = find(&*self.backend, &Vec::from_iter(fields.iter().map(ResidentField::spans)), answers);
+            let homes = keys.iter().flat_map(Field::homes).chain([home]);
+            return table.note(self.device.stream(), homes.map(|home| &home.pending_reads)).and(found);
+        }
+        let (Some(keys), false) = (keys[0].plain(), keys.len() > 1 || keys[0].data_type.is_text()) else {
+            return self.in_chunks(self.chunk_rows_for_passes(keys, Some(out)), keys, Some(out), find);
+        };
+        let find = |backend: &dyn Backend, elements: Span, out: Span| {
+            find(backend, &[FieldSpans { kind: keys.data_type.kind(), elements, ..FieldSpans::default() }], out)
+        };
         if let (Some(keys), Some(out)) = (self.in_place(keys), self.in_place(out)) {
             return find(&*self.backend, keys, out);
         }
@@ -101,56 +156,102 @@ impl Call {
         })
     }
 
-    fn streams(&self, inputs: &[Operand], out: Option<Operand>) -> bool {
-        inputs.iter().chain(&out).any(|&operand| self.in_place(operand).is_none())
+    fn streams(&self, inputs: &[Field], out: Option<Operand>) -> bool {
+        inputs.iter().any(|field| matches!(field.data, Data::Text { .. }))
+            || inputs.iter().flat_map(Field::operands).chain(out).any(|operand| self.in_place(operand).is_none())
     }
 
     /// The length of chunk that suits these operands.
-    pub fn chunk_rows(&self, inputs: &[Operand], out: Option<Operand>) -> u64 {
-        self.device.tuning.batch_rows.min(if self.streams(inputs, out) { CHUNK_ROWS } else { u64::MAX })
+    pub fn chunk_rows(&self, inputs: &[Field], out: Option<Operand>) -> u64 {
+        let row_bytes: u64 = inputs.iter().map(|field| u64::from(field.data_type.width())).sum();
+        let most = if self.streams(inputs, out) { CHUNK_ROWS.min(CHUNK_BYTES / row_bytes) } else { u64::MAX };
+        self.device.tuning.batch_rows.min(most)
     }
 
-    /// Calls `work` on each chunk of the equally long inputs, in order, to fill that chunk of `out`. On a GPU the next
-    /// chunk is uploaded meanwhile. Waits for the device.
-    pub fn in_chunks<const N: usize>(
+    /// The same for work that makes several passes over each chunk.
+    pub fn chunk_rows_for_passes(&self, inputs: &[Field], out: Option<Operand>) -> u64 {
+        let cached = if self.device.is_gpu() { u64::MAX } else { CPU_PASSES_ROWS * self.device.threads() as u64 };
+        self.chunk_rows(inputs, out).min(cached)
+    }
+
+    /// Calls `work` on each chunk of the equally long inputs, in order, to fill that chunk of `out`. A chunk of long
+    /// texts has fewer rows. On a GPU the next chunk is uploaded meanwhile. Waits for the device.
+    pub fn in_chunks(
         &self,
         chunk_rows: u64,
-        inputs: [Operand; N],
+        inputs: &[Field],
         out: Option<Operand>,
-        mut work: impl FnMut(&dyn Backend, [Span; N], Span) -> Result<()>,
+        mut work: impl FnMut(&dyn Backend, &[FieldSpans], Span) -> Result<()>,
     ) -> Result<()> {
-        let streamed = self.streams(&inputs, out);
-        let mut parts = chunks(inputs[0].len(), chunk_rows);
-        let fetch = |(from, rows): (u64, u64)| -> Result<_> {
-            let fetched = inputs.iter().map(|input| self.resident(input.slice(from, rows)));
-            Ok((from, rows, fetched.collect::<Result<Vec<_>>>()?))
+        let overlapped = self.device.is_gpu() && self.streams(inputs, out);
+        let fetch = |from: u64, most_rows: u64| {
+            let rows = most_rows.min(chunk_rows).min(inputs[0].len() - from);
+            (rows > 0).then(|| self.chunk(inputs, from, rows)).transpose()
         };
         self.and_wait(|backend| {
-            let mut next = parts.next().map(fetch).transpose()?;
-            while let Some((from, rows, fetched)) = next.take() {
+            let mut next = fetch(0, chunk_rows)?;
+            while let Some(Chunk { from, rows, fields }) = next.take() {
                 let mut apply = || {
-                    let spans = std::array::from_fn(|index| fetched[index].span());
+                    let spans = Vec::from_iter(fields.iter().map(|field| field.spans().slice(0, rows)));
                     match out.map(|out| out.slice(from, rows)) {
                         Some(out) if self.in_place(out).is_none() => {
-                            let answers = backend.array(rows, out.width(), Lifetime::Scratch)?;
+                            let answers = self.scratch(rows, out.width())?;
                             // The workers get their memory first: `work` may change a table, and then nothing may fail.
                             let workers = self.workers(rows, out.width(), u64::MAX)?;
-                            work(backend, spans, answers.span())?;
+                            work(backend, &spans, answers.span())?;
                             workers.download(out, answers.span())
                         }
-                        out => work(backend, spans, out.and_then(Operand::span).unwrap_or_default()),
+                        out => work(backend, &spans, out.and_then(Operand::span).unwrap_or_default()),
                     }
                 };
-                next = match parts.next() {
-                    Some(part) if streamed && self.device.is_gpu() => {
-                        let (applied, fetched) = Team::new(2)?.both(apply, || fetch(part));
-                        Some(applied.and(fetched)?)
-                    }
-                    part => apply().and_then(|()| part.map(fetch).transpose())?,
+                let suited_rows = fields.iter().map(|field| field.suited_rows).fold(u64::MAX, u64::min);
+                next = if overlapped && from + rows < inputs[0].len() {
+                    let (applied, fetched) = Team::new(2)?.both(apply, || fetch(from + rows, suited_rows));
+                    applied.and(fetched)?
+                } else {
+                    apply()?;
+                    drop(fields);
+                    fetch(from + rows, suited_rows)?
                 };
             }
             Ok(())
         })
+    }
+
+    /// Brings `rows` rows to the device, or fewer if they have long texts.
+    fn chunk<'a>(&self, inputs: &[Field<'a>], from: u64, mut rows: u64) -> Result<Chunk<'a>> {
+        let texts = inputs.iter().filter(|field| field.data_type.is_text()).count().max(1) as u64;
+        let most_words = HEAP_WORDS_PER_ROW * CHUNK_ROWS.min(self.device.tuning.batch_rows) / texts;
+        let resident = |field: &Field<'a>| {
+            let resident = self.resident_field(&field.slice(from, rows), from, most_words)?;
+            rows = resident.spans().len();
+            Ok(resident)
+        };
+        let fields = inputs.iter().map(resident).collect::<Result<_>>()?;
+        Ok(Chunk { from, rows, fields })
+    }
+
+    /// The field's first rows: all, unless its long texts have to be copied and pass `most_words`. Errors count the rows
+    /// from `first_row`.
+    pub fn resident_field<'a>(&self, field: &Field<'a>, first_row: u64, most_words: u64) -> Result<ResidentField<'a>> {
+        let (elements, heap) = match field.data {
+            Data::Text { source, first, .. } => return self.stage_text(field, (source, first), first_row, most_words),
+            Data::Elements { elements: records, heap: Some(heap) } if self.in_place(heap).is_none() => {
+                return self.stage_text(field, (TextSource::Records { records, heap }, 0), first_row, most_words);
+            }
+            Data::Elements { elements, heap } => (self.resident(elements)?, heap.and_then(Operand::span)),
+        };
+        let nulls = match field.nulls {
+            [Some(first), Some(second)] => {
+                let both = self.scratch(first.len(), 1)?;
+                self.upload(both.span(), first)?;
+                self.backend.fill_flagged(self.resident(second)?.span(), 1, both.span())?;
+                Some(Resident::Copied(both))
+            }
+            [flags, _] => flags.map(|flags| self.resident(flags)).transpose()?,
+        };
+        let heap = Resident::InPlace(heap.unwrap_or_default());
+        Ok(ResidentField { kind: field.data_type.kind(), elements, heap, nulls, suited_rows: u64::MAX })
     }
 
     /// The operand itself if the device can read it, else a copy in scratch.
@@ -158,17 +259,29 @@ impl Call {
         if let Some(span) = self.in_place(operand) {
             return Ok(Resident::InPlace(span));
         }
-        let copy = self.backend.array(operand.len(), operand.width(), Lifetime::Scratch)?;
+        let copy = self.scratch(operand.len(), operand.width())?;
         self.upload(copy.span(), operand)?;
         Ok(Resident::Copied(copy))
     }
 
-    fn upload(&self, to: Span, source: Operand) -> Result<()> {
-        self.workers(to.len(), to.width(), u64::MAX)?
-            .run(|worker, from, rows| worker.upload(to.slice(from, rows), source.slice(from, rows)))
+    pub(super) fn scratch(&self, len: u64, width: u32) -> Result<Array> {
+        self.backend.array(len, width, Lifetime::Scratch)
     }
 
-    fn workers(&self, len: u64, width: u32, most_rows: u64) -> Result<Workers<'_>> {
+    /// Copies an operand from any place to the device.
+    pub(super) fn upload(&self, to: Span, source: Operand) -> Result<()> {
+        match (self.in_place(source), source.place) {
+            _ if to.len() == 0 => Ok(()),
+            (Some(from), _) => self.backend.copy(to, from),
+            (None, Place::Gpu(from, _)) if self.device.is_gpu() => self.backend.copy(to, from),
+            (None, Place::Gpu(..)) => fetch(source, to),
+            _ => self
+                .workers(to.len(), to.width(), u64::MAX)?
+                .run(|worker, from, rows| worker.upload(to.slice(from, rows), source.slice(from, rows))),
+        }
+    }
+
+    pub(super) fn workers(&self, len: u64, width: u32, most_rows: u64) -> Result<Workers<'_>> {
         Workers::new(&self.device, &*self.backend, len, width, most_rows)
     }
 

@@ -1,66 +1,103 @@
 //! Typed data, and how it gets to a device and back.
 //!
-//! A [`Column`] holds elements on a device. An [`Input`] or an [`Output`] borrows a column, or a slice or an array on
-//! the host. An [`operand`] is either of those without its static type. A [`call`] moves its operands to its device
-//! through [`staging`].
+//! A [`Column`] holds rows of any type on a device, in [`arrays`]. An [`Input`] or an [`Output`] borrows a column, or a
+//! slice or an array on the host. Without its static type an input is one or more [`field`]s, and a field is a few
+//! [`operand`]s: plain arrays. A [`call`] moves those to its device through [`staging`], and text through [`text_block`].
 
+pub mod arrays;
 pub mod call;
 mod data_type;
-mod input_output;
+pub mod field;
+mod host_rows;
+mod input;
+mod nulls;
 pub mod operand;
+mod output;
+mod select;
 mod staging;
+mod text_block;
+pub mod text_source;
 
 use std::marker::PhantomData;
 
-pub use self::data_type::{DataType, Dynamic, Element, Scalar};
-pub use self::input_output::{Input, Output};
-use self::operand::{Home, Operand, Place};
+use self::arrays::FieldArrays;
+pub use self::data_type::{Binary, DataType, Dynamic, Element, Frame, Key, Scalar, Text, Uuid};
+use self::field::Field;
+pub use self::host_rows::HostRows;
+pub(crate) use self::input::FieldList;
+pub use self::input::{Fields, Input};
+use self::operand::Home;
+pub use self::output::Output;
+pub use self::text_block::TextBlock;
 use crate::device::Device;
 use crate::error::{Result, require};
-use crate::memory::host::reserve;
 use crate::memory::{Array, Lifetime, Span};
-use crate::table::backend::Backend;
+use crate::table::field::FieldSpans;
 
-/// Elements in a device's memory. Calls that take it run on its device's stream.
+/// Why no call can write rows of these types into a column that exists already.
+const UNKNOWN_SIZE: &str = "text, bytes and frames have no fixed size, so they cannot be allocated, wrapped or overwritten";
+
+/// Rows in a device's memory. Calls that take it run on its device's stream.
 pub struct Column<T> {
-    /// Dropped before the memory, since dropping it waits for pending reads of that memory.
-    pub(crate) home: Home,
-    memory: Memory,
+    pub(crate) contents: Contents,
     data_type: DataType,
     element: PhantomData<T>,
 }
 
+pub(crate) struct Contents {
+    /// Dropped before the memory, since dropping it waits for pending reads of that memory.
+    pub home: Home,
+    /// One, or those of a frame.
+    fields: Vec<Memory>,
+}
+
 enum Memory {
-    Own(Array),
+    Own(FieldArrays),
     /// Whoever wrapped it has promised that it outlives the column.
-    Wrapped(Span<'static>),
+    Wrapped(Span<'static>, DataType),
+}
+
+impl Memory {
+    fn spans(&self) -> (DataType, FieldSpans<'_>) {
+        match self {
+            Memory::Own(arrays) => (arrays.data_type, arrays.spans()),
+            &Memory::Wrapped(elements, data_type) => (data_type, FieldSpans { elements, ..FieldSpans::default() }),
+        }
+    }
+}
+
+impl Contents {
+    fn field<'a>(&'a self, memory: &'a Memory) -> Field<'a> {
+        let (data_type, spans) = memory.spans();
+        Field::of_spans(data_type, spans, &self.home)
+    }
+}
+
+impl FieldList for Contents {
+    fn fields(&self) -> Vec<Field<'_>> {
+        self.fields.iter().map(|memory| self.field(memory)).collect()
+    }
 }
 
 impl<T> Column<T> {
     /// Takes ownership of a [`Lifetime::Kept`] array that is completely written.
     pub(crate) fn of(device: &Device, array: Array, data_type: DataType) -> Column<T> {
-        Column::over(device, Memory::Own(array), data_type)
+        Column::of_fields(device, vec![FieldArrays::of(array, data_type)], data_type)
     }
 
-    fn over(device: &Device, memory: Memory, data_type: DataType) -> Column<T> {
+    /// Takes ownership of the one field, or those of a frame.
+    pub(crate) fn of_fields(device: &Device, fields: Vec<FieldArrays>, data_type: DataType) -> Column<T> {
+        Column::over(device, fields.into_iter().map(Memory::Own).collect(), data_type)
+    }
+
+    fn over(device: &Device, fields: Vec<Memory>, data_type: DataType) -> Column<T> {
         let home = Home { device: device.clone(), pending_reads: device.pending_reads() };
-        Column { home, memory, data_type, element: PhantomData }
+        Column { contents: Contents { home, fields }, data_type, element: PhantomData }
     }
 
+    /// The elements of the first field.
     pub(crate) fn span(&self) -> Span<'_> {
-        match &self.memory {
-            Memory::Own(array) => array.span(),
-            Memory::Wrapped(span) => *span,
-        }
-    }
-
-    pub(crate) fn uninitialized(
-        device: &Device,
-        backend: &dyn Backend,
-        data_type: DataType,
-        len: u64,
-    ) -> Result<Column<T>> {
-        Ok(Column::of(device, backend.array(len, data_type.width(), Lifetime::Kept)?, data_type))
+        self.contents.fields[0].spans().1.elements
     }
 
     /// The column itself if it is on `device` and its stream, else a copy there.
@@ -73,7 +110,7 @@ impl<T> Column<T> {
     }
 
     fn cast<U>(self) -> Column<U> {
-        Column { home: self.home, memory: self.memory, data_type: self.data_type, element: PhantomData }
+        Column { contents: self.contents, data_type: self.data_type, element: PhantomData }
     }
 
     /// The same column, with its type known only at run time.
@@ -104,22 +141,32 @@ impl<T> Column<T> {
 
     /// The column's device, with its stream.
     pub fn device(&self) -> &Device {
-        &self.home.device
+        &self.contents.home.device
     }
 
-    fn operand(&self) -> Operand<'_> {
-        let place = if self.device().is_gpu() { Place::Gpu(self.span(), &self.home) } else { Place::Host(self.span()) };
-        Operand { place, data_type: self.data_type }
-    }
-
-    /// The column as a call's input.
+    /// The column as a call's input. That is also the way to its nulls, its text and a frame's fields.
     pub fn input(&self) -> Input<'_, T> {
-        Input::of(self.operand())
+        match self.data_type {
+            DataType::Frame => Input::of_frame(&self.contents),
+            _ => Input::of(self.contents.field(&self.contents.fields[0])),
+        }
     }
 
-    /// The column as a call's output.
+    /// The column as a call's output. Calls refuse one that has nulls, or whose rows have no fixed size.
     pub fn output(&mut self) -> Output<'_, T> {
-        Output::of(self.operand())
+        // SAFETY: the column is borrowed mutably.
+        unsafe { self.shared_output() }
+    }
+
+    /// A column for each of a frame's fields, or else this one. It waits for the lookups that use it.
+    #[doc(hidden)]
+    pub fn into_fields(self) -> Vec<Column<Dynamic>> {
+        let Contents { home, fields } = self.contents;
+        let column = |memory: Memory| {
+            let data_type = memory.spans().0;
+            Column::over(&home.device, vec![memory], data_type)
+        };
+        fields.into_iter().map(column).collect()
     }
 
     /// As [`Column::output`], for a column that is shared.
@@ -128,18 +175,27 @@ impl<T> Column<T> {
     /// No other call uses the elements that are written until the call that takes this returns.
     #[doc(hidden)]
     pub unsafe fn shared_output(&self) -> Output<'_, T> {
-        Output::of(self.operand())
+        match self.contents.field(&self.contents.fields[0]).plain() {
+            _ if !has_fixed_size(self.data_type) => Output::refused(UNKNOWN_SIZE),
+            Some(elements) => Output::of(elements),
+            None => Output::refused("a column that has nulls cannot be an output"),
+        }
     }
+}
+
+fn has_fixed_size(data_type: DataType) -> bool {
+    !data_type.is_text() && data_type != DataType::Frame
 }
 
 #[doc(hidden)]
 impl Column<Dynamic> {
     /// As [`Column::allocate`].
     pub fn allocate_as(device: &Device, data_type: DataType, len: u64) -> Result<Column<Dynamic>> {
+        require!(has_fixed_size(data_type), "{UNKNOWN_SIZE}");
         let backend = &*device.backend()?;
-        let column = Column::uninitialized(device, backend, data_type, len)?;
-        backend.fill(column.span(), 0)?;
-        backend.synchronize().map(|()| column)
+        let elements = backend.array(len, data_type.width(), Lifetime::Kept)?;
+        backend.fill(elements.span().cast(elements.span().bytes(), 1), 0)?;
+        backend.synchronize().map(|()| Column::of(device, elements, data_type))
     }
 
     /// As [`Column::wrap`].
@@ -147,11 +203,12 @@ impl Column<Dynamic> {
     /// # Safety
     /// As for [`Column::wrap`].
     pub unsafe fn wrap_as(device: &Device, data_type: DataType, address: u64, len: u64) -> Result<Column<Dynamic>> {
+        require!(has_fixed_size(data_type), "{UNKNOWN_SIZE}");
         require!(device.is_gpu(), "only a GPU's memory can be wrapped, and this is the CPU");
         // SAFETY: the caller's promise.
         let span = unsafe { Span::checked(address, len, data_type.width(), "the wrapped memory") }?;
         let span = if len == 0 { span } else { device.backend()?.reach(span, "the wrapped memory")? };
-        Ok(Column::over(device, Memory::Wrapped(span), data_type))
+        Ok(Column::over(device, vec![Memory::Wrapped(span, data_type)], data_type))
     }
 }
 
@@ -175,13 +232,9 @@ impl<T: Element> Column<T> {
         unsafe { Column::wrap_as(device, T::TYPE, address, len) }.map(Column::cast)
     }
 
-    /// Waits for earlier work on the column, and copies it to the host.
+    /// Waits for earlier work on the column, and copies it to the host. A null is refused.
     pub fn to_vec(&self) -> Result<Vec<T>> {
-        let mut elements = Vec::new();
-        reserve(&mut elements, self.len() as usize)?;
-        elements.resize(self.len() as usize, T::default());
-        Output::from(&mut elements).copy_from(self)?;
-        Ok(elements)
+        self.input().to_vec()
     }
 }
 
@@ -194,14 +247,5 @@ impl<'a, T> From<&'a Column<T>> for Input<'a, T> {
 impl<'a, T> From<&'a mut Column<T>> for Output<'a, T> {
     fn from(column: &'a mut Column<T>) -> Self {
         column.output()
-    }
-}
-
-impl<T> Input<'_, T> {
-    /// Copies the elements into a new column, and waits.
-    pub fn copy_to(self, device: &Device) -> Result<Column<T>> {
-        let mut copy = Column::uninitialized(device, &*device.backend()?, self.operand.data_type, self.operand.len())?;
-        copy.output().copy_from(self)?;
-        Ok(copy)
     }
 }

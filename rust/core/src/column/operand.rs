@@ -37,6 +37,14 @@ pub struct Operand<'a> {
 }
 
 impl<'a> Operand<'a> {
+    /// # Safety
+    /// For `'a` the memory is live.
+    pub unsafe fn on_host(address: u64, data_type: DataType, len: u64) -> Result<Self> {
+        // SAFETY: the caller's promise.
+        let span = unsafe { Span::checked(address, len, data_type.width(), "the host memory") }?;
+        Ok(Operand { place: Place::Host(span), data_type })
+    }
+
     /// `None` for an array, which has no address.
     pub fn span(self) -> Option<Span<'a>> {
         match self.place {

@@ -1,5 +1,6 @@
 //! Staging workers, which move a call's operands between the host and its device, a megabyte at a time.
 
+use bytemuck::Pod;
 use parking_lot::Mutex;
 
 use super::operand::{Operand, Place};
@@ -111,6 +112,14 @@ impl StagingWorker {
         if self.on_gpu { self.copy(to, self.stage_in(source)?) } else { read(source, to) }
     }
 
+    /// Has `fill` write the elements of `to`, which are this worker's alone.
+    pub fn upload_with<T: Pod>(&self, to: Span, fill: impl FnOnce(&mut [T]) -> Result<()>) -> Result<()> {
+        let staged = if self.on_gpu { self.buffer.span(to.len(), to.width()) } else { to };
+        // SAFETY: either lies on the host, and is ours.
+        fill(unsafe { elements_mut(staged) })?;
+        if self.on_gpu { self.copy(to, staged) } else { Ok(()) }
+    }
+
     pub fn download(&self, to: Operand, source: Span) -> Result<()> {
         if self.on_gpu {
             self.copy(self.outgoing(to), source).and_then(|()| self.stage_out(to))
@@ -125,7 +134,7 @@ impl StagingWorker {
 }
 
 /// Copies an operand on the host to host memory that is this thread's alone.
-fn read(source: Operand, to: Span) -> Result<()> {
+pub fn read(source: Operand, to: Span) -> Result<()> {
     // SAFETY: `to` is ours, and an input does not change during a call.
     unsafe {
         let to = elements_mut::<u8>(to.cast(to.bytes(), 1));

@@ -117,7 +117,7 @@ impl Totals {
     }
 
     /// Each key with its value in `table` plus its total, or an error that names a key for which that does not fit.
-    pub fn added_to(self, backend: &dyn Backend, table: &Table) -> Result<Pairs> {
+    pub fn added_to(self, backend: &dyn Backend, table: &Table, describe: impl Fn(u64) -> Result<String>) -> Result<Pairs> {
         let Pairs { keys, values: widened } = self.widened.export(backend, Lifetime::Scratch)?;
         drop(self.widened);
         let wrapped = self.wrapped.map(|wrapped| wrapped.values_of(backend, keys.span(), 0)).transpose()?;
@@ -126,8 +126,7 @@ impl Totals {
         for (from, rows) in chunks(keys.span().len(), backend.tuning().batch_rows) {
             let [stored, widened, wrapped] = [&values, &widened, wrapped].map(|column| column.span().slice(from, rows));
             if let Some(row) = backend.add_totals(self.summand, stored, widened, wrapped)? {
-                let bits = backend.element(keys.span(), from + row)?;
-                let key = if keys.span().width() == 4 { (bits as i32).into() } else { bits as i64 };
+                let key = describe(backend.element(keys.span(), from + row)?)?;
                 let name = if self.summand == Summand::Int { "an INT" } else { "a LONG" };
                 return Err(Error::Overflow(format!("the total of the key {key} does not fit {name}")));
             }

@@ -8,10 +8,10 @@ use super::stored::{Contents, Kind, Snapshot};
 use super::traits::container_over_table;
 use super::typed_table::{Inserted, TypedTable};
 use super::write::Given;
-use crate::column::operand::Operand;
-use crate::column::{Column, DataType, Dynamic, Element, Input, Output, Scalar};
+use crate::column::{Column, DataType, Dynamic, Element, Frame, Input, Key, Output, Scalar};
 use crate::device::Device;
 use crate::error::Result;
+use crate::keys::KeyType;
 use crate::table::backend::Answer;
 use crate::table::batch::Rule;
 use crate::table::summand::Summand;
@@ -31,7 +31,7 @@ pub enum Merge {
     WrappingSum,
 }
 
-/// A map from `i32` or `i64` keys to `i32`, `i64`, `f32` or `f64` values. Every operation takes a batch.
+/// A map from keys of any type to `i32`, `i64`, `f32` or `f64` values. Every operation takes a batch.
 ///
 /// A lookup from columns on a GPU into a column there does not wait; every other call does. A call that fails has
 /// changed no contents, so it can be repeated.
@@ -54,30 +54,42 @@ pub struct BulkMap<K, V> {
 
 container_over_table!(BulkMap<K, V>);
 
-impl<K: Element, V: Element> BulkMap<K, V> {
+impl<K: Key, V: Element> BulkMap<K, V> {
     /// An empty map.
     pub fn new(device: &Device, options: Options) -> Result<Self> {
-        Self::empty(device, K::TYPE, V::TYPE, options)
+        Self::empty(device, KeyType::of(K::KEY_TYPE)?, V::TYPE, options)
     }
 
     /// Reads the stored form, and not a byte more.
     pub fn read_from(device: &Device, from: impl Read) -> Result<Self> {
-        Self::from_stored(device, &Contents::read(from, Kind::Map, K::TYPE, Some(V::TYPE))?)
+        Self::from_stored(device, &Contents::read(from, Kind::Map, KeyType::of(K::KEY_TYPE)?, Some(V::TYPE))?)
+    }
+}
+
+impl<V: Element> BulkMap<Frame, V> {
+    /// An empty map whose keys have fields of these types, up to 64.
+    pub fn with_fields(device: &Device, fields: &[DataType], options: Options) -> Result<Self> {
+        Self::empty(device, KeyType::frame(fields)?, V::TYPE, options)
+    }
+
+    /// Reads the stored form of such keys, and not a byte more.
+    pub fn read_with_fields(device: &Device, fields: &[DataType], from: impl Read) -> Result<Self> {
+        Self::from_stored(device, &Contents::read(from, Kind::Map, KeyType::frame(fields)?, Some(V::TYPE))?)
     }
 }
 
 #[doc(hidden)]
 impl BulkMap<Dynamic, Dynamic> {
     /// As [`BulkMap::new`].
-    pub fn with_types(device: &Device, key: DataType, value: DataType, options: Options) -> Result<Self> {
+    pub fn with_types(device: &Device, key: KeyType, value: DataType, options: Options) -> Result<Self> {
         Self::empty(device, key, value, options)
     }
 }
 
 impl<K: Scalar, V: Scalar> BulkMap<K, V> {
-    fn empty(device: &Device, key: DataType, value: DataType, options: Options) -> Result<Self> {
+    fn empty(device: &Device, key: KeyType, value: DataType, options: Options) -> Result<Self> {
         Ok(BulkMap {
-            typed: TypedTable::new(device, key, Some(value), options)?,
+            typed: TypedTable::new(device, Kind::Map, key, Some(value), options)?,
             value_type: value,
             types: PhantomData,
         })
@@ -87,11 +99,11 @@ impl<K: Scalar, V: Scalar> BulkMap<K, V> {
     pub fn from_stored(device: &Device, contents: &Contents) -> Result<Self> {
         let mut map = Self::empty(
             device,
-            contents.key_type(),
-            contents.values().data_type,
+            contents.key_type().clone(),
+            contents.values::<V>().data_type(),
             Options::default().expected_size(contents.len()),
         )?;
-        contents.check_distinct(map.write(contents.keys(), contents.values(), Rule::Last)?).map(|()| map)
+        contents.check_distinct(map.put(contents.keys(), contents.values())?).map(|()| map)
     }
 
     fn take_snapshot(&self) -> Result<Snapshot> {
@@ -100,20 +112,20 @@ impl<K: Scalar, V: Scalar> BulkMap<K, V> {
 
     /// A copy with the same capacity and options.
     pub fn copy_to(&self, device: &Device) -> Result<Self> {
-        let mut copy = Self::empty(device, self.typed.key_type, self.value_type, self.typed.options_of_copy())?;
+        let mut copy = Self::empty(device, self.typed.key_type.clone(), self.value_type, self.typed.options_of_copy())?;
         let (keys, values) = self.entries()?;
         copy.put(&keys.moved_to(device)?, &values.moved_to(device)?).map(|_| copy)
     }
 
-    fn given<'a>(&self, keys: Operand, values: Operand<'a>) -> Result<Given<'a>> {
-        values.expect("the values", self.value_type, Some(keys.len())).map(Given::Column)
+    fn given<'a>(&self, keys: Input<K>, values: Input<'a, V>) -> Result<Given<'a>> {
+        values.plain("the values", self.value_type, Some(keys.len())).map(Given::Column)
     }
 
-    fn write(&mut self, keys: Operand, values: Operand, rule: Rule) -> Result<Inserted> {
+    fn write(&mut self, keys: Input<K>, values: Input<V>, rule: Rule) -> Result<Inserted> {
         self.typed.write(keys, self.given(keys, values)?, rule, None)
     }
 
-    fn combine(&mut self, keys: Operand, values: Given, how: Merge) -> Result<Inserted> {
+    fn combine(&mut self, keys: Input<K>, values: Given, how: Merge) -> Result<Inserted> {
         let exact = match (how, self.value_type) {
             (Merge::Sum, DataType::Int) => Some(Summand::Int),
             (Merge::Sum, DataType::Long) => Some(Summand::Long),
@@ -137,7 +149,7 @@ impl<K: Scalar, V: Scalar> BulkMap<K, V> {
 
     /// Stores the pairs. The last value of a key wins.
     pub fn put<'a>(&mut self, keys: impl Into<Input<'a, K>>, values: impl Into<Input<'a, V>>) -> Result<Inserted> {
-        self.write(keys.into().operand, values.into().operand, Rule::Last)
+        self.write(keys.into(), values.into(), Rule::Last)
     }
 
     /// Stores the pairs of absent keys. The first value of a key wins.
@@ -146,7 +158,7 @@ impl<K: Scalar, V: Scalar> BulkMap<K, V> {
         keys: impl Into<Input<'a, K>>,
         values: impl Into<Input<'a, V>>,
     ) -> Result<Inserted> {
-        self.write(keys.into().operand, values.into().operand, Rule::First)
+        self.write(keys.into(), values.into(), Rule::First)
     }
 
     /// Combines each value with the one stored for its key. An absent key starts from its first value.
@@ -156,8 +168,8 @@ impl<K: Scalar, V: Scalar> BulkMap<K, V> {
         values: impl Into<Input<'a, V>>,
         how: Merge,
     ) -> Result<Inserted> {
-        let keys = keys.into().operand;
-        self.combine(keys, self.given(keys, values.into().operand)?, how)
+        let keys = keys.into();
+        self.combine(keys, self.given(keys, values.into())?, how)
     }
 
     /// Adds one to a key's value for each of its rows, as [`Merge::Sum`] does.
@@ -167,27 +179,27 @@ impl<K: Scalar, V: Scalar> BulkMap<K, V> {
             DataType::Double => 1f64.bits(),
             _ => 1,
         };
-        self.combine(keys.into().operand, Given::Constant(one), Merge::Sum)
+        self.combine(keys.into(), Given::Constant(one), Merge::Sum)
     }
 
     /// Writes each key's value, or `missing`.
     pub fn get<'a>(&self, keys: impl Into<Input<'a, K>>, missing: V, out: impl Into<Output<'a, V>>) -> Result<()> {
-        self.typed.find(keys.into().operand, Answer::ValueOr(missing.bits()), out.into().operand, self.value_type)
+        self.typed.find(keys.into(), Answer::ValueOr(missing.bits()), out.into(), self.value_type)
     }
 
     /// Writes whether the map has each key.
     pub fn contains<'a>(&self, keys: impl Into<Input<'a, K>>, out: impl Into<Output<'a, bool>>) -> Result<()> {
-        self.typed.find(keys.into().operand, Answer::Presence, out.into().operand, DataType::Boolean)
+        self.typed.find(keys.into(), Answer::Presence, out.into(), DataType::Boolean)
     }
 
     /// Removes the keys, and returns how many were removed.
     pub fn remove<'a>(&mut self, keys: impl Into<Input<'a, K>>) -> Result<u64> {
-        self.typed.remove(keys.into().operand)
+        self.typed.remove(keys.into())
     }
 
     /// Copies of all keys and their values, in no order.
     pub fn entries(&self) -> Result<(Column<K>, Column<V>)> {
-        let (pairs, device) = (self.typed.export()?, &self.typed.device);
-        Ok((Column::of(device, pairs.keys, self.typed.key_type), Column::of(device, pairs.values, self.value_type)))
+        let (keys, values) = self.typed.export()?;
+        Ok((keys, Column::of(&self.typed.device, values.expect("a map has values"), self.value_type)))
     }
 }

@@ -1,9 +1,8 @@
 //! The four containers, and their stored form.
 //!
-//! The map, the set and the index wrap a [`typed_table`], which passes a user's batches to the table. The multimap
-//! keeps its values as [`runs`].
+//! The map, the set and the index wrap a [`typed_table`], which passes a user's batches to the table, and keys
+//! that are not plain integers through a dictionary first. The multimap keeps its values as [`runs`].
 
-mod admission;
 mod exact_sum;
 mod index;
 mod map;

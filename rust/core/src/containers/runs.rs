@@ -62,7 +62,7 @@ impl Runs {
         let runs = backend.pairs(starts.span().len(), self.table.storage().shape, Lifetime::Scratch)?;
         self.starts = backend.array(runs.len(), width, Lifetime::Kept)?;
         backend.copy(self.starts.span(), starts.span())?;
-        backend.gather(sorted.span(), starts.span(), runs.keys.span())?;
+        backend.gather(sorted.span(), starts.span(), 0, runs.keys.span())?;
         drop((sorted, starts));
         if !backend.encode_runs(self.code(), runs.values.span())? {
             return Err(Error::InvalidState(format!("a key has more than {MAX_COUNT} values")));
@@ -93,7 +93,7 @@ impl Runs {
         let Pairs { keys: rows, values } = self.join(backend, runs.keys.span())?;
         let keys = backend.array(rows.span().len(), runs.keys.span().width(), Lifetime::Kept)?;
         if rows.span().len() > 0 {
-            backend.gather(runs.keys.span(), rows.span(), keys.span())?;
+            backend.gather(runs.keys.span(), rows.span(), 0, keys.span())?;
         }
         Ok(Pairs { keys, values })
     }

@@ -41,7 +41,8 @@ pub trait Mutable: Container {
     /// How many keys fit without growing.
     fn capacity(&self) -> u64;
 
-    /// Sets the capacity to the greatest of `keys`, the size and 128. A failure changes nothing.
+    /// Sets the capacity to the greatest of `keys`, the size and 128, and gives back the memory of removed keys.
+    /// A failure changes nothing.
     fn rehash(&mut self, keys: u64) -> Result<()>;
 
     /// Removes all keys, and keeps the capacity.
@@ -52,18 +53,17 @@ pub trait Mutable: Container {
 }
 
 /// Implements [`crate::Container`] and [`crate::Mutable`] for a type with a field `typed` and a method `take_snapshot`.
-/// If it holds memory beside the table, `$extra_bytes` and `$fit_extra` name the methods that count and shrink that.
 macro_rules! container_over_table {
-    ($name:ident<$($parameter:ident),+> $(, $extra_bytes:ident, $fit_extra:ident)?) => {
+    ($name:ident<$($parameter:ident),+>) => {
         impl<$($parameter),+> $crate::containers::traits::sealed::Sealed for $name<$($parameter),+> {}
 
         impl<$($parameter: $crate::Scalar),+> $crate::Container for $name<$($parameter),+> {
             fn len(&self) -> u64 {
-                self.typed.table.len()
+                self.typed.table().len()
             }
 
             fn bytes(&self) -> u64 {
-                self.typed.table.storage().bytes() $(+ self.$extra_bytes())?
+                self.typed.bytes()
             }
 
             fn device(&self) -> &$crate::Device {
@@ -77,11 +77,10 @@ macro_rules! container_over_table {
 
         impl<$($parameter: $crate::Scalar),+> $crate::Mutable for $name<$($parameter),+> {
             fn capacity(&self) -> u64 {
-                self.typed.table.capacity()
+                self.typed.table().capacity()
             }
 
             fn rehash(&mut self, keys: u64) -> $crate::Result<()> {
-                $(self.$fit_extra()?;)?
                 self.typed.rehash(keys)
             }
 

@@ -1,16 +1,24 @@
-//! The table behind the map, the set and the index. It adds types, operands on the host or the GPU, and fixed capacity.
+//! What lies behind the map, the set and the index: a table of pairs, a dictionary, or both. It adds types, operands on
+//! the host or the GPU, fixed capacity, and the way back from a call that fails.
 
 use super::exact_sum::ValueBound;
 use super::options::Options;
+use super::stored::Kind;
 use crate::backends::cuda::gpu::pending_reads::PendingReads;
-use crate::column::DataType;
+use crate::column::arrays::FieldArrays;
 use crate::column::call::Call;
+use crate::column::field::Field;
 use crate::column::operand::Operand;
+use crate::column::{Column, DataType, Input, Output};
 use crate::device::Device;
-use crate::error::{Result, require};
-use crate::memory::{Lifetime, Pairs, Span};
+use crate::error::{Error, Result, require};
+use crate::keys::admission::numbered;
+use crate::keys::{Dictionary, KeyType, NO_ID};
+use crate::memory::{Array, Lifetime, Span};
 use crate::table::Table;
 use crate::table::backend::{Answer, Backend};
+use crate::table::batch::{Batch, Values};
+use crate::table::field::FieldSpans;
 use crate::table::layout::Shape;
 
 /// A batch and the scratch of its write take about this many times its bytes.
@@ -39,124 +47,243 @@ pub struct Statistics {
     pub probe_histogram: Vec<u64>,
 }
 
+/// | Container | Plain keys | Any other keys |
+/// |---|---|---|
+/// | Map | `pairs` | `dictionary`, and `pairs` from its ids to the values |
+/// | Set | `pairs`, without values | `dictionary` |
+/// | Index | `dictionary` | `dictionary` |
 pub struct TypedTable {
     pub device: Device,
-    pub key_type: DataType,
+    pub key_type: KeyType,
     pub options: Options,
-    /// Dropped before `table`, since dropping it waits for the lookups that still read the table.
+    /// Dropped before the tables, since dropping it waits for the lookups that still read them.
     pub pending_reads: PendingReads,
-    pub table: Table,
-    pub value_bound: ValueBound,
+    pub dictionary: Option<Dictionary>,
+    pub pairs: Option<PairTable>,
 }
 
-/// The widths of the given types, or an error if a table cannot hold them.
-pub fn shape_of(key: DataType, value: Option<DataType>) -> Result<Shape> {
-    require!(matches!(key, DataType::Int | DataType::Long), "keys must be of type INT or LONG, not {key}");
-    require!(value != Some(DataType::Boolean), "values must be of type INT, LONG, FLOAT or DOUBLE, not BOOLEAN");
-    Ok(Shape { key: key.width(), value: value.map_or(0, DataType::width) })
+pub struct PairTable {
+    pub table: Table,
+    pub value_bound: ValueBound,
+    pub fixed_capacity: bool,
+}
+
+/// The bytes of a value, or an error if a table cannot hold it.
+pub fn value_width(value: Option<DataType>) -> Result<u32> {
+    let Some(value) = value else { return Ok(0) };
+    require!(
+        matches!(value, DataType::Int | DataType::Long | DataType::Float | DataType::Double),
+        "values must be of type INT, LONG, FLOAT or DOUBLE, not {value}"
+    );
+    Ok(value.width())
 }
 
 impl TypedTable {
-    pub fn new(
-        device: &Device,
-        key_type: DataType,
-        value_type: Option<DataType>,
-        options: Options,
-    ) -> Result<TypedTable> {
-        let table =
-            Table::new(&*device.backend()?, shape_of(key_type, value_type)?, options.expected_size, options.sizing)?;
-        Ok(TypedTable {
-            device: device.clone(),
-            key_type,
-            options,
-            pending_reads: device.pending_reads(),
-            table,
-            value_bound: ValueBound::default(),
-        })
+    pub fn new(device: &Device, kind: Kind, key_type: KeyType, value: Option<DataType>, options: Options) -> Result<Self> {
+        let (value, backend) = (value_width(value)?, &*device.backend()?);
+        let Options { expected_size, sizing, fixed_capacity } = options;
+        let has_ids = kind == Kind::Index || !key_type.is_plain();
+        let dictionary = has_ids.then(|| Dictionary::new(backend, &key_type, expected_size, sizing)).transpose()?;
+        let shape = Shape { key: if has_ids { 4 } else { key_type.code_width() }, value };
+        let table = (kind == Kind::Map || !has_ids).then(|| Table::new(backend, shape, expected_size, sizing)).transpose()?;
+        let fixed_capacity = fixed_capacity && !has_ids;
+        let pairs = table.map(|table| PairTable { table, value_bound: ValueBound::default(), fixed_capacity });
+        Ok(TypedTable { device: device.clone(), key_type, options, pending_reads: device.pending_reads(), dictionary, pairs })
+    }
+
+    /// The table that has a slot for each key, and so gives the size and the capacity.
+    pub fn table(&self) -> &Table {
+        let table = self.dictionary.as_ref().map(Dictionary::table);
+        table.or(self.pairs.as_ref().map(|pairs| &pairs.table)).expect("there is one or the other")
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.dictionary.as_ref().map_or(0, Dictionary::bytes)
+            + self.pairs.as_ref().map_or(0, |pairs| pairs.table.storage().bytes())
     }
 
     /// The options that give another table this one's capacity.
     pub fn options_of_copy(&self) -> Options {
-        self.options.expected_size(self.table.capacity())
-    }
-
-    pub fn keys<'a>(&self, keys: Operand<'a>) -> Result<Operand<'a>> {
-        keys.expect("the keys", self.key_type, None)
+        self.options.expected_size(self.table().capacity())
     }
 
     /// Starts a call that changes the table, after its earlier lookups.
-    pub fn change(&mut self, inputs: &[Operand], out: Option<Operand>) -> Result<Call> {
+    fn change(&mut self, inputs: &[Field], out: Option<Operand>) -> Result<Call> {
         let call = Call::new(&self.device, inputs, out)?;
         self.pending_reads.wait().map(|()| call)
     }
 
-    pub fn find(&self, keys: Operand, answer: Answer, out: Operand, out_type: DataType) -> Result<()> {
-        let (keys, out) = (self.keys(keys)?, out.expect("the output", out_type, Some(keys.len()))?);
-        let call = Call::new(&self.device, &[keys], Some(out))?;
-        call.look_up(&self.pending_reads, keys, out, |backend, keys, out| self.table.find(backend, keys, answer, out))
-    }
-
-    /// How many more keys the table takes before it refuses any.
-    pub fn room(&self) -> u64 {
-        if self.options.fixed_capacity { self.table.room() } else { u64::MAX }
-    }
-
-    /// Has `work` change the table for each chunk of the inputs, and leaves the contents as they were if that fails.
-    /// `work` itself must not fail once it has changed them.
-    pub fn change_in_chunks<const N: usize>(
-        &mut self,
-        inputs: [Operand; N],
-        out: Option<Operand>,
-        mut work: impl FnMut(&mut TypedTable, &dyn Backend, [Span; N], Span) -> Result<()>,
-    ) -> Result<()> {
-        let (call, rows, was_empty) = (self.change(&inputs, out)?, inputs[0].len(), self.table.len() == 0);
-        // Several chunks need a copy of the table to go back to. Where that is dearer, the rows come as one chunk.
-        let row_bytes: u64 = inputs.iter().chain(&out).map(|operand| u64::from(operand.width())).sum();
-        let as_one = !was_empty
-            && rows <= self.device.tuning.batch_rows
-            && rows * row_bytes * SCRATCH_PER_BATCH <= self.table.storage().bytes();
-        let chunk_rows = if as_one { rows.max(1) } else { call.chunk_rows(&inputs, out) };
-        let backup = (rows > chunk_rows && !was_empty).then(|| self.table.duplicate(&*call.backend)).transpose()?;
-        let changed = call.in_chunks(chunk_rows, inputs, out, |backend, inputs, out| work(self, backend, inputs, out));
-        if changed.is_err() {
-            self.value_bound.forget();
-            match backup {
-                Some(table) => self.table = table,
-                None if was_empty => self.table.clear(),
-                None => {}
+    /// Writes each key's presence, or its value: a map's own, or else its id.
+    pub fn find<K, A>(&self, keys: Input<K>, answer: Answer, out: Output<A>, out_type: DataType) -> Result<()> {
+        let (fields, out) = (self.key_type.fields_of(keys)?, out.expect("the output", out_type, keys.len())?);
+        let call = Call::new(&self.device, &fields, Some(out))?;
+        call.look_up(&self.pending_reads, &fields, out, |backend, keys, out| match (&self.dictionary, &self.pairs, answer) {
+            (Some(dictionary), _, Answer::Presence) => {
+                backend.flag_by_bound(dictionary.ids_of(backend, keys)?.span(), NO_ID, true, out)
             }
+            (Some(dictionary), None, _) => dictionary.find(backend, keys, out),
+            (dictionary, pairs, _) => {
+                let keys = Dictionary::table_keys(dictionary.as_ref(), backend, keys)?;
+                pairs.as_ref().expect("there is one or the other").table.find(backend, keys.span(), answer, out)
+            }
+        })
+    }
+
+    /// How many more keys it takes before it refuses any.
+    pub fn room(&self) -> u64 {
+        if self.options.fixed_capacity { self.table().room() } else { u64::MAX }
+    }
+
+    /// Gives a chunk's keys their ids, as [`Dictionary::add`] does.
+    pub fn number(&mut self, backend: &dyn Backend, keys: &[FieldSpans], ids: Span, is_new: Option<Span>) -> Result<u64> {
+        let room = self.room();
+        self.dictionary.as_mut().expect("this container has ids").add(backend, keys, room, ids, is_new)
+    }
+
+    /// Has `work` change the contents for each chunk of the inputs, and return how many of its rows were refused. Leaves
+    /// them as they were if that fails. `work` itself must not fail once it has changed the pairs.
+    pub fn change_in_chunks(
+        &mut self,
+        inputs: &[Field],
+        out: Option<Operand>,
+        mut work: impl FnMut(&mut TypedTable, &dyn Backend, &[FieldSpans], Span) -> Result<u64>,
+    ) -> Result<Inserted> {
+        let (call, rows, before) = (self.change(inputs, out)?, inputs[0].len(), self.table().len());
+        self.compact_if_due(&*call.backend, rows)?;
+        // Several chunks need a copy of the pairs to go back to. Where that is dearer, the rows come as one chunk.
+        let row_bytes = inputs.iter().map(|field| field.data_type).chain(out.map(|out| out.data_type));
+        let scratch_bytes = rows * u64::from(row_bytes.map(DataType::width).sum::<u32>()) * SCRATCH_PER_BATCH;
+        let copy_bytes = self.pairs.as_ref().filter(|_| before > 0).map(|pairs| pairs.table.storage().bytes());
+        let chunk_rows = match copy_bytes {
+            Some(bytes) if rows <= self.device.tuning.batch_rows && scratch_bytes <= bytes => rows.max(1),
+            _ if self.key_type.is_plain() => call.chunk_rows(inputs, out),
+            _ => call.chunk_rows_for_passes(inputs, out),
+        };
+        let (mark, mut backup, mut failed) = (self.dictionary.as_ref().map(Dictionary::mark), None, 0);
+        let changed = call.in_chunks(chunk_rows, inputs, out, |backend, chunk, out| {
+            if let (Some(pairs), None, true) = (&self.pairs, &backup, before > 0 && chunk[0].len() < rows) {
+                backup = Some(pairs.table.duplicate(backend)?);
+            }
+            work(self, backend, chunk, out).map(|refused| failed += refused)
+        });
+        if let Err(error) = changed {
+            if let Some(PairTable { table, value_bound, .. }) = &mut self.pairs {
+                value_bound.forget();
+                match backup {
+                    Some(backup) => *table = backup,
+                    None if before == 0 => table.clear(),
+                    None => {}
+                }
+            }
+            if let (Some(dictionary), Some(mark)) = (&mut self.dictionary, mark) {
+                call.and_wait(|backend| dictionary.roll_back(backend, &mark))?;
+            }
+            return Err(error);
         }
-        changed
+        let added = self.table().len().saturating_sub(before);
+        Ok(Inserted { added, existing: rows - added - failed, failed })
     }
 
-    pub fn inserted(&self, keys: Operand, len_before: u64, failed: u64) -> Inserted {
-        let added = self.table.len() - len_before;
-        Inserted { added, existing: keys.len() - added - failed, failed }
+    pub fn remove<K>(&mut self, keys: Input<K>) -> Result<u64> {
+        let (keys, before) = (&self.key_type.fields_of(keys)?, self.table().len());
+        if self.dictionary.is_some() {
+            self.remove_by_id(keys)?;
+        } else {
+            self.change_in_chunks(keys, None, |typed, backend, chunk, _| {
+                typed.pairs.iter_mut().try_for_each(|pairs| pairs.table.erase(backend, chunk[0].elements)).map(|()| 0)
+            })?;
+        }
+        Ok(before - self.table().len())
     }
 
-    pub fn remove(&mut self, keys: Operand) -> Result<u64> {
-        let (keys, before) = (self.keys(keys)?, self.table.len());
-        self.change_in_chunks([keys], None, |typed, backend, [keys], _| typed.table.erase(backend, keys))?;
-        Ok(before - self.table.len())
+    /// Finds all the ids before it removes any, so that a row that is refused changes nothing.
+    fn remove_by_id(&mut self, keys: &[Field]) -> Result<()> {
+        let call = self.change(keys, None)?;
+        let dictionary = self.dictionary.as_mut().expect("this container has ids");
+        let mut ids = FieldArrays::new(&*call.backend, DataType::Int, 0)?;
+        call.in_chunks(call.chunk_rows_for_passes(keys, None), keys, None, |backend, chunk, _| {
+            let present = dictionary.present_ids(backend, chunk)?;
+            ids.append(backend, FieldSpans { elements: present.span(), ..FieldSpans::default() }, None)
+        })?;
+        call.and_wait(|backend| {
+            dictionary.remove(backend, ids.spans().elements)?;
+            self.pairs.iter_mut().try_for_each(|pairs| pairs.table.erase(backend, ids.spans().elements))
+        })?;
+        call.and_wait(|backend| self.compact_if_due(backend, 0))
     }
 
-    pub fn export(&self) -> Result<Pairs> {
-        self.table.export(&*self.device.backend()?, Lifetime::Kept)
+    /// Before `rows` rows are added. The contents are right without a compaction, so a lack of memory only puts that off.
+    fn compact_if_due(&mut self, backend: &dyn Backend, rows: u64) -> Result<()> {
+        if !self.dictionary.as_ref().is_some_and(|dictionary| dictionary.should_compact(rows)) {
+            return Ok(());
+        }
+        match self.compact(backend, self.table().capacity()) {
+            Err(Error::OutOfMemory { .. }) => self.dictionary.iter_mut().for_each(Dictionary::put_off_compaction),
+            other => _ = other?,
+        }
+        Ok(())
+    }
+
+    /// Drops the removed keys from the dictionary, which renumbers the rest. Returns whether there were any.
+    fn compact(&mut self, backend: &dyn Backend, capacity: u64) -> Result<bool> {
+        let Some(dictionary) = &mut self.dictionary else { return Ok(false) };
+        let Some(old_ids) = dictionary.live_ids(backend)? else { return Ok(false) };
+        let renumbered = |pairs: &PairTable| -> Result<Table> {
+            let (len, mut table) = (old_ids.span().len(), pairs.table.empty_like(backend, capacity)?);
+            let (ids, values) = (backend.array(len, 4, Lifetime::Scratch)?, pairs.table.values_of(backend, old_ids.span(), 0)?);
+            if len > 0 {
+                backend.count_up(0, ids.span())?;
+            }
+            table.write(backend, Batch { values: Values::Column(values.span()), ..numbered(ids.span(), 0) }).map(|()| table)
+        };
+        let table = self.pairs.as_ref().map(renumbered).transpose()?;
+        dictionary.compact(backend, old_ids.span(), capacity)?;
+        self.pairs.iter_mut().zip(table).for_each(|(pairs, table)| pairs.table = table);
+        Ok(true)
+    }
+
+    /// Copies of all keys and, for a map, their values. An index gives its keys by id.
+    pub fn export<K>(&self) -> Result<(Column<K>, Option<Array>)> {
+        Call::new(&self.device, &[], None)?.and_wait(|backend| match (&self.dictionary, &self.pairs) {
+            (Some(dictionary), None) => {
+                let ids = dictionary.live_ids(backend)?;
+                Ok((dictionary.take(&self.device, backend, ids.as_ref().map(Array::span))?, None))
+            }
+            (Some(dictionary), Some(pairs)) => {
+                let by_id = pairs.table.export(backend, Lifetime::Kept)?;
+                Ok((dictionary.take(&self.device, backend, Some(by_id.keys.span()))?, Some(by_id.values)))
+            }
+            (None, _) => {
+                let pairs = self.table().export(backend, Lifetime::Kept)?;
+                Ok((Column::of(&self.device, pairs.keys, self.key_type.data_type()), Some(pairs.values)))
+            }
+        })
     }
 
     pub fn rehash(&mut self, keys: u64) -> Result<()> {
-        self.change(&[], None)?.and_wait(|backend| self.table.rebuild(backend, keys))
+        let capacity = keys.max(self.table().len());
+        self.change(&[], None)?.and_wait(|backend| {
+            if self.compact(backend, capacity)? {
+                return Ok(());
+            }
+            // The capacity is the dictionary's, so that comes last.
+            self.pairs.iter_mut().try_for_each(|pairs| pairs.table.rebuild(backend, capacity))?;
+            self.dictionary.iter_mut().try_for_each(|dictionary| dictionary.rehash(backend, capacity))
+        })
     }
 
     pub fn clear(&mut self) -> Result<()> {
-        self.pending_reads.wait().map(|()| self.table.clear())
+        self.pending_reads.wait()?;
+        self.dictionary.iter_mut().for_each(Dictionary::clear);
+        self.pairs.iter_mut().for_each(|pairs| pairs.table.clear());
+        Ok(())
     }
 
     pub fn statistics(&self) -> Result<Statistics> {
         Ok(Statistics {
-            build_attempts: self.table.build_attempts(),
-            stash_size: self.table.storage().stashed(),
-            probe_histogram: self.table.probe_histogram(&*self.device.backend()?)?,
+            build_attempts: self.table().build_attempts(),
+            stash_size: self.table().storage().stashed(),
+            probe_histogram: self.table().probe_histogram(&*self.device.backend()?)?,
         })
     }
 }

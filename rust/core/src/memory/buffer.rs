@@ -65,6 +65,11 @@ pub struct Array {
 }
 
 impl Array {
+    /// One without elements, which belongs to no device.
+    pub(crate) fn empty(width: u32) -> Array {
+        Array { buffer: Buffer { address: 0, bytes: 0, _owner: Box::new(()) }, len: 0, width }
+    }
+
     /// The elements.
     pub fn span(&self) -> Span<'_> {
         self.buffer.span(self.len, self.width)

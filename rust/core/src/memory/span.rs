@@ -6,7 +6,7 @@ use bytemuck::Pod;
 
 use crate::error::{Result, require};
 
-/// Elements of 1, 4 or 8 bytes in a device's memory, aligned to their width and live for `'a`. The values of a set
+/// Elements of 1, 2, 4, 8 or 16 bytes in a device's memory, aligned to their width and live for `'a`. The values of a set
 /// have width 0 and take no memory.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Span<'a> {

@@ -3,6 +3,7 @@
 use crate::error::Result;
 use crate::memory::{Array, Buffer, Lifetime, MemoryInfo, Pairs, Span};
 use crate::table::batch::{Batch, Written};
+use crate::table::field::{Coding, FieldSpans, TextSize};
 use crate::table::layout::Shape;
 use crate::table::run_code::RunCode;
 use crate::table::storage::{Stash, Storage};
@@ -45,6 +46,8 @@ pub enum Selection {
     Equal(u64),
     /// The rows that are at least this, compared as unsigned numbers.
     AtLeast(u64),
+    /// The other rows.
+    Below(u64),
 }
 
 /// A device's memory. Work is done in the order of the calls, but a call that hands nothing back to the host may
@@ -62,7 +65,7 @@ pub trait Memory: Send + Sync {
     /// have another address there, and a mapping may be read-only. `name` is for the error.
     fn reach<'a>(&self, span: Span<'a>, name: &str) -> Result<Span<'a>>;
 
-    /// Sets every element to the low bits of `bits`.
+    /// Sets every element, of 1, 4 or 8 bytes, to the low bits of `bits`.
     fn fill(&self, span: Span, bits: u64) -> Result<()>;
 
     /// Fills `to` from the start of `from`. Each lies on the host or on the device, and they do not overlap. The host
@@ -95,9 +98,24 @@ pub trait Columns: Memory {
     /// The numbers of the selected rows, ascending, as scratch; or `None` if all rows are selected.
     fn select(&self, column: Span, selection: Selection, row_width: u32) -> Result<Option<Array>>;
 
-    /// Sets `out[i]` to `source[rows[i]]`. A row past the end reads the last element, because a caller could change the
-    /// rows after they were checked.
-    fn gather(&self, source: Span, rows: Span, out: Span) -> Result<()>;
+    /// How many rows are selected.
+    fn count(&self, column: Span, selection: Selection) -> Result<u64>;
+
+    /// Sets `out[i]` to `source[rows[i]]`, or to `missing` if the source, which may be empty, has no such row. It has none
+    /// with the number -1.
+    fn gather(&self, source: Span, rows: Span, missing: u8, out: Span) -> Result<()>;
+
+    /// Sets `out[rows[i]]` to `source[i]`, for distinct rows and elements of 4 bytes.
+    fn scatter(&self, source: Span, rows: Span, out: Span) -> Result<()>;
+
+    /// Sets `out[i]` to `first + i`, for elements of 4 or 8 bytes.
+    fn count_up(&self, first: u64, out: Span) -> Result<()>;
+
+    /// Sets each element whose flag is not 0 to `bits`.
+    fn fill_flagged(&self, flags: Span, bits: u64, out: Span) -> Result<()>;
+
+    /// Sets each flag to whether its number of 4 or 8 bytes is `below` the bound, or else at least that.
+    fn flag_by_bound(&self, numbers: Span, bound: u64, below: bool, flags: Span) -> Result<()>;
 
     /// Sets `flags[row]` to 1 for each of `rows`, which are distinct.
     fn flag_rows(&self, rows: Span, flags: Span) -> Result<()>;
@@ -124,8 +142,38 @@ pub trait Sums {
     fn add_totals(&self, summand: Summand, stored: Span, widened: Span, wrapped: Span) -> Result<Option<u64>>;
 }
 
+/// The passes over fields of any type, none of them empty.
+pub trait Fields {
+    /// Writes each row's code, and sets a bit in `hashed`, 32 to a word, if that is a fingerprint.
+    fn code_keys(&self, keys: &[FieldSpans], coding: Coding, codes: Span, hashed: Span) -> Result<()>;
+
+    /// Gives each flagged row a new code, which mixes its old one with its fingerprint under `coding`.
+    fn refine_codes(&self, keys: &[FieldSpans], coding: Coding, flags: Span, codes: Span) -> Result<()>;
+
+    /// Compares each hashed row whose id is not negative with that row of the stored keys, which follow the rows in `keys`, and replaces the id if they differ.
+    /// Only for [`Mismatch::Count`] does it wait, and return how many do.
+    fn verify_keys(&self, keys: [&[FieldSpans]; 2], hashed: Span, ids: Span, mismatch: Mismatch) -> Result<u64>;
+
+    /// Replaces each element with the one that stands for its key, and each null's with zeros.
+    fn normalize(&self, field: FieldSpans) -> Result<()>;
+
+    /// Waits.
+    fn measure_text(&self, records: Span) -> Result<TextSize>;
+
+    /// Copies the field's long texts, in their order, to `heap` from word `first` on, and points its records there.
+    fn copy_text(&self, field: FieldSpans, size: &TextSize, heap: Span, first: u64) -> Result<()>;
+}
+
+/// The id that [`Fields::verify_keys`] gives a row that is not the stored key.
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[repr(u32)]
+pub enum Mismatch {
+    Absent = u32::MAX,
+    Count = u32::MAX - 1,
+}
+
 /// The operations on a table's buckets. Spans of keys are never empty, and only `write` gets an uninitialized storage.
-pub trait Backend: Columns + Sums {
+pub trait Backend: Columns + Fields + Sums {
     fn tuning(&self) -> &Tuning;
 
     /// Applies a batch if it has at most `room` new keys, and waits. After [`Written::Done`] the storage is
@@ -166,9 +214,18 @@ impl dyn Backend + '_ {
     pub fn gathered(&self, source: Span, rows: Span) -> Result<Array> {
         let out = self.array(rows.len(), source.width(), Lifetime::Scratch)?;
         if rows.len() > 0 {
-            self.gather(source, rows, out.span())?;
+            self.gather(source, rows, 0, out.span())?;
         }
         Ok(out)
+    }
+
+    /// The elements of `source` in the rows that `selection` picks from `column`, as scratch. Takes under 2^32 rows.
+    pub fn selected(&self, source: Span, column: Span, selection: Selection) -> Result<Array> {
+        if let Some(rows) = self.select(column, selection, 4)? {
+            return self.gathered(source, rows.span());
+        }
+        let all = self.array(source.len(), source.width(), Lifetime::Scratch)?;
+        self.copy(all.span(), source).map(|()| all)
     }
 
     pub fn pairs(&self, len: u64, shape: Shape, lifetime: Lifetime) -> Result<Pairs> {

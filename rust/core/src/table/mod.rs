@@ -5,6 +5,7 @@
 
 pub mod backend;
 pub mod batch;
+pub mod field;
 pub mod layout;
 pub mod run_code;
 pub mod sizing;
@@ -12,7 +13,7 @@ pub mod storage;
 pub mod summand;
 pub mod tuning;
 
-use self::backend::{Answer, Backend, Selection, StashState};
+use self::backend::{Answer, Backend, Erased, Selection, StashState};
 use self::batch::{Batch, Rule, Shortage, Written};
 use self::layout::{Geometry, Shape, array_bytes};
 use self::sizing::{MIN_CAPACITY, Sizing};
@@ -31,6 +32,8 @@ const MAX_RESTARTS: u32 = 3;
 const REFRESH_ERASED_SHARE: u64 = 6;
 /// A table that is reset for few keys uses only this many slots per key, so that more of it fits a cache.
 const RESET_SPACE_USAGE: f64 = 1.5;
+/// No back end partitions or reorders an erase of so few rows.
+const ERASE_ROWS_WITHOUT_SCRATCH: u64 = 4096;
 
 pub struct Table {
     storage: Storage,
@@ -267,22 +270,34 @@ impl Table {
         }
     }
 
+    /// Never fails for lack of memory.
     pub fn erase(&mut self, backend: &dyn Backend, keys: Span) -> Result<()> {
         for (from, rows) in chunks(keys.len(), backend.tuning().batch_rows) {
-            if self.len == 0 {
-                break;
-            }
-            let erased = backend.erase(&self.storage, keys.slice(from, rows))?;
-            self.len -= erased.keys;
-            self.erased += erased.keys;
-            if let Some(stash) = &mut self.storage.stash {
-                stash.len -= erased.stashed;
-            }
+            match self.erase_batch(backend, keys.slice(from, rows)) {
+                Err(Error::OutOfMemory { .. }) => chunks(rows, ERASE_ROWS_WITHOUT_SCRATCH)
+                    .try_for_each(|(first, rows)| self.erase_batch(backend, keys.slice(from + first, rows))),
+                erased => erased,
+            }?;
         }
         if self.len == 0 && self.erased > self.capacity / REFRESH_ERASED_SHARE {
             self.clear();
         }
         Ok(())
+    }
+
+    fn erase_batch(&mut self, backend: &dyn Backend, keys: Span) -> Result<()> {
+        let erased = if self.len > 0 { backend.erase(&self.storage, keys)? } else { Erased::default() };
+        self.len -= erased.keys;
+        self.erased += erased.keys;
+        if let Some(stash) = &mut self.storage.stash {
+            stash.len -= erased.stashed;
+        }
+        Ok(())
+    }
+
+    /// An empty table of this one's shape and sizing.
+    pub fn empty_like(&self, backend: &dyn Backend, capacity: u64) -> Result<Table> {
+        Table::new(backend, self.storage.shape, capacity, self.sizing)
     }
 
     /// All pairs, in no order.

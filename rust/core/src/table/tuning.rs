@@ -17,6 +17,8 @@ pub struct Tuning {
     pub batch_rows: u64,
     /// Each estimate of a batch's distinct keys is multiplied by 2 to the power of this.
     pub estimate_error: i32,
+    /// A key's fingerprint is cut to this many bits, 1 to 64.
+    pub fingerprint_bits: u32,
 }
 
 impl Default for Tuning {
@@ -32,6 +34,7 @@ impl Default for Tuning {
             large_batches: None,
             batch_rows: crate::table::batch::MAX_BATCH_ROWS,
             estimate_error: 0,
+            fingerprint_bits: 64,
         }
     }
 }

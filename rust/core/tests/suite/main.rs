@@ -4,20 +4,24 @@
 //! whose tests are reported as ignored where there is none. The forced thresholds take small inputs down the paths of
 //! large ones, and the other way round. `JCUHASH_TEST_SEED` changes the random inputs.
 
+mod any_key;
 mod basic;
 mod batches;
 mod capacity;
+mod columns;
 mod compacting;
 mod crowding;
 mod failures;
 mod index;
 mod inputs;
+mod key_pitfalls;
 mod map;
 mod mapped;
 mod multimap;
 mod multivalue;
 mod plans;
 mod pool;
+mod rows;
 mod stored;
 mod streams;
 mod subject;
@@ -40,12 +44,15 @@ macro_rules! tests {
 }
 
 const MODULES: &[&[Test]] = &[
+    any_key::TESTS,
     basic::TESTS,
     capacity::TESTS,
+    columns::TESTS,
     compacting::TESTS,
     crowding::TESTS,
     failures::TESTS,
     index::TESTS,
+    key_pitfalls::TESTS,
     map::TESTS,
     multimap::TESTS,
     multivalue::TESTS,

@@ -1,16 +1,21 @@
 //! The stored form.
 
-use jcuhash::{BulkMap, BulkMultimap, BulkSet, Container, Device, Error, KeyIndex, Options, Result};
+use jcuhash::{Binary, DataType, Fields, Input, Text, Uuid, BulkMap, BulkMultimap, BulkSet, Container, Device, Error, KeyIndex, Options, Result};
 use rand::Rng;
 
 use crate::inputs;
 
-crate::tests!(version_1_opens, tables_follow_each_other_in_one_stream, damage_is_named, fuzzed_streams_never_crash);
+crate::tests!(version_1_opens, version_2_opens, long_texts_end_a_block_early, tables_follow_each_other_in_one_stream, damage_is_named, fuzzed_streams_never_crash);
 
 const MAP: &[u8] = include_bytes!("../fixtures/map-v1.bin");
 const SET: &[u8] = include_bytes!("../fixtures/set-v1.bin");
 const INDEX: &[u8] = include_bytes!("../fixtures/index-v1.bin");
 const MULTIMAP: &[u8] = include_bytes!("../fixtures/multimap-v1.bin");
+const MAP_2: &[u8] = include_bytes!("../fixtures/map-v2.bin");
+const SET_2: &[u8] = include_bytes!("../fixtures/set-v2.bin");
+const INDEX_2: &[u8] = include_bytes!("../fixtures/index-v2.bin");
+const MULTIMAP_2: &[u8] = include_bytes!("../fixtures/multimap-v2.bin");
+const INDEX_2_FIELDS: &[DataType] = &[DataType::String, DataType::Int, DataType::Double];
 const HEADER_BYTES: usize = 28;
 
 fn stored(container: &dyn Container) -> Vec<u8> {
@@ -30,6 +35,39 @@ fn version_1_opens(device: &Device) {
     let multimap = BulkMultimap::<i32, f32>::read_from(device, MULTIMAP).unwrap();
     multimap.count(&[4, 2, 3], &mut counts).unwrap();
     assert_eq!((counts, multimap.get_all(&[4]).unwrap().1.to_vec().unwrap()), ([3, 1, 0], vec![3.0, 1.0, 2.0]));
+}
+
+fn version_2_opens(device: &Device) {
+    let (mut values, mut present, mut ids) = ([0; 5], [false; 3], [9; 3]);
+    let words = [Some(""), None, Some("na\u{ef}ve"), Some("longer than a record"), Some("naive")];
+    BulkMap::<Text, i64>::read_from(device, MAP_2).unwrap().get(&words, 9, &mut values).unwrap();
+    assert_eq!(values, [1, 2, -3, 1 << 40, 9]);
+    let uuids = [Uuid(std::array::from_fn(|at| at as u8)), Uuid::default(), Uuid::default()];
+    let uuids = Input::from(&uuids).with_nulls(&[false, false, true]).unwrap();
+    BulkSet::<Uuid>::read_from(device, SET_2).unwrap().contains(uuids, &mut present).unwrap();
+    assert_eq!(present, [true, false, true]);
+
+    let index = KeyIndex::read_with_fields(device, INDEX_2_FIELDS, INDEX_2).unwrap();
+    let ints = Input::from(&[7, -1, 0]).with_nulls(&[false, false, true]).unwrap();
+    let doubles = Input::from(&[0.0, -0.0, 0.5]).with_nulls(&[true, false, false]).unwrap();
+    let texts = [words[3], None, Some("a")];
+    index.ids_of(&Fields::of::<Text>(&texts).unwrap().and(ints).unwrap().and(doubles).unwrap(), &mut ids).unwrap();
+    assert_eq!((ids, stored(&index)), ([2, 1, 0], INDEX_2.to_vec()));
+    let multimap = BulkMultimap::<Binary, f32>::read_from(device, MULTIMAP_2).unwrap();
+    assert_eq!(multimap.get_all(&[&b""[..], b"\xff", b"\xff\0"]).unwrap().1.to_vec().unwrap(), [5.0, 3.0, 1.0]);
+
+    let other = KeyIndex::read_with_fields(device, &[DataType::String, DataType::Long], INDEX_2).err().unwrap().to_string();
+    assert!(other.contains("FRAME(STRING, INT, DOUBLE) keys, not a KeyIndex with FRAME(STRING, LONG) keys"), "{other}");
+}
+
+fn long_texts_end_a_block_early(device: &Device) {
+    let keys = Vec::from_iter((0..7u8).map(|row| vec![row; usize::from(row % 3) << 20 | 1]));
+    let mut index = KeyIndex::<Binary>::new(&Device::cpu(), Options::default()).unwrap();
+    index.add(&keys, &mut [0; 7]).unwrap();
+    let bytes = stored(&index);
+    assert!((1..7).contains(&bytes[HEADER_BYTES]), "the rows of the first block");
+    let again = KeyIndex::<Binary>::read_from(device, &bytes[..]).unwrap().keys().unwrap();
+    assert!(again.input().to_byte_strings().unwrap().into_iter().flatten().eq(keys));
 }
 
 fn tables_follow_each_other_in_one_stream(device: &Device) {
@@ -54,7 +92,11 @@ fn tables_follow_each_other_in_one_stream(device: &Device) {
 /// Gives a stream of one block the checksums that suit its bytes.
 fn resealed(mut bytes: Vec<u8>) -> Vec<u8> {
     let (mut checksum, end) = (crc32fast::Hasher::new(), bytes.len() - 4);
-    for part in [0..HEADER_BYTES - 4, HEADER_BYTES..end] {
+    let (fields, mut start) = (usize::from(bytes[15]), 0);
+    let sizes = [HEADER_BYTES - 4].into_iter().chain([fields, 12].into_iter().filter(|&size| size > 0 && bytes[8] == 2));
+    for size in Vec::from_iter(sizes.chain([end])) {
+        let part = start.min(end)..end.min(start + size);
+        start = part.end + 4;
         checksum.update(&bytes[part.clone()]);
         bytes[part.end..][..4].copy_from_slice(&checksum.clone().finalize().to_le_bytes());
     }
@@ -72,17 +114,22 @@ fn damage_is_named(device: &Device) {
         refused(read(&MAP[..at]), "cut short");
         refused(read(&[&MAP[..at], &[MAP[at] ^ 1 << (at % 8)], &MAP[at + 1..]].concat()), "altered");
     }
-    refused(read(&changed(8, &[2])), "newer format version 2");
+    refused(read(&changed(8, &[3])), "newer format version 3");
     refused(read(&changed(16, &u64::MAX.to_le_bytes())), "cut short");
     refused(read(&changed(HEADER_BYTES, &[0; 16])), "a key twice");
+    for at in 0..MAP_2.len() {
+        let read = |bytes: &[u8]| BulkMap::<Text, i64>::read_from(device, bytes).err().unwrap().to_string();
+        assert!(read(&MAP_2[..at]).contains("cut short"));
+        assert!(read(&[&MAP_2[..at], &[MAP_2[at] ^ 1 << (at % 8)], &MAP_2[at + 1..]].concat()).contains("altered"));
+    }
     refused(read(INDEX), "a KeyIndex with LONG keys, not a BulkMap with LONG keys and DOUBLE values");
 }
 
 /// Most damaged streams get fitting checksums, so that the damage reaches what lies behind those.
 fn fuzzed_streams_never_crash(device: &Device) {
     let (mut random, mut opened) = (inputs::random(10), 0);
-    for round in 0..if device.is_gpu() { 100 } else { 10_000 } {
-        let mut bytes = [MAP, SET, INDEX, MULTIMAP][round % 4].to_vec();
+    for round in 0..if device.is_gpu() { 200 } else { 20_000 } {
+        let mut bytes = [MAP, SET, INDEX, MULTIMAP, MAP_2, SET_2, INDEX_2, MULTIMAP_2][round % 8].to_vec();
         for _ in 0..random.random_range(1..4) {
             let (at, any) = (random.random_range(0..bytes.len()), random.random());
             match random.random_range(0..5) {
@@ -92,11 +139,15 @@ fn fuzzed_streams_never_crash(device: &Device) {
             }
         }
         let bytes = if round % 5 == 0 { bytes } else { resealed(bytes) };
-        let len = match round % 4 {
+        let len = match round % 8 {
             0 => BulkMap::<i64, f64>::read_from(device, &bytes[..]).map(|map| map.len()),
             1 => BulkSet::<i32>::read_from(device, &bytes[..]).map(|set| set.len()),
             2 => KeyIndex::<i64>::read_from(device, &bytes[..]).map(|index| index.len()),
-            _ => BulkMultimap::<i32, f32>::read_from(device, &bytes[..]).map(|multimap| multimap.len()),
+            3 => BulkMultimap::<i32, f32>::read_from(device, &bytes[..]).map(|multimap| multimap.len()),
+            4 => BulkMap::<Text, i64>::read_from(device, &bytes[..]).map(|map| map.len()),
+            5 => BulkSet::<Uuid>::read_from(device, &bytes[..]).map(|set| set.len()),
+            6 => KeyIndex::read_with_fields(device, INDEX_2_FIELDS, &bytes[..]).map(|index| index.len()),
+            _ => BulkMultimap::<Binary, f32>::read_from(device, &bytes[..]).map(|multimap| multimap.len()),
         };
         match len {
             Ok(len) => assert_eq!(len.to_le_bytes(), bytes[16..24]),

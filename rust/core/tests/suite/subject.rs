@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use jcuhash::{BulkMap, BulkSet, DataType, Device, Dynamic, Inserted, Merge, Mutable, Options, Result};
+use jcuhash::{BulkMap, BulkSet, DataType, Device, Dynamic, Inserted, KeyType, Merge, Mutable, Options, Result};
 
 use crate::batches::{self, TestColumn, integer};
 use crate::inputs::ones;
@@ -45,9 +45,10 @@ pub struct Subject {
 
 impl Subject {
     pub fn new(device: &Device, (key, value): (u32, u32), options: Options) -> Subject {
+        let key_type = KeyType::of(integer(key)).unwrap();
         let table = match value {
-            0 => Table::Set(BulkSet::with_type(device, integer(key), options).unwrap()),
-            _ => Table::Map(BulkMap::with_types(device, integer(key), integer(value), options).unwrap()),
+            0 => Table::Set(BulkSet::with_type(device, key_type, options).unwrap()),
+            _ => Table::Map(BulkMap::with_types(device, key_type, integer(value), options).unwrap()),
         };
         let mut subject = Subject { table, model: BTreeMap::new(), limit: None, key: integer(key), value_width: value };
         subject.limit = (options == options.fixed_capacity()).then(|| subject.container().capacity());

@@ -5,9 +5,9 @@ use jcuhash::{BulkMultimap, DataType, Device, Merge, Options};
 
 use crate::batches::TestColumn;
 use crate::subject::{Subject, Write};
-use crate::{inputs, multimap};
+use crate::{inputs, key_pitfalls, multimap};
 
-crate::tests!(narrow_pairs, wide_pairs, sorted_pairs);
+crate::tests!(narrow_pairs, wide_pairs, sorted_pairs, long_texts);
 
 fn write_find_and_erase(device: &Device, width: u32) {
     let rows = 5000 * 4 / u64::from(width);
@@ -33,6 +33,10 @@ fn narrow_pairs(device: &Device) {
 
 fn wide_pairs(device: &Device) {
     write_find_and_erase(device, 8);
+}
+
+fn long_texts(device: &Device) {
+    key_pitfalls::number_long_keys(device);
 }
 
 fn sorted_pairs(device: &Device) {

@@ -1,9 +1,11 @@
 //! The passes over plain columns. See the note on safety in the parent module.
 
-use std::sync::atomic::{AtomicU8, Ordering};
+use std::sync::atomic::{AtomicU8, AtomicU32, Ordering};
+
+use bytemuck::Pod;
 
 use super::word::{Key, Word};
-use super::{CpuBackend, distinct, slices, sort, with_shape, with_simd};
+use super::{CpuBackend, distinct, slices, sort, with_shape, with_simd, with_width};
 use crate::error::Result;
 use crate::memory::{Array, Lifetime, Pairs, Span};
 use crate::table::backend::{Backend, Columns, Selection};
@@ -40,6 +42,20 @@ impl<'a> Numbers<'a> {
             Numbers::Wide(numbers) => numbers[row as usize],
         }
     }
+
+    #[inline(always)]
+    fn is_selected(self, row: u64, selection: Selection) -> bool {
+        match selection {
+            Selection::Changes => row == 0 || self.get(row) != self.get(row - 1),
+            Selection::Equal(number) => self.get(row) == number,
+            Selection::AtLeast(number) => self.get(row) >= number,
+            Selection::Below(number) => self.get(row) < number,
+        }
+    }
+
+    fn count(self, rows: std::ops::Range<u64>, selection: Selection) -> u64 {
+        rows.filter(|&row| self.is_selected(row, selection)).count() as u64
+    }
 }
 
 /// The start and the length of run number `index`.
@@ -60,7 +76,7 @@ fn write_numbers(out: Span, numbers: impl Iterator<Item = u64>) {
 
 impl CpuBackend {
     /// Picks the threads for `len` rows, and splits `0..len` into one range per task.
-    fn tasks(&self, len: u64) -> Result<(super::Team, Vec<std::ops::Range<u64>>)> {
+    pub(super) fn tasks(&self, len: u64) -> Result<(super::Team, Vec<std::ops::Range<u64>>)> {
         let team = self.team(len)?;
         let ranges = crate::memory::chunks(len, team.task_len(len as usize) as u64).map(|(from, len)| from..from + len);
         Ok((team, ranges.collect()))
@@ -71,6 +87,17 @@ impl CpuBackend {
         let (team, tasks) = self.tasks(out.len())?;
         team.run(tasks.into_iter(), |rows| {
             write_numbers(out.slice(rows.start, rows.end - rows.start), rows.map(&number))
+        });
+        Ok(())
+    }
+
+    /// Calls `change(row, element)` for every element of an output.
+    pub(super) fn change_each<T: Pod + Send>(&self, out: Span, change: impl Fn(u64, &mut T) + Sync) -> Result<()> {
+        let team = self.team(out.len())?;
+        // SAFETY: a call's outputs are live and apart from all else.
+        let (elements, task) = (unsafe { slices::elements_mut::<T>(out) }, team.task_len(out.len() as usize));
+        team.run(elements.chunks_mut(task).zip((0..).step_by(task)), |(part, first)| {
+            part.iter_mut().zip(first..).for_each(|(element, row)| change(row, element));
         });
         Ok(())
     }
@@ -104,30 +131,61 @@ impl Columns for CpuBackend {
         })
     }
 
-    fn select(&self, column: Span, selection: Selection, row_width: u32) -> Result<Option<Array>> {
-        let numbers = Numbers::of(column);
-        let chosen = |&row: &u64| match selection {
-            Selection::Changes => row == 0 || numbers.get(row) != numbers.get(row - 1),
-            Selection::Equal(number) => numbers.get(row) == number,
-            Selection::AtLeast(number) => numbers.get(row) >= number,
-        };
+    fn count(&self, column: Span, selection: Selection) -> Result<u64> {
         let (team, tasks) = self.tasks(column.len())?;
-        let mut counts = vec![0; tasks.len()];
-        team.run(tasks.iter().zip(&mut counts), |(rows, count)| *count = rows.clone().filter(chosen).count() as u64);
+        Ok(team.try_map(tasks.into_iter(), |rows| Ok(Numbers::of(column).count(rows, selection)))?.iter().sum())
+    }
+
+    fn select(&self, column: Span, selection: Selection, row_width: u32) -> Result<Option<Array>> {
+        let (numbers, (team, tasks)) = (Numbers::of(column), self.tasks(column.len())?);
+        let chosen = |&row: &u64| numbers.is_selected(row, selection);
+        let counts = team.try_map(tasks.iter(), |rows| Ok(numbers.count(rows.clone(), selection)))?;
         let total = counts.iter().sum();
         if total == column.len() {
             return Ok(None);
         }
         let out = (self as &dyn Backend).array(total, row_width, Lifetime::Scratch)?;
-        team.run(tasks.into_iter().zip(out.span().split(counts)), |(rows, out)| {
+        team.run(tasks.into_iter().zip(out.span().split(counts)).filter(|(_, out)| out.len() > 0), |(rows, out)| {
             write_numbers(out, rows.filter(chosen))
         });
         Ok(Some(out))
     }
 
-    fn gather(&self, source: Span, rows: Span, out: Span) -> Result<()> {
-        let (last_row, source, rows) = (source.len() - 1, Numbers::of(source), Numbers::of(rows));
-        self.tabulate(out, |at| source.get(rows.get(at).min(last_row)))
+    fn gather(&self, source: Span, rows: Span, missing: u8, out: Span) -> Result<()> {
+        let source = if rows.width() == 4 { source.slice(0, source.len().min(u32::MAX.into())) } else { source };
+        let rows = Numbers::of(rows);
+        with_width!(out.width(), |T| {
+            // SAFETY: a call's inputs are live, and do not change.
+            let (source, missing) = (unsafe { slices::elements::<T>(source) }, T::from(missing));
+            self.change_each(out, |at, element| *element = *source.get(rows.get(at) as usize).unwrap_or(&missing))
+        })
+    }
+
+    fn scatter(&self, source: Span, rows: Span, out: Span) -> Result<()> {
+        let ((team, tasks), source, rows) = (self.tasks(rows.len())?, Numbers::of(source), Numbers::of(rows));
+        // SAFETY: the output is live, and during this call written only through these atomics.
+        let out = unsafe { slices::elements::<AtomicU32>(out) };
+        team.run(tasks.into_iter(), |task| {
+            task.for_each(|at| out[rows.get(at) as usize].store(source.get(at) as u32, Ordering::Relaxed))
+        });
+        Ok(())
+    }
+
+    fn count_up(&self, first: u64, out: Span) -> Result<()> {
+        self.tabulate(out, |at| first + at)
+    }
+
+    fn fill_flagged(&self, flags: Span, bits: u64, out: Span) -> Result<()> {
+        let (flags, bytes) = (Numbers::of(flags), u128::from(bits).to_le_bytes());
+        with_width!(out.width(), |T| {
+            let filling: T = bytemuck::pod_read_unaligned(&bytes[..size_of::<T>()]);
+            self.change_each(out, |at, element: &mut T| *element = if flags.get(at) != 0 { filling } else { *element })
+        })
+    }
+
+    fn flag_by_bound(&self, numbers: Span, bound: u64, below: bool, flags: Span) -> Result<()> {
+        let numbers = Numbers::of(numbers);
+        self.change_each(flags, |at, flag| *flag = u8::from((numbers.get(at) < bound) == below))
     }
 
     fn flag_rows(&self, rows: Span, flags: Span) -> Result<()> {

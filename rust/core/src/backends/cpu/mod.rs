@@ -11,6 +11,7 @@ mod distinct;
 mod erase;
 mod estimate;
 mod export;
+mod fields;
 mod find;
 mod group_table;
 mod partition;
@@ -128,6 +129,23 @@ macro_rules! with_shape {
     };
 }
 use with_shape;
+
+/// Evaluates `$body` with `$element` bound to the unsigned integer of this many bytes.
+macro_rules! with_width {
+    ($width:expr, |$element:ident| $body:expr) => {
+        with_width!($width, $element, $body; 1 u8, 2 u16, 4 u32, 8 u64, 16 u128)
+    };
+    ($width:expr, $element:ident, $body:expr; $($bytes:literal $type:ty),+) => {
+        match $width {
+            $($bytes => {
+                type $element = $type;
+                $body
+            })+
+            width => unreachable!("no element has {width} bytes"),
+        }
+    };
+}
+use with_width;
 
 /// Evaluates `$body` with `$simd` bound to the processor's [`simd::Simd`].
 macro_rules! with_simd {

@@ -10,10 +10,10 @@ import jcuhash.internal.Codes.Lookup;
 import jcuhash.internal.Codes.Write;
 
 /**
- * A map from {@code INT} or {@code LONG} keys to {@code INT}, {@code LONG}, {@code FLOAT} or {@code
- * DOUBLE} values. Every number is a legal key.
+ * A map from keys to {@code INT}, {@code LONG}, {@code FLOAT} or {@code DOUBLE} values, which are
+ * never null.
  *
- * <p>The {@linkplain jcuhash package} has the rules for batches, streams, threads, closing and
+ * <p>The {@linkplain jcuhash package} has the rules for keys, batches, streams, threads, closing and
  * errors.
  *
  * @param <K> the array type of the keys
@@ -34,7 +34,7 @@ public final class BulkMap<K, V> implements AutoCloseable {
    * @param <K> the array type of the keys
    * @param <V> the array type of the values
    * @param device where it lives
-   * @param keyType {@code INT} or {@code LONG}
+   * @param keyType any {@linkplain jcuhash type of keys}
    * @param valueType {@code INT}, {@code LONG}, {@code FLOAT} or {@code DOUBLE}
    */
   public static <K, V> BulkMap<K, V> create(
@@ -48,7 +48,7 @@ public final class BulkMap<K, V> implements AutoCloseable {
    * @param <K> the array type of the keys
    * @param <V> the array type of the values
    * @param device where it lives
-   * @param keyType {@code INT} or {@code LONG}
+   * @param keyType any {@linkplain jcuhash type of keys}
    * @param valueType {@code INT}, {@code LONG}, {@code FLOAT} or {@code DOUBLE}
    * @param options how it is sized and hashed
    */

@@ -8,9 +8,9 @@ import jcuhash.internal.Codes.Lookup;
 import jcuhash.internal.Codes.Write;
 
 /**
- * A set of {@code INT} or {@code LONG} keys. Every number is a legal key.
+ * A set of keys.
  *
- * <p>The {@linkplain jcuhash package} has the rules for batches, streams, threads, closing and
+ * <p>The {@linkplain jcuhash package} has the rules for keys, batches, streams, threads, closing and
  * errors.
  *
  * @param <K> the array type of the keys
@@ -27,7 +27,7 @@ public final class BulkSet<K> implements AutoCloseable {
    *
    * @param <K> the array type of the keys
    * @param device where it lives
-   * @param keyType {@code INT} or {@code LONG}
+   * @param keyType any {@linkplain jcuhash type of keys}
    */
   public static <K> BulkSet<K> create(Device device, DataType<K> keyType) {
     return create(device, keyType, Options.defaults());
@@ -38,7 +38,7 @@ public final class BulkSet<K> implements AutoCloseable {
    *
    * @param <K> the array type of the keys
    * @param device where it lives
-   * @param keyType {@code INT} or {@code LONG}
+   * @param keyType any {@linkplain jcuhash type of keys}
    * @param options how it is sized and hashed
    */
   public static <K> BulkSet<K> create(Device device, DataType<K> keyType, Options options) {

@@ -9,8 +9,13 @@ import java.nio.DoubleBuffer;
 import java.nio.FloatBuffer;
 import java.nio.IntBuffer;
 import java.nio.LongBuffer;
+import java.nio.ShortBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.UUID;
 import jcuhash.internal.ColumnNatives;
 import jcuhash.internal.NativeLibrary;
+import jcuhash.internal.ObjectRows;
 import jcuhash.internal.Operand;
 import jcuhash.internal.Resource;
 import org.jspecify.annotations.Nullable;
@@ -18,9 +23,13 @@ import org.jspecify.annotations.Nullable;
 /**
  * A batch, wherever it lies: in an array, in a buffer or on a device.
  *
- * <p>{@code of}, {@link #wrap} and {@link #slice} give views, which own nothing and need no
- * closing. Every other column owns memory on its device, and outlives the table that it came from.
- * One that is dropped unclosed is freed after a garbage collection, with a warning.
+ * <p>{@code of}, {@link #wrap}, {@link #slice} and {@link #withNulls} give views, which own nothing
+ * and need no closing. Every other column owns memory on its device, and outlives what made it. One
+ * that is dropped unclosed is freed after a garbage collection, with a warning.
+ *
+ * <p>Any row may be null. A null element of a {@code String[]}, {@code byte[][]} or {@code UUID[]}
+ * is one. Text is never altered: the first call that reads a {@code String} with a lone surrogate,
+ * or bytes that are not UTF-8, throws an {@link IllegalArgumentException} that names the row.
  *
  * <p>A buffer's position never moves. A read-only buffer is refused as an output, and a direct one
  * must lie at a multiple of its elements' size. While a call uses a buffer of an {@code Arena},
@@ -29,23 +38,17 @@ import org.jspecify.annotations.Nullable;
  * <p>Any thread may use a column, and calls may share an input. While a call runs, nothing else may
  * change its inputs or use its output.
  *
- * @param <A> the Java array that holds such a batch
+ * @param <A> the Java array that holds such a batch, or {@link Frame}
  */
+@SuppressWarnings("exports") // Users need not have the annotation Nullable.
 public final class Column<A> implements AutoCloseable {
   private final DataType<A> type;
-  private final Operand operand;
-  private final boolean readOnly;
-
-  /** For a slice, the original column that holds its elements; else null. */
-  private final @Nullable Column<A> whole;
-
+  private final Rows rows;
   private volatile boolean closed;
 
-  private Column(DataType<A> type, Operand operand, boolean readOnly, @Nullable Column<A> whole) {
+  private Column(DataType<A> type, Rows rows) {
     this.type = type;
-    this.operand = operand;
-    this.readOnly = readOnly;
-    this.whole = whole;
+    this.rows = rows;
   }
 
   /**
@@ -94,6 +97,69 @@ public final class Column<A> implements AutoCloseable {
   }
 
   /**
+   * {@return a view of an array}
+   *
+   * @param array the elements, which are not copied
+   */
+  public static Column<byte[]> of(byte[] array) {
+    return of(DataType.BYTE, array, "array");
+  }
+
+  /**
+   * {@return a view of an array}
+   *
+   * @param array the elements, which are not copied
+   */
+  public static Column<short[]> of(short[] array) {
+    return of(DataType.SHORT, array, "array");
+  }
+
+  /**
+   * {@return a view of an array}
+   *
+   * @param array the elements, which are not copied; null is a null
+   */
+  public static Column<String[]> of(@Nullable String[] array) {
+    return of(DataType.STRING, array, "array");
+  }
+
+  /**
+   * {@return a view of an array}
+   *
+   * @param array the elements, which are not copied; null is a null
+   */
+  public static Column<byte[][]> of(byte[] @Nullable [] array) {
+    return of(DataType.BYTES, array, "array");
+  }
+
+  /**
+   * {@return a view of an array}
+   *
+   * @param array the elements, which are not copied; null is a null
+   */
+  public static Column<UUID[]> of(@Nullable UUID[] array) {
+    return of(DataType.UUIDS, array, "array");
+  }
+
+  /**
+   * {@return a view of a frame, whose rows are keys of several fields}
+   *
+   * @param frame the columns, which are not copied
+   */
+  public static Column<Frame> of(Frame frame) {
+    return of(requireNonNull(frame, "frame").type(), frame, "frame");
+  }
+
+  /**
+   * {@return a view of a buffer from its position to its limit}
+   *
+   * @param buffer a heap or direct buffer in native byte order
+   */
+  public static Column<short[]> of(ShortBuffer buffer) {
+    return of(DataType.SHORT, buffer, requireNonNull(buffer, "buffer").order());
+  }
+
+  /**
    * {@return a view of a buffer from its position to its limit}
    *
    * @param buffer a heap or direct buffer in native byte order
@@ -139,16 +205,69 @@ public final class Column<A> implements AutoCloseable {
   }
 
   /**
+   * {@return a view of a buffer of numbers from its position to its limit}
+   *
+   * @param numbers a heap or direct buffer
+   */
+  public static Column<byte[]> ofBytes(ByteBuffer numbers) {
+    return of(DataType.BYTE, requireNonNull(numbers, "numbers"), ByteOrder.nativeOrder());
+  }
+
+  /**
+   * {@return a view of text as Arrow holds it} Row {@code i} is the bytes from offset {@code i} to
+   * the next. A call refuses a row whose offsets fall or leave the bytes.
+   *
+   * @param offsets one more than there are rows, in native byte order; the first need not be 0
+   * @param bytes UTF-8; offsets count from this buffer's position
+   */
+  public static Column<String[]> ofUtf8(IntBuffer offsets, ByteBuffer bytes) {
+    return ofOffsets(DataType.STRING, of(requireNonNull(offsets, "offsets")), bytes);
+  }
+
+  /**
+   * {@return a view of text as Arrow holds it} Row {@code i} is the bytes from offset {@code i} to
+   * the next. A call refuses a row whose offsets fall or leave the bytes.
+   *
+   * @param offsets one more than there are rows, in native byte order; the first need not be 0
+   * @param bytes UTF-8; offsets count from this buffer's position
+   */
+  public static Column<String[]> ofUtf8(LongBuffer offsets, ByteBuffer bytes) {
+    return ofOffsets(DataType.STRING, of(requireNonNull(offsets, "offsets")), bytes);
+  }
+
+  /**
+   * {@return a view of strings of bytes as Arrow holds them} Row {@code i} is the bytes from offset {@code i} to
+   * the next. A call refuses a row whose offsets fall or leave the bytes.
+   *
+   * @param offsets one more than there are rows, in native byte order; the first need not be 0
+   * @param bytes any bytes; offsets count from this buffer's position
+   */
+  public static Column<byte[][]> ofBinary(IntBuffer offsets, ByteBuffer bytes) {
+    return ofOffsets(DataType.BYTES, of(requireNonNull(offsets, "offsets")), bytes);
+  }
+
+  /**
+   * {@return a view of strings of bytes as Arrow holds them} Row {@code i} is the bytes from offset {@code i} to
+   * the next. A call refuses a row whose offsets fall or leave the bytes.
+   *
+   * @param offsets one more than there are rows, in native byte order; the first need not be 0
+   * @param bytes any bytes; offsets count from this buffer's position
+   */
+  public static Column<byte[][]> ofBinary(LongBuffer offsets, ByteBuffer bytes) {
+    return ofOffsets(DataType.BYTES, of(requireNonNull(offsets, "offsets")), bytes);
+  }
+
+  /**
    * {@return a new column of zeros} Waits.
    *
    * @param <A> the array type of the elements
    * @param device where it lies; calls that take the column run on this device's stream
-   * @param type the type of the elements
+   * @param type the type of the elements: no text, bytes or frame
    * @param length their number
    */
   public static <A> Column<A> allocate(Device device, DataType<A> type, long length) {
-    int code = requireNonNull(type, "type").code.ordinal();
-    return owning(type, ColumnNatives.allocate(Device.resource(device), code, length), 0);
+    requireNonNull(type, "type").checkFixedSize("allocate");
+    return owning(type, ColumnNatives.allocate(Device.resource(device), type.code.ordinal(), length));
   }
 
   /**
@@ -157,19 +276,20 @@ public final class Column<A> implements AutoCloseable {
    *
    * @param <A> the array type of the elements
    * @param device the memory's GPU; calls that take the column run on this device's stream
-   * @param type the type of the elements
+   * @param type the type of the elements: no text, bytes or frame
    * @param address the address of the first element
    * @param length their number
    * @throws IllegalArgumentException on the CPU, or if the driver knows of no such memory
    */
   public static <A> Column<A> wrap(Device device, DataType<A> type, long address, long length) {
-    int code = requireNonNull(type, "type").code.ordinal();
-    long[] made = ColumnNatives.wrap(Device.resource(device), code, address, length);
-    return onDevice(type, Resource.borrowing(made[0], ColumnNatives::release), made[1], made[2]);
+    requireNonNull(type, "type").checkFixedSize("wrap");
+    long[] made = ColumnNatives.wrap(Device.resource(device), type.code.ordinal(), address, length);
+    Resource resource = Resource.borrowing(made[0], ColumnNatives::release);
+    return new Column<>(type, FieldRows.onDevice(type, resource, made[1], made[2]));
   }
 
   /**
-   * {@return a view of some of the elements} It is closed when the column that holds them is.
+   * {@return a view of some of the elements} It is closed when the column that owns them is.
    *
    * @param from the first element's number
    * @param length the number of elements
@@ -182,7 +302,58 @@ public final class Column<A> implements AutoCloseable {
           "a slice of %d from %d on is not within the length, %d"
               .formatted(length, from, length()));
     }
-    return new Column<>(type, operand.slice(from, length), readOnly, whole == null ? this : whole);
+    return new Column<>(type, rows.slice(from, length));
+  }
+
+  /**
+   * {@return a view with these nulls added} What lies under a null is never looked at.
+   *
+   * @param isNull a flag for each row
+   * @throws IllegalArgumentException for a frame, whose columns take the nulls
+   */
+  public Column<A> withNulls(boolean[] isNull) {
+    checkOpen("the column");
+    if (requireNonNull(isNull, "isNull").length != length()) {
+      throw new IllegalArgumentException(
+          "isNull must have length " + length() + ", not " + isNull.length);
+    }
+    if (!(rows instanceof FieldRows field)) {
+      throw new IllegalArgumentException("a frame's rows cannot be null: add nulls to its columns");
+    }
+    return new Column<>(type, field.withNulls(isNull));
+  }
+
+  /** {@return how many rows are null} Waits. A frame's rows never are. */
+  public long nullCount() {
+    return ColumnNatives.nullCount(self());
+  }
+
+  /** {@return whether each row is null} Waits. */
+  public boolean[] nulls() {
+    Operand source = self();
+    boolean[] nulls = DataType.BOOLEAN.newArray(length());
+    ColumnNatives.nulls(source, DataType.BOOLEAN.operandOf(nulls, "nulls"));
+    return nulls;
+  }
+
+  /**
+   * {@return the rows of these numbers, in a column that owns its memory} It runs on a GPU if
+   * either column lies there, and else on the CPU. Waits.
+   *
+   * @param rows {@code INT} or {@code LONG} row numbers; -1 or a null gives a null
+   * @throws IllegalArgumentException if any other number is outside this column
+   */
+  public Column<A> take(Column<?> rows) {
+    return owning(type, ColumnNatives.take(self(), input(rows, "rows")));
+  }
+
+  /**
+   * {@return the flagged rows, in a column that owns its memory} It runs as {@link #take} does.
+   *
+   * @param keep a flag for each row; a null drops its row
+   */
+  public Column<A> filter(Column<boolean[]> keep) {
+    return owning(type, ColumnNatives.filter(self(), input(keep, "keep")));
   }
 
   /**
@@ -192,52 +363,96 @@ public final class Column<A> implements AutoCloseable {
    */
   public Column<A> copyTo(Device device) {
     Resource target = Device.resource(device);
-    return owning(type, ColumnNatives.copyTo(input(this, "the column"), target), 0);
+    return owning(type, ColumnNatives.copyTo(self(), target));
   }
 
   /**
    * Overwrites the elements, and waits.
    *
    * @param source a column of the same length on any device, which does not overlap this one
+   * @throws IllegalArgumentException for text, bytes and frames, and for a null that this column
+   *     cannot take
    */
   public void copyFrom(Column<A> source) {
     NativeLibrary.load();
+    type.checkFixedSize("copyFrom");
     Operand from = input(source, "source");
-    ColumnNatives.copy(from, output(this, "the column", from));
+    Operand to = output(this, "the column", from);
+    if (type.isPrimitive() || !to.isOnHeap()) {
+      ColumnNatives.copy(from, to);
+    } else if (source.type.equals(type) && source.length() == length()) {
+      // The two may be views of one array.
+      ObjectRows.copy(type.operandOf(source.toArray(), "source"), to);
+    } else {
+      throw new IllegalArgumentException("the source must be like " + this + ", not " + source);
+    }
   }
 
   /**
-   * {@return the elements in a new array} Waits, also for earlier lookups into this column.
+   * {@return the elements in a new array, or for a frame in a frame over new arrays} Waits, also
+   * for earlier lookups into this column. A null text, byte string or UUID is a null element.
    *
-   * @throws IllegalStateException if they are too many for an array
+   * @throws IllegalStateException if they are too many for an array, or a number or flag is null
    */
   public A toArray() {
-    checkOpen("the column");
-    if (length() > Operand.MAX_ARRAY_LENGTH) {
-      throw new IllegalStateException(
-          length() + " elements are too many for an array: copy slices of the column");
+    Operand source = self();
+    if (rows instanceof FrameRows frame) {
+      return type.cast(new Frame(new Column<>(frameType(), frame.map(Column::onHeap))));
     }
-    A array = type.newArray((int) length());
-    of(type, array, "array").copyFrom(this);
+    long nulls = type.isPrimitive() ? nullCount() : 0;
+    if (nulls > 0) {
+      throw new IllegalStateException(
+          "%d of the rows are null: call toArray(missing), and nulls()".formatted(nulls));
+    }
+    A array = type.newArray(length());
+    if (type.isPrimitive()) {
+      ColumnNatives.copy(source, type.operandOf(array, "array"));
+    } else {
+      ObjectRows.copy(source, type.operandOf(array, "array"));
+    }
     return array;
+  }
+
+  /**
+   * {@return the numbers in a new array} Waits.
+   *
+   * @param missing what stands for a null, which an integer type must hold exactly
+   */
+  public A toArray(Number missing) {
+    return filled(MissingValue.bits(missing, type));
+  }
+
+  /**
+   * {@return the flags in a new array} Waits.
+   *
+   * @param missing what stands for a null
+   */
+  public A toArray(boolean missing) {
+    if (type != DataType.BOOLEAN) {
+      throw new IllegalArgumentException("no flag can stand for a null of type " + type);
+    }
+    return filled(missing ? 1 : 0);
   }
 
   /** {@return the number of elements} */
   public long length() {
-    return operand.length();
+    return rows.length();
   }
 
   /**
    * {@return where the first element lies, on its device or in a direct buffer}
    *
    * @throws IllegalStateException for heap memory, which has no address
+   * @throws IllegalArgumentException for text, bytes and frames
    */
   public long address() {
     checkOpen("the column");
-    if (operand.isOnHeap()) {
+    type.checkFixedSize("address");
+    Operand elements = ((FieldRows) rows).elements();
+    if (elements.isOnHeap()) {
       throw new IllegalStateException("the column lies on the Java heap, and so has no address");
     }
-    return operand.start();
+    return elements.start();
   }
 
   /** {@return the type of the elements} */
@@ -247,15 +462,13 @@ public final class Column<A> implements AutoCloseable {
 
   /**
    * Ends the use of this column, and frees its memory, if it owns any, once the calls and lookups
-   * that use it are done. Closing a view does not affect the memory behind it. It may be repeated,
-   * and may race with a call.
+   * that use it are done. Closing a view closes nothing else. It may be repeated, and may race with
+   * a call.
    */
   @Override
   public void close() {
     closed = true;
-    if (whole == null && operand.memory() instanceof Resource resource) {
-      resource.close();
-    }
+    rows.close();
   }
 
   @Override
@@ -263,29 +476,49 @@ public final class Column<A> implements AutoCloseable {
     return "Column[" + type + ", length=" + length() + (isClosed() ? ", closed]" : "]");
   }
 
-  /** A view of the argument {@code name}. */
+  /** A view of the argument {@code name}. A frame keeps its own names. */
+  @SuppressWarnings("unchecked") // `operandOf` has checked that A is Frame.
   static <A> Column<A> of(DataType<A> type, A array, String name) {
-    return new Column<>(type, type.operandOf(array, name), false, null);
+    Operand operand = type.operandOf(array, name);
+    return array instanceof Frame frame
+        ? (Column<A>) frame.rows().view()
+        : new Column<>(type, FieldRows.onHost(operand, false));
   }
 
-  /** Takes over column {@code index} of those that a native method has made. */
-  static <A> Column<A> owning(DataType<A> type, long[] made, int index) {
-    int at = index * ColumnNatives.NUMBERS;
-    Resource resource = Resource.owning(made[at], ColumnNatives::release, "Column");
-    return onDevice(type, resource, made[at + 1], made[at + 2]);
+  /** A view of columns of one length. */
+  static Column<Frame> ofFields(List<String> names, List<Column<?>> columns) {
+    DataType<Frame> type =
+        DataType.frame(names, columns.stream().<DataType<?>>map(Column::type).toList());
+    return new Column<>(type, new FrameRows(columns).map(Column::view));
+  }
+
+  /** Takes over the column that a native method has made. */
+  static <A> Column<A> owning(DataType<A> type, long[] made) {
+    return owning(type, LongBuffer.wrap(made));
+  }
+
+  /** Takes over the next of the columns that a native method has made. */
+  static <A> Column<A> owning(DataType<A> type, LongBuffer made) {
+    if (type.isFrame()) {
+      List<Column<?>> fields = new ArrayList<>();
+      type.types().forEach(field -> fields.add(owning(field, made)));
+      return new Column<>(type, new FrameRows(fields));
+    }
+    Resource resource = Resource.owning(made.get(), ColumnNatives::release, "Column");
+    return new Column<>(type, FieldRows.onDevice(type, resource, made.get(), made.get()));
   }
 
   /** Checks the argument {@code name}, which a call reads. */
   static Operand input(Column<?> column, String name) {
     requireNonNull(column, name).checkOpen(name);
-    return column.operand;
+    return column.rows.operand();
   }
 
   /** Checks the argument {@code name}, which a call writes while it reads {@code input}. */
   static Operand output(Column<?> column, String name, Operand input) {
     Operand output = input(column, name);
-    if (column.readOnly) {
-      throw new IllegalArgumentException(name + " is a read-only buffer, and cannot be written");
+    if (column.rows instanceof FieldRows field) {
+      field.checkWritable(name);
     }
     if (output.overlapsOnHeap(input)) {
       throw new IllegalArgumentException("the output overlaps an input");
@@ -293,27 +526,61 @@ public final class Column<A> implements AutoCloseable {
     return output;
   }
 
+  Column<A> view() {
+    return slice(0, length());
+  }
+
+  /** The columns of a frame, which the caller must not close. */
+  List<Column<?>> fields() {
+    return ((FrameRows) rows).columns();
+  }
+
+  boolean isClosed() {
+    return closed || rows.isClosed();
+  }
+
+  void checkOpen(String name) {
+    if (isClosed()) {
+      throw new IllegalStateException(name + " is closed");
+    }
+  }
+
   private static <A> Column<A> of(DataType<A> type, Buffer buffer, ByteOrder order) {
     if (order != ByteOrder.nativeOrder()) {
       throw new IllegalArgumentException(
           "the buffer's byte order is " + order + ", but must be ByteOrder.nativeOrder()");
     }
-    return new Column<>(type, Operand.ofBuffer(buffer, type.code), buffer.isReadOnly(), null);
+    Operand elements = Operand.ofBuffer(buffer, type.code);
+    return new Column<>(type, FieldRows.onHost(elements, buffer.isReadOnly()));
   }
 
-  private static <A> Column<A> onDevice(
-      DataType<A> type, Resource resource, long address, long length) {
-    Operand operand = Operand.ofColumn(resource, type.code, type.width, address, length);
-    return new Column<>(type, operand, false, null);
+  private static <A> Column<A> ofOffsets(DataType<A> type, Column<?> offsets, ByteBuffer bytes) {
+    Operand all = ofBytes(requireNonNull(bytes, "bytes")).self();
+    return new Column<>(type, FieldRows.onHost(Operand.ofOffsets(type.code, offsets.self(), all), true));
   }
 
-  private boolean isClosed() {
-    return closed || whole != null && whole.closed;
+  /** This column as the input of a native method. */
+  private Operand self() {
+    NativeLibrary.load();
+    return input(this, "the column");
   }
 
-  private void checkOpen(String name) {
-    if (isClosed()) {
-      throw new IllegalStateException(name + " is closed");
-    }
+  private DataType<Frame> frameType() {
+    return DataType.frame(type.names(), type.types());
+  }
+
+  /** The numbers or flags in a new array, with these bits for each null. */
+  private A filled(long bits) {
+    Operand source = self();
+    A array = type.newArray(length());
+    ColumnNatives.copyFilling(source, bits, type.operandOf(array, "array"));
+    return array;
+  }
+
+  /** A view of a copy in Java arrays. */
+  private Column<A> onHeap() {
+    return type.isPrimitive() && nullCount() > 0
+        ? of(type, filled(0), "array").withNulls(nulls())
+        : of(type, toArray(), "array");
   }
 }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.nio.LongBuffer;
 import java.util.Arrays;
 import jcuhash.internal.Codes.Kind;
 import jcuhash.internal.Codes.Lookup;
@@ -41,7 +42,7 @@ final class Container<K> {
         ContainerNatives.create(
             kind.ordinal(),
             Device.resource(device),
-            requireNonNull(keyType, "keyType").code.ordinal(),
+            requireNonNull(keyType, "keyType").codes(),
             requireNonNull(valueType, "valueType").code.ordinal(),
             requireNonNull(options, "options").expectedSize,
             options.fixedCapacity,
@@ -67,7 +68,7 @@ final class Container<K> {
         ContainerNatives.openReader(
             kind.ordinal(),
             Device.resource(device),
-            requireNonNull(keyType, "keyType").code.ordinal(),
+            requireNonNull(keyType, "keyType").codes(),
             requireNonNull(valueType, "valueType").code.ordinal());
     return new Container<>(kind, device, keyType, Streams.read(reader, in));
   }
@@ -111,7 +112,7 @@ final class Container<K> {
 
   /** Looks up the keys of an array, and returns the answers in a new one. */
   <A> A lookUp(Lookup operation, Operand keys, long missing, DataType<A> type) {
-    A out = type.newArray((int) keys.length());
+    A out = type.newArray(keys.length());
     OperationNatives.lookUp(
         resource, operation.ordinal(), keys, missing, type.operandOf(out, "out"));
     return out;
@@ -119,17 +120,22 @@ final class Container<K> {
 
   /** A set's or an index's keys. */
   Column<K> keys() {
-    return Column.owning(keyType, OperationNatives.contents(resource), 0);
+    return Column.owning(keyType, OperationNatives.contents(resource));
+  }
+
+  /** An index's keys of these ids. */
+  Column<K> takeKeys(Column<int[]> ids) {
+    return Column.owning(keyType, OperationNatives.takeKeys(resource, Column.input(ids, "ids")));
   }
 
   <V> Entries<K, V> entries(DataType<V> valueType) {
-    long[] made = OperationNatives.contents(resource);
-    return new Entries<>(Column.owning(keyType, made, 0), Column.owning(valueType, made, 1));
+    LongBuffer made = LongBuffer.wrap(OperationNatives.contents(resource));
+    return new Entries<>(Column.owning(keyType, made), Column.owning(valueType, made));
   }
 
   <V> Matches<V> getAll(Column<K> keys, DataType<V> valueType) {
-    long[] made = OperationNatives.getAll(resource, Column.input(keys, "keys"));
-    return new Matches<>(Column.owning(DataType.LONG, made, 0), Column.owning(valueType, made, 1));
+    LongBuffer made = LongBuffer.wrap(OperationNatives.getAll(resource, Column.input(keys, "keys")));
+    return new Matches<>(Column.owning(DataType.LONG, made), Column.owning(valueType, made));
   }
 
   long size() {

@@ -1,5 +1,7 @@
 package jcuhash;
 
+import static java.util.Objects.requireNonNull;
+
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -7,10 +9,10 @@ import jcuhash.internal.Codes.Kind;
 import jcuhash.internal.Codes.Lookup;
 
 /**
- * Dense ids for {@code INT} or {@code LONG} keys: from 0 on, in order of first appearance. A key
+ * Dense ids for keys: from 0 on, in order of first appearance. A key
  * keeps its id until {@link #clear()}.
  *
- * <p>The {@linkplain jcuhash package} has the rules for batches, streams, threads, closing and
+ * <p>The {@linkplain jcuhash package} has the rules for keys, batches, streams, threads, closing and
  * errors.
  *
  * @param <K> the array type of the keys
@@ -27,7 +29,7 @@ public final class KeyIndex<K> implements AutoCloseable {
    *
    * @param <K> the array type of the keys
    * @param device where it lives
-   * @param keyType {@code INT} or {@code LONG}
+   * @param keyType any {@linkplain jcuhash type of keys}
    */
   public static <K> KeyIndex<K> create(Device device, DataType<K> keyType) {
     return create(device, keyType, Options.defaults());
@@ -38,7 +40,7 @@ public final class KeyIndex<K> implements AutoCloseable {
    *
    * @param <K> the array type of the keys
    * @param device where it lives
-   * @param keyType {@code INT} or {@code LONG}
+   * @param keyType any {@linkplain jcuhash type of keys}
    * @param options how it is sized and hashed
    */
   public static <K> KeyIndex<K> create(Device device, DataType<K> keyType, Options options) {
@@ -78,7 +80,7 @@ public final class KeyIndex<K> implements AutoCloseable {
    */
   public int[] add(K keys) {
     Column<K> column = container.keyColumn(keys);
-    int[] ids = new int[(int) column.length()];
+    int[] ids = DataType.INT.newArray(column.length());
     add(column, Column.of(ids));
     return ids;
   }
@@ -123,8 +125,13 @@ public final class KeyIndex<K> implements AutoCloseable {
    * @throws IllegalArgumentException if an id is unknown
    */
   public K keysOf(int[] ids) {
-    return container.lookUp(
-        Lookup.KEYS_OF, DataType.INT.operandOf(ids, "ids"), 0, container.keyType);
+    if (container.keyType == DataType.INT || container.keyType == DataType.LONG) {
+      return container.lookUp(
+          Lookup.KEYS_OF, DataType.INT.operandOf(ids, "ids"), 0, container.keyType);
+    }
+    try (Column<K> keys = container.takeKeys(Column.of(DataType.INT, ids, "ids"))) {
+      return keys.toArray();
+    }
   }
 
   /**
@@ -133,10 +140,22 @@ public final class KeyIndex<K> implements AutoCloseable {
    *
    * @param ids the ids, repeated or not
    * @param out as long as the ids, and not overlapping them
-   * @throws IllegalArgumentException if an id is unknown; nothing is written
+   * @throws IllegalArgumentException if an id is unknown; nothing is written. Also for text, bytes
+   *     and frames, whose size is not known: use {@code keys().take(ids)}
    */
   public void keysOf(Column<int[]> ids, Column<K> out) {
-    container.lookUp(Lookup.KEYS_OF, Column.input(ids, "ids"), 0, out);
+    DataType<K> type = container.keyType;
+    if (type.isPrimitive()) {
+      container.lookUp(Lookup.KEYS_OF, Column.input(ids, "ids"), 0, out);
+    } else if (type == DataType.UUIDS) {
+      try (Column<K> keys = container.takeKeys(ids)) {
+        requireNonNull(out, "out").copyFrom(keys);
+      }
+    } else {
+      throw new IllegalArgumentException(
+          "keys of type %s have no known size, and so no output: use keys().take(ids)"
+              .formatted(type));
+    }
   }
 
   /** {@return a copy of all keys, by id, for the caller to close} Waits. */

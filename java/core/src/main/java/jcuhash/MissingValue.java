@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 
-/** Converts the number that {@link BulkMap#get} gives for an absent key. */
+/** Converts the number that stands for an absent key or a null. */
 final class MissingValue {
   private MissingValue() {}
 
@@ -18,11 +18,15 @@ final class MissingValue {
     if (type == DataType.DOUBLE) {
       return Double.doubleToRawLongBits(missing.doubleValue());
     }
-    if (!isLong(missing) || type == DataType.INT && missing.longValue() != missing.intValue()) {
+    if (!type.isPrimitive() || type == DataType.BOOLEAN) {
+      throw new IllegalArgumentException("no number can stand for a null of type " + type);
+    }
+    int unused = Long.SIZE - Byte.SIZE * type.width;
+    if (!isLong(missing) || missing.longValue() << unused >> unused != missing.longValue()) {
       throw new IllegalArgumentException(
           "missing is " + missing + ", which the type " + type + " cannot hold exactly");
     }
-    return type == DataType.INT ? Integer.toUnsignedLong(missing.intValue()) : missing.longValue();
+    return missing.longValue() << unused >>> unused;
   }
 
   private static boolean isLong(Number number) {

@@ -10,6 +10,14 @@
  * }
  * }</pre>
  *
+ * <h2>Keys</h2>
+ *
+ * <p>Keys are integers, text, bytes, UUIDs, or the rows of a {@link jcuhash.Frame} of up to 64
+ * columns of any other types, which are matched by position and exact type. Keys are compared in
+ * full, and every value is a legal key. Null is a key like any other, except that plain {@code INT}
+ * and {@code LONG} keys refuse it; a frame of one column takes it. In a floating-point column, -0.0
+ * is the key 0.0, and all NaNs are one key.
+ *
  * <h2>Batches</h2>
  *
  * <p>Each method that takes arrays has an overload that takes {@link jcuhash.Column}s, which may
@@ -39,12 +47,12 @@
  *
  * <ul>
  *   <li>{@link java.lang.IllegalArgumentException}: unequal lengths, an overlap, a bad type, size,
- *       option or buffer, an unknown id.
+ *       option or buffer, an unknown id or name, a refused null, text that has no UTF-8.
  *   <li>{@link java.lang.ArithmeticException}: an integer {@linkplain jcuhash.Merge#SUM sum} does
  *       not fit the value type.
  *   <li>{@link java.lang.NullPointerException}: a null argument, which it names.
  *   <li>{@link java.lang.IllegalStateException}: something is closed, or too large for an id or an
- *       array.
+ *       array; a null would become a number.
  *   <li>{@link jcuhash.DeviceException} and its subclass {@link jcuhash.DeviceMemoryException}.
  * </ul>
  *

@@ -1,11 +1,12 @@
 //! The passes over plain columns (`kernels/columns`).
 
+mod fields;
 mod sort;
 mod sums;
 
 use crate::backends::cuda::driver::Grid;
 use crate::backends::cuda::kernels::{
-    self, DECODE_ITEMS, FlagArguments, GatherArguments, JoinArguments, RowNumbers, RunArguments, SELECT_ITEMS,
+    self, DECODE_ITEMS, FlagArguments, GATHER_ITEMS, GatherArguments, JoinArguments, RowNumbers, RunArguments, SELECT_ITEMS,
     SELECT_THREADS, ScanArguments, SelectArguments,
 };
 use crate::backends::cuda::queue::Queue;
@@ -19,6 +20,8 @@ use crate::table::sizing::random_seed;
 /// Waiting for a sample costs about 3% of writing so many rows.
 const ROWS_WORTH_A_WAIT: u64 = 1 << 25;
 const JOIN_TILE_ROWS: u64 = kernels::JOIN_TILE_ROWS as u64;
+/// Flagging fewer rows than one in this many does not pay for a pass over all the flags.
+const FLAGS_PER_ROW_FOR_BITS: u64 = 32;
 
 impl From<RunCode<'_>> for kernels::RunCode {
     fn from(code: RunCode) -> kernels::RunCode {
@@ -36,6 +39,23 @@ impl Queue {
             &ScanArguments { counts: counts.into(), totals: totals.into(), len },
         )
     }
+
+    /// Returns how many rows are selected, the arguments that list them, and the memory of those.
+    fn count_by_tile(&self, column: Span, selection: Selection) -> Result<(u64, SelectArguments, Array)> {
+        let tiles = column.len().div_ceil((SELECT_THREADS * SELECT_ITEMS).into());
+        let counts = self.scratch_array(tiles + 1, 8)?;
+        let (selection, compared) = match selection {
+            Selection::Changes => (kernels::Selection::Changes, 0),
+            Selection::Equal(number) => (kernels::Selection::Equal, number),
+            Selection::AtLeast(number) => (kernels::Selection::AtLeast, number),
+            Selection::Below(number) => (kernels::Selection::Below, number),
+        };
+        let (len, tile_counts, out) = (column.len(), (&counts).into(), RowNumbers::default());
+        let arguments = SelectArguments { column: column.into(), len, compared, tile_counts, out, selection };
+        self.launch(kernels::SELECT, column.width(), Grid::Blocks(tiles), &arguments)?;
+        self.scan(counts.span(), 1, tiles, counts.span().skip(tiles))?;
+        Ok((self.read(counts.span().skip(tiles))?, arguments, counts))
+    }
 }
 
 impl Columns for Queue {
@@ -52,51 +72,60 @@ impl Columns for Queue {
         self.sort_pairs([keys, values], [out_keys, out_values])
     }
 
+    fn count(&self, column: Span, selection: Selection) -> Result<u64> {
+        self.count_by_tile(column, selection).map(|(total, ..)| total)
+    }
+
     fn select(&self, column: Span, selection: Selection, row_width: u32) -> Result<Option<Array>> {
-        let tiles = column.len().div_ceil((SELECT_THREADS * SELECT_ITEMS).into());
-        let counts = self.scratch((tiles + 1) * 8)?;
-        let (selection, compared) = match selection {
-            Selection::Changes => (kernels::Selection::Changes, 0),
-            Selection::Equal(number) => (kernels::Selection::Equal, number),
-            Selection::AtLeast(number) => (kernels::Selection::AtLeast, number),
-        };
-        let select = |out| {
-            let arguments = SelectArguments {
-                column: column.into(),
-                len: column.len(),
-                compared,
-                tile_counts: counts.at(0).into(),
-                out,
-                selection,
-            };
-            self.launch(kernels::SELECT, column.width(), Grid::Blocks(tiles), &arguments)
-        };
-        select(RowNumbers::default())?;
-        self.scan(counts.at(0), 1, tiles, counts.at(tiles * 8))?;
-        let total: u64 = self.read(counts.at(tiles * 8))?;
+        let (total, arguments, counts) = self.count_by_tile(column, selection)?;
         if total == column.len() {
             return Ok(None);
         }
         let out = self.scratch_array(total, row_width)?;
         if total > 0 {
-            select(out.span().into())?;
+            let arguments = SelectArguments { out: out.span().into(), ..arguments };
+            self.launch(kernels::SELECT, column.width(), Grid::Blocks(counts.span().len() - 1), &arguments)?;
         }
         Ok(Some(out))
     }
 
-    fn gather(&self, source: Span, rows: Span, out: Span) -> Result<()> {
+    fn gather(&self, source: Span, rows: Span, missing: u8, out: Span) -> Result<()> {
+        let source_rows = if rows.width() == 4 { source.len().min(u32::MAX.into()) } else { source.len() };
+        let (source, rows, missing) = (source.into(), rows.into(), missing.into());
+        let arguments = GatherArguments { source, rows, out: out.into(), source_rows, missing };
+        self.launch(kernels::GATHER, out.width(), Grid::Threads(out.len().div_ceil(GATHER_ITEMS.into())), &arguments)
+    }
+
+    fn scatter(&self, source: Span, rows: Span, out: Span) -> Result<()> {
         let arguments =
-            GatherArguments { source: source.into(), rows: rows.into(), out: out.into(), last_row: source.len() - 1 };
-        self.launch(kernels::GATHER, out.width(), Grid::Threads(out.len()), &arguments)
+            GatherArguments { source: source.into(), rows: rows.into(), out: out.into(), ..GatherArguments::default() };
+        self.launch(kernels::SCATTER, (), Grid::Threads(rows.len()), &arguments)
+    }
+
+    fn count_up(&self, first: u64, out: Span) -> Result<()> {
+        self.fill_by_kernel(out, None, first, 1)
+    }
+
+    fn fill_flagged(&self, flags: Span, bits: u64, out: Span) -> Result<()> {
+        self.fill_by_kernel(out, Some(flags), bits, 0)
+    }
+
+    fn flag_by_bound(&self, numbers: Span, bound: u64, below: bool, flags: Span) -> Result<()> {
+        let (rows, below) = (numbers.into(), below.into());
+        let arguments = FlagArguments { rows, flags: flags.into(), bound, below, ..FlagArguments::default() };
+        self.launch(kernels::FLAG_BY_BOUND, (), Grid::Threads(flags.len()), &arguments)
     }
 
     fn flag_rows(&self, rows: Span, flags: Span) -> Result<()> {
-        self.launch(
-            kernels::FLAG,
-            (),
-            Grid::Threads(rows.len()),
-            &FlagArguments { rows: rows.into(), flags: flags.into() },
-        )
+        let mut arguments =
+            FlagArguments { rows: rows.into(), flags: flags.into(), flag_rows: flags.len(), ..FlagArguments::default() };
+        if flags.len() <= self.cache_bytes() / 2 || rows.len() * FLAGS_PER_ROW_FOR_BITS < flags.len() {
+            return self.launch(kernels::FLAG_ROWS, (), Grid::Threads(rows.len()), &arguments);
+        }
+        let bits = self.counters(flags.len().div_ceil(32))?;
+        arguments.bits = (&bits).into();
+        self.launch(kernels::FLAG_ROWS, (), Grid::Threads(rows.len()), &arguments)?;
+        self.launch(kernels::SPREAD_BITS, (), Grid::Threads(flags.len().div_ceil(32)), &arguments)
     }
 
     fn join_runs(&self, code: RunCode, codes: Span, values: Span) -> Result<Pairs> {

@@ -27,11 +27,11 @@ impl PendingReads {
         PendingReads { gpu, latest: Mutex::default() }
     }
 
-    /// Records the work queued so far on `stream` as a pending read in each of `all`, which must be on one GPU.
-    pub fn note<const N: usize>(stream: Stream, all: [&PendingReads; N]) -> Result<()> {
-        let Some(gpu) = &all[0].gpu else { return Ok(()) };
+    /// Records the work queued so far on `stream` as a pending read here and in `others`, which are on the same GPU.
+    pub fn note<'a>(&'a self, stream: Stream, others: impl Iterator<Item = &'a PendingReads>) -> Result<()> {
+        let Some(gpu) = &self.gpu else { return Ok(()) };
         // Lock before recording the event, so that a stream's later event is never replaced by an earlier one.
-        for reads in all {
+        for reads in others.chain([self]) {
             let mut latest = reads.latest.lock();
             let event = (stream != Stream::LEGACY).then(|| gpu.driver.record(stream)).transpose()?;
             latest.retain(|(other, _)| *other != stream);

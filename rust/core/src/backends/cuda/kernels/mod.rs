@@ -5,12 +5,13 @@ use std::marker::PhantomData;
 use super::driver::Fatbin;
 use crate::memory::{Array, Buffer, Pairs, Span};
 use crate::table::batch::{self, Values};
+use crate::table::field::{self, FieldSpans};
 use crate::table::layout::marks_offset;
 use crate::table::storage::Storage;
 
 #[allow(dead_code, reason = "a field or a constant may be the kernels' alone")]
 mod generated {
-    use super::{Fatbin, Kernel, Pointer};
+    use super::{Elements, Fatbin, Kernel, Pointer};
     crate::include_kernels!();
 }
 pub use generated::*;
@@ -54,6 +55,37 @@ impl From<&Buffer> for Pointer {
 impl From<&Array> for Pointer {
     fn from(array: &Array) -> Pointer {
         array.span().into()
+    }
+}
+
+/// An array in a kernel's arguments, with a default at any length.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct Elements<T, const N: usize>([T; N]);
+
+impl<T: Copy + Default, const N: usize> Default for Elements<T, N> {
+    fn default() -> Self {
+        Elements([T::default(); N])
+    }
+}
+
+impl<const N: usize> From<&[FieldSpans<'_>]> for Elements<Field, N> {
+    fn from(fields: &[FieldSpans]) -> Self {
+        assert!(fields.len() <= N, "the kernel takes so many fields");
+        Elements(std::array::from_fn(|index| fields.get(index).map_or(Field::default(), |&field| field.into())))
+    }
+}
+
+impl From<FieldSpans<'_>> for Field {
+    fn from(FieldSpans { kind, elements, heap, nulls }: FieldSpans) -> Field {
+        let kind = match kind {
+            field::FieldKind::Bits => FieldKind::Bits,
+            field::FieldKind::Flag => FieldKind::Flag,
+            field::FieldKind::Float => FieldKind::Float,
+            field::FieldKind::Text => FieldKind::Text,
+        };
+        let [heap, nulls] = [(heap.len() > 0).then_some(heap), nulls].map(|span| span.map_or(Pointer::NULL, Span::into));
+        Field { elements: elements.into(), heap, nulls, width: elements.width(), kind }
     }
 }
 

@@ -15,6 +15,7 @@ use crate::error::Result;
 use crate::memory::reclaim::reclaiming;
 use crate::memory::{Array, Buffer, Lifetime, MemoryInfo, Pairs, Span};
 use crate::table::backend::{Backend, Memory};
+use crate::table::field::FieldSpans;
 use crate::table::layout::{Shape, marks_offset};
 use crate::table::tuning::Tuning;
 
@@ -117,6 +118,12 @@ impl Queue {
         self.copy(Span::of_mut(bytemuck::bytes_of_mut(&mut value)), span).and(self.synchronize()).map(|()| value)
     }
 
+    /// Sets element `i` to `bits + i * step`, if there are no flags or its flag is not 0.
+    pub fn fill_by_kernel(&self, elements: Span, flags: Option<Span>, bits: u64, step: u64) -> Result<()> {
+        let (out, len) = (FieldSpans { elements, nulls: flags, ..FieldSpans::default() }.into(), elements.len());
+        self.launch(kernels::FILL, (), Grid::Threads(len), &FillArguments { out, len, bits, step })
+    }
+
     /// Empties an array of buckets, with its sentinel bucket and its marks.
     pub fn clear_buckets(&self, memory: &Buffer, buckets: u32) -> Result<()> {
         let marks = marks_offset(buckets.into());
@@ -148,12 +155,7 @@ impl Memory for Queue {
         assert!(span.is_writable(), "an output is writable");
         match span.width() {
             _ if span.bytes() == 0 => Ok(()),
-            8 => self.launch(
-                kernels::FILL,
-                8,
-                Grid::Threads(span.len()),
-                &FillArguments { out: span.into(), len: span.len(), bits },
-            ),
+            8 => self.fill_by_kernel(span, None, bits, 0),
             _ => self.queue_up(|driver, stream| driver.fill(stream, span, bits as u32)),
         }
     }

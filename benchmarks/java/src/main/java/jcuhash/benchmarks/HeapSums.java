@@ -6,11 +6,11 @@ import java.util.Arrays;
 import java.util.SplittableRandom;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
-import java.util.stream.IntStream;
 import jcuhash.BulkMap;
 import jcuhash.DataType;
 import jcuhash.Device;
 import jcuhash.Merge;
+import jcuhash.benchmarks.Fill.Totals;
 
 /** Sums heap arrays by key into a growing map on one thread: {@code merge} beside {@code addTo}. */
 final class HeapSums {
@@ -24,9 +24,6 @@ final class HeapSums {
   private final double[] doubles;
   private final int[] keyByGroup;
   private final double[] totalByGroup;
-
-  /** A filled map's size, its value for each group (0 if it has none), and how to close it. */
-  private record Totals(long size, Supplier<double[]> byGroup, Runnable close) {}
 
   private HeapSums(int rows, int groups) {
     var random = new SplittableRandom(1);
@@ -54,29 +51,7 @@ final class HeapSums {
   }
 
   private Measurement time(String contender, String operation, Supplier<Totals> sum) {
-    Trial trial =
-        new Trial() {
-          @Override
-          double timeOnce() {
-            long start = System.nanoTime();
-            Totals totals = sum.get();
-            double ms = (System.nanoTime() - start) / 1e6;
-            wrongAnswers += countWrong(totals);
-            totals.close().run();
-            return ms;
-          }
-        };
-    trial.warmUp();
-    return new Measurement(contender, operation, keys.length, trial.time(RUNS))
-        .at("groups", keyByGroup.length)
-        .wrong(trial.wrongAnswers);
-  }
-
-  private long countWrong(Totals totals) {
-    double[] found = totals.byGroup().get();
-    long size = Arrays.stream(totalByGroup).filter(total -> total != 0).count();
-    return Math.abs(totals.size() - size)
-        + IntStream.range(0, found.length).filter(at -> found[at] != totalByGroup[at]).count();
+    return new Fill(sum, totalByGroup).measure(contender, operation, keys.length, RUNS);
   }
 
   private Totals mergeLongs() {

@@ -12,6 +12,7 @@ public final class Main {
           "arrays", HeapArrays::measure,
           "fastutil", BesideFastutil::oneThread,
           "fastutil-sums", HeapSums::measure,
+          "fastutil-words", HeapWords::measure,
           "crossover", BesideFastutil::crossover);
 
   private Main() {}

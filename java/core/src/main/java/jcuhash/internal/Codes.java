@@ -22,7 +22,13 @@ public final class Codes {
     LONG,
     FLOAT,
     DOUBLE,
-    BOOLEAN
+    BOOLEAN,
+    BYTE,
+    SHORT,
+    STRING,
+    BYTES,
+    UUIDS,
+    FRAME
   }
 
   /** What the memory of an {@link Operand} is. */
@@ -34,7 +40,15 @@ public final class Codes {
     /** A direct buffer. */
     DIRECT,
     /** A column's {@link Resource}. */
-    COLUMN
+    COLUMN,
+    /** An {@link ObjectRows}. */
+    OBJECTS,
+    /** Two operands: offsets, and the bytes that they point into. */
+    OFFSETS,
+    /** Two operands: the rows, and flags that make some of them null. */
+    NULLS,
+    /** An operand for each field. */
+    FRAME
   }
 
   /** An operation of {@link OperationNatives#insert}. */

@@ -2,12 +2,9 @@ package jcuhash.internal;
 
 /**
  * The native side of {@link jcuhash.Column}. A method that makes columns, here or elsewhere,
- * returns the handle, the address and the length of each.
+ * returns the handle, the address and the length of each, and of each field of a frame.
  */
 public final class ColumnNatives {
-  /** The numbers that describe one column. */
-  public static final int NUMBERS = 3;
-
   private ColumnNatives() {}
 
   public static native long[] allocate(Resource device, int type, long length);
@@ -18,5 +15,24 @@ public final class ColumnNatives {
 
   public static native void copy(Operand source, Operand target);
 
+  /** As {@link #copy}, with the bits of {@code missing} for each null. */
+  public static native void copyFilling(Operand source, long missing, Operand target);
+
+  public static native long[] take(Operand source, Operand rows);
+
+  public static native long[] filter(Operand source, Operand keep);
+
+  public static native long nullCount(Operand source);
+
+  public static native void nulls(Operand source, Operand out);
+
+  /** Makes the next block of {@link ObjectRows}, from row {@code from} on. */
+  static native byte[] readRows(Operand source, long from, int[] lengths);
+
   public static native void release(long column);
+
+  /** The native library calls this. */
+  private static byte[] newBytes(int length) {
+    return new byte[length];
+  }
 }

@@ -3,7 +3,7 @@ package jcuhash.internal;
 /**
  * Creating, copying, storing and closing the four containers, and the calls that they share. A
  * method that makes one returns its handle. Kinds and types are {@link Codes}; a set and an index
- * ignore the value type.
+ * ignore the value type. A frame's code is followed by those of its fields.
  */
 public final class ContainerNatives {
   private ContainerNatives() {}
@@ -12,7 +12,7 @@ public final class ContainerNatives {
   public static native long create(
       int kind,
       Resource device,
-      int keyType,
+      int[] keyType,
       int valueType,
       long expectedSize,
       boolean fixedCapacity,
@@ -25,7 +25,7 @@ public final class ContainerNatives {
   public static native long build(Resource device, Operand keys, Operand values);
 
   /** Makes a reader of the stored form, for {@link Streams#read}. */
-  public static native long openReader(int kind, Resource device, int keyType, int valueType);
+  public static native long openReader(int kind, Resource device, int[] keyType, int valueType);
 
   public static native long copyTo(Resource container, Resource device);
 

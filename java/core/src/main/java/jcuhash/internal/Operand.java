@@ -7,6 +7,8 @@ import java.nio.DoubleBuffer;
 import java.nio.FloatBuffer;
 import java.nio.IntBuffer;
 import java.nio.LongBuffer;
+import java.nio.ShortBuffer;
+import java.util.Arrays;
 import jcuhash.internal.Codes.Place;
 import jcuhash.internal.Codes.Type;
 
@@ -15,9 +17,9 @@ import jcuhash.internal.Codes.Type;
  *
  * @param place the code of a {@code Codes.Place}
  * @param type the code of the elements' {@link Type}
- * @param width the bytes in one element
+ * @param width how far {@code start} moves for one element
  * @param memory what holds the elements; passing the operand keeps it reachable during a call
- * @param start the first element's byte offset in a heap array, else its address
+ * @param start the first element's address, its byte offset in a primitive array, or its index
  * @param length the number of elements
  */
 public record Operand(int place, int type, int width, Object memory, long start, long length) {
@@ -30,7 +32,19 @@ public record Operand(int place, int type, int width, Object memory, long start,
 
   /** All of an array. The caller has checked that its elements are of this type. */
   public static Operand ofArray(Object array, Type type, int width) {
-    return new Operand(Place.ARRAY, type, width, array, 0, Array.getLength(array));
+    return array instanceof Object[] objects
+        ? new Operand(Place.OBJECTS, type, 1, new ObjectRows(objects), 0, objects.length)
+        : new Operand(Place.ARRAY, type, width, array, 0, Array.getLength(array));
+  }
+
+  /** Text or bytes as Arrow holds them. Without rows there need be no offset. */
+  public static Operand ofOffsets(Type type, Operand offsets, Operand bytes) {
+    return ofParts(Place.OFFSETS, type.ordinal(), Math.max(offsets.length - 1, 0), offsets, bytes);
+  }
+
+  /** A frame of at least one field. */
+  public static Operand ofFields(Operand... fields) {
+    return ofParts(Place.FRAME, Type.FRAME.ordinal(), fields[0].length, fields);
   }
 
   /** All of a column on a device. */
@@ -58,21 +72,42 @@ public record Operand(int place, int type, int width, Object memory, long start,
     return new Operand(place, type, width, array, start, length);
   }
 
-  /** Some of the elements. The caller has checked the bounds. */
+  /** The same rows, but null where the flags say so. */
+  public Operand withNulls(Operand flags) {
+    return ofParts(Place.NULLS, type, length, this, flags);
+  }
+
+  /** Some of the rows, unless this has fields or added nulls. The caller has checked the bounds. */
   public Operand slice(long from, long count) {
-    return new Operand(place, type, width, memory, start + from * width, count);
+    if (!is(Place.OFFSETS)) {
+      return new Operand(place, type, width, memory, start + from * width, count);
+    }
+    Operand[] parts = (Operand[]) memory;
+    Operand offsets = parts[0].slice(from, count == 0 ? 0 : count + 1);
+    return ofParts(Place.OFFSETS, type, count, offsets, parts[1]);
   }
 
   /** Whether the elements lie in a Java array. */
   public boolean isOnHeap() {
-    return place == Place.ARRAY.ordinal() || place == Place.BYTES.ordinal();
+    return is(Place.ARRAY) || is(Place.BYTES) || is(Place.OBJECTS);
   }
 
   /** Whether both share bytes of one Java array. The native library compares addresses itself. */
   public boolean overlapsOnHeap(Operand other) {
+    if (other.memory instanceof Operand[] parts) {
+      return Arrays.stream(parts).anyMatch(this::overlapsOnHeap);
+    }
     return isOnHeap()
         && memory == other.memory
         && Math.max(start, other.start) < Math.min(end(), other.end());
+  }
+
+  private static Operand ofParts(Place place, int type, long length, Operand... parts) {
+    return new Operand(place.ordinal(), type, 0, parts, 0, length);
+  }
+
+  private boolean is(Place other) {
+    return place == other.ordinal();
   }
 
   private long end() {
@@ -82,6 +117,9 @@ public record Operand(int place, int type, int width, Object memory, long start,
   private static Buffer wrap(Object array) {
     if (array instanceof byte[] bytes) {
       return ByteBuffer.wrap(bytes);
+    }
+    if (array instanceof short[] shorts) {
+      return ShortBuffer.wrap(shorts);
     }
     if (array instanceof int[] ints) {
       return IntBuffer.wrap(ints);

@@ -22,6 +22,9 @@ public final class OperationNatives {
   /** Makes a column of the keys and, for a map, one of the values. */
   public static native long[] contents(Resource container);
 
+  /** Makes a column of the ids' keys. */
+  public static native long[] takeKeys(Resource index, Operand ids);
+
   /** Makes a column of the rows and one of the values. */
   public static native long[] getAll(Resource container, Operand keys);
 }

@@ -185,6 +185,10 @@ class ColumnTest {
       Column<int[]> slice = column.slice(1, 2).slice(0, 1);
       column.close();
       column.close();
+      if (place != Place.DEVICE) {
+        assertArrayEquals(new int[] {2}, slice.toArray(), "closing a view closes nothing else");
+        slice.close();
+      }
       Column<int[]> open = Column.of(new int[1]);
       assertClosed(
           column::toArray,

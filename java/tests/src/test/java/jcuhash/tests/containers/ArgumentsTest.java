@@ -76,12 +76,12 @@ class ArgumentsTest {
   void typesThatNoTableHas() {
     for (DataType<?> key : List.of(FLOAT, DOUBLE, BOOLEAN)) {
       Column<?> keys = Place.ARRAY.column(scope, key, 1, 2);
-      assertRefused("INT or LONG", () -> BulkMap.create(device, key, INT));
-      assertRefused("INT or LONG", () -> BulkSet.create(device, key));
-      assertRefused("INT or LONG", () -> KeyIndex.create(device, key));
-      assertRefused("INT or LONG", () -> BulkMultimap.build(device, keys, column));
+      assertRefused("must be integers", () -> BulkMap.create(device, key, INT));
+      assertRefused("must be integers", () -> BulkSet.create(device, key));
+      assertRefused("must be integers", () -> KeyIndex.create(device, key));
+      assertRefused("must be integers", () -> BulkMultimap.build(device, keys, column));
       assertRefused(
-          "INT or LONG", () -> BulkSet.readFrom(device, key, InputStream.nullInputStream()));
+          "must be integers", () -> BulkSet.readFrom(device, key, InputStream.nullInputStream()));
     }
     assertRefused("BOOLEAN", () -> BulkMap.create(device, INT, BOOLEAN));
     assertRefused("BOOLEAN", () -> BulkMultimap.build(device, column, Column.of(new boolean[2])));

@@ -24,7 +24,7 @@ class SampleTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"GroupAndSum", "Deduplicate", "JoinTables"})
+  @ValueSource(strings = {"GroupAndSum", "Deduplicate", "JoinTables", "CountWords"})
   void thoseOfTheJavaApiPassOnTheModulePath(String sample) {
     Jvm.Run run = new Jvm().onModulePath().run(sample);
     assertTrue(run.output().matches("Device: .+\n.+\nPASSED\n"), run.output());

@@ -46,10 +46,15 @@ impl<'a> NewKeys<'a> {
         Self::find(backend, table, chunk, room, backend.array(chunk.len(), 1, Lifetime::Scratch)?.span())
     }
 
+    /// The first row of each admitted key; `None` if those are the chunk's first `admitted` rows.
+    pub fn first_rows(&self) -> Option<Span<'_>> {
+        self.first_rows.as_ref().map(|rows| rows.span().slice(0, self.admitted))
+    }
+
     /// Fills `out` with the new keys from number `from` on.
     fn copy(&self, backend: &dyn Backend, from: u64, out: Span) -> Result<()> {
         match &self.first_rows {
-            Some(rows) if out.len() > 0 => backend.gather(self.chunk, rows.span().slice(from, out.len()), out),
+            Some(rows) if out.len() > 0 => backend.gather(self.chunk, rows.span().slice(from, out.len()), 0, out),
             _ => backend.copy(out, self.chunk.skip(from)),
         }
     }
@@ -67,15 +72,20 @@ impl<'a> NewKeys<'a> {
         refused.rows_by_presence(backend, self.chunk, false)
     }
 
-    /// Copies the admitted keys to `out`, and adds them to the table with the next ids as their values. Returns how
-    /// many of the chunk's rows are refused.
-    pub fn admit(&self, backend: &dyn Backend, table: &mut Table, out: Span) -> Result<u64> {
-        let refused_rows = self.accepted_rows(backend)?.map_or(0, |rows| self.chunk.len() - rows.span().len());
-        self.copy(backend, 0, out)?;
-        table.write(backend, numbered(out, table.len())).map(|()| refused_rows)
+    /// How many of the chunk's rows have a key that is refused.
+    pub fn refused_rows(&self, backend: &dyn Backend) -> Result<u64> {
+        Ok(self.accepted_rows(backend)?.map_or(0, |rows| self.chunk.len() - rows.span().len()))
+    }
+
+    /// Adds the admitted keys to a set.
+    pub fn admit(&self, backend: &dyn Backend, set: &mut Table) -> Result<()> {
+        let keys = backend.array(self.admitted, self.chunk.width(), Lifetime::Scratch)?;
+        self.copy(backend, 0, keys.span())?;
+        set.write(backend, numbered(keys.span(), 0))
     }
 }
 
-fn numbered(distinct: Span, first_id: u64) -> Batch {
+/// Distinct keys, with the ids from `first_id` on as their values.
+pub fn numbered(distinct: Span, first_id: u64) -> Batch {
     Batch { keys: distinct, values: Values::Counting(first_id), rule: Rule::First, duplicates: Duplicates::Absent }
 }

@@ -1,0 +1,211 @@
+package jcuhash;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+import jcuhash.internal.Operand;
+
+/**
+ * Named columns of one length, none of them a frame. As a batch of keys, each row is one key.
+ *
+ * <pre>{@code
+ * Frame visits = Frame.of("site", Column.of(sites)).with("day", Column.of(days));
+ * try (var index = KeyIndex.create(Device.best(), visits.type())) {
+ *   int[] ids = index.add(visits);
+ * }
+ * }</pre>
+ *
+ * <p>A frame is immutable. {@link #take}, {@link #filter} and {@link #copyTo} give frames that own
+ * their memory, and must be closed. The other methods give views, which need no closing, and are
+ * closed when a column that owns their memory is.
+ *
+ * <p>Names are exact, in letter case too. An unknown or repeated name is an {@link
+ * IllegalArgumentException} that lists the names there are.
+ */
+public final class Frame implements AutoCloseable {
+  private final Column<Frame> rows;
+
+  Frame(Column<Frame> rows) {
+    this.rows = rows;
+  }
+
+  /**
+   * {@return a view of one column}
+   *
+   * @param name its name
+   * @param column of any type but a frame's
+   */
+  public static Frame of(String name, Column<?> column) {
+    return of(List.of(requireNonNull(name, "name")), List.of(requireNonNull(column, "column")));
+  }
+
+  /**
+   * {@return a view of a column of frame rows, such as a table's keys}
+   *
+   * @param column the rows
+   */
+  public static Frame of(Column<Frame> column) {
+    if (!requireNonNull(column, "column").type().isFrame()) {
+      throw new IllegalArgumentException("the column must be a frame's, not " + column.type());
+    }
+    return new Frame(column.view());
+  }
+
+  /**
+   * {@return a view with one more column, at the end}
+   *
+   * @param name a name that this frame lacks
+   * @param column as long as this frame
+   */
+  public Frame with(String name, Column<?> column) {
+    requireNonNull(name, "name");
+    if (requireNonNull(column, "column").length() != length()) {
+      throw new IllegalArgumentException(
+          "the column \"%s\" must have length %d, not %d"
+              .formatted(name, length(), column.length()));
+    }
+    return of(
+        Stream.concat(names().stream(), Stream.of(name)).toList(),
+        Stream.concat(columns().stream(), Stream.of(column)).toList());
+  }
+
+  /**
+   * {@return a view of these columns, in this order}
+   *
+   * @param names at least one
+   */
+  public Frame select(String... names) {
+    List<String> selected = List.of(requireNonNull(names, "names"));
+    if (selected.stream().distinct().count() < selected.size()) {
+      throw new IllegalArgumentException(
+          "a name comes twice in the selection %s from %s".formatted(selected, names()));
+    }
+    return of(selected, selected.stream().<Column<?>>map(this::column).toList());
+  }
+
+  /**
+   * {@return a view in which one column has another name}
+   *
+   * @param from its name here
+   * @param to a name that no other column has
+   */
+  public Frame rename(String from, String to) {
+    List<String> names = new ArrayList<>(names());
+    if (!requireNonNull(to, "to").equals(from) && names.contains(to)) {
+      throw new IllegalArgumentException("the name \"%s\" is taken, among %s".formatted(to, names));
+    }
+    names.set(type().indexOf(from), to);
+    return of(names, columns());
+  }
+
+  /**
+   * {@return a view of some of the rows}
+   *
+   * @param from the first row's number
+   * @param length the number of rows
+   */
+  public Frame slice(long from, long length) {
+    return new Frame(rows().slice(from, length));
+  }
+
+  /**
+   * {@return the rows of these numbers, for the caller to close}
+   *
+   * @param rows as for {@link Column#take}; -1 or a null gives a null in every column
+   */
+  public Frame take(Column<?> rows) {
+    return new Frame(rows().take(rows));
+  }
+
+  /**
+   * {@return the flagged rows, for the caller to close}
+   *
+   * @param keep as for {@link Column#filter}
+   */
+  public Frame filter(Column<boolean[]> keep) {
+    return new Frame(rows().filter(keep));
+  }
+
+  /**
+   * {@return a copy, for the caller to close} Waits.
+   *
+   * @param device where the copy lies
+   */
+  public Frame copyTo(Device device) {
+    return new Frame(rows().copyTo(device));
+  }
+
+  /** {@return the number of rows} */
+  public long length() {
+    return rows.length();
+  }
+
+  /** {@return the columns' names, in order} */
+  public List<String> names() {
+    return type().names();
+  }
+
+  /** {@return the columns' names and types} */
+  public DataType<Frame> type() {
+    return rows.type();
+  }
+
+  /**
+   * {@return a view of one column}
+   *
+   * @param name its name
+   */
+  public Column<?> column(String name) {
+    return columns().get(type().indexOf(name)).view();
+  }
+
+  /**
+   * {@return a view of one column}
+   *
+   * @param <A> the array type of its elements
+   * @param name its name
+   * @param type its type
+   * @throws IllegalArgumentException if it has another
+   */
+  @SuppressWarnings("unchecked") // The types are equal.
+  public <A> Column<A> column(String name, DataType<A> type) {
+    Column<?> column = column(name);
+    if (!column.type().equals(requireNonNull(type, "type"))) {
+      throw new IllegalArgumentException(
+          "the column \"%s\" is of type %s, not %s".formatted(name, column.type(), type));
+    }
+    return (Column<A>) column;
+  }
+
+  /** Ends the use of this frame, and frees its memory if it owns any. It may be repeated. */
+  @Override
+  public void close() {
+    rows.close();
+  }
+
+  /** {@return the names, the types and the first rows, as a table} */
+  @Override
+  public String toString() {
+    return rows.isClosed() ? "Frame[" + type() + ", closed]" : FramePrinter.print(this);
+  }
+
+  Column<Frame> rows() {
+    rows.checkOpen("the frame");
+    return rows;
+  }
+
+  /** Checks the argument {@code name}, which a call reads. */
+  Operand operand(String name) {
+    return Column.input(rows, name);
+  }
+
+  private static Frame of(List<String> names, List<Column<?>> columns) {
+    return new Frame(Column.ofFields(names, columns));
+  }
+
+  private List<Column<?>> columns() {
+    return rows().fields();
+  }
+}

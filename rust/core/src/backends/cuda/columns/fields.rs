@@ -1,0 +1,96 @@
+//! The passes over fields of any type (`kernels/keys`, `field.cuh` and `text.cuh`).
+
+use crate::backends::cuda::driver::Grid;
+use crate::backends::cuda::kernels::{
+    self, CodeArguments, KEY_ITEMS, KEY_THREADS, NormalizeArguments, Report, TEXT_THREADS, TextArguments,
+    VERIFIED_FIELDS, VerifyArguments,
+};
+use crate::backends::cuda::queue::Queue;
+use crate::error::Result;
+use crate::memory::Span;
+use crate::table::backend::{Fields, Mismatch};
+use crate::table::field::{Coding, FieldSpans, TextSize};
+
+fn key_blocks(rows: u64) -> u64 {
+    rows.div_ceil((KEY_THREADS * KEY_ITEMS).into())
+}
+
+impl CodeArguments {
+    fn new(keys: &[FieldSpans], coding: Coding, codes: Span) -> CodeArguments {
+        let Coding { seeds: [first_seed, second_seed, third_seed], tag, packed_bits, fingerprint_mask, .. } = coding;
+        CodeArguments {
+            codes: codes.into(),
+            rows: codes.len(),
+            first_seed,
+            second_seed,
+            third_seed,
+            tag,
+            fingerprint_mask,
+            packed_bits,
+            count: keys.len() as u32,
+            fields: keys.into(),
+            ..CodeArguments::default()
+        }
+    }
+}
+
+impl Fields for Queue {
+    fn code_keys(&self, keys: &[FieldSpans], coding: Coding, codes: Span, hashed: Span) -> Result<()> {
+        let arguments = CodeArguments { hashed: hashed.into(), ..CodeArguments::new(keys, coding, codes) };
+        self.launch(kernels::CODE_KEYS, (), Grid::Blocks(key_blocks(codes.len())), &arguments)
+    }
+
+    fn refine_codes(&self, keys: &[FieldSpans], coding: Coding, flags: Span, codes: Span) -> Result<()> {
+        let arguments = CodeArguments { refined: flags.into(), ..CodeArguments::new(keys, coding, codes) };
+        self.launch(kernels::CODE_KEYS, (), Grid::Blocks(key_blocks(codes.len())), &arguments)
+    }
+
+    fn verify_keys(&self, keys: [&[FieldSpans]; 2], hashed: Span, ids: Span, mismatch: Mismatch) -> Result<u64> {
+        let counters = (mismatch == Mismatch::Count).then(|| self.status()).transpose()?;
+        let [rows, stored] = keys.map(|fields| fields.chunks(VERIFIED_FIELDS as usize));
+        for (fields, stored) in rows.zip(stored) {
+            let arguments = VerifyArguments {
+                hashed: hashed.into(),
+                ids: ids.into(),
+                report: counters.as_ref().map_or(Report::default(), |counters| counters.counting()),
+                rows: ids.len(),
+                mark: mismatch as u32,
+                count: fields.len() as u32,
+                fields: fields.into(),
+                stored: stored.into(),
+            };
+            self.launch(kernels::VERIFY_KEYS, (), Grid::Blocks(key_blocks(ids.len())), &arguments)?;
+        }
+        counters.map_or(Ok(0), |counters| Ok(counters.read()?.keys.into()))
+    }
+
+    fn normalize(&self, field: FieldSpans) -> Result<()> {
+        let arguments = NormalizeArguments { field: field.into(), rows: field.len() };
+        self.launch(kernels::NORMALIZE, (), Grid::Threads(field.len()), &arguments)
+    }
+
+    fn measure_text(&self, records: Span) -> Result<TextSize> {
+        let tiles = records.len().div_ceil(TEXT_THREADS.into());
+        let starts = self.scratch_array(tiles + 1, 8)?;
+        let arguments = TextArguments {
+            records: FieldSpans { elements: records, ..FieldSpans::default() }.into(),
+            rows: records.len(),
+            tile_words: (&starts).into(),
+            ..TextArguments::default()
+        };
+        self.launch(kernels::MEASURE_TEXT, (), Grid::Blocks(tiles), &arguments)?;
+        self.scan(starts.span(), 1, tiles, starts.span().skip(tiles))?;
+        Ok(TextSize { words: self.read(starts.span().skip(tiles))?, starts })
+    }
+
+    fn copy_text(&self, field: FieldSpans, size: &TextSize, heap: Span, first: u64) -> Result<()> {
+        let arguments = TextArguments {
+            records: field.into(),
+            rows: field.len(),
+            tile_words: (&size.starts).into(),
+            heap: heap.into(),
+            first_word: first,
+        };
+        self.launch(kernels::COPY_TEXT, (), Grid::Threads(field.len()), &arguments)
+    }
+}

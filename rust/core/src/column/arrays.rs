@@ -1,0 +1,176 @@
+//! A field in memory of its own on a device, which can grow.
+
+use super::call::Call;
+use super::data_type::DataType;
+use super::field::Field;
+use crate::error::Result;
+use crate::memory::{Array, Lifetime, Span};
+use crate::table::backend::{Backend, Selection};
+use crate::table::field::{FieldKind, FieldSpans};
+
+/// A finished heap is copied if that saves more than one word in this many.
+const SPARE_HEAP_SHARE: u64 = 8;
+
+/// Its arrays are as long as its capacity. Each long text has words of its own in the heap.
+pub struct FieldArrays {
+    pub data_type: DataType,
+    /// Whether it holds each element as the key that it is: see [`FieldKind`].
+    holds_keys: bool,
+    size: Size,
+    elements: Array,
+    heap: Array,
+    nulls: Option<Array>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Size {
+    pub rows: u64,
+    pub heap_words: u64,
+}
+
+impl FieldArrays {
+    pub fn new(backend: &dyn Backend, data_type: DataType, capacity: u64) -> Result<Self> {
+        let elements = backend.array(capacity, data_type.width(), Lifetime::Kept)?;
+        Ok(FieldArrays { size: Size::default(), ..Self::of(elements, data_type) })
+    }
+
+    pub fn for_keys(backend: &dyn Backend, data_type: DataType, capacity: u64) -> Result<Self> {
+        Ok(FieldArrays { holds_keys: true, ..Self::new(backend, data_type, capacity)? })
+    }
+
+    /// Takes over elements that are completely written, or will be.
+    pub fn of(elements: Array, data_type: DataType) -> Self {
+        let size = Size { rows: elements.span().len(), heap_words: 0 };
+        FieldArrays { data_type, holds_keys: false, size, elements, heap: Array::empty(8), nulls: None }
+    }
+
+    /// Copies a field from any place to the call's device. The call may not have waited yet.
+    pub fn copy_of(call: &Call, field: &Field) -> Result<Self> {
+        let mut copy = Self::new(&*call.backend, field.data_type, field.len())?;
+        if let Some(elements) = field.plain() {
+            copy.size.rows = field.len();
+            return call.upload(copy.elements.span(), elements).map(|()| copy);
+        }
+        call.in_chunks(call.chunk_rows(&[*field], None), &[*field], None, |backend, chunk, _| {
+            copy.append(backend, chunk[0], None)
+        })?;
+        copy.finished(&*call.backend)
+    }
+
+    /// Some rows of a field, or all. A row that it lacks becomes null if the field has flags for that, and else zero.
+    pub fn taken(backend: &dyn Backend, data_type: DataType, source: FieldSpans, rows: Option<Span>) -> Result<Self> {
+        let mut taken = Self::new(backend, data_type, rows.map_or(source.len(), Span::len))?;
+        taken.append(backend, source, rows)?;
+        taken.finished(backend)
+    }
+
+    pub fn size(&self) -> Size {
+        self.size
+    }
+
+    pub fn capacity(&self) -> u64 {
+        self.elements.span().len()
+    }
+
+    pub fn bytes(&self) -> u64 {
+        [&self.elements, &self.heap].into_iter().chain(&self.nulls).map(|array| array.buffer.bytes()).sum()
+    }
+
+    pub fn spans(&self) -> FieldSpans<'_> {
+        self.with_room().slice(0, self.size.rows)
+    }
+
+    fn with_room(&self) -> FieldSpans<'_> {
+        FieldSpans {
+            kind: self.data_type.kind(),
+            elements: self.elements.span(),
+            heap: self.heap.span().slice(0, self.size.heap_words),
+            nulls: self.nulls.as_ref().map(Array::span),
+        }
+    }
+
+    /// Goes back to an earlier size.
+    pub fn truncate(&mut self, size: Size) {
+        self.size = size;
+    }
+
+    /// For a field without nulls, whose elements are zero where these flags are set.
+    pub fn set_nulls(&mut self, flags: Array) {
+        self.nulls = Some(flags);
+    }
+
+    /// Appends what [`FieldArrays::taken`] takes. After a failure it has the same rows as before.
+    pub fn append(&mut self, backend: &dyn Backend, source: FieldSpans, rows: Option<Span>) -> Result<()> {
+        let (Size { rows: first, heap_words }, len) = (self.size, rows.map_or(source.len(), Span::len));
+        if len == 0 {
+            return Ok(());
+        }
+        if first + len > self.capacity() {
+            self.resize(backend, (first + len).max(2 * first))?;
+        }
+        if source.nulls.is_some() && self.nulls.is_none() {
+            let nulls = backend.array(self.capacity(), 1, Lifetime::Kept)?;
+            backend.fill(nulls.span().slice(0, first), 0)?;
+            self.nulls = Some(nulls);
+        }
+        let move_rows = |from, missing, to| match rows {
+            Some(rows) => backend.gather(from, rows, missing, to),
+            None => backend.copy(to, from),
+        };
+        let new = self.with_room().slice(first, len);
+        move_rows(source.elements, 0, new.elements)?;
+        if let Some(flags) = new.nulls {
+            source.nulls.map_or_else(|| backend.fill(flags, 0), |nulls| move_rows(nulls, 1, flags))?;
+        }
+        let kind = if self.holds_keys { new.kind } else { FieldKind::Bits };
+        if source.nulls.is_some() || matches!(kind, FieldKind::Flag | FieldKind::Float) {
+            backend.normalize(FieldSpans { kind, ..new })?;
+        }
+
+        let text = (source.heap.len() > 0).then(|| backend.measure_text(new.elements)).transpose()?;
+        if let Some(text) = text.filter(|text| text.words > 0) {
+            let needed = heap_words + text.words;
+            if needed > self.heap.span().len() {
+                self.heap = resized(backend, &self.heap, heap_words, needed.max(heap_words + heap_words / 2))?;
+            }
+            let new = FieldSpans { heap: source.heap, ..self.with_room().slice(first, len) };
+            backend.copy_text(new, &text, self.heap.span(), heap_words)?;
+            self.size.heap_words = needed;
+        }
+        self.size.rows += len;
+        Ok(())
+    }
+
+    /// Gives back all spare memory.
+    pub fn shrink(&mut self, backend: &dyn Backend) -> Result<()> {
+        self.resize(backend, self.size.rows)?;
+        resized(backend, &self.heap, self.size.heap_words, self.size.heap_words).map(|heap| self.heap = heap)
+    }
+
+    fn resize(&mut self, backend: &dyn Backend, capacity: u64) -> Result<()> {
+        let resize = |array| resized(backend, array, self.size.rows, capacity);
+        (self.elements, self.nulls) = (resize(&self.elements)?, self.nulls.as_ref().map(resize).transpose()?);
+        Ok(())
+    }
+
+    /// For a field that takes no more rows: drops flags of which none is set, and a heap's spare room.
+    fn finished(mut self, backend: &dyn Backend) -> Result<Self> {
+        if let Some(nulls) = self.spans().nulls
+            && backend.count(nulls, Selection::AtLeast(1))? == 0
+        {
+            self.nulls = None;
+        }
+        let words = self.size.heap_words;
+        if self.heap.span().len() > words + words / SPARE_HEAP_SHARE {
+            self.heap = resized(backend, &self.heap, words, words)?;
+        }
+        Ok(self)
+    }
+}
+
+/// A new array of `len` that starts with the first `used` elements of another. Waits, so that the other can be freed.
+fn resized(backend: &dyn Backend, array: &Array, used: u64, len: u64) -> Result<Array> {
+    let new = backend.array(len, array.span().width(), Lifetime::Kept)?;
+    backend.copy(new.span().slice(0, used), array.span())?;
+    backend.synchronize().map(|()| new)
+}

@@ -1,0 +1,116 @@
+//! Copying a batch, or some of its rows, into a new column.
+
+use super::Column;
+use super::arrays::FieldArrays;
+use super::call::Call;
+use super::data_type::DataType;
+use super::field::{Data, Field, device_of};
+use super::input::Input;
+use crate::device::Device;
+use crate::error::{Error, Result, require};
+use crate::memory::{Array, Lifetime, Span};
+use crate::table::backend::{Backend, Selection};
+use crate::table::field::FieldSpans;
+
+impl<T> Input<'_, T> {
+    /// Copies the elements into a new column, and waits.
+    pub fn copy_to(self, device: &Device) -> Result<Column<T>> {
+        let fields = self.fields();
+        let call = Call::copying(device, &fields)?;
+        let copies = call.and_wait(|_| fields.iter().map(|field| FieldArrays::copy_of(&call, field)).collect())?;
+        Ok(Column::of_fields(device, copies, self.data_type()))
+    }
+
+    /// The rows of these numbers, which are `i32` or `i64`, in a new column. -1 or a null gives a null, and any other
+    /// number outside the batch is refused. It runs on a GPU if either side lies there, and waits.
+    pub fn take<'b, R: 'b>(self, rows: impl Into<Input<'b, R>>) -> Result<Column<T>> {
+        let rows = rows.into().field("the rows")?;
+        let found = rows.data_type;
+        require!(matches!(found, DataType::Int | DataType::Long), "the rows must be of type INT or LONG, not {found}");
+        let (call, none) = (self.call_with(rows)?, u64::MAX >> (64 - 8 * found.width()));
+        let bound = self.len().min(none / 2 + 1);
+        call.and_wait(|backend| {
+            with_filled_nulls(&call, rows, none, |rows| {
+                let lacking = check_rows(backend, rows, bound, none)?;
+                self.take_rows(&call, Some(rows), lacking.then_some(bound))
+            })
+        })
+    }
+
+    /// The rows whose flag is set and not null, in a new column. It runs as [`Input::take`] does.
+    pub fn filter<'b>(self, keep: impl Into<Input<'b, bool>>) -> Result<Column<T>> {
+        let keep = keep.into().field("the flags")?;
+        require!(keep.data_type == DataType::Boolean, "the flags must be of type BOOLEAN, not {}", keep.data_type);
+        require!(keep.len() == self.len(), "the flags must have length {}, not {}", self.len(), keep.len());
+        let (call, width) = (self.call_with(keep)?, if self.len() < u32::MAX.into() { 4 } else { 8 });
+        call.and_wait(|backend| {
+            with_filled_nulls(&call, keep, 0, |keep| {
+                let rows = if keep.len() > 0 { backend.select(keep, Selection::AtLeast(1), width)? } else { None };
+                self.take_rows(&call, rows.as_ref().map(|rows| rows.span()), None)
+            })
+        })
+    }
+
+    fn call_with(self, other: Field) -> Result<Call> {
+        let all = [self.fields(), vec![other]].concat();
+        Call::new(&device_of(&all), &all, None)
+    }
+
+    /// With a `bound`, the rows from that number on are nulls.
+    fn take_rows(self, call: &Call, rows: Option<Span>, bound: Option<u64>) -> Result<Column<T>> {
+        let backend = &*call.backend;
+        let take = |field: &Field| {
+            with_spans(call, field, |source| {
+                let mut taken = FieldArrays::taken(backend, field.data_type, source, rows)?;
+                if let (Some(rows), Some(bound), None) = (rows, bound, source.nulls) {
+                    let nulls = backend.array(rows.len(), 1, Lifetime::Kept)?;
+                    backend.flag_by_bound(rows, bound, false, nulls.span())?;
+                    taken.set_nulls(nulls);
+                }
+                Ok(taken)
+            })
+        };
+        Ok(Column::of_fields(&call.device, self.fields().iter().map(take).collect::<Result<_>>()?, self.data_type()))
+    }
+}
+
+/// Lends `work` the whole field on the call's device.
+fn with_spans<T>(call: &Call, field: &Field, work: impl FnOnce(FieldSpans) -> Result<T>) -> Result<T> {
+    let on_device = field.homes().next().is_some() || !call.device.is_gpu();
+    match field.data {
+        Data::Elements { heap, .. } if field.len() > 0 && (heap.is_none() || on_device) => {
+            work(call.resident_field(field, 0, u64::MAX)?.spans())
+        }
+        _ => {
+            let copy = FieldArrays::copy_of(call, field)?;
+            call.and_wait(|_| work(copy.spans()))
+        }
+    }
+}
+
+/// Lends `work` the field's elements, with `bits` for each null.
+fn with_filled_nulls<T>(call: &Call, field: Field, bits: u64, work: impl FnOnce(Span) -> Result<T>) -> Result<T> {
+    with_spans(call, &field, |FieldSpans { elements, nulls, .. }| {
+        let Some(nulls) = nulls else { return work(elements) };
+        let filled = call.scratch(elements.len(), elements.width())?;
+        call.backend.copy(filled.span(), elements)?;
+        call.backend.fill_flagged(nulls, bits, filled.span())?;
+        work(filled.span())
+    })
+}
+
+/// Refuses a row number that is neither below the bound nor `none`. Returns whether any is `none`.
+fn check_rows(backend: &dyn Backend, rows: Span, bound: u64, none: u64) -> Result<bool> {
+    let outside = if rows.len() > 0 { backend.count(rows, Selection::AtLeast(bound))? } else { 0 };
+    if outside == 0 || backend.count(rows, Selection::Equal(none))? == outside {
+        return Ok(outside > 0);
+    }
+    let first = |selected: &Option<Array>, at| selected.as_ref().map_or(Ok(at), |rows| backend.element(rows.span(), at));
+    let places = backend.select(rows, Selection::AtLeast(bound), 8)?;
+    let numbers = places.as_ref().map(|places| backend.gathered(rows, places.span())).transpose()?;
+    let wrong = backend.select(numbers.as_ref().map_or(rows, |numbers| numbers.span()), Selection::Below(none), 8)?;
+    let place = first(&places, first(&wrong, 0)?)?;
+    let number = backend.element(rows, place)?;
+    let number = if rows.width() == 4 { (number as i32).into() } else { number as i64 };
+    Err(Error::InvalidArgument(format!("row {place} of the rows is {number}, which is outside the {bound} rows there are")))
+}

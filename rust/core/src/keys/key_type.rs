@@ -1,0 +1,88 @@
+//! The type of a container's keys, and checking a batch against it.
+
+use std::fmt;
+
+use crate::column::field::Field;
+use crate::column::{DataType, Input};
+use crate::error::{Result, require};
+use crate::table::field::MAX_FIELDS;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[doc(hidden)]
+pub struct KeyType {
+    data_type: DataType,
+    /// A frame's, or else `data_type` alone.
+    fields: Vec<DataType>,
+}
+
+impl KeyType {
+    /// Of keys that are no frames.
+    pub fn of(data_type: DataType) -> Result<KeyType> {
+        require!(
+            !matches!(data_type, DataType::Float | DataType::Double | DataType::Boolean | DataType::Frame),
+            "keys must be integers or of type STRING, BYTES or UUIDS, not {data_type}; a frame of one column takes any type"
+        );
+        Ok(KeyType { data_type, fields: vec![data_type] })
+    }
+
+    pub fn frame(fields: &[DataType]) -> Result<KeyType> {
+        require!((1..=MAX_FIELDS).contains(&fields.len()), "a key has 1 to {MAX_FIELDS} fields, not {}", fields.len());
+        require!(!fields.contains(&DataType::Frame), "a frame's field must not be a frame");
+        Ok(KeyType { data_type: DataType::Frame, fields: fields.to_vec() })
+    }
+
+    pub(crate) fn of_batch<K>(keys: Input<K>) -> Result<KeyType> {
+        match keys.data_type() {
+            DataType::Frame => Self::frame(&Vec::from_iter(keys.fields().iter().map(|field| field.data_type))),
+            data_type => Self::of(data_type),
+        }
+    }
+
+    /// Any types at all, for a message.
+    pub(crate) fn unchecked(data_type: DataType, fields: Vec<DataType>) -> KeyType {
+        KeyType { data_type, fields }
+    }
+
+    pub(crate) fn data_type(&self) -> DataType {
+        self.data_type
+    }
+
+    pub(crate) fn fields(&self) -> &[DataType] {
+        &self.fields
+    }
+
+    /// Whether the table holds such keys as they are. They cannot be null.
+    pub(crate) fn is_plain(&self) -> bool {
+        matches!(self.data_type, DataType::Int | DataType::Long | DataType::UInt | DataType::ULong)
+    }
+
+    /// The bytes of a key in the table: its own, or its code's.
+    pub(crate) fn code_width(&self) -> u32 {
+        if self.is_plain() { self.data_type.width() } else { 8 }
+    }
+
+    /// Checks a batch, and returns its fields.
+    pub(crate) fn fields_of<'a, K>(&self, keys: Input<'a, K>) -> Result<Vec<Field<'a>>> {
+        let fields = keys.fields();
+        let types = || fields.iter().map(|field| field.data_type);
+        require!(
+            keys.data_type() == self.data_type && types().eq(self.fields.iter().copied()),
+            "the keys must be of type {self}, not {}",
+            KeyType::unchecked(keys.data_type(), types().collect())
+        );
+        if !self.is_plain() || fields[0].plain().is_some() {
+            return Ok(fields);
+        }
+        let advice = format!(", which keys of type {self} cannot be: a frame of one column takes nulls");
+        Ok(vec![fields[0].without_nulls("the keys", &advice)?.into()])
+    }
+}
+
+impl fmt::Display for KeyType {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self.data_type {
+            DataType::Frame => write!(f, "FRAME({})", Vec::from_iter(self.fields.iter().map(DataType::to_string)).join(", ")),
+            data_type => data_type.fmt(f),
+        }
+    }
+}

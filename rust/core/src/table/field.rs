@@ -1,0 +1,135 @@
+//! A column of any type as a back end sees it, and the codes that stand for keys of any type in a table.
+//!
+//! A *field* has an element of 1 to 16 bytes for each row, and perhaps a flag for each that says whether it is null.
+//! An element of text is a [`TextRecord`].
+
+use bytemuck::{Pod, Zeroable};
+
+use super::sizing::next_seed;
+use crate::memory::{Array, Span};
+
+/// The most fields in one key.
+pub const MAX_FIELDS: usize = 64;
+
+/// Which of a field's elements are the same key.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum FieldKind {
+    /// Those with the same bits.
+    #[default]
+    Bits,
+    /// All but 0.
+    Flag,
+    /// As `Bits`, but also the two zeros, and all NaNs.
+    Float,
+    /// Those with the same bytes.
+    Text,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct FieldSpans<'a> {
+    pub kind: FieldKind,
+    pub elements: Span<'a>,
+    /// The long texts, as words of 8 bytes. Each starts a word, and is padded with zeros.
+    pub heap: Span<'a>,
+    /// A byte for each row, not 0 if it is null.
+    pub nulls: Option<Span<'a>>,
+}
+
+impl FieldSpans<'_> {
+    pub fn len(self) -> u64 {
+        self.elements.len()
+    }
+
+    pub fn slice(self, from: u64, len: u64) -> Self {
+        let (elements, nulls) = (self.elements.slice(from, len), self.nulls.map(|nulls| nulls.slice(from, len)));
+        FieldSpans { elements, nulls, ..self }
+    }
+}
+
+/// The low 32 bits are the text's length. Up to [`TextRecord::INLINE_BYTES`] follow at once, padded with zeros, so one
+/// access compares them. For a longer text, the high 64 bits are the number of its first word in the heap.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct TextRecord(pub u128);
+
+// SAFETY: it is an integer.
+unsafe impl Zeroable for TextRecord {}
+// SAFETY: likewise.
+unsafe impl Pod for TextRecord {}
+
+impl TextRecord {
+    pub const INLINE_BYTES: usize = 12;
+
+    pub fn in_heap(bytes: usize, first_word: u64) -> TextRecord {
+        TextRecord(u128::from(first_word) << 64 | bytes as u128)
+    }
+
+    pub fn bytes(self) -> usize {
+        self.0 as u32 as usize
+    }
+
+    /// Where in the heap the text lies; nowhere if it is inline.
+    pub fn words(self) -> std::ops::Range<usize> {
+        let first = (self.0 >> 64) as usize;
+        if self.bytes() > Self::INLINE_BYTES { first..first + self.bytes().div_ceil(8) } else { 0..0 }
+    }
+
+    pub fn text<'a>(&'a self, heap: &'a [u64]) -> &'a [u8] {
+        let padded = match self.words() {
+            words if words.is_empty() => &bytemuck::bytes_of(self)[4..],
+            words => bytemuck::cast_slice(&heap[words]),
+        };
+        &padded[..self.bytes()]
+    }
+}
+
+/// The words that the long texts of some records take.
+pub struct TextSize {
+    pub words: u64,
+    /// For each of the back end's own parts of the records, the words before it.
+    pub starts: Array,
+}
+
+/// How a key becomes a *code* of 64 bits. A key that is short enough is packed into its code, and any other gets a
+/// fingerprint, which has to be verified. Each row decides for itself, so a key has the same code in every batch.
+///
+/// | Code | For |
+/// |---|---|
+/// | The fields' bits, joined | With a `tag`: a key without nulls, unless its first byte is the tag's |
+/// | `tag`, and the packed fields | A key that takes at most `packed_bits`. A null takes one bit, and any other field one more than its value. Text is its bytes, and three bits of length |
+/// | `tag`, the bit above `packed_bits`, and a fingerprint | Any other |
+#[derive(Clone, Copy)]
+pub struct Coding {
+    pub seeds: [u64; 3],
+    /// Not 0 where the fields fill nearly all 64 bits, and so leave none for their nulls.
+    pub tag: u64,
+    pub packed_bits: u32,
+    /// Tests clear most of these bits.
+    pub fingerprint_mask: u64,
+    /// Whether every key is packed.
+    pub is_exact: bool,
+}
+
+impl Coding {
+    /// A first byte that few numbers in real data have, whether integers or floats.
+    const TAG: u64 = 0xa7 << 56;
+
+    /// For fields of these widths.
+    pub fn new(widths: &[u32], seed: u64, fingerprint_bits: u32) -> Coding {
+        let bits = 8 * widths.iter().sum::<u32>();
+        let is_exact = bits + (widths.len() as u32) < 64;
+        let (tag, packed_bits) = if bits <= 64 && !is_exact { (Self::TAG, 55) } else { (0, 63) };
+        let fingerprint_mask = u64::MAX >> (64 - fingerprint_bits);
+        Coding { seeds: [seed; 3], tag, packed_bits, fingerprint_mask, is_exact }.reseeded()
+    }
+
+    /// The same with independent fingerprints.
+    pub fn reseeded(self) -> Coding {
+        let mut seed = self.seeds[2];
+        let seeds = [(); 3].map(|()| {
+            seed = next_seed(seed);
+            seed | 1
+        });
+        Coding { seeds, ..self }
+    }
+}
