@@ -31,7 +31,8 @@ public final class CountWords {
       try (var entries = counts.entries()) {
         String[] distinct = entries.keys().toArray();
         long[] times = entries.values().toArray();
-        System.out.println(distinct.length + " words; the commonest: " + commonest(distinct, times));
+        System.out.println(
+            distinct.length + " words; the commonest: " + commonest(distinct, times));
         check(words, distinct, times);
       }
     }

@@ -31,7 +31,8 @@ template <class T> DEVICE void gather(const GatherArguments& a) {
   T elements[GATHER_ITEMS], missing = {};
   if constexpr (sizeof(T) < 16) missing = a.missing;
   UNROLL
-  for (u32 item = 0; item < GATHER_ITEMS; item++) rows[item] = a.rows.get(least(first + item * GATHER_THREADS, a.rows.len - 1));
+  for (u32 item = 0; item < GATHER_ITEMS; item++)
+    rows[item] = a.rows.get(least(first + item * GATHER_THREADS, a.rows.len - 1));
   UNROLL
   for (u32 item = 0; item < GATHER_ITEMS; item++)
     elements[item] = rows[item] < a.source_rows ? __ldg(static_cast<const T*>(a.source) + rows[item]) : missing;

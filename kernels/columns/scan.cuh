@@ -78,7 +78,9 @@ template <class T> DEVICE void select_rows(const SelectArguments& a) {
   } else {
     UNROLL
     for (u32 item = 0; item < SELECT_ITEMS; item++)
-      chosen |= u32(a.selection == Selection::Equal ? own[item] == a.compared : (own[item] < a.compared) == (a.selection == Selection::Below)) << item;
+      chosen |= u32(a.selection == Selection::Equal ? own[item] == a.compared
+                                                    : (own[item] < a.compared) == (a.selection == Selection::Below))
+                << item;
   }
   chosen &= (1u << own_rows) - 1;
   Prefix<u32> prefix = block_prefix(u32(__popc(chosen)));

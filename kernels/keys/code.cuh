@@ -42,9 +42,10 @@ DEVICE void code_keys(const CodeArguments& a) {
       }
       if (field.heap) {
         const u32 words = key_row(item) < a.rows ? key.heap_words() : 0;
-        const u64 sum = sum_over_words({field.heap + (words ? key.high : 0), nullptr, words}, [&](const Words& text, u32 at) {
-          return mix(__ldg(text.own + at) ^ a.second_seed * (2 * at + 1), a.third_seed);
-        });
+        const u64 sum =
+            sum_over_words({field.heap + (words ? key.high : 0), nullptr, words}, [&](const Words& text, u32 at) {
+              return mix(__ldg(text.own + at) ^ a.second_seed * (2 * at + 1), a.third_seed);
+            });
         if (words) key.high = sum;
       }
       width = null ? 0 : width;

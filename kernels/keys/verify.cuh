@@ -28,7 +28,8 @@ DEVICE u32 differing(const Field& field, const Field& stored, const u64 (&rows)[
       words = open >> item & 1 && !differs ? words : 0;
       const Words texts = {field.heap + (words ? keys[item].high : 0),
                            const_cast<u64*>(stored.heap) + (words ? held[item].high : 0), words};
-      differs |= sum_over_words(texts, [](const Words& of, u32 at) { return __ldg(of.own + at) != __ldg(of.other + at); }) != 0;
+      differs |= sum_over_words(
+                     texts, [](const Words& of, u32 at) { return __ldg(of.own + at) != __ldg(of.other + at); }) != 0;
     }
     different |= u32(differs) << item;
   }
@@ -50,7 +51,8 @@ DEVICE void verify_keys(const VerifyArguments& a) {
     ids[item] = open >> item & 1 ? id : 0;
   }
   if (__syncthreads_or(open))
-    for (u32 index = 0; index < a.count; index++) different |= differing(a.fields[index], a.stored[index], rows, ids, open);
+    for (u32 index = 0; index < a.count; index++)
+      different |= differing(a.fields[index], a.stored[index], rows, ids, open);
   UNROLL
   for (u32 item = 0; item < KEY_ITEMS; item++)
     if (different >> item & 1) a.ids[rows[item]] = a.mark;

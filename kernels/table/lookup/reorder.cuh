@@ -100,7 +100,8 @@ template <class K> DEVICE void reorder(const ReorderArguments& a) {
   __shared__ BinCounts bins;
   const Queries& q = a.queries;
   // An erase, which has no `places`, gains from the reordering whatever its keys.
-  if (blockIdx.x == 0 && a.places && are_skewed<REORDER_THREADS, K>(q.keys, q.rows, a.seed, reinterpret_cast<u32*>(staged))) {
+  if (blockIdx.x == 0 && a.places &&
+      are_skewed<REORDER_THREADS, K>(q.keys, q.rows, a.seed, reinterpret_cast<u32*>(staged))) {
     *q.verdict = q.skewed;
     return;
   }

@@ -26,7 +26,8 @@ pub mod testing;
 pub use column::operand::HostArray;
 pub use column::text_source::HostText;
 pub use column::{
-    Binary, Column, DataType, Dynamic, Element, Fields, Frame, HostRows, Input, Key, Output, Scalar, Text, TextBlock, Uuid,
+    Binary, Column, DataType, Dynamic, Element, Fields, Frame, HostRows, Input, Key, Output, Scalar, Text, TextBlock,
+    Uuid,
 };
 pub use containers::stored::{Contents, Decoder, Encoder, Kind, Snapshot};
 pub use containers::{

@@ -44,7 +44,8 @@ fn number_text(rows: &GroupedRows, lengths: Lengths, nulls: Option<&[bool]>, dev
     let (offsets, bytes) = rows.text(lengths);
     let text = Input::from_utf8(&offsets, &bytes)?;
     let keys = nulls.map_or(Ok(text), |nulls| text.with_nulls(nulls))?.copy_to(device)?;
-    Ok(number::<Text>(rows, &keys, |device| KeyIndex::new(device, Options::default()))?.at("bytes", lengths.to_string()))
+    Ok(number::<Text>(rows, &keys, |device| KeyIndex::new(device, Options::default()))?
+        .at("bytes", lengths.to_string()))
 }
 
 pub fn text(run: &Run) -> Result {
@@ -60,14 +61,17 @@ pub fn columns_and_nulls(run: &Run) -> Result {
     let device = &run.device()?;
     for draw in [Uniform(10_000), MILLION, Distinct] {
         let mut rows = GroupedRows::new(run.size, draw.within(run.size));
-        let longs: Vec<i64> = rows.keys.par_iter().map(|&key| i64::from(key >> 16) << 32 | i64::from(key & 0xffff)).collect();
-        let [high, low]: [Vec<i32>; 2] = [32, 0].map(|shift| longs.par_iter().map(|&key| (key >> shift) as i32).collect());
+        let longs: Vec<i64> =
+            rows.keys.par_iter().map(|&key| i64::from(key >> 16) << 32 | i64::from(key & 0xffff)).collect();
+        let [high, low]: [Vec<i32>; 2] =
+            [32, 0].map(|shift| longs.par_iter().map(|&key| (key >> shift) as i32).collect());
         let two_ints = |rows: &GroupedRows, nulls: Option<&[bool]>| {
             let field = |ints| nulls.map_or(Ok(Input::from(ints)), |nulls| Input::from(ints).with_nulls(nulls));
             let keys: Column<Frame> = Input::from(&Fields::of(field(&high)?)?.and(field(&low)?)?).copy_to(device)?;
             number(rows, &keys, |device| KeyIndex::with_fields(device, &[DataType::Int; 2], Options::default()))
         };
-        let long = number(&rows, &Column::from_slice(device, &longs)?, |device| KeyIndex::new(device, Options::default()))?;
+        let long =
+            number(&rows, &Column::from_slice(device, &longs)?, |device| KeyIndex::new(device, Options::default()))?;
         run.report(long.at("key", "long"));
         run.report(two_ints(&rows, None)?.at("key", "two ints"));
         let nulls = rows.make_null(20);

@@ -130,12 +130,16 @@ impl GroupedRows {
     /// Each row's group as text: the offsets and the bytes.
     pub fn text(&self, lengths: Lengths) -> (Vec<i32>, Vec<u8>) {
         const PART_ROWS: usize = 1 << 16;
-        let mut offsets: Vec<i32> = [0].into_par_iter().chain(self.keys.par_iter().map(|&key| lengths.of(group_of(key)) as i32)).collect();
+        let mut offsets: Vec<i32> =
+            [0].into_par_iter().chain(self.keys.par_iter().map(|&key| lengths.of(group_of(key)) as i32)).collect();
         (1..offsets.len()).for_each(|row| offsets[row] += offsets[row - 1]);
         let mut bytes = vec![0; offsets[self.keys.len()] as usize];
         let (mut rest, mut parts) = (&mut bytes[..], Vec::new());
         for (keys, from) in self.keys.chunks(PART_ROWS).zip((0..).step_by(PART_ROWS)) {
-            parts.push((keys, rest.split_off_mut(..(offsets[from + keys.len()] - offsets[from]) as usize).expect("it fits")));
+            parts.push((
+                keys,
+                rest.split_off_mut(..(offsets[from + keys.len()] - offsets[from]) as usize).expect("it fits"),
+            ));
         }
         parts.into_par_iter().for_each(|(keys, mut part)| {
             for mut group in keys.iter().copied().map(group_of) {
@@ -234,7 +238,8 @@ mod tests {
     #[test]
     fn the_checks_notice_a_wrong_missing_or_repeated_answer() {
         let [a, b] = [1, 2].map(|group: u32| group.wrapping_mul(SCATTER).cast_signed());
-        let rows = GroupedRows { draw: Groups::Uniform(3), keys: vec![b, a, b], amounts: vec![1.0, 2.0, 4.0], groups: 3 };
+        let rows =
+            GroupedRows { draw: Groups::Uniform(3), keys: vec![b, a, b], amounts: vec![1.0, 2.0, 4.0], groups: 3 };
         let passes = |keys: &[i32], values: &[f64]| {
             let cpu = &Device::cpu();
             let entries = (Column::from_slice(cpu, keys).unwrap(), Column::from_slice(cpu, values).unwrap());

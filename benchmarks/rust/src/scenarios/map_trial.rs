@@ -62,7 +62,12 @@ impl<'a> Trial<'a> {
             None if cfg!(test) => Map::Peer(Setting::all_of("basic")[0].create(keys, slots_per_key)),
             None => {
                 let options = Options::default().expected_size(keys).space_usage(slots_per_key)?;
-                let map = BulkMap::with_types(&maps.run.device()?, jcuhash::KeyType::of(word_type(bits))?, word_type(bits), options)?;
+                let map = BulkMap::with_types(
+                    &maps.run.device()?,
+                    jcuhash::KeyType::of(word_type(bits))?,
+                    word_type(bits),
+                    options,
+                )?;
                 Map::Ours(Box::new(RefCell::new(map)))
             }
         };

@@ -91,7 +91,12 @@ impl HostText for ObjectRows {
 }
 
 /// Returns the bytes of the first rows, at least one, and writes their lengths. `class` has the method `newBytes`.
-pub fn pack<'local>(env: &mut Env<'local>, class: &JClass, rows: &HostRows, out: &JIntArray) -> Result<JByteArray<'local>> {
+pub fn pack<'local>(
+    env: &mut Env<'local>,
+    class: &JClass,
+    rows: &HostRows,
+    out: &JIntArray,
+) -> Result<JByteArray<'local>> {
     let (mut lengths, mut bytes, mut only_row) = (Vec::new(), Vec::new(), None);
     for row in rows.iter().take(out.len(env)? - 1) {
         let text = row.unwrap_or_default();
@@ -107,7 +112,8 @@ pub fn pack<'local>(env: &mut Env<'local>, class: &JClass, rows: &HostRows, out:
     out.set_region(env, 0, &lengths)?;
     let bytes = only_row.unwrap_or(&bytes);
     // Java makes the array, since the jni crate would swallow an `OutOfMemoryError`.
-    let array = env.call_static_method(class, jni_str!("newBytes"), jni_sig!("(I)[B"), &[JValue::Int(bytes.len() as jint)]);
+    let array =
+        env.call_static_method(class, jni_str!("newBytes"), jni_sig!("(I)[B"), &[JValue::Int(bytes.len() as jint)]);
     let array = env.cast_local::<JByteArray>(array?.l()?)?;
     array.set_region(env, 0, bytemuck::cast_slice(bytes))?;
     Ok(array)

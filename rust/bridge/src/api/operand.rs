@@ -23,8 +23,14 @@ pub struct Operand {
 
 enum Memory {
     Heap(HeapElements),
-    Direct { address: u64, _arena: Option<OpenArena> },
-    Column { column: Arc<Column<Dynamic>>, from: u64 },
+    Direct {
+        address: u64,
+        _arena: Option<OpenArena>,
+    },
+    Column {
+        column: Arc<Column<Dynamic>>,
+        from: u64,
+    },
     Objects(ObjectRows),
     /// The offsets and their bytes.
     Offsets(Vec<Operand>),
@@ -106,7 +112,12 @@ impl Operand {
             Memory::Direct { address, .. } => unsafe { Output::from_host_address(*address, self.data_type, self.len) }?,
             // SAFETY: `Column`'s contract forbids using these elements during the call.
             Memory::Column { column, from } => unsafe { column.shared_output() }.slice(*from, self.len)?,
-            _ => return Err(Error::InvalidArgument(format!("this column of type {} cannot be an output", self.data_type))),
+            _ => {
+                return Err(Error::InvalidArgument(format!(
+                    "this column of type {} cannot be an output",
+                    self.data_type
+                )));
+            }
         };
         Ok(output.cast())
     }

@@ -75,7 +75,8 @@ impl Call {
     /// Starts a call on a container whose device is `home`. Checks where the operands lie, and uses the stream of those
     /// on the GPU.
     pub fn new(home: &Device, inputs: &[Field], out: Option<Operand>) -> Result<Call> {
-        let (mut device, inputs): (Option<&Device>, _) = (None, Vec::from_iter(inputs.iter().flat_map(Field::operands)));
+        let (mut device, inputs): (Option<&Device>, _) =
+            (None, Vec::from_iter(inputs.iter().flat_map(Field::operands)));
         for operand in inputs.iter().chain(&out) {
             if let Place::Gpu(_, column) = operand.place {
                 let there = &column.device;

@@ -30,7 +30,11 @@ impl HostRows<'_> {
         // SAFETY: they lie on the host, and are ours or an input, which does not change.
         let (bytes, heap, nulls) = unsafe {
             let bytes: &[u8] = elements(field.elements.cast(field.elements.bytes(), 1));
-            (bytes, elements::<u64>(field.heap.cast(field.heap.len(), 8)), field.nulls.map(|nulls| elements::<u8>(nulls)))
+            (
+                bytes,
+                elements::<u64>(field.heap.cast(field.heap.len(), 8)),
+                field.nulls.map(|nulls| elements::<u8>(nulls)),
+            )
         };
         bytes.chunks(field.elements.width() as usize).enumerate().map(move |(row, element)| match field.kind {
             _ if nulls.is_some_and(|nulls| nulls[row] != 0) => None,
@@ -45,7 +49,8 @@ impl<'a> Field<'a> {
     pub fn host_rows(&self, from: u64) -> Result<HostRows<'a>> {
         let rows = self.slice(from, BLOCK_ROWS.min(self.len() - from));
         // One thread reads the rows in order, so it reads none in vain.
-        let mut block = Call::copying(&Device::cpu_with_threads(1)?, &[rows])?.resident_field(&rows, from, BLOCK_WORDS)?;
+        let mut block =
+            Call::copying(&Device::cpu_with_threads(1)?, &[rows])?.resident_field(&rows, from, BLOCK_WORDS)?;
         block.limit_text(BLOCK_WORDS);
         Ok(HostRows(block))
     }
@@ -62,7 +67,8 @@ impl ResidentField<'_> {
                 before <= most_words
             };
             // SAFETY: they lie on the host, and are an input, which does not change.
-            *records = records.slice(0, unsafe { elements::<TextRecord>(*records) }.iter().take_while(fits).count() as u64);
+            *records =
+                records.slice(0, unsafe { elements::<TextRecord>(*records) }.iter().take_while(fits).count() as u64);
         }
     }
 }
@@ -100,7 +106,8 @@ impl<T: Element> Input<'_, T> {
 impl Input<'_, Text> {
     /// Copies the text to the host, with `None` for a null.
     pub fn to_strings(self) -> Result<Vec<Option<String>>> {
-        let not_text = |_| Error::InvalidArgument(format!("the batch is of type {}, not {}", self.data_type(), DataType::String));
+        let not_text =
+            |_| Error::InvalidArgument(format!("the batch is of type {}, not {}", self.data_type(), DataType::String));
         self.to_rows(|bytes| String::from_utf8(bytes.to_vec()).map_err(not_text))
     }
 }

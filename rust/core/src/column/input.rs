@@ -112,11 +112,19 @@ impl<'a, T> Input<'a, T> {
     fn by_offsets<O>(data_type: DataType, offsets: Input<'a, O>, bytes: Input<'a, u8>) -> Result<Self> {
         let offset_type = if offsets.data_type() == DataType::Long { DataType::Long } else { DataType::Int };
         let offsets = offsets.plain("the offsets", offset_type, None)?;
-        let bytes = bytes.plain("the bytes", if bytes.data_type() == DataType::Byte { DataType::Byte } else { DataType::UByte }, None)?;
+        let bytes = bytes.plain(
+            "the bytes",
+            if bytes.data_type() == DataType::Byte { DataType::Byte } else { DataType::UByte },
+            None,
+        )?;
         let on_host = |operand: Operand| !matches!(operand.place, Place::Gpu(..));
         require!(on_host(offsets) && on_host(bytes), "the offsets and their bytes must lie on the host");
         // Arrow lets an array without rows leave out its one offset.
-        Ok(Input::of(Field::of_text(data_type, TextSource::Offsets { offsets, bytes }, offsets.len().saturating_sub(1))))
+        Ok(Input::of(Field::of_text(
+            data_type,
+            TextSource::Offsets { offsets, bytes },
+            offsets.len().saturating_sub(1),
+        )))
     }
 }
 

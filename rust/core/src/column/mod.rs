@@ -35,7 +35,8 @@ use crate::memory::{Array, Lifetime, Span};
 use crate::table::field::FieldSpans;
 
 /// Why no call can write rows of these types into a column that exists already.
-const UNKNOWN_SIZE: &str = "text, bytes and frames have no fixed size, so they cannot be allocated, wrapped or overwritten";
+const UNKNOWN_SIZE: &str =
+    "text, bytes and frames have no fixed size, so they cannot be allocated, wrapped or overwritten";
 
 /// Rows in a device's memory. Calls that take it run on its device's stream.
 pub struct Column<T> {

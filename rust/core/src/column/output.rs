@@ -65,7 +65,12 @@ impl<'a, T> Output<'a, T> {
 
     fn copy_filling(self, source: Input<T>, missing: Option<u64>) -> Result<()> {
         let (to, name) = (self.operand()?, "the source");
-        require!(source.data_type() == to.data_type, "{name} must be of type {}, not {}", to.data_type, source.data_type());
+        require!(
+            source.data_type() == to.data_type,
+            "{name} must be of type {}, not {}",
+            to.data_type,
+            source.data_type()
+        );
         require!(source.len() == to.len(), "{name} must have length {}, not {}", to.len(), source.len());
         let copied = source.field(name)?.copy_filling(to, missing);
         // An array or wrapped memory may hold any byte, but a `bool` only 0 and 1.

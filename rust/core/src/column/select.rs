@@ -105,12 +105,15 @@ fn check_rows(backend: &dyn Backend, rows: Span, bound: u64, none: u64) -> Resul
     if outside == 0 || backend.count(rows, Selection::Equal(none))? == outside {
         return Ok(outside > 0);
     }
-    let first = |selected: &Option<Array>, at| selected.as_ref().map_or(Ok(at), |rows| backend.element(rows.span(), at));
+    let first =
+        |selected: &Option<Array>, at| selected.as_ref().map_or(Ok(at), |rows| backend.element(rows.span(), at));
     let places = backend.select(rows, Selection::AtLeast(bound), 8)?;
     let numbers = places.as_ref().map(|places| backend.gathered(rows, places.span())).transpose()?;
     let wrong = backend.select(numbers.as_ref().map_or(rows, |numbers| numbers.span()), Selection::Below(none), 8)?;
     let place = first(&places, first(&wrong, 0)?)?;
     let number = backend.element(rows, place)?;
     let number = if rows.width() == 4 { (number as i32).into() } else { number as i64 };
-    Err(Error::InvalidArgument(format!("row {place} of the rows is {number}, which is outside the {bound} rows there are")))
+    Err(Error::InvalidArgument(format!(
+        "row {place} of the rows is {number}, which is outside the {bound} rows there are"
+    )))
 }

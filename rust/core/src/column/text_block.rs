@@ -174,8 +174,10 @@ impl Call {
                 return Ok(());
             }
             worker.upload_with(records.span().slice(from, rows), |records| {
-                let (data_type, first_row, piece) = (field.data_type, first_row + from, Piece { from, ..Piece::default() });
-                let mut block = TextBlock { data_type, first_row, records, piece, all_words, told_words: 0, most_words };
+                let (data_type, first_row, piece) =
+                    (field.data_type, first_row + from, Piece { from, ..Piece::default() });
+                let mut block =
+                    TextBlock { data_type, first_row, records, piece, all_words, told_words: 0, most_words };
                 field.nulls.iter().flatten().try_for_each(|flags| block.add_nulls(flags.slice(from, rows)))?;
                 source.read(first + from..first + from + rows, &mut block)?;
                 let piece = block.finish(&heap_words);

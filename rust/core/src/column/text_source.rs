@@ -26,9 +26,15 @@ pub trait HostText: Sync {
 #[derive(Clone, Copy)]
 pub enum TextSource<'a> {
     /// Row `i` is the bytes from offset `i` to the next.
-    Offsets { offsets: Operand<'a>, bytes: Operand<'a> },
+    Offsets {
+        offsets: Operand<'a>,
+        bytes: Operand<'a>,
+    },
     /// A column's, where the call's device cannot reach them.
-    Records { records: Operand<'a>, heap: Operand<'a> },
+    Records {
+        records: Operand<'a>,
+        heap: Operand<'a>,
+    },
     Strs(&'a [&'a str]),
     Strings(&'a [String]),
     OptionalStrs(&'a [Option<&'a str>]),
@@ -43,7 +49,9 @@ impl TextSource<'_> {
     pub fn read(self, rows: Range<u64>, block: &mut TextBlock) -> Result<()> {
         let part = rows.start as usize..rows.end as usize;
         match self {
-            TextSource::Offsets { offsets, bytes } if offsets.width() == 4 => by_offsets::<i32>(offsets, bytes, rows, block),
+            TextSource::Offsets { offsets, bytes } if offsets.width() == 4 => {
+                by_offsets::<i32>(offsets, bytes, rows, block)
+            }
             TextSource::Offsets { offsets, bytes } => by_offsets::<i64>(offsets, bytes, rows, block),
             TextSource::Records { records, heap } => by_records(records, heap, rows, block),
             TextSource::Strs(all) => push_all(all[part].iter().map(|text| Some(text.as_bytes())), block),

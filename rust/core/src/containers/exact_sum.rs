@@ -117,7 +117,12 @@ impl Totals {
     }
 
     /// Each key with its value in `table` plus its total, or an error that names a key for which that does not fit.
-    pub fn added_to(self, backend: &dyn Backend, table: &Table, describe: impl Fn(u64) -> Result<String>) -> Result<Pairs> {
+    pub fn added_to(
+        self,
+        backend: &dyn Backend,
+        table: &Table,
+        describe: impl Fn(u64) -> Result<String>,
+    ) -> Result<Pairs> {
         let Pairs { keys, values: widened } = self.widened.export(backend, Lifetime::Scratch)?;
         drop(self.widened);
         let wrapped = self.wrapped.map(|wrapped| wrapped.values_of(backend, keys.span(), 0)).transpose()?;

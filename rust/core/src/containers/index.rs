@@ -64,7 +64,8 @@ impl<K: Scalar> KeyIndex<K> {
 
     #[doc(hidden)]
     pub fn from_stored(device: &Device, contents: &Contents) -> Result<Self> {
-        let mut index = Self::empty(device, contents.key_type().clone(), Options::default().expected_size(contents.len()))?;
+        let mut index =
+            Self::empty(device, contents.key_type().clone(), Options::default().expected_size(contents.len()))?;
         contents.check_distinct(index.number(contents.keys(), None)?).map(|()| index)
     }
 
@@ -111,7 +112,9 @@ impl<K: Scalar> KeyIndex<K> {
         if stored.nulls.is_some() {
             return out.copy_from(&self.take_keys(given)?);
         }
-        call.in_chunks(call.chunk_rows(&ids, None), &ids, None, |backend, ids, _| self.check(backend, ids[0].elements))?;
+        call.in_chunks(call.chunk_rows(&ids, None), &ids, None, |backend, ids, _| {
+            self.check(backend, ids[0].elements)
+        })?;
         call.look_up(&self.typed.pending_reads, &ids, to, |backend, ids, out| {
             backend.gather(stored.elements, ids[0].elements, 0, out)
         })

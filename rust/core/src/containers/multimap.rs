@@ -54,7 +54,10 @@ impl<K: Scalar, V: Scalar> BulkMultimap<K, V> {
     pub fn build<'a>(device: &Device, keys: impl Into<Input<'a, K>>, values: impl Into<Input<'a, V>>) -> Result<Self> {
         let (keys, values) = (keys.into(), values.into());
         let (key_type, value_type) = (KeyType::of_batch(keys)?, values.data_type());
-        let shape = Shape { key: if key_type.is_plain() { key_type.code_width() } else { 4 }, value: value_width(Some(value_type))? };
+        let shape = Shape {
+            key: if key_type.is_plain() { key_type.code_width() } else { 4 },
+            value: value_width(Some(value_type))?,
+        };
         let (fields, values) = (key_type.fields_of(keys)?, values.plain("the values", value_type, Some(keys.len()))?);
         let call = Call::new(device, &[&fields[..], &[values.into()]].concat(), None)?;
         let code_width = if keys.len() < 2 * device.tuning.batch_rows { 4 } else { 8 };
@@ -63,7 +66,9 @@ impl<K: Scalar, V: Scalar> BulkMultimap<K, V> {
         let mut dictionary = (!key_type.is_plain()).then(new_dictionary).transpose()?;
         call.and_wait(|backend| {
             let keys = run_keys(&call, &key_type, &fields, |backend, keys, ids| {
-                dictionary.iter_mut().try_for_each(|dictionary| dictionary.add(backend, keys, u64::MAX, ids, None).map(drop))
+                dictionary
+                    .iter_mut()
+                    .try_for_each(|dictionary| dictionary.add(backend, keys, u64::MAX, ids, None).map(drop))
             })?;
             runs.fill(backend, keys.span(), call.resident(values)?.span())
         })?;
@@ -97,7 +102,8 @@ impl<K: Scalar, V: Scalar> BulkMultimap<K, V> {
     /// Writes how many values each key has.
     pub fn count<'a>(&self, keys: impl Into<Input<'a, K>>, out: impl Into<Output<'a, i32>>) -> Result<()> {
         let keys = keys.into();
-        let (fields, out) = (self.key_type.fields_of(keys)?, out.into().expect("the output", DataType::Int, keys.len())?);
+        let (fields, out) =
+            (self.key_type.fields_of(keys)?, out.into().expect("the output", DataType::Int, keys.len())?);
         Call::new(&self.device, &fields, Some(out))?.look_up(&self.pending_reads, &fields, out, |backend, keys, out| {
             self.runs.find(backend, Dictionary::table_keys(self.dictionary.as_ref(), backend, keys)?.span(), out)
         })

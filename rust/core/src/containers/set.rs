@@ -64,7 +64,8 @@ impl<K: Scalar> BulkSet<K> {
 
     #[doc(hidden)]
     pub fn from_stored(device: &Device, contents: &Contents) -> Result<Self> {
-        let mut set = Self::empty(device, contents.key_type().clone(), Options::default().expected_size(contents.len()))?;
+        let mut set =
+            Self::empty(device, contents.key_type().clone(), Options::default().expected_size(contents.len()))?;
         contents.check_distinct(set.add(contents.keys())?).map(|()| set)
     }
 
@@ -95,7 +96,12 @@ impl<K: Scalar> BulkSet<K> {
         self.typed.change_in_chunks(&fields, Some(is_new), |typed, backend, keys, flags| {
             let room = typed.room();
             let Some(pairs) = &mut typed.pairs else {
-                return typed.number(backend, keys, backend.array(flags.len(), 4, Lifetime::Scratch)?.span(), Some(flags));
+                return typed.number(
+                    backend,
+                    keys,
+                    backend.array(flags.len(), 4, Lifetime::Scratch)?.span(),
+                    Some(flags),
+                );
             };
             let new = NewKeys::find(backend, &pairs.table, keys[0].elements, room, flags)?;
             let refused = new.refused_rows(backend)?;

@@ -79,16 +79,30 @@ pub fn value_width(value: Option<DataType>) -> Result<u32> {
 }
 
 impl TypedTable {
-    pub fn new(device: &Device, kind: Kind, key_type: KeyType, value: Option<DataType>, options: Options) -> Result<Self> {
+    pub fn new(
+        device: &Device,
+        kind: Kind,
+        key_type: KeyType,
+        value: Option<DataType>,
+        options: Options,
+    ) -> Result<Self> {
         let (value, backend) = (value_width(value)?, &*device.backend()?);
         let Options { expected_size, sizing, fixed_capacity } = options;
         let has_ids = kind == Kind::Index || !key_type.is_plain();
         let dictionary = has_ids.then(|| Dictionary::new(backend, &key_type, expected_size, sizing)).transpose()?;
         let shape = Shape { key: if has_ids { 4 } else { key_type.code_width() }, value };
-        let table = (kind == Kind::Map || !has_ids).then(|| Table::new(backend, shape, expected_size, sizing)).transpose()?;
+        let table =
+            (kind == Kind::Map || !has_ids).then(|| Table::new(backend, shape, expected_size, sizing)).transpose()?;
         let fixed_capacity = fixed_capacity && !has_ids;
         let pairs = table.map(|table| PairTable { table, value_bound: ValueBound::default(), fixed_capacity });
-        Ok(TypedTable { device: device.clone(), key_type, options, pending_reads: device.pending_reads(), dictionary, pairs })
+        Ok(TypedTable {
+            device: device.clone(),
+            key_type,
+            options,
+            pending_reads: device.pending_reads(),
+            dictionary,
+            pairs,
+        })
     }
 
     /// The table that has a slot for each key, and so gives the size and the capacity.
@@ -117,14 +131,16 @@ impl TypedTable {
     pub fn find<K, A>(&self, keys: Input<K>, answer: Answer, out: Output<A>, out_type: DataType) -> Result<()> {
         let (fields, out) = (self.key_type.fields_of(keys)?, out.expect("the output", out_type, keys.len())?);
         let call = Call::new(&self.device, &fields, Some(out))?;
-        call.look_up(&self.pending_reads, &fields, out, |backend, keys, out| match (&self.dictionary, &self.pairs, answer) {
-            (Some(dictionary), _, Answer::Presence) => {
-                backend.flag_by_bound(dictionary.ids_of(backend, keys)?.span(), NO_ID, true, out)
-            }
-            (Some(dictionary), None, _) => dictionary.find(backend, keys, out),
-            (dictionary, pairs, _) => {
-                let keys = Dictionary::table_keys(dictionary.as_ref(), backend, keys)?;
-                pairs.as_ref().expect("there is one or the other").table.find(backend, keys.span(), answer, out)
+        call.look_up(&self.pending_reads, &fields, out, |backend, keys, out| {
+            match (&self.dictionary, &self.pairs, answer) {
+                (Some(dictionary), _, Answer::Presence) => {
+                    backend.flag_by_bound(dictionary.ids_of(backend, keys)?.span(), NO_ID, true, out)
+                }
+                (Some(dictionary), None, _) => dictionary.find(backend, keys, out),
+                (dictionary, pairs, _) => {
+                    let keys = Dictionary::table_keys(dictionary.as_ref(), backend, keys)?;
+                    pairs.as_ref().expect("there is one or the other").table.find(backend, keys.span(), answer, out)
+                }
             }
         })
     }
@@ -135,7 +151,13 @@ impl TypedTable {
     }
 
     /// Gives a chunk's keys their ids, as [`Dictionary::add`] does.
-    pub fn number(&mut self, backend: &dyn Backend, keys: &[FieldSpans], ids: Span, is_new: Option<Span>) -> Result<u64> {
+    pub fn number(
+        &mut self,
+        backend: &dyn Backend,
+        keys: &[FieldSpans],
+        ids: Span,
+        is_new: Option<Span>,
+    ) -> Result<u64> {
         let room = self.room();
         self.dictionary.as_mut().expect("this container has ids").add(backend, keys, room, ids, is_new)
     }
@@ -230,11 +252,14 @@ impl TypedTable {
         let Some(old_ids) = dictionary.live_ids(backend)? else { return Ok(false) };
         let renumbered = |pairs: &PairTable| -> Result<Table> {
             let (len, mut table) = (old_ids.span().len(), pairs.table.empty_like(backend, capacity)?);
-            let (ids, values) = (backend.array(len, 4, Lifetime::Scratch)?, pairs.table.values_of(backend, old_ids.span(), 0)?);
+            let (ids, values) =
+                (backend.array(len, 4, Lifetime::Scratch)?, pairs.table.values_of(backend, old_ids.span(), 0)?);
             if len > 0 {
                 backend.count_up(0, ids.span())?;
             }
-            table.write(backend, Batch { values: Values::Column(values.span()), ..numbered(ids.span(), 0) }).map(|()| table)
+            table
+                .write(backend, Batch { values: Values::Column(values.span()), ..numbered(ids.span(), 0) })
+                .map(|()| table)
         };
         let table = self.pairs.as_ref().map(renumbered).transpose()?;
         dictionary.compact(backend, old_ids.span(), capacity)?;

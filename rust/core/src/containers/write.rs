@@ -47,7 +47,10 @@ impl TypedTable {
             };
             let mut batch = Batch { keys: chunk[0].elements, values, rule, duplicates: Duplicates::Allowed };
             write.rows_left -= batch.keys.len();
-            let (ids, mut refused) = (typed.dictionary.as_ref().map(|_| backend.array(batch.keys.len(), 4, Lifetime::Scratch)).transpose()?, 0);
+            let (ids, mut refused) = (
+                typed.dictionary.as_ref().map(|_| backend.array(batch.keys.len(), 4, Lifetime::Scratch)).transpose()?,
+                0,
+            );
             if let Some(ids) = &ids {
                 refused = typed.number(backend, &chunk[..key_fields], ids.span(), None)?;
                 batch.keys = ids.span();
@@ -64,7 +67,12 @@ impl TypedTable {
 }
 
 /// Lends `work` the listed rows of a batch, or all.
-fn with_rows<T>(backend: &dyn Backend, batch: Batch, rows: Option<Array>, work: impl FnOnce(Batch) -> Result<T>) -> Result<T> {
+fn with_rows<T>(
+    backend: &dyn Backend,
+    batch: Batch,
+    rows: Option<Array>,
+    work: impl FnOnce(Batch) -> Result<T>,
+) -> Result<T> {
     let Some(rows) = rows else { return work(batch) };
     let keys = backend.gathered(batch.keys, rows.span())?;
     let column = batch.values.column().map(|values| backend.gathered(values, rows.span())).transpose()?;

@@ -128,16 +128,32 @@ impl Dictionary {
         this.map_or(Ok(Resident::InPlace(keys[0].elements)), |this| this.ids_of(backend, keys).map(Resident::Copied))
     }
 
-    fn verify(&self, backend: &dyn Backend, keys: &[FieldSpans], hashed: Option<Array>, ids: Span, mismatch: Mismatch) -> Result<u64> {
+    fn verify(
+        &self,
+        backend: &dyn Backend,
+        keys: &[FieldSpans],
+        hashed: Option<Array>,
+        ids: Span,
+        mismatch: Mismatch,
+    ) -> Result<u64> {
         match hashed {
-            Some(hashed) if self.table.len() > 0 => backend.verify_keys([keys, &self.stored()], hashed.span(), ids, mismatch),
+            Some(hashed) if self.table.len() > 0 => {
+                backend.verify_keys([keys, &self.stored()], hashed.span(), ids, mismatch)
+            }
             _ => Ok(0),
         }
     }
 
     /// Gives a chunk's new keys the next ids, but to no more than `room` of them. Writes each row's id, and perhaps
     /// whether it is a new key's first row. Returns how many rows are refused. After a failure, roll back.
-    pub fn add(&mut self, backend: &dyn Backend, keys: &[FieldSpans], room: u64, ids: Span, is_new: Option<Span>) -> Result<u64> {
+    pub fn add(
+        &mut self,
+        backend: &dyn Backend,
+        keys: &[FieldSpans],
+        room: u64,
+        ids: Span,
+        is_new: Option<Span>,
+    ) -> Result<u64> {
         let out = Outputs { ids, is_new };
         loop {
             let Some(coder) = &self.coder else { return self.number(backend, keys, keys[0].elements, room, out) };
@@ -155,7 +171,14 @@ impl Dictionary {
     }
 
     /// As `add`, taking rows with one code for one key.
-    fn number(&mut self, backend: &dyn Backend, keys: &[FieldSpans], codes: Span, room: u64, out: Outputs) -> Result<u64> {
+    fn number(
+        &mut self,
+        backend: &dyn Backend,
+        keys: &[FieldSpans],
+        codes: Span,
+        room: u64,
+        out: Outputs,
+    ) -> Result<u64> {
         let (len, prefix, answer) = (self.table.len(), codes.len() / PREFIX_SHARE, Answer::ValueOr(NO_ID));
         out.is_new.map_or(Ok(()), |flags| backend.fill(flags, 0))?;
         if len == 0 && prefix >= if backend.tuning().large_batches == Some(true) { 1 } else { FEWEST_PREFIX_ROWS } {
@@ -254,7 +277,8 @@ impl Dictionary {
             table.clear();
             table.write_fitting(backend, batch(Values::Constant(1), Rule::Sum))?;
             let counts = table.values_of(backend, codes.span(), 0)?;
-            coder = coder.contesting(backend, backend.selected(codes.span(), counts.span(), Selection::AtLeast(2))?.span())?;
+            coder = coder
+                .contesting(backend, backend.selected(codes.span(), counts.span(), Selection::AtLeast(2))?.span())?;
         }
         self.coder = Some(coder);
         Ok(())

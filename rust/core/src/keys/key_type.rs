@@ -81,7 +81,9 @@ impl KeyType {
 impl fmt::Display for KeyType {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self.data_type {
-            DataType::Frame => write!(f, "FRAME({})", Vec::from_iter(self.fields.iter().map(DataType::to_string)).join(", ")),
+            DataType::Frame => {
+                write!(f, "FRAME({})", Vec::from_iter(self.fields.iter().map(DataType::to_string)).join(", "))
+            }
             data_type => data_type.fmt(f),
         }
     }

@@ -15,7 +15,13 @@ use crate::inputs;
 use crate::rows::{self, ROW_TYPES, Row, RowType};
 use crate::sums::with_short_chunks;
 
-crate::tests!(an_index_numbers_them, a_map_merges_them, a_set_flags_them, a_multimap_joins_them, a_failed_call_changes_nothing);
+crate::tests!(
+    an_index_numbers_them,
+    a_map_merges_them,
+    a_set_flags_them,
+    a_multimap_joins_them,
+    a_failed_call_changes_nothing
+);
 
 /// One type of key on one device.
 struct Trial {
@@ -49,18 +55,26 @@ impl Trial {
 
     /// Rows, and the key that each is.
     fn batch(&mut self) -> (Vec<Row>, Vec<Row>) {
-        let (rows, kinds) = (self.random.random_range(0..2500usize), self.random.random_range(1..=self.population.len()));
+        let (rows, kinds) =
+            (self.random.random_range(0..2500usize), self.random.random_range(1..=self.population.len()));
         let rows = rows::draw(&mut self.random, &self.population[..kinds], if rows % 5 == 0 { rows % 3 } else { rows });
         let keys = rows.iter().map(|row| self.row_type.key(row)).collect();
         (rows, keys)
     }
 
     fn with<T>(&self, rows: &[Row], work: impl FnOnce(Input<Dynamic>) -> jcuhash::Result<T>) -> T {
-        self.row_type.with_batch(&self.device, rows, work).unwrap_or_else(|error| panic!("{:?}: {error}", self.row_type))
+        self.row_type
+            .with_batch(&self.device, rows, work)
+            .unwrap_or_else(|error| panic!("{:?}: {error}", self.row_type))
     }
 
     /// Adds each key that has room to the model, with its `first` value. Returns the counts, and which rows added.
-    fn admit<V>(&self, model: &mut BTreeMap<Row, V>, keys: &[Row], first: impl Fn(usize) -> V) -> (Inserted, Vec<bool>) {
+    fn admit<V>(
+        &self,
+        model: &mut BTreeMap<Row, V>,
+        keys: &[Row],
+        first: impl Fn(usize) -> V,
+    ) -> (Inserted, Vec<bool>) {
         let mut admit = |key: &Row| {
             let is_new = !model.contains_key(key) && self.limit != Some(model.len());
             is_new && model.insert(key.clone(), first(model.len())).is_none()
@@ -75,7 +89,8 @@ impl Trial {
     fn stored(&self, container: &dyn Container, kind: jcuhash::Kind, value: Option<DataType>) -> jcuhash::Contents {
         let mut bytes = Vec::new();
         container.write_to(&mut bytes).unwrap();
-        let (mut decoder, mut rest) = (jcuhash::Decoder::new(kind, self.row_type.key_type(), value).unwrap(), &bytes[..]);
+        let (mut decoder, mut rest) =
+            (jcuhash::Decoder::new(kind, self.row_type.key_type(), value).unwrap(), &bytes[..]);
         while decoder.wanted() > 0 {
             decoder.feed(rest.split_off(..decoder.wanted()).unwrap()).unwrap();
         }
@@ -94,12 +109,16 @@ fn an_index_numbers_them(device: &Device) {
         let mut model = BTreeMap::new();
         for round in 0..4 {
             let ((rows, keys), (queries, query_keys)) = (trial.batch(), trial.batch());
-            let (counts, mut given, mut found) = (trial.admit(&mut model, &keys, |id| id as i32).0, vec![9; rows.len()], vec![9; queries.len()]);
+            let (counts, mut given, mut found) =
+                (trial.admit(&mut model, &keys, |id| id as i32).0, vec![9; rows.len()], vec![9; queries.len()]);
             assert_eq!(trial.with(&rows, |rows| index.add(rows, &mut given)), counts, "{:?}", trial.row_type);
             match round {
                 0 => index.rehash(index.capacity()).unwrap(),
                 1 => index = index.copy_to(&Device::cpu()).unwrap().copy_to(&trial.device).unwrap(),
-                3 => index = KeyIndex::from_stored(&trial.device, &trial.stored(&index, jcuhash::Kind::Index, None)).unwrap(),
+                3 => {
+                    index =
+                        KeyIndex::from_stored(&trial.device, &trial.stored(&index, jcuhash::Kind::Index, None)).unwrap()
+                }
                 _ => {}
             }
             trial.with(&queries, |queries| index.ids_of(queries, &mut found));
@@ -114,7 +133,8 @@ fn an_index_numbers_them(device: &Device) {
 
 fn a_map_merges_them(device: &Device) {
     for mut trial in trials(device, 1) {
-        let mut map = BulkMap::with_types(&trial.device, trial.row_type.key_type(), DataType::Long, trial.options()).unwrap();
+        let mut map =
+            BulkMap::with_types(&trial.device, trial.row_type.key_type(), DataType::Long, trial.options()).unwrap();
         let mut model: BTreeMap<Row, Option<i64>> = BTreeMap::new();
         for round in 0..6 {
             let (rows, keys) = trial.batch();
@@ -143,7 +163,13 @@ fn a_map_merges_them(device: &Device) {
                 }
                 1 => map = map.copy_to(&trial.device).unwrap(),
                 3 => map.rehash(map.capacity()).unwrap(),
-                _ => map = BulkMap::from_stored(&trial.device, &trial.stored(&map, jcuhash::Kind::Map, Some(DataType::Long))).unwrap(),
+                _ => {
+                    map = BulkMap::from_stored(
+                        &trial.device,
+                        &trial.stored(&map, jcuhash::Kind::Map, Some(DataType::Long)),
+                    )
+                    .unwrap()
+                }
             }
             let mut found = vec![9i64; rows.len()];
             trial.with(&rows, |rows| map.get(rows, Dynamic(7), Output::from(&mut found).cast()));
@@ -188,8 +214,10 @@ fn a_multimap_joins_them(device: &Device) {
         queries.truncate(200);
         let values = Vec::from_iter(0..rows.len() as i64);
         let built = trial.with(&rows, |rows| BulkMultimap::build(&trial.device, rows, dynamic(&values)));
-        let stored = trial.stored(&built.copy_to(&Device::cpu()).unwrap(), jcuhash::Kind::Multimap, Some(DataType::Long));
-        let matches = |query: usize| values.iter().filter(|&&row| keys[row as usize] == query_keys[query]).copied().collect();
+        let stored =
+            trial.stored(&built.copy_to(&Device::cpu()).unwrap(), jcuhash::Kind::Multimap, Some(DataType::Long));
+        let matches =
+            |query: usize| values.iter().filter(|&&row| keys[row as usize] == query_keys[query]).copied().collect();
         let expected: Vec<Vec<i64>> = (0..queries.len()).map(matches).collect();
         for multimap in [built, BulkMultimap::from_stored(&trial.device, &stored).unwrap()] {
             let mut counts = vec![9; queries.len()];
@@ -209,23 +237,38 @@ fn a_failed_call_changes_nothing(device: &Device) {
     let population = row_type.population(&mut inputs::random(40), 240);
     let (earlier, later) = (&population[..60], &population[30..]);
     let filled = || {
-        let mut map = BulkMap::with_types(device, row_type.key_type(), DataType::Long, Options::default().seed(5)).unwrap();
+        let mut map =
+            BulkMap::with_types(device, row_type.key_type(), DataType::Long, Options::default().seed(5)).unwrap();
         row_type.with_batch(device, earlier, |rows| map.increment(rows)).unwrap();
         map
     };
     let holds = |map: &BulkMap<Dynamic, Dynamic>, counted: &[&[Row]], removed: &[Row]| {
         let mut found = vec![0i64; population.len()];
-        row_type.with_batch(device, &population, |rows| map.get(rows, Dynamic(0), Output::from(&mut found).cast())).unwrap();
+        row_type
+            .with_batch(device, &population, |rows| map.get(rows, Dynamic(0), Output::from(&mut found).cast()))
+            .unwrap();
         let counted = Vec::from_iter(counted.concat().into_iter().filter(|row| !removed.contains(row)));
-        assert!(found.into_iter().eq(population.iter().map(|row| counted.iter().filter(|&other| other == row).count() as i64)));
+        assert!(
+            found
+                .into_iter()
+                .eq(population.iter().map(|row| counted.iter().filter(|&other| other == row).count() as i64))
+        );
         assert_eq!(map.len() as usize, BTreeSet::from_iter(&counted).len());
     };
     row_type.with_batch(device, later, |rows| {
-        fail_each_allocation(filled, |map| map.increment(rows), |map, done| {
-            holds(map, &[earlier, if done.is_some() { later } else { &[] }], &[]);
-        });
-        fail_each_allocation(filled, |map| map.remove(rows), |map, done| {
-            holds(map, &[earlier], if done.is_some() { later } else { &[] });
-        });
+        fail_each_allocation(
+            filled,
+            |map| map.increment(rows),
+            |map, done| {
+                holds(map, &[earlier, if done.is_some() { later } else { &[] }], &[]);
+            },
+        );
+        fail_each_allocation(
+            filled,
+            |map| map.remove(rows),
+            |map, done| {
+                holds(map, &[earlier], if done.is_some() { later } else { &[] });
+            },
+        );
     });
 }

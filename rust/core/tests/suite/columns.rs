@@ -18,7 +18,10 @@ fn rows_are_copied_taken_and_filtered(device: &Device) {
         let numbers = Vec::from_iter((0..len + 7).map(|_| random.random_range(-1..len as i64)));
         let [is_null, keep] = [9, 2].map(|share| Vec::from_iter(numbers.iter().map(|_| random.random_ratio(1, share))));
         let null: Row = vec![None; row_type.fields().len()];
-        let taken = numbers.iter().zip(&is_null).map(|(&row, &is_null)| if is_null || row < 0 { &null } else { &rows[row as usize] });
+        let taken = numbers
+            .iter()
+            .zip(&is_null)
+            .map(|(&row, &is_null)| if is_null || row < 0 { &null } else { &rows[row as usize] });
         let kept = (0..len).filter(|&row| keep[row] && !is_null[row]).map(|row| &rows[row]);
         row_type.with_batch(device, &rows, |batch| {
             assert!(rows::read(batch.copy_to(device).unwrap().input().copy_to(&Device::cpu()).unwrap()) == rows);
@@ -39,7 +42,8 @@ fn a_row_outside_is_refused(device: &Device) {
 }
 
 fn a_null_never_passes_for_zero(device: &Device) {
-    let column: Column<i16> = Input::from(&[4, 5, 6]).with_nulls(&[false, true, false]).unwrap().copy_to(device).unwrap();
+    let column: Column<i16> =
+        Input::from(&[4, 5, 6]).with_nulls(&[false, true, false]).unwrap().copy_to(device).unwrap();
     assert_eq!(column.to_vec(), Err(Error::InvalidArgument("row 1 of the source is null".into())));
     let (both, mut filled, mut nulls) = (column.input().with_nulls(&[false, false, true]).unwrap(), [0; 3], [true; 3]);
     Output::from(&mut filled).copy_from_or(both, -1).and_then(|()| both.nulls(&mut nulls)).unwrap();

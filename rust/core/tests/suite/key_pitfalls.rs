@@ -1,7 +1,9 @@
 //! Keys that have broken other libraries, and keys that are out of proportion to their neighbours.
 
 use jcuhash::testing::{self, Tuning};
-use jcuhash::{BulkMap, BulkSet, Container, DataType, Device, Error, Fields, Input, Key, KeyIndex, Merge, Mutable, Options, Text};
+use jcuhash::{
+    BulkMap, BulkSet, Container, DataType, Device, Error, Fields, Input, Key, KeyIndex, Merge, Mutable, Options, Text,
+};
 
 crate::tests!(
     short_texts_stay_apart,
@@ -37,7 +39,10 @@ fn refusal<T>(result: jcuhash::Result<T>) -> String {
 }
 
 fn short_texts_stay_apart(device: &Device) {
-    assert_eq!(ids_of::<Text>(device, &[Some(""), Some("\0"), Some("a"), Some("a\0"), None, Some("")]), [0, 1, 2, 3, 4, 0]);
+    assert_eq!(
+        ids_of::<Text>(device, &[Some(""), Some("\0"), Some("a"), Some("a\0"), None, Some("")]),
+        [0, 1, 2, 3, 4, 0]
+    );
     let split = Fields::of::<Text>(&["ab", "a", "", "ab"]).unwrap().and::<Text>(&["", "b", "ab", ""]).unwrap();
     assert_eq!(frame_ids(device, &split), [0, 1, 2, 0]);
 }
@@ -61,7 +66,10 @@ fn null_is_a_key_of_its_own(device: &Device) {
     assert_eq!(frame_ids(device, &Fields::of::<i32>(numbers).unwrap()), [0, 1, 2, 1]);
     let mut plain = BulkSet::<i32>::new(device, Options::default()).unwrap();
     for message in [refusal(plain.add(numbers)), refusal(plain.contains(numbers, &mut [false; 4]))] {
-        assert!(message.contains("row 2 of the keys is null") && message.contains("a frame of one column"), "{message}");
+        assert!(
+            message.contains("row 2 of the keys is null") && message.contains("a frame of one column"),
+            "{message}"
+        );
     }
     let mut map = BulkMap::<Text, i32>::new(device, Options::default()).unwrap();
     assert_eq!(refusal(map.put(&["a"; 4], numbers)), "row 2 of the values is null");

@@ -115,9 +115,11 @@ impl RowType {
             _ => Some(field.input().copy_to(&Device::cpu()).unwrap()),
         };
         let columns = Vec::from_iter(stored.iter().enumerate().map(place));
-        let mut inputs = stored.iter().zip(&columns).map(|(host, column)| column.as_ref().map_or(host.input(), Column::input));
+        let mut inputs =
+            stored.iter().zip(&columns).map(|(host, column)| column.as_ref().map_or(host.input(), Column::input));
         let first = inputs.next().unwrap();
-        let frame = inputs.fold(Fields::of::<Dynamic>(first).unwrap(), |frame, input| frame.and::<Dynamic>(input).unwrap());
+        let frame =
+            inputs.fold(Fields::of::<Dynamic>(first).unwrap(), |frame, input| frame.and::<Dynamic>(input).unwrap());
         let all = if let RowType::Frame(_) = self { Input::from(&frame).cast() } else { first };
         work(all.slice(1, rows.len() as u64).unwrap())
     }
@@ -134,7 +136,11 @@ struct HostField {
 impl HostField {
     fn new(data_type: DataType, rows: &[Row], field: usize) -> HostField {
         let (mut bytes, mut offsets) = (Vec::<u8>::new(), vec![0]);
-        let cells = || [Some(&[1; 16][..data_type.width() as usize])].into_iter().chain(rows.iter().map(|row| row[field].as_deref()));
+        let cells = || {
+            [Some(&[1; 16][..data_type.width() as usize])]
+                .into_iter()
+                .chain(rows.iter().map(|row| row[field].as_deref()))
+        };
         for (row, cell) in cells().enumerate() {
             let rubbish = [0xfe - row as u8 % 3; 16];
             bytes.extend(cell.unwrap_or(&rubbish[..data_type.width() as usize]));
@@ -151,7 +157,9 @@ impl HostField {
             DataType::String => Input::from_utf8(&self.offsets, bytes).unwrap().cast(),
             text if is_text(text) => Input::from_binary(&self.offsets, bytes).unwrap().cast(),
             // SAFETY: the input borrows the units, which hold that many elements.
-            other => unsafe { Input::from_host_address(bytes.as_ptr() as u64, other, self.nulls.len() as u64) }.unwrap(),
+            other => {
+                unsafe { Input::from_host_address(bytes.as_ptr() as u64, other, self.nulls.len() as u64) }.unwrap()
+            }
         };
         if self.nulls.contains(&true) { input.with_nulls(&self.nulls).unwrap() } else { input }
     }

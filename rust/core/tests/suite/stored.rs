@@ -1,11 +1,21 @@
 //! The stored form.
 
-use jcuhash::{Binary, DataType, Fields, Input, Text, Uuid, BulkMap, BulkMultimap, BulkSet, Container, Device, Error, KeyIndex, Options, Result};
+use jcuhash::{
+    Binary, BulkMap, BulkMultimap, BulkSet, Container, DataType, Device, Error, Fields, Input, KeyIndex, Options,
+    Result, Text, Uuid,
+};
 use rand::Rng;
 
 use crate::inputs;
 
-crate::tests!(version_1_opens, version_2_opens, long_texts_end_a_block_early, tables_follow_each_other_in_one_stream, damage_is_named, fuzzed_streams_never_crash);
+crate::tests!(
+    version_1_opens,
+    version_2_opens,
+    long_texts_end_a_block_early,
+    tables_follow_each_other_in_one_stream,
+    damage_is_named,
+    fuzzed_streams_never_crash
+);
 
 const MAP: &[u8] = include_bytes!("../fixtures/map-v1.bin");
 const SET: &[u8] = include_bytes!("../fixtures/set-v1.bin");
@@ -56,7 +66,8 @@ fn version_2_opens(device: &Device) {
     let multimap = BulkMultimap::<Binary, f32>::read_from(device, MULTIMAP_2).unwrap();
     assert_eq!(multimap.get_all(&[&b""[..], b"\xff", b"\xff\0"]).unwrap().1.to_vec().unwrap(), [5.0, 3.0, 1.0]);
 
-    let other = KeyIndex::read_with_fields(device, &[DataType::String, DataType::Long], INDEX_2).err().unwrap().to_string();
+    let other =
+        KeyIndex::read_with_fields(device, &[DataType::String, DataType::Long], INDEX_2).err().unwrap().to_string();
     assert!(other.contains("FRAME(STRING, INT, DOUBLE) keys, not a KeyIndex with FRAME(STRING, LONG) keys"), "{other}");
 }
 
@@ -93,7 +104,8 @@ fn tables_follow_each_other_in_one_stream(device: &Device) {
 fn resealed(mut bytes: Vec<u8>) -> Vec<u8> {
     let (mut checksum, end) = (crc32fast::Hasher::new(), bytes.len() - 4);
     let (fields, mut start) = (usize::from(bytes[15]), 0);
-    let sizes = [HEADER_BYTES - 4].into_iter().chain([fields, 12].into_iter().filter(|&size| size > 0 && bytes[8] == 2));
+    let sizes =
+        [HEADER_BYTES - 4].into_iter().chain([fields, 12].into_iter().filter(|&size| size > 0 && bytes[8] == 2));
     for size in Vec::from_iter(sizes.chain([end])) {
         let part = start.min(end)..end.min(start + size);
         start = part.end + 4;

@@ -236,7 +236,8 @@ impl Fields for CpuBackend {
 
     fn measure_text(&self, records: Span) -> Result<TextSize> {
         let parts = records.len().div_ceil(TEXT_PART_ROWS as u64);
-        let (team, starts) = (self.team(records.len())?, (self as &dyn Backend).array(parts + 1, 8, Lifetime::Scratch)?);
+        let (team, starts) =
+            (self.team(records.len())?, (self as &dyn Backend).array(parts + 1, 8, Lifetime::Scratch)?);
         // SAFETY: the records do not change, and the array is new.
         let (records, counts) = unsafe { (elements::<TextRecord>(records), elements_mut::<u64>(starts.span())) };
         counts[parts as usize] = 0;
@@ -251,7 +252,11 @@ impl Fields for CpuBackend {
         let team = self.team(field.len().max(size.words / 8))?;
         // SAFETY: the records are this call's output, and the rest does not change.
         let (records, source, starts) = unsafe {
-            (elements_mut::<TextRecord>(field.elements), elements::<u64>(field.heap), elements::<u64>(size.starts.span()))
+            (
+                elements_mut::<TextRecord>(field.elements),
+                elements::<u64>(field.heap),
+                elements::<u64>(size.starts.span()),
+            )
         };
         team.run(records.chunks_mut(TEXT_PART_ROWS).zip(starts.windows(2)), |(records, part)| {
             // SAFETY: these words are this part's alone.

@@ -41,7 +41,8 @@ impl HostField {
     /// Takes this field's part from the start of a block's body. `None` if that is not well formed.
     fn extend(&mut self, body: &mut &[u8], rows: usize, with_nulls: bool) -> Result<Option<()>> {
         let mut take = |bytes: usize| body.split_off(..bytes);
-        let Some(nulls) = take(if with_nulls { rows } else { 0 }).filter(|flags| flags.iter().all(|&flag| flag <= 1)) else {
+        let Some(nulls) = take(if with_nulls { rows } else { 0 }).filter(|flags| flags.iter().all(|&flag| flag <= 1))
+        else {
             return Ok(None);
         };
         reserve(&mut self.nulls, nulls.len())?;
@@ -79,7 +80,10 @@ impl HostField {
         } else {
             on_host(units.cast(len, self.data_type.width()), self.data_type).into()
         };
-        Field { nulls: [self.nulls.contains(&1).then(|| on_host(Span::of(&self.nulls), DataType::Boolean)), None], ..field }
+        Field {
+            nulls: [self.nulls.contains(&1).then(|| on_host(Span::of(&self.nulls), DataType::Boolean)), None],
+            ..field
+        }
     }
 }
 
@@ -110,7 +114,8 @@ impl Contents {
         for (field, with_nulls) in keys.chain(self.values.iter_mut().map(|field| (field, false))) {
             field.extend(&mut body, rows, with_nulls)?.ok_or_else(malformed)?;
         }
-        let has_null_integer = self.key_type.is_plain() && self.keys[0].nulls.iter().skip(first as usize).any(|&flag| flag != 0);
+        let has_null_integer =
+            self.key_type.is_plain() && self.keys[0].nulls.iter().skip(first as usize).any(|&flag| flag != 0);
         self.len += rows as u64;
         if body.is_empty() && !has_null_integer { Ok(()) } else { Err(malformed()) }
     }

@@ -39,7 +39,10 @@ enum Part {
     /// With what the header has said.
     FieldTypes(Signature),
     BlockSize,
-    Block { rows: u64, bytes: u64 },
+    Block {
+        rows: u64,
+        bytes: u64,
+    },
     End,
 }
 
@@ -127,7 +130,8 @@ impl Decoder {
     }
 
     fn read_header(&mut self, part: &[u8]) -> Result<Part> {
-        let [version, codes, rows @ ..]: [[u8; 4]; 4] = *bytemuck::from_bytes(self.verified(part, format_args!("its header"))?);
+        let [version, codes, rows @ ..]: [[u8; 4]; 4] =
+            *bytemuck::from_bytes(self.verified(part, format_args!("its header"))?);
         self.rows_left = bytemuck::cast(rows);
         let found = Signature { version: u32::from_le_bytes(version), codes, fields: Vec::new() };
         match found.version {

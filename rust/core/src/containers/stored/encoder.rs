@@ -47,11 +47,13 @@ impl Encoder {
     /// The header or the next block, or `None` after the last.
     pub fn next_part(&mut self, snapshot: &Snapshot) -> Result<Option<Vec<u8>>> {
         let Snapshot { kind, keys, values } = snapshot;
-        let signature = Signature::new(*kind, &KeyType::of_batch(keys.input())?, values.as_ref().map(Column::data_type));
+        let signature =
+            Signature::new(*kind, &KeyType::of_batch(keys.input())?, values.as_ref().map(Column::data_type));
         let Some(from) = self.rows_done else {
             self.rows_done = Some(0);
             let version = signature.version.to_le_bytes();
-            let mut header = self.sealed([&MAGIC[..], &version, &signature.codes, &keys.len().to_le_bytes()].concat())?;
+            let mut header =
+                self.sealed([&MAGIC[..], &version, &signature.codes, &keys.len().to_le_bytes()].concat())?;
             if !signature.fields.is_empty() {
                 header.extend(self.sealed(signature.fields)?);
             }
@@ -64,7 +66,8 @@ impl Encoder {
         let (key_fields, mut rows) = (fields.len(), BLOCK_ROWS.min(keys.len() - from));
         let fields = Vec::from_iter(fields.into_iter().chain(values.iter().flat_map(|values| values.input().fields())));
         // A block ends early where a field's long texts do.
-        let blocks = fields.iter().map(|field| field.slice(0, from + rows).host_rows(from).inspect(|block| rows = block.len()));
+        let blocks =
+            fields.iter().map(|field| field.slice(0, from + rows).host_rows(from).inspect(|block| rows = block.len()));
         let blocks = blocks.collect::<Result<Vec<_>>>()?;
         self.rows_done = Some(from + rows);
 

@@ -13,8 +13,8 @@ import jcuhash.internal.Codes.Write;
  * A map from keys to {@code INT}, {@code LONG}, {@code FLOAT} or {@code DOUBLE} values, which are
  * never null.
  *
- * <p>The {@linkplain jcuhash package} has the rules for keys, batches, streams, threads, closing and
- * errors.
+ * <p>The {@linkplain jcuhash package} has the rules for keys, batches, streams, threads, closing
+ * and errors.
  *
  * @param <K> the array type of the keys
  * @param <V> the array type of the values

@@ -10,8 +10,8 @@ import jcuhash.internal.Codes.Lookup;
  * All pairs of one batch, by key: the inner side of a join. It is built once and does not change. A
  * key's values keep their input order.
  *
- * <p>The {@linkplain jcuhash package} has the rules for keys, batches, streams, threads, closing and
- * errors.
+ * <p>The {@linkplain jcuhash package} has the rules for keys, batches, streams, threads, closing
+ * and errors.
  *
  * @param <K> the array type of the keys
  * @param <V> the array type of the values
@@ -32,7 +32,8 @@ public final class BulkMultimap<K, V> implements AutoCloseable {
    * @param <V> the array type of the values
    * @param device where it lives
    * @param keys of any {@linkplain jcuhash type of keys}, each at most 2^31 - 1 times
-   * @param values one for each row of the keys, {@code INT}, {@code LONG}, {@code FLOAT} or {@code DOUBLE}
+   * @param values one for each row of the keys, {@code INT}, {@code LONG}, {@code FLOAT} or {@code
+   *     DOUBLE}
    */
   public static <K, V> BulkMultimap<K, V> build(Device device, Column<K> keys, Column<V> values) {
     return new BulkMultimap<>(Container.buildMultimap(device, keys, values), values.type());

@@ -10,8 +10,8 @@ import jcuhash.internal.Codes.Write;
 /**
  * A set of keys.
  *
- * <p>The {@linkplain jcuhash package} has the rules for keys, batches, streams, threads, closing and
- * errors.
+ * <p>The {@linkplain jcuhash package} has the rules for keys, batches, streams, threads, closing
+ * and errors.
  *
  * @param <K> the array type of the keys
  */

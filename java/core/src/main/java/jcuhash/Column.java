@@ -236,8 +236,8 @@ public final class Column<A> implements AutoCloseable {
   }
 
   /**
-   * {@return a view of strings of bytes as Arrow holds them} Row {@code i} is the bytes from offset {@code i} to
-   * the next. A call refuses a row whose offsets fall or leave the bytes.
+   * {@return a view of strings of bytes as Arrow holds them} Row {@code i} is the bytes from offset
+   * {@code i} to the next. A call refuses a row whose offsets fall or leave the bytes.
    *
    * @param offsets one more than there are rows, in native byte order; the first need not be 0
    * @param bytes any bytes; offsets count from this buffer's position
@@ -247,8 +247,8 @@ public final class Column<A> implements AutoCloseable {
   }
 
   /**
-   * {@return a view of strings of bytes as Arrow holds them} Row {@code i} is the bytes from offset {@code i} to
-   * the next. A call refuses a row whose offsets fall or leave the bytes.
+   * {@return a view of strings of bytes as Arrow holds them} Row {@code i} is the bytes from offset
+   * {@code i} to the next. A call refuses a row whose offsets fall or leave the bytes.
    *
    * @param offsets one more than there are rows, in native byte order; the first need not be 0
    * @param bytes any bytes; offsets count from this buffer's position
@@ -267,7 +267,8 @@ public final class Column<A> implements AutoCloseable {
    */
   public static <A> Column<A> allocate(Device device, DataType<A> type, long length) {
     requireNonNull(type, "type").checkFixedSize("allocate");
-    return owning(type, ColumnNatives.allocate(Device.resource(device), type.code.ordinal(), length));
+    return owning(
+        type, ColumnNatives.allocate(Device.resource(device), type.code.ordinal(), length));
   }
 
   /**
@@ -556,7 +557,8 @@ public final class Column<A> implements AutoCloseable {
 
   private static <A> Column<A> ofOffsets(DataType<A> type, Column<?> offsets, ByteBuffer bytes) {
     Operand all = ofBytes(requireNonNull(bytes, "bytes")).self();
-    return new Column<>(type, FieldRows.onHost(Operand.ofOffsets(type.code, offsets.self(), all), true));
+    return new Column<>(
+        type, FieldRows.onHost(Operand.ofOffsets(type.code, offsets.self(), all), true));
   }
 
   /** This column as the input of a native method. */

@@ -134,7 +134,8 @@ final class Container<K> {
   }
 
   <V> Matches<V> getAll(Column<K> keys, DataType<V> valueType) {
-    LongBuffer made = LongBuffer.wrap(OperationNatives.getAll(resource, Column.input(keys, "keys")));
+    LongBuffer made =
+        LongBuffer.wrap(OperationNatives.getAll(resource, Column.input(keys, "keys")));
     return new Matches<>(Column.owning(DataType.LONG, made), Column.owning(valueType, made));
   }
 

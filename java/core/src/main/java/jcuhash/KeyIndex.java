@@ -9,11 +9,11 @@ import jcuhash.internal.Codes.Kind;
 import jcuhash.internal.Codes.Lookup;
 
 /**
- * Dense ids for keys: from 0 on, in order of first appearance. A key
- * keeps its id until {@link #clear()}.
+ * Dense ids for keys: from 0 on, in order of first appearance. A key keeps its id until {@link
+ * #clear()}.
  *
- * <p>The {@linkplain jcuhash package} has the rules for keys, batches, streams, threads, closing and
- * errors.
+ * <p>The {@linkplain jcuhash package} has the rules for keys, batches, streams, threads, closing
+ * and errors.
  *
  * @param <K> the array type of the keys
  */

@@ -6,8 +6,8 @@ mod sums;
 
 use crate::backends::cuda::driver::Grid;
 use crate::backends::cuda::kernels::{
-    self, DECODE_ITEMS, FlagArguments, GATHER_ITEMS, GatherArguments, JoinArguments, RowNumbers, RunArguments, SELECT_ITEMS,
-    SELECT_THREADS, ScanArguments, SelectArguments,
+    self, DECODE_ITEMS, FlagArguments, GATHER_ITEMS, GatherArguments, JoinArguments, RowNumbers, RunArguments,
+    SELECT_ITEMS, SELECT_THREADS, ScanArguments, SelectArguments,
 };
 use crate::backends::cuda::queue::Queue;
 use crate::error::Result;
@@ -117,8 +117,12 @@ impl Columns for Queue {
     }
 
     fn flag_rows(&self, rows: Span, flags: Span) -> Result<()> {
-        let mut arguments =
-            FlagArguments { rows: rows.into(), flags: flags.into(), flag_rows: flags.len(), ..FlagArguments::default() };
+        let mut arguments = FlagArguments {
+            rows: rows.into(),
+            flags: flags.into(),
+            flag_rows: flags.len(),
+            ..FlagArguments::default()
+        };
         if flags.len() <= self.cache_bytes() / 2 || rows.len() * FLAGS_PER_ROW_FOR_BITS < flags.len() {
             return self.launch(kernels::FLAG_ROWS, (), Grid::Threads(rows.len()), &arguments);
         }

@@ -84,7 +84,8 @@ impl From<FieldSpans<'_>> for Field {
             field::FieldKind::Float => FieldKind::Float,
             field::FieldKind::Text => FieldKind::Text,
         };
-        let [heap, nulls] = [(heap.len() > 0).then_some(heap), nulls].map(|span| span.map_or(Pointer::NULL, Span::into));
+        let [heap, nulls] =
+            [(heap.len() > 0).then_some(heap), nulls].map(|span| span.map_or(Pointer::NULL, Span::into));
         Field { elements: elements.into(), heap, nulls, width: elements.width(), kind }
     }
 }

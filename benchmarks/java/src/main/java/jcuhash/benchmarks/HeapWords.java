@@ -10,7 +10,9 @@ import jcuhash.DataType;
 import jcuhash.Device;
 import jcuhash.benchmarks.Fill.Totals;
 
-/** Counts the words of a {@code String[]} in a growing map: {@code increment} beside {@code addTo}. */
+/**
+ * Counts the words of a {@code String[]} in a growing map: {@code increment} beside {@code addTo}.
+ */
 final class HeapWords {
   private static final int ROWS_PER_WORD = 20;
   private static final int RUNS = 3;
@@ -43,19 +45,23 @@ final class HeapWords {
     for (boolean shared : new boolean[] {false, true}) {
       var text = new HeapWords(workload.keys(), shared);
       report.accept(text.time("fastutil", text::addTo));
-      report.accept(text.time(Measurement.OURS + ", one thread", () -> text.increment(Device.cpu(1))));
+      report.accept(
+          text.time(Measurement.OURS + ", one thread", () -> text.increment(Device.cpu(1))));
       report.accept(text.time(Measurement.OURS, () -> text.increment(Device.best())));
     }
   }
 
   private Measurement time(String contender, Supplier<Totals> count) {
-    return new Fill(count, countByWord).measure(contender, "count", rows.length, RUNS).at("strings", strings);
+    return new Fill(count, countByWord)
+        .measure(contender, "count", rows.length, RUNS)
+        .at("strings", strings);
   }
 
   private Totals increment(Device device) {
     var map = BulkMap.create(device, DataType.STRING, DataType.LONG);
     map.increment(rows);
-    return new Totals(map.size(), () -> Arrays.stream(map.get(words, 0)).asDoubleStream().toArray(), map::close);
+    return new Totals(
+        map.size(), () -> Arrays.stream(map.get(words, 0)).asDoubleStream().toArray(), map::close);
   }
 
   private Totals addTo() {

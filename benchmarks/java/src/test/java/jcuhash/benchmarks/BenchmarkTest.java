@@ -13,7 +13,14 @@ class BenchmarkTest {
   private final Workload workload = new Workload(3000);
 
   @ParameterizedTest
-  @CsvSource({"jcudpp, 3", "arrays, 4", "fastutil, 4", "fastutil-sums, 16", "fastutil-words, 6", "crossover, 24"})
+  @CsvSource({
+    "jcudpp, 3",
+    "arrays, 4",
+    "fastutil, 4",
+    "fastutil-sums, 16",
+    "fastutil-words, 6",
+    "crossover, 24"
+  })
   void aScenarioPassesRightAnswers(String scenario, int measurements) {
     var wrongAnswers = new ArrayList<Long>();
     Main.SCENARIOS.get(scenario).accept(workload, each -> wrongAnswers.add(each.wrongAnswers));

@@ -48,7 +48,9 @@ public final class ObjectRows {
       ByteBuffer bits = ByteBuffer.wrap(bytes, at, length);
       return new UUID(bits.getLong(), bits.getLong());
     }
-    return length > 0 && length == bytes.length ? bytes : Arrays.copyOfRange(bytes, at, at + length);
+    return length > 0 && length == bytes.length
+        ? bytes
+        : Arrays.copyOfRange(bytes, at, at + length);
   }
 
   /**
@@ -103,7 +105,8 @@ public final class ObjectRows {
 
   private static boolean hasLoneSurrogate(String text) {
     for (int i = 0; i < text.length(); i++) {
-      if (Character.isSurrogate(text.charAt(i)) && Character.isBmpCodePoint(text.codePointAt(i++))) {
+      if (Character.isSurrogate(text.charAt(i))
+          && Character.isBmpCodePoint(text.codePointAt(i++))) {
         return true;
       }
     }

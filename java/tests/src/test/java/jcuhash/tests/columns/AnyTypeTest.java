@@ -64,7 +64,8 @@ class AnyTypeTest {
 
   @Test
   void aNullNeverPassesForZero() {
-    Column<short[]> column = Column.of(new short[] {1, 0, 3}).withNulls(new boolean[] {false, true, false});
+    Column<short[]> column =
+        Column.of(new short[] {1, 0, 3}).withNulls(new boolean[] {false, true, false});
     assertFails(IllegalStateException.class, "1 of the rows are null", column::toArray);
     assertArrayEquals(new short[] {1, -5, 3}, column.toArray(-5));
     assertRefused("cannot hold", () -> column.toArray(40_000));
@@ -89,12 +90,15 @@ class AnyTypeTest {
       bytes.position(2);
       assertArrayEquals(expected, Column.ofUtf8(ints, bytes).toArray());
       assertArrayEquals(expected, Column.ofUtf8(longs, bytes).toArray());
-      assertArrayEquals(new byte[][] {{'a', 'b'}}, Column.ofBinary(ints, bytes).slice(0, 1).toArray());
+      assertArrayEquals(
+          new byte[][] {{'a', 'b'}}, Column.ofBinary(ints, bytes).slice(0, 1).toArray());
       assertArrayEquals(new byte[][] {{}}, Column.ofBinary(longs, bytes).slice(1, 1).toArray());
       assertArrayEquals(new byte[] {'-', 'a'}, Column.ofBytes(bytes).slice(0, 2).toArray());
     }
     assertEquals(0, Column.ofUtf8(IntBuffer.allocate(0), direct).slice(0, 0).toArray().length);
-    assertArrayEquals(new short[] {5}, Column.of(ShortBuffer.wrap(new short[] {4, 5}).position(1).asReadOnlyBuffer()).toArray());
+    assertArrayEquals(
+        new short[] {5},
+        Column.of(ShortBuffer.wrap(new short[] {4, 5}).position(1).asReadOnlyBuffer()).toArray());
   }
 
   @Test
@@ -109,28 +113,33 @@ class AnyTypeTest {
     ByteBuffer bytes = ByteBuffer.wrap(new byte[] {'a', (byte) 0xff});
     assertRefused("row 1 is refused: it is not UTF-8", () -> utf8(bytes, 0, 1, 2).toArray());
     assertRefused("row 1 is refused: its offsets fall", () -> set.add(utf8(bytes, 0, 1, 0)));
-    assertRefused("row 0 is refused: its offsets, 0 and 3, leave", () -> set.add(utf8(bytes, 0, 3)));
+    assertRefused(
+        "row 0 is refused: its offsets, 0 and 3, leave", () -> set.add(utf8(bytes, 0, 3)));
     assertEquals(0, set.size());
 
     boolean[] second = {false, true};
     String[] expected = {"a", null};
     assertArrayEquals(expected, utf8(bytes, 0, 1, 9).withNulls(second).toArray());
-    assertArrayEquals(expected, Column.of(new String[] {"a", "\ud83d"}).withNulls(second).toArray());
+    assertArrayEquals(
+        expected, Column.of(new String[] {"a", "\ud83d"}).withNulls(second).toArray());
   }
 
   @Test
   void onlyRowsOfAFixedSizeCanBeOverwritten() {
     Frame frame = Frame.of("n", Column.of(new int[1]));
-    for (Column<?> column : List.of(Column.of(new String[1]), Column.of(new byte[1][]), Column.of(frame))) {
+    for (Column<?> column :
+        List.of(Column.of(new String[1]), Column.of(new byte[1][]), Column.of(frame))) {
       assertRefused("size is not known", () -> Column.allocate(scope.device, column.type(), 1));
       assertRefused("size is not known", () -> Column.wrap(scope.device, column.type(), 16, 1));
       assertRefused("size is not known", column::address);
     }
-    assertRefused("size is not known", () -> Column.of(new String[1]).copyFrom(Column.of(new String[1])));
+    assertRefused(
+        "size is not known", () -> Column.of(new String[1]).copyFrom(Column.of(new String[1])));
 
     UUID[] ids = {new UUID(1, -2), new UUID(-3, 4), null};
     Column<UUID[]> onDevice = scope.own(Column.allocate(scope.device, UUIDS, 2));
-    assertRefused("row 1 of the source is null", () -> onDevice.copyFrom(Column.of(ids).slice(1, 2)));
+    assertRefused(
+        "row 1 of the source is null", () -> onDevice.copyFrom(Column.of(ids).slice(1, 2)));
     onDevice.copyFrom(Column.of(ids).slice(0, 2));
     Column.of(ids).slice(1, 2).copyFrom(onDevice);
     assertArrayEquals(new UUID[] {new UUID(1, -2), new UUID(1, -2), new UUID(-3, 4)}, ids);

@@ -23,8 +23,10 @@ import org.junit.jupiter.api.Test;
 class FrameTest {
   @AutoClose private final Scope scope = new Scope();
 
-  private final Column<int[]> days = Column.of(new int[] {1, 22, 0}).withNulls(new boolean[] {false, false, true});
-  private final Frame visits = Frame.of("site", Column.of(new String[] {"a.org", null, "b"})).with("day", days);
+  private final Column<int[]> days =
+      Column.of(new int[] {1, 22, 0}).withNulls(new boolean[] {false, false, true});
+  private final Frame visits =
+      Frame.of("site", Column.of(new String[] {"a.org", null, "b"})).with("day", days);
 
   @Test
   void viewsRearrangeTheColumns() {
@@ -57,7 +59,8 @@ class FrameTest {
     Column<?> day = owned.column("day");
     Frame view = owned.select("day");
     List.of(owned.column("day"), Column.of(owned)).forEach(Column::close);
-    List.of(owned.slice(0, 1), Frame.of(Column.of(owned)), view.rename("day", "d")).forEach(Frame::close);
+    List.of(owned.slice(0, 1), Frame.of(Column.of(owned)), view.rename("day", "d"))
+        .forEach(Frame::close);
     days.close();
     assertEquals(Cells.of(visits), Cells.of(owned));
     assertEquals(Cells.of(day), Cells.of(view.column("day")));
@@ -65,7 +68,8 @@ class FrameTest {
     Frame copy = Column.of(owned).toArray();
     Frame taken = scope.own(owned.take(Column.of(new int[] {0, -1})));
     owned.close();
-    assertClosed(day::nulls, () -> view.column("day"), () -> owned.slice(0, 1), () -> Column.of(owned));
+    assertClosed(
+        day::nulls, () -> view.column("day"), () -> owned.slice(0, 1), () -> Column.of(owned));
     assertEquals(Cells.of(visits), Cells.of(copy));
     assertEquals(List.of(List.of("a.org", 1), Arrays.asList(null, null)), Cells.of(taken));
   }
@@ -79,8 +83,10 @@ class FrameTest {
         a.org  | 1
         null   | 22
         b      | null
-        (3 rows)""",
+        (3 rows)\
+        """,
         visits.toString());
-    assertTrue(Frame.of("n", Column.of(new byte[99][2])).toString().endsWith("0x0000\n(20 of 99 rows)"));
+    assertTrue(
+        Frame.of("n", Column.of(new byte[99][2])).toString().endsWith("0x0000\n(20 of 99 rows)"));
   }
 }

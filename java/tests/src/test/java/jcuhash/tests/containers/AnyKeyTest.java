@@ -65,7 +65,10 @@ class AnyKeyTest {
 
       int[] ids = index.add(frame);
       assertArrayEquals(
-          keys.stream().mapToInt(key -> modelIds.computeIfAbsent(key, k -> modelIds.size())).toArray(), ids);
+          keys.stream()
+              .mapToInt(key -> modelIds.computeIfAbsent(key, k -> modelIds.size()))
+              .toArray(),
+          ids);
       assertEquals(keys, Cells.of(index.keysOf(ids)));
       assertEquals(type, index.keysOf(ids).type());
       counts.increment(frame);
@@ -85,7 +88,8 @@ class AnyKeyTest {
     assertEquals(renamed, entries.keys().type());
     List<List<Object>> keys = Cells.of(Frame.of(entries.keys()));
     assertEquals(modelCounts.size(), keys.size());
-    assertArrayEquals(keys.stream().mapToLong(modelCounts::get).toArray(), entries.values().toArray());
+    assertArrayEquals(
+        keys.stream().mapToLong(modelCounts::get).toArray(), entries.values().toArray());
   }
 
   @Test
@@ -98,9 +102,13 @@ class AnyKeyTest {
     assertRefused("the id 6 is unknown", () -> index.keysOf(new int[] {6}));
 
     byte[][] bytes = {{}, null, {-1}, {}};
-    var multimap = scope.own(BulkMultimap.build(scope.device, Column.of(bytes), Column.of(new int[] {1, 2, 3, 4})));
+    var multimap =
+        scope.own(
+            BulkMultimap.build(scope.device, Column.of(bytes), Column.of(new int[] {1, 2, 3, 4})));
     assertArrayEquals(new int[] {2, 1, 1, 2}, multimap.count(bytes));
-    assertArrayEquals(new int[] {2, 1, 4}, scope.own(multimap.getAll(Column.of(new byte[][] {null, {}}))).values().toArray());
+    assertArrayEquals(
+        new int[] {2, 1, 4},
+        scope.own(multimap.getAll(Column.of(new byte[][] {null, {}}))).values().toArray());
 
     UUID[] uuids = {new UUID(0, 1), new UUID(1, 0), null, new UUID(0, 0), new UUID(0, 1)};
     KeyIndex<UUID[]> byUuid = scope.index(UUIDS, Options.defaults());
@@ -115,7 +123,8 @@ class AnyKeyTest {
     Frame ints = Frame.of("a", Column.of(new int[1])).with("b", Column.of(new int[1]));
     BulkSet<Frame> set = scope.set(named("key", List.of(INT, LONG)), Options.defaults());
     assertRefused("of type FRAME(INT, LONG), not FRAME(INT, INT)", () -> set.add(ints));
-    assertRefused("1 to 64 fields, not 65", () -> scope.map(named("f", Collections.nCopies(65, INT)), INT));
+    assertRefused(
+        "1 to 64 fields, not 65", () -> scope.map(named("f", Collections.nCopies(65, INT)), INT));
     DataType<Frame> widest = named("f", Collections.nCopies(64, STRING));
     Frame row = Cells.frame(widest, List.of(Collections.nCopies(64, "a text that is long")));
     assertEquals(new Inserted(1, 0, 0), scope.set(widest, Options.defaults()).add(row));
@@ -137,6 +146,7 @@ class AnyKeyTest {
   }
 
   private static DataType<Frame> named(String prefix, List<DataType<?>> fields) {
-    return DataType.frame(IntStream.range(0, fields.size()).mapToObj(i -> prefix + i).toList(), fields);
+    return DataType.frame(
+        IntStream.range(0, fields.size()).mapToObj(i -> prefix + i).toList(), fields);
   }
 }

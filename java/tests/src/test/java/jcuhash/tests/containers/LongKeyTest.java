@@ -28,7 +28,8 @@ class LongKeyTest {
     Arrays.setAll(keys, row -> Integer.toString(row % 100_000).getBytes(UTF_8));
     keys[7] = keys[100_007] = new byte[100_000_000];
     KeyIndex<byte[][]> index = scope.index(BYTES, Options.defaults());
-    assertArrayEquals(IntStream.range(0, keys.length).map(row -> row % 100_000).toArray(), index.add(keys));
+    assertArrayEquals(
+        IntStream.range(0, keys.length).map(row -> row % 100_000).toArray(), index.add(keys));
     assertTrue(index.bytes() < 160_000_000, () -> index.bytes() + " bytes");
     assertArrayEquals(Arrays.copyOfRange(keys, 6, 9), index.keysOf(new int[] {6, 7, 8}));
     keys[7][99_999_999] = 1;
@@ -40,7 +41,10 @@ class LongKeyTest {
     String prefix = "x".repeat(1000);
     BulkSet<String[]> set = scope.set(STRING, Options.defaults());
     for (int first = 0; first < 1_000_000; first += 100_000) {
-      String[] keys = IntStream.range(first - 10, first + 100_000).mapToObj(n -> prefix + n).toArray(String[]::new);
+      String[] keys =
+          IntStream.range(first - 10, first + 100_000)
+              .mapToObj(n -> prefix + n)
+              .toArray(String[]::new);
       assertEquals(first == 0 ? 100_010 : 100_000, set.add(keys).added());
     }
     assertTrue(set.bytes() < 1_700_000_000, () -> set.bytes() + " bytes");
