@@ -9,6 +9,7 @@
 #include "primitives/report.cuh"
 #include "table/export.cuh"
 #include "table/lookup/find.cuh"
+#include "table/lookup/small.cuh"
 #include "table/sample.cuh"
 #include "table/write/build.cuh"
 #include "table/write/direct.cuh"

@@ -72,6 +72,15 @@ template <class K, class V, Space SPACE> struct ReductionTable {
     }
   }
 
+  // The key's slot, or `NO_SLOT`, in a table that has an empty slot and no longer changes.
+  DEVICE u32 find(K key) const {
+    for (u32 bucket = home(key);; bucket = next(bucket)) {
+      const Keys held = load(bucket);
+      if (int way = held.slot_of(stored_key(key)); way >= 0) return bucket * WAYS + way;
+      if (held.keys[WAYS - 1] == EMPTY<K>) return NO_SLOT;
+    }
+  }
+
   // What `combine_into` needs to know of the value: a minimum or a maximum seldom changes, and a read is cheaper.
   DEVICE V peek(Place place) const {
     if constexpr (WIDTH<V>) {

@@ -26,12 +26,17 @@ impl<'a> NewKeys<'a> {
         {
             unordered = backend.gathered(unordered.span(), absent.span())?;
         }
-        let new = unordered.span().len();
+        Self::from_first_rows(backend, chunk, unordered.span(), room, flags)
+    }
+
+    /// As `find`, given the first row of each new key, in any order.
+    pub fn from_first_rows(backend: &dyn Backend, chunk: Span<'a>, unordered: Span, room: u64, flags: Span) -> Result<Self> {
+        let new = unordered.len();
         backend.fill(flags, (new == chunk.len()).into())?;
         let first_rows = if new == chunk.len() || new == 0 {
             None
         } else {
-            backend.flag_rows(unordered.span(), flags)?;
+            backend.flag_rows(unordered, flags)?;
             backend.select(flags, Selection::Equal(1), 4)?
         };
         if new > room {

@@ -185,6 +185,8 @@ impl Dictionary {
             let new = NewKeys::of(backend, &self.table, codes.slice(0, prefix), u64::MAX)?;
             if new.admitted <= room.min(prefix / PREFIX_ROWS_PER_KEY) {
                 self.store(backend, keys, codes, (new.first_rows(), new.admitted), out)?;
+            } else if new.admitted == prefix && codes.len() <= room && self.next_id() == 0 {
+                return self.number_by_row(backend, keys, codes, out).map(|()| 0);
             }
         }
         let room = room - (self.table.len() - len);
@@ -215,6 +217,21 @@ impl Dictionary {
         new.refused_rows(backend)
     }
 
+    /// For a first chunk that fits, and whose keys seem to be distinct: tries each row's number as its id.
+    fn number_by_row(&mut self, backend: &dyn Backend, keys: &[FieldSpans], codes: Span, out: Outputs) -> Result<()> {
+        self.table.write(backend, Batch { duplicates: Duplicates::Allowed, ..numbered(codes, 0) })?;
+        if self.table.len() == codes.len() {
+            self.append(backend, keys, codes, (None, codes.len()), out)?;
+            return backend.count_up(0, out.ids);
+        }
+        let first_rows = self.table.export(backend, Lifetime::Scratch)?.values;
+        let flags = backend.array(codes.len(), 1, Lifetime::Scratch)?;
+        let new = NewKeys::from_first_rows(backend, codes, first_rows.span(), u64::MAX, flags.span())?;
+        self.table.clear();
+        self.store(backend, keys, codes, (new.first_rows(), new.admitted), out)?;
+        self.table.find(backend, codes, Answer::ValueOr(NO_ID), out.ids)
+    }
+
     /// Gives the next ids to the keys of the listed `rows`, or without a list, of the first `count` rows.
     fn store(
         &mut self,
@@ -232,11 +249,23 @@ impl Dictionary {
             let keys = first_id + count;
             return Err(Error::InvalidState(format!("{keys} keys are too many to number: ids stop at {MAX_COUNT}")));
         }
+        self.append(backend, keys, codes, (rows, count), out)?;
+        self.table.write(backend, numbered(self.codes.spans().elements.skip(first_id), first_id))
+    }
+
+    /// The part of `store` that leaves the table alone.
+    fn append(
+        &mut self,
+        backend: &dyn Backend,
+        keys: &[FieldSpans],
+        codes: Span,
+        (rows, count): (Option<Span>, u64),
+        out: Outputs,
+    ) -> Result<()> {
         let codes = FieldSpans { elements: codes, ..FieldSpans::default() };
         for (arrays, source) in self.arrays_mut().zip([&codes].into_iter().chain(keys)) {
             arrays.append(backend, if rows.is_some() { *source } else { source.slice(0, count) }, rows)?;
         }
-        self.table.write(backend, numbered(self.codes.spans().elements.skip(first_id), first_id))?;
         match (out.is_new, rows) {
             (Some(flags), Some(rows)) => backend.flag_rows(rows, flags),
             (Some(flags), None) => backend.fill(flags.slice(0, count), 1),

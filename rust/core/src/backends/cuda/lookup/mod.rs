@@ -1,8 +1,9 @@
 //! Lookups and erases (`kernels/table/lookup`). If the table exceeds L2, keys may first be reordered by table region.
+//! If it fits shared memory, each block may first copy it there.
 
 use crate::backends::cuda::driver::Grid;
 use crate::backends::cuda::kernels::{
-    self, FIND_ITEMS, FIND_THREADS, FindArguments, Kernel, Pointer, Queries, ReorderArguments, Report,
+    self, FIND_ITEMS, FIND_SMALL_ITEMS, FIND_SMALL_THREADS, FIND_THREADS, FindArguments, FindSmallArguments, ReductionLayout, Kernel, Pointer, Queries, ReorderArguments, Report,
     RestoreOrderArguments, Status, tile_rows,
 };
 use crate::backends::cuda::queue::Queue;
@@ -24,6 +25,10 @@ const GAIN_PER_ROW: f64 = 0.54;
 const GAIN_LOST_TO_CACHE: f64 = 0.34;
 const COST_PER_BUCKET: f64 = 0.35;
 const COST_PER_RESIDENT_THREAD: f64 = 1.25;
+/// Copying a table to shared memory pays if each block then looks up this many keys for each slot.
+const ROWS_PER_COPIED_SLOT: u64 = 4;
+/// The copy's slots for each of the table's: at least so many that searches stay short, and at most.
+const COPY_SIZES: [f64; 2] = [1.2, 4.0];
 
 impl Queries {
     fn blocks(&self) -> u64 {
@@ -53,12 +58,32 @@ impl Queue {
     pub fn find_keys(&self, storage: &Storage, keys: Span, answer: Answer, out: Span) -> Result<()> {
         chunks(keys.len(), self.tuning.batch_rows).try_for_each(|(from, rows)| {
             let (keys, out) = (keys.slice(from, rows), out.slice(from, rows));
+            if let (Answer::ValueOr(missing), Some(copy)) = (answer, self.copy_in_shared_memory(storage, rows)) {
+                return self.find_in_copy(storage, copy, keys, missing, out);
+            }
             match self.find_chunk(storage, keys, answer, out, self.regions(storage, rows)) {
                 // Only reordering takes memory, and it does so before it writes anything.
                 Err(Error::OutOfMemory { .. }) => self.find_chunk(storage, keys, answer, out, None),
                 found => found,
             }
         })
+    }
+
+    /// The layout of the table's copy, or `None` if that would not fit or not pay.
+    fn copy_in_shared_memory(&self, storage: &Storage, rows: u64) -> Option<ReductionLayout> {
+        let slots = storage.slots() + storage.stashed();
+        let [fewest, most] = COPY_SIZES.map(|size| (slots as f64 * size) as u32);
+        let (room, blocks) = (self.shared_slots(storage.shape, 1), self.gpu.properties().multiprocessors);
+        let pays = self.tuning.large_batches.unwrap_or(rows >= ROWS_PER_COPIED_SLOT * slots * u64::from(blocks));
+        (pays && fewest <= room).then(|| ReductionLayout::new(storage.shape, most.min(room), u32::MAX))
+    }
+
+    fn find_in_copy(&self, storage: &Storage, copy: ReductionLayout, keys: Span, missing: u64, out: Span) -> Result<()> {
+        let rows = keys.len() as u32;
+        let blocks = rows.div_ceil(FIND_SMALL_THREADS * FIND_SMALL_ITEMS).min(self.gpu.properties().multiprocessors);
+        let grid = Grid::WithShared(blocks.into(), copy.bytes(storage.shape) as u32);
+        let arguments = FindSmallArguments { table: storage.into(), copy, keys: keys.into(), out: out.into(), missing, rows };
+        self.launch(kernels::FIND_SMALL, storage.shape, grid, &arguments)
     }
 
     fn find_chunk(&self, storage: &Storage, keys: Span, answer: Answer, out: Span, regions: Option<u32>) -> Result<()> {

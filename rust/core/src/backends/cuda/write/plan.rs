@@ -63,7 +63,7 @@ fn sparse_load(shape: Shape) -> f64 {
 }
 
 impl ReductionLayout {
-    fn new(shape: Shape, slots: u32, probes: u32) -> ReductionLayout {
+    pub fn new(shape: Shape, slots: u32, probes: u32) -> ReductionLayout {
         ReductionLayout { buckets: slots.div_ceil(ways(shape)), probes, copies: 1 }
     }
 
@@ -153,13 +153,13 @@ impl Queue {
     }
 
     /// A block's shared memory, if this many blocks share a multiprocessor.
-    fn shared_bytes(&self, blocks: u32) -> u32 {
+    pub fn shared_bytes(&self, blocks: u32) -> u32 {
         // Tests that force short segments get tables that much smaller.
         (self.gpu.properties().shared_bytes.min(MOST_SHARED_BYTES) / blocks - 1024) >> (9 - self.tuning.segment_bits)
     }
 
     /// How many slots fit there, in whole buckets and beside the extra one.
-    fn shared_slots(&self, shape: Shape, blocks: u32) -> u32 {
+    pub fn shared_slots(&self, shape: Shape, blocks: u32) -> u32 {
         (self.shared_bytes(blocks) / shape.pair_bytes() as u32 / ways(shape) - 1) * ways(shape)
     }
 
