@@ -9,7 +9,7 @@ from harness import Array, draw_groups, import_or_skip, random_bits, report, row
 
 # How the groups are drawn and from how many, and the fewest and most bytes of a text.
 CASES = [
-    *(("uniform", groups, 12, 12) for groups in (100, 10**4, 10**6, 10**7)),
+    *(("uniform", groups, 12, 12) for groups in (100, 10**4, 10**6, 10**7, 10**8)),
     ("distinct", 10**9, 12, 12),
     ("zipf", 10**7, 12, 12),
     ("uniform", 9, 1, 1),

@@ -19,7 +19,13 @@ EXPORTED struct VerifyArguments {
 DEVICE u32 differing(const Field& field, const Field& stored, const u64 (&rows)[KEY_ITEMS], const u64 (&ids)[KEY_ITEMS],
                      u32 open) {
   Element keys[KEY_ITEMS], held[KEY_ITEMS];
-  u32 different = field.load(rows, keys) ^ stored.load(ids, held);
+  u32 different = field.load(rows, keys);
+  Field{stored.elements, nullptr, nullptr, stored.width, FieldKind::Bits}.load(ids, held);
+  // A stored null is all zeros, so only then is its flag read.
+  UNROLL
+  for (u32 item = 0; item < KEY_ITEMS; item++)
+    if (stored.nulls && open >> item & 1 && !(keys[item].low | keys[item].high))
+      different ^= u32(stored.nulls[ids[item]] != 0) << item;
   UNROLL
   for (u32 item = 0; item < KEY_ITEMS; item++) {
     u32 words = field.kind == FieldKind::Text ? keys[item].heap_words() : 0;
@@ -36,16 +42,16 @@ DEVICE u32 differing(const Field& field, const Field& stored, const u64 (&rows)[
   return different & open;
 }
 
-DEVICE void verify_keys(const VerifyArguments& a) {
+DEVICE void verify_tile(const VerifyArguments& a, u32 tile) {
   u64 rows[KEY_ITEMS], ids[KEY_ITEMS];
   u32 open = 0, different = 0;
   UNROLL
   for (u32 item = 0; item < KEY_ITEMS; item++)
-    open |= u32(key_row(item) < a.rows && __ldg(a.hashed + key_row(item) / WARP) >> lane_index() & 1) << item;
+    open |= u32(key_row(item, tile) < a.rows && __ldg(a.hashed + key_row(item, tile) / WARP) >> lane_index() & 1) << item;
   // The other rows read the first row and the first key instead, which costs next to nothing.
   UNROLL
   for (u32 item = 0; item < KEY_ITEMS; item++) {
-    rows[item] = open >> item & 1 ? key_row(item) : 0;
+    rows[item] = open >> item & 1 ? key_row(item, tile) : 0;
     const int id = a.ids[rows[item]];
     if (id < 0) open &= ~(1u << item);
     ids[item] = open >> item & 1 ? id : 0;
@@ -57,5 +63,10 @@ DEVICE void verify_keys(const VerifyArguments& a) {
   for (u32 item = 0; item < KEY_ITEMS; item++)
     if (different >> item & 1) a.ids[rows[item]] = a.mark;
   if (different && a.report.status) atomicAdd(&a.report.status->keys, u32(__popc(different)));
+}
+
+DEVICE void verify_keys(const VerifyArguments& a) {
+  if (!a.hashed[(a.rows + WARP - 1) / WARP]) return;
+  for (u32 tile = blockIdx.x; u64(tile) * KEY_ITEMS * KEY_THREADS < a.rows; tile += gridDim.x) verify_tile(a, tile);
 }
 KERNEL(verify_keys, VerifyArguments, KEY_THREADS, 3, verify_keys)

@@ -14,11 +14,12 @@ const REPEAT: Repeat = Repeat { most: 11, budget_ms: 250.0, odd: true };
 const FULL_SIZE_BYTES: u64 = 16;
 const MILLION: Groups = Uniform(1_000_000);
 /// `peers/cudf_keys.py` has the same.
-const TEXT_CASES: [(Groups, Lengths); 11] = [
+const TEXT_CASES: [(Groups, Lengths); 12] = [
     (Uniform(100), Lengths::All(12)),
     (Uniform(10_000), Lengths::All(12)),
     (MILLION, Lengths::All(12)),
     (Uniform(10_000_000), Lengths::All(12)),
+    (Uniform(100_000_000), Lengths::All(12)),
     (Distinct, Lengths::All(12)),
     (Zipf(10_000_000), Lengths::All(12)),
     (Uniform(9), Lengths::All(1)),
@@ -59,7 +60,7 @@ pub fn text(run: &Run) -> Result {
 /// The same keys as one long and as two ints; then two ints and text with every twentieth row null.
 pub fn columns_and_nulls(run: &Run) -> Result {
     let device = &run.device()?;
-    for draw in [Uniform(10_000), MILLION, Distinct] {
+    for draw in [Uniform(10_000), MILLION, Uniform(100_000_000)] {
         let mut rows = GroupedRows::new(run.size, draw.within(run.size));
         let longs: Vec<i64> =
             rows.keys.par_iter().map(|&key| i64::from(key >> 16) << 32 | i64::from(key & 0xffff)).collect();
@@ -74,6 +75,7 @@ pub fn columns_and_nulls(run: &Run) -> Result {
             number(&rows, &Column::from_slice(device, &longs)?, |device| KeyIndex::new(device, Options::default()))?;
         run.report(long.at("key", "long"));
         run.report(two_ints(&rows, None)?.at("key", "two ints"));
+        run.report(number_text(&rows, Lengths::All(12), None, device)?.at("key", "text"));
         let nulls = rows.make_null(20);
         run.report(two_ints(&rows, Some(&nulls))?.at("key", "two ints, 5% null"));
         run.report(number_text(&rows, Lengths::All(12), Some(&nulls), device)?.at("key", "text, 5% null"));

@@ -44,7 +44,7 @@ impl Coder {
     pub fn code(&self, backend: &dyn Backend, keys: &[FieldSpans]) -> Result<Coded> {
         let rows = keys[0].len();
         let codes = backend.array(rows, 8, Lifetime::Scratch)?;
-        let hashed = backend.array(rows.div_ceil(32), 4, Lifetime::Scratch)?;
+        let hashed = backend.array(rows.div_ceil(32) + 1, 4, Lifetime::Scratch)?;
         backend.code_keys(keys, self.coding, codes.span(), hashed.span())?;
         if let Some(contested) = &self.contested {
             let (flags, mut coding) = (backend.array(rows, 1, Lifetime::Scratch)?, self.coding);

@@ -32,11 +32,12 @@ use crate::table::sizing::{MAX_COUNT, Sizing};
 pub const NO_ID: u64 = u32::MAX as u64;
 const HAS_ID: Selection = Selection::Below(NO_ID);
 
-/// A first chunk starts with one row in this many. If those have few keys, the others are mostly just looked up.
-const PREFIX_SHARE: u64 = 16;
-/// That pays if the prefix has this many rows, and this many for each key.
+/// A first chunk starts with one row in so many. If those have few keys, the others are mostly just looked up.
+const PREFIX_SHARES: [u64; 2] = [16, 4];
 const FEWEST_PREFIX_ROWS: u64 = 1 << 18;
-const PREFIX_ROWS_PER_KEY: u64 = 4;
+/// A prefix with up to the first of these keys for each row has met the keys of about nine rows in ten. With up to the
+/// second, one four times as long will have.
+const PREFIX_KEYS_PER_ROW: [f64; 2] = [0.4, 0.76];
 /// Removed keys stay until they take half of the keys' memory, and as much as the table divided by this.
 const WASTE_TABLE_SHARE: u64 = 16;
 
@@ -179,14 +180,20 @@ impl Dictionary {
         room: u64,
         out: Outputs,
     ) -> Result<u64> {
-        let (len, prefix, answer) = (self.table.len(), codes.len() / PREFIX_SHARE, Answer::ValueOr(NO_ID));
+        let (len, answer) = (self.table.len(), Answer::ValueOr(NO_ID));
         out.is_new.map_or(Ok(()), |flags| backend.fill(flags, 0))?;
-        if len == 0 && prefix >= if backend.tuning().large_batches == Some(true) { 1 } else { FEWEST_PREFIX_ROWS } {
+        let fewest = if backend.tuning().large_batches == Some(true) { 1 } else { FEWEST_PREFIX_ROWS };
+        for prefix in PREFIX_SHARES.map(|share| codes.len() / share).into_iter().take_while(|&rows| len == 0 && rows >= fewest) {
             let new = NewKeys::of(backend, &self.table, codes.slice(0, prefix), u64::MAX)?;
-            if new.admitted <= room.min(prefix / PREFIX_ROWS_PER_KEY) {
-                self.store(backend, keys, codes, (new.first_rows(), new.admitted), out)?;
-            } else if new.admitted == prefix && codes.len() <= room && self.next_id() == 0 {
+            let [few, nearly_few] = PREFIX_KEYS_PER_ROW.map(|keys| new.admitted <= room.min((keys * prefix as f64) as u64));
+            if new.admitted == prefix && codes.len() <= room && self.next_id() == 0 {
                 return self.number_by_row(backend, keys, codes, out).map(|()| 0);
+            }
+            if few {
+                self.store(backend, keys, codes, (new.first_rows(), new.admitted), out)?;
+            }
+            if few || !nearly_few {
+                break;
             }
         }
         let room = room - (self.table.len() - len);

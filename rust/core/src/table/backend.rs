@@ -144,7 +144,8 @@ pub trait Sums {
 
 /// The passes over fields of any type, none of them empty.
 pub trait Fields {
-    /// Writes each row's code, and sets a bit in `hashed`, 32 to a word, if that is a fingerprint.
+    /// Writes each row's code, and sets a bit in `hashed`, 32 to a word, if that is a fingerprint. One more word
+    /// there is the back end's own.
     fn code_keys(&self, keys: &[FieldSpans], coding: Coding, codes: Span, hashed: Span) -> Result<()>;
 
     /// Gives each flagged row a new code, which mixes its old one with its fingerprint under `coding`.

@@ -8,8 +8,11 @@ use crate::backends::cuda::kernels::{
 use crate::backends::cuda::queue::Queue;
 use crate::error::Result;
 use crate::memory::Span;
-use crate::table::backend::{Fields, Mismatch};
+use crate::table::backend::{Fields, Memory, Mismatch};
 use crate::table::field::{Coding, FieldSpans, TextSize};
+
+/// Verifying takes few blocks, which loop, since often they all find at once that there is nothing to do.
+const VERIFYING_WAVES: u64 = 3;
 
 fn key_blocks(rows: u64) -> u64 {
     rows.div_ceil((KEY_THREADS * KEY_ITEMS).into())
@@ -34,19 +37,29 @@ impl CodeArguments {
     }
 }
 
+impl Queue {
+    fn launch_coder(&self, keys: &[FieldSpans], arguments: &CodeArguments) -> Result<()> {
+        let is_narrow = keys.iter().map(|field| field.elements.width()).sum::<u32>() <= 8;
+        let kernel = if is_narrow { kernels::CODE_NARROW_KEYS } else { kernels::CODE_KEYS };
+        self.launch(kernel, (), Grid::Blocks(key_blocks(arguments.rows)), arguments)
+    }
+}
+
 impl Fields for Queue {
     fn code_keys(&self, keys: &[FieldSpans], coding: Coding, codes: Span, hashed: Span) -> Result<()> {
+        self.fill(hashed.skip(hashed.len() - 1), 0)?;
         let arguments = CodeArguments { hashed: hashed.into(), ..CodeArguments::new(keys, coding, codes) };
-        self.launch(kernels::CODE_KEYS, (), Grid::Blocks(key_blocks(codes.len())), &arguments)
+        self.launch_coder(keys, &arguments)
     }
 
     fn refine_codes(&self, keys: &[FieldSpans], coding: Coding, flags: Span, codes: Span) -> Result<()> {
         let arguments = CodeArguments { refined: flags.into(), ..CodeArguments::new(keys, coding, codes) };
-        self.launch(kernels::CODE_KEYS, (), Grid::Blocks(key_blocks(codes.len())), &arguments)
+        self.launch_coder(keys, &arguments)
     }
 
     fn verify_keys(&self, keys: [&[FieldSpans]; 2], hashed: Span, ids: Span, mismatch: Mismatch) -> Result<u64> {
         let counters = (mismatch == Mismatch::Count).then(|| self.status()).transpose()?;
+        let blocks = key_blocks(ids.len()).min(VERIFYING_WAVES * self.resident_threads() / u64::from(KEY_THREADS));
         let [rows, stored] = keys.map(|fields| fields.chunks(VERIFIED_FIELDS as usize));
         for (fields, stored) in rows.zip(stored) {
             let arguments = VerifyArguments {
@@ -59,7 +72,7 @@ impl Fields for Queue {
                 fields: fields.into(),
                 stored: stored.into(),
             };
-            self.launch(kernels::VERIFY_KEYS, (), Grid::Blocks(key_blocks(ids.len())), &arguments)?;
+            self.launch(kernels::VERIFY_KEYS, (), Grid::Blocks(blocks), &arguments)?;
         }
         counters.map_or(Ok(0), |counters| Ok(counters.read()?.keys.into()))
     }
