@@ -4,6 +4,9 @@
 
 EXPORTED enum class FieldKind : u32 { Bits, Flag, Float, Text };
 
+// What an element's bits mean. `Bytes` are ordered by their first byte, then the second, and so on.
+EXPORTED enum class Reading : u32 { Signed, Unsigned, Float, Bytes };
+
 // An element of any width, with zeros above it.
 struct alignas(16) Element {
   u64 low, high;
@@ -22,13 +25,13 @@ EXPORTED struct Field {
   FieldKind kind;
 
   // Reads the given rows as keys: a null is all zeros, and so is -0.0. Returns a bit for each null. Without `WIDE`, the
-  // elements have at most eight bytes.
-  template <bool WIDE = true, u32 ITEMS> DEVICE u32 load(const u64 (&rows)[ITEMS], Element (&keys)[ITEMS]) const {
+  // elements have at most eight bytes. With `ONCE`, the caches are told not to keep them.
+  template <bool WIDE = true, bool ONCE = false, u32 ITEMS> DEVICE u32 load(const u64 (&rows)[ITEMS], Element (&keys)[ITEMS]) const {
     auto each = [&](auto action) {
       UNROLL
       for (u32 item = 0; item < ITEMS; item++) action(item, keys[item]);
     };
-    auto load_as = [&](auto* all) { each([&](u32 item, Element& key) { key = {all[rows[item]], 0}; }); };
+    auto load_as = [&](auto* all) { each([&](u32 item, Element& key) { key = {ONCE ? __ldcs(all + rows[item]) : all[rows[item]], 0}; }); };
     if (WIDE && width == 16) each([&](u32 item, Element& key) { key = static_cast<const Element*>(elements)[rows[item]]; });
     else if (width == 8) load_as(static_cast<const u64*>(elements));
     else if (width == 4) load_as(static_cast<const u32*>(elements));
@@ -46,6 +49,13 @@ EXPORTED struct Field {
     const u64 infinite = width == 4 ? 0x7f800000 : 0x7ffull << 52, nan = infinite | infinite >> 1;
     const u64 magnitude = bits & ~(1ull << (8 * width - 1));
     return magnitude > infinite ? nan : magnitude ? bits : 0;
+  }
+
+  // An integer that `load` gave, as one of 128 bits.
+  DEVICE Element widened(Element number, Reading reading) const {
+    if (reading != Reading::Signed || width == 16) return number;
+    const long long extended = (long long)(number.low << (64 - 8 * width)) >> (64 - 8 * width);
+    return {u64(extended), u64(extended >> 63)};
   }
 
   DEVICE void store(u64 row, Element element) const {

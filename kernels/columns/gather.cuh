@@ -62,6 +62,7 @@ EXPORTED struct FlagArguments {
 DEVICE void flag_rows(const FlagArguments& a) {
   if (thread_in_grid() >= a.rows.len) return;
   const u64 row = a.rows.get(thread_in_grid());
+  if (row >= a.flag_rows) return;
   if (a.bits) atomicOr(a.bits + row / 32, 1u << row % 32);
   else a.flags[row] = 1;
 }

@@ -1,5 +1,5 @@
-// A multimap keeps each key's values as a run, and its table holds a code for that run. These kernels make the codes,
-// read them, and expand them into a join's rows. rust/core/src/table/run_code.rs explains the code.
+// A multimap keeps each key's values as a run, and its table holds a code for that run. These kernels make the codes
+// and read them. rust/core/src/table/run_code.rs explains the code.
 #pragma once
 #include "scan.cuh"
 
@@ -66,49 +66,3 @@ template <class C, class Out> DEVICE void decode_runs(const RunArguments& a) {
 }
 KERNEL(decode_runs_4_4, RunArguments, 256, 8, decode_runs<u32, u32>)
 WIDE_MAP_KERNELS(decode_runs, RunArguments, 256, 8, decode_runs)
-
-EXPORTED constexpr u32 JOIN_TILE_ROWS = 4096;
-
-EXPORTED struct JoinArguments {
-  RunCode code;
-  RowNumbers codes;
-  u64 *before_in_tile, *before_tile;  // their sum is the number of matches in all earlier rows
-  const void* values;
-  u64* out_rows;
-  void* out_values;
-  u64 matches;
-
-  DEVICE Run run(u64 row) const {
-    return codes.width == 4 ? code.decode(u32(codes.get(row))) : code.decode(codes.get(row));
-  }
-  DEVICE u64 before(u64 row) const { return before_tile[row / JOIN_TILE_ROWS] + before_in_tile[row]; }
-
-  // Finds the row that produced `match`, which must be in `first..=last`.
-  DEVICE u64 row_of(u64 match, u64 first, u64 last) const {
-    while (first < last) {
-      u64 middle = last - (last - first) / 2;
-      if (before(middle) <= match) first = middle;
-      else last = middle - 1;
-    }
-    return first;
-  }
-};
-
-// One thread per row, padded to whole tiles. Two scans then turn the counts into exclusive prefix sums.
-DEVICE void count_row_matches(const JoinArguments& a) {
-  a.before_in_tile[thread_in_grid()] = thread_in_grid() < a.codes.len ? a.run(thread_in_grid()).count : 0;
-}
-KERNEL(count_matches, JoinArguments, 256, 8, count_row_matches)
-
-// One thread per match, so a long run is spread over many. Two threads first find the block's range of rows.
-template <class V> DEVICE void write_matches(const JoinArguments& a) {
-  __shared__ u64 bounds[2];
-  const u64 match = thread_in_grid();
-  if (threadIdx.x < 2) bounds[threadIdx.x] = a.row_of(u64(blockIdx.x + threadIdx.x) * blockDim.x, 0, a.codes.len - 1);
-  __syncthreads();
-  if (match >= a.matches) return;
-  u64 row = a.row_of(match, bounds[0], bounds[1]);
-  a.out_rows[match] = row;
-  static_cast<V*>(a.out_values)[match] = static_cast<const V*>(a.values)[a.run(row).start + match - a.before(row)];
-}
-WIDTH_KERNELS(write_matches, JoinArguments, 256, 8, write_matches)

@@ -1,5 +1,6 @@
 // The part of CUDA C++ that the kernels use, for a host compiler. fibers.cpp runs the threads. Tests only.
 #pragma once
+#include <cmath>
 #include <cstddef>
 #include <cstring>
 

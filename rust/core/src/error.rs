@@ -21,6 +21,16 @@ pub enum Error {
         /// What the device had free at that time.
         free: u64,
     },
+    /// As `OutOfMemory`, for the result of a join.
+    #[error("out of memory for a join of {rows} rows: {wanted} bytes wanted, {free} free")]
+    JoinTooLarge {
+        /// How many rows the result would have.
+        rows: u64,
+        /// The size of the allocation that failed.
+        wanted: u64,
+        /// What the device had free at that time.
+        free: u64,
+    },
     /// The device or its driver failed, or is not there.
     #[error("{0}")]
     Device(String),

@@ -2,9 +2,9 @@
 //!
 //! [`BulkMap`], [`BulkSet`], [`KeyIndex`] and [`BulkMultimap`] take whole batches, from slices or from [`Column`]s on a
 //! [`Device`]. Keys are integers, [`Text`], [`Binary`], [`Uuid`]s, or a [`Frame`] of several fields.
-//! [`cudpp`] has CUDPP's tables.
+//! [`GroupBy`] aggregates the rows of frames by key, and [`Join`] joins them. [`cudpp`] has CUDPP's tables.
 //!
-//! The modules are layers. Each uses only those after it: `cudpp`, `containers`, `keys`, `column`, `device`,
+//! The modules are layers. Each uses only those after it: `cudpp`, `operators`, `containers`, `keys`, `column`, `device`,
 //! `backends`, `table`, `memory`, `error`.
 
 mod backends;
@@ -18,6 +18,7 @@ mod error;
 pub mod extension;
 mod keys;
 mod memory;
+mod operators;
 mod table;
 #[cfg(feature = "testing")]
 #[doc(hidden)]
@@ -27,7 +28,7 @@ pub use column::operand::HostArray;
 pub use column::text_source::HostText;
 pub use column::{
     Binary, Column, DataType, Dynamic, Element, Fields, Frame, HostRows, Input, Key, Output, Scalar, Text, TextBlock,
-    Uuid,
+    TimeUnit, Uuid,
 };
 pub use containers::stored::{Contents, Decoder, Encoder, Kind, Snapshot};
 pub use containers::{
@@ -41,3 +42,4 @@ pub use memory::MemoryInfo;
 pub use memory::host::{HostBlock, allocate_pages, reserve};
 pub use memory::idle::release_idle_memory;
 pub use memory::reclaim::set_garbage_collector;
+pub use operators::{Aggregate, GroupBy, Join, JoinType};

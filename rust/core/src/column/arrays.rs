@@ -128,8 +128,8 @@ impl FieldArrays {
         }
 
         let text = (source.heap.len() > 0).then(|| backend.measure_text(new.elements)).transpose()?;
-        if let Some(text) = text.filter(|text| text.words > 0) {
-            let needed = heap_words + text.words;
+        if let Some(text) = text.filter(|text| text.total > 0) {
+            let needed = heap_words + text.total;
             if needed > self.heap.span().len() {
                 self.heap = resized(backend, &self.heap, heap_words, needed.max(heap_words + heap_words / 2))?;
             }
@@ -154,7 +154,7 @@ impl FieldArrays {
     }
 
     /// For a field that takes no more rows: drops flags of which none is set, and a heap's spare room.
-    fn finished(mut self, backend: &dyn Backend) -> Result<Self> {
+    pub fn finished(mut self, backend: &dyn Backend) -> Result<Self> {
         if let Some(nulls) = self.spans().nulls
             && backend.count(nulls, Selection::AtLeast(1))? == 0
         {

@@ -111,7 +111,7 @@ impl Call {
     }
 
     /// The operand's memory, if the device can use it where it lies.
-    fn in_place<'a>(&self, operand: Operand<'a>) -> Option<Span<'a>> {
+    pub(super) fn in_place<'a>(&self, operand: Operand<'a>) -> Option<Span<'a>> {
         match operand.place {
             Place::Gpu(span, home) if home.device == self.device => Some(span),
             Place::Host(span) if !self.device.is_gpu() => Some(span),
@@ -157,7 +157,8 @@ impl Call {
         })
     }
 
-    fn streams(&self, inputs: &[Field], out: Option<Operand>) -> bool {
+    /// Whether any of these has to be moved or converted for the device.
+    pub fn streams(&self, inputs: &[Field], out: Option<Operand>) -> bool {
         inputs.iter().any(|field| matches!(field.data, Data::Text { .. }))
             || inputs.iter().flat_map(Field::operands).chain(out).any(|operand| self.in_place(operand).is_none())
     }
@@ -165,7 +166,7 @@ impl Call {
     /// The length of chunk that suits these operands.
     pub fn chunk_rows(&self, inputs: &[Field], out: Option<Operand>) -> u64 {
         let row_bytes: u64 = inputs.iter().map(|field| u64::from(field.data_type.width())).sum();
-        let most = if self.streams(inputs, out) { CHUNK_ROWS.min(CHUNK_BYTES / row_bytes) } else { u64::MAX };
+        let most = if self.streams(inputs, out) { CHUNK_ROWS.min(CHUNK_BYTES / row_bytes.max(1)) } else { u64::MAX };
         self.device.tuning.batch_rows.min(most)
     }
 
@@ -217,6 +218,20 @@ impl Call {
             }
             Ok(())
         })
+    }
+
+    /// The ids that `number` writes for each chunk of the keys, all together.
+    pub fn ids_by_chunks(
+        &self,
+        keys: &[Field],
+        lifetime: Lifetime,
+        mut number: impl FnMut(&dyn Backend, &[FieldSpans], Span) -> Result<()>,
+    ) -> Result<Array> {
+        let (ids, mut done) = (self.backend.array(keys[0].len(), 4, lifetime)?, 0);
+        self.in_chunks(self.chunk_rows_for_passes(keys, None), keys, None, |backend, chunk, _| {
+            number(backend, chunk, ids.span().slice(done, chunk[0].len())).map(|()| done += chunk[0].len())
+        })?;
+        Ok(ids)
     }
 
     /// Brings `rows` rows to the device, or fewer if they have long texts.

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::table::field::FieldKind;
+use crate::table::field::{FieldKind, Reading};
 
 /// The type of a column's elements.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -38,7 +38,48 @@ pub enum DataType {
     Uuid,
     /// [`Frame`]
     Frame,
+    /// Days since 1970, as `i32`. Batches get this type and the following ones from [`Input::as_type`](crate::Input).
+    Date,
+    /// Milliseconds since 1970 that make whole days, as `i64`.
+    DateMillis,
+    /// Since midnight: seconds and milliseconds as `i32`, and the finer units as `i64`.
+    Time(TimeUnit),
+    /// Since 1970, as `i64`.
+    Timestamp(TimeUnit),
+    /// As `i64`.
+    Duration(TimeUnit),
+    /// An `i128` of up to `precision` digits, of which `scale` follow the point.
+    Decimal {
+        /// 1 to 38.
+        precision: u8,
+        /// It may be negative.
+        scale: i8,
+    },
 }
+
+/// What a time, a timestamp or a duration counts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[expect(missing_docs, reason = "the names say it all")]
+pub enum TimeUnit {
+    Seconds,
+    Millis,
+    Micros,
+    Nanos,
+}
+
+/// The most digits of a decimal.
+pub(crate) const MAX_PRECISION: u8 = 38;
+
+/// The types without parameters in the order of their codes, which start at 1. The stored form has these codes.
+const CODED_TYPES: [DataType; 29] = {
+    use {DataType::*, TimeUnit::*};
+    [
+        Int, Long, Float, Double, Boolean, Byte, Short, String, Bytes, Uuid, Frame, UByte, UShort, UInt, ULong, Date,
+        DateMillis, Time(Seconds), Time(Millis), Time(Micros), Time(Nanos), Timestamp(Seconds), Timestamp(Millis),
+        Timestamp(Micros), Timestamp(Nanos), Duration(Seconds), Duration(Millis), Duration(Micros), Duration(Nanos),
+    ]
+};
+const DECIMAL_CODE: u8 = CODED_TYPES.len() as u8 + 1;
 
 impl DataType {
     /// The bytes of one element on a device. Text and bytes take more if they are longer than twelve, and a frame takes
@@ -49,8 +90,52 @@ impl DataType {
             DataType::Boolean | DataType::Byte | DataType::UByte => 1,
             DataType::Short | DataType::UShort => 2,
             DataType::Int | DataType::UInt | DataType::Float => 4,
+            DataType::Date | DataType::Time(TimeUnit::Seconds | TimeUnit::Millis) => 4,
             DataType::Long | DataType::ULong | DataType::Double => 8,
-            DataType::String | DataType::Bytes | DataType::Uuid => 16,
+            DataType::DateMillis | DataType::Time(_) | DataType::Timestamp(_) | DataType::Duration(_) => 8,
+            DataType::String | DataType::Bytes | DataType::Uuid | DataType::Decimal { .. } => 16,
+        }
+    }
+
+    /// Its code, which for a decimal is followed by the precision and the scale.
+    pub(crate) fn code(self) -> Vec<u8> {
+        match self {
+            DataType::Decimal { precision, scale } => vec![DECIMAL_CODE, precision, scale.cast_unsigned()],
+            _ => vec![CODED_TYPES.iter().position(|&known| known == self).expect("it has a code") as u8 + 1],
+        }
+    }
+
+    /// Takes one type from the start of some codes.
+    pub(crate) fn from_code(codes: &mut impl Iterator<Item = u8>) -> Option<DataType> {
+        match codes.next()? {
+            DECIMAL_CODE => Some(DataType::Decimal { precision: codes.next()?, scale: codes.next()?.cast_signed() }),
+            code => CODED_TYPES.get(usize::from(code).wrapping_sub(1)).copied(),
+        }
+    }
+
+    /// The type of the [`Element`] that holds one of these.
+    pub(crate) fn storage(self) -> DataType {
+        match self {
+            DataType::Decimal { .. } => i128::TYPE,
+            DataType::Date | DataType::DateMillis | DataType::Time(_) | DataType::Timestamp(_) | DataType::Duration(_) => {
+                if self.width() == 4 { DataType::Int } else { DataType::Long }
+            }
+            _ => self,
+        }
+    }
+
+    pub(crate) fn is_integer(self) -> bool {
+        use DataType::*;
+        matches!(self, Byte | Short | Int | Long | UByte | UShort | UInt | ULong)
+    }
+
+    pub(crate) fn reading(self) -> Reading {
+        use DataType::*;
+        match self {
+            Boolean | UByte | UShort | UInt | ULong => Reading::Unsigned,
+            Float | Double => Reading::Float,
+            String | Bytes | Uuid | Frame => Reading::Bytes,
+            _ => Reading::Signed,
         }
     }
 
@@ -80,7 +165,8 @@ impl DataType {
             DataType::Boolean => (unsigned != 0).to_string(),
             DataType::Float => f32::from_bits(unsigned as u32).to_string(),
             DataType::Double => f64::from_bits(unsigned).to_string(),
-            DataType::Byte | DataType::Short | DataType::Int | DataType::Long => {
+            DataType::Decimal { scale, .. } => format!("{}E{}", bytemuck::pod_read_unaligned::<i128>(bytes), -i32::from(scale)),
+            _ if self.reading() == Reading::Signed => {
                 let unused = 64 - 8 * self.width();
                 ((unsigned << unused).cast_signed() >> unused).to_string()
             }
@@ -91,7 +177,12 @@ impl DataType {
 
 impl fmt::Display for DataType {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(&format!("{self:?}{}", if *self == DataType::Uuid { "s" } else { "" }).to_uppercase())
+        match self {
+            DataType::Uuid => f.write_str("UUIDS"),
+            DataType::DateMillis => f.write_str("DATE(MILLIS)"),
+            DataType::Decimal { precision, scale } => write!(f, "DECIMAL({precision}, {scale})"),
+            _ => f.write_str(&format!("{self:?}").to_uppercase()),
+        }
     }
 }
 
@@ -182,6 +273,12 @@ scalar!(u16 = UShort, |value| value.into());
 scalar!(u32 = UInt, |value| value.into());
 scalar!(u64 = ULong, |value| value);
 scalar!(Uuid = Uuid, |value| u128::from_le_bytes(value.0) as u64);
+scalar!(i128, |value| value as u64);
+
+impl Element for i128 {
+    const TYPE: DataType = DataType::Decimal { precision: MAX_PRECISION, scale: 0 };
+}
+
 scalar!(Text, |value| match value {});
 scalar!(Binary, |value| match value {});
 scalar!(Frame, |value| match value {});

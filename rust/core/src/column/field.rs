@@ -64,6 +64,14 @@ impl<'a> Field<'a> {
         Field { data, nulls: self.nulls.map(|nulls| nulls.map(|nulls| nulls.slice(from, len))), ..*self }
     }
 
+    /// Under another type that has the same elements.
+    pub fn retyped(mut self, data_type: DataType) -> Self {
+        if let Data::Elements { elements, .. } = &mut self.data {
+            elements.data_type = data_type;
+        }
+        Field { data_type, ..self }
+    }
+
     pub fn with_nulls(mut self, flags: Operand<'a>) -> Result<Self> {
         let flags = flags.expect("the nulls", DataType::Boolean, Some(self.len()))?;
         let free = self.nulls.iter_mut().find(|nulls| nulls.is_none());

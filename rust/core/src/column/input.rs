@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 
-use super::data_type::{Binary, DataType, Dynamic, Element, Frame, Text};
+use super::data_type::{Binary, DataType, Dynamic, Element, Frame, MAX_PRECISION, Text};
 use super::field::Field;
 use super::operand::{HostArray, Operand, Place};
 use super::text_source::{HostText, TextSource};
@@ -33,6 +33,11 @@ enum Source<'a> {
 /// What holds the fields of a frame, at least one.
 pub(crate) trait FieldList: Sync {
     fn fields(&self) -> Vec<Field<'_>>;
+
+    /// As many of the fields' names as are known.
+    fn names(&self) -> &[String] {
+        &[]
+    }
 }
 
 impl<'a, T> Input<'a, T> {
@@ -50,6 +55,24 @@ impl<'a, T> Input<'a, T> {
             Source::Field(field) => vec![field],
             Source::Frame { fields, from, len } => fields.fields().iter().map(|field| field.slice(from, len)).collect(),
         }
+    }
+
+    /// What an error calls the field of this number.
+    pub(crate) fn label(self, index: usize) -> String {
+        match self.source {
+            Source::Frame { fields, .. } if index < fields.names().len() => format!("the column \"{}\"", fields.names()[index]),
+            _ => format!("field {index}"),
+        }
+    }
+
+    /// The fields of these numbers, none of which may come twice.
+    pub(crate) fn fields_at(self, indexes: &[usize]) -> Result<Vec<Field<'a>>> {
+        let fields = self.fields();
+        for (at, &index) in indexes.iter().enumerate() {
+            require!(index < fields.len(), "there is no field {index}: the frame has {}", fields.len());
+            require!(!indexes[..at].contains(&index), "{} is named twice", self.label(index));
+        }
+        Ok(indexes.iter().map(|&index| fields[index]).collect())
     }
 
     /// The one field, unless this is a frame. `name` is for the error.
@@ -103,6 +126,23 @@ impl<'a, T> Input<'a, T> {
         self.field("a batch that takes nulls")?.with_nulls(flags).map(Input::of)
     }
 
+    /// The same numbers as dates, times, timestamps, durations or decimals, or such as plain numbers again.
+    pub fn as_type(self, data_type: DataType) -> Result<Self> {
+        let field = self.field("a batch that takes another type")?;
+        let held = field.data_type.storage();
+        require!(data_type.storage() == held, "{data_type} is held as {}, not as {held}", data_type.storage());
+        if let DataType::Decimal { precision, .. } = data_type {
+            require!((1..=MAX_PRECISION).contains(&precision), "a decimal has 1 to {MAX_PRECISION} digits, not {precision}");
+        }
+        Ok(Input::of(field.retyped(data_type)))
+    }
+
+    /// The elements alone. What lies under a null is unspecified.
+    #[doc(hidden)]
+    pub fn ignoring_nulls(self) -> Result<Self> {
+        Ok(Input::of(Field { nulls: [None; 2], ..self.field("a batch without nulls")? }))
+    }
+
     /// The same elements under another static type. Calls still check their run-time type.
     #[doc(hidden)]
     pub fn cast<U>(self) -> Input<'a, U> {
@@ -149,13 +189,16 @@ impl<'a> Input<'a, Binary> {
 }
 
 impl<'a> Input<'a, Frame> {
-    /// The field of this number, which must be of the type `T`.
+    /// The field of this number, which must be of the type `T`. Dates and the like come as their plain numbers.
     pub fn field_at<T: super::Key>(self, index: usize) -> Result<Input<'a, T>> {
-        let fields = self.fields();
-        require!(index < fields.len(), "there is no field {index}: the frame has {}", fields.len());
-        let found = fields[index].data_type;
-        require!(found == T::KEY_TYPE, "field {index} is of type {found}, not {}", T::KEY_TYPE);
-        Ok(Input::of(fields[index]))
+        let field = self.fields_at(&[index])?[0];
+        require!(field.data_type.storage() == T::KEY_TYPE, "field {index} is of type {}, not {}", field.data_type, T::KEY_TYPE);
+        Ok(Input::of(field.retyped(T::KEY_TYPE)))
+    }
+
+    /// The type of each field.
+    pub fn types(self) -> Vec<DataType> {
+        self.fields().iter().map(|field| field.data_type).collect()
     }
 }
 
@@ -235,31 +278,51 @@ input_from!(Option<&'a [u8]> => Binary, OptionalSlices);
 /// # Ok::<(), jcuhash::Error>(())
 /// ```
 #[derive(Clone)]
-pub struct Fields<'a>(Vec<Field<'a>>);
+pub struct Fields<'a> {
+    fields: Vec<Field<'a>>,
+    names: Vec<String>,
+}
 
 impl<'a> Fields<'a> {
     /// A frame of one field.
     pub fn of<T: 'a>(field: impl Into<Input<'a, T>>) -> Result<Self> {
-        Ok(Fields(vec![field.into().field("a field")?]))
+        Ok(Fields { fields: vec![field.into().field("a field")?], names: Vec::new() })
     }
 
     /// The same with one more field.
     pub fn and<T: 'a>(mut self, field: impl Into<Input<'a, T>>) -> Result<Self> {
-        let (field, len) = (field.into().field("a field")?, self.0[0].len());
-        require!(field.len() == len, "field {} must have length {len}, not {}", self.0.len(), field.len());
-        self.0.push(field);
+        let (field, len) = (field.into().field("a field")?, self.fields[0].len());
+        require!(field.len() == len, "field {} must have length {len}, not {}", self.fields.len(), field.len());
+        self.fields.push(field);
         Ok(self)
+    }
+
+    /// A frame without rows.
+    pub fn empty(types: &[DataType]) -> Result<Self> {
+        require!(!types.is_empty() && !types.contains(&DataType::Frame), "a frame has fields, and none of them is a frame");
+        // SAFETY: there are no elements.
+        let field = |&data_type: &DataType| unsafe { Operand::on_host(0, data_type, 0) }.map(Field::from);
+        Ok(Fields { fields: types.iter().map(field).collect::<Result<_>>()?, names: Vec::new() })
+    }
+
+    /// The same with names for its fields, which errors then use.
+    pub fn named(self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Fields { names: names.into_iter().map(Into::into).collect(), ..self }
     }
 
     /// The type of each field.
     pub fn types(&self) -> Vec<DataType> {
-        self.0.iter().map(|field| field.data_type).collect()
+        self.fields.iter().map(|field| field.data_type).collect()
     }
 }
 
 impl FieldList for Fields<'_> {
     fn fields(&self) -> Vec<Field<'_>> {
-        self.0.clone()
+        self.fields.clone()
+    }
+
+    fn names(&self) -> &[String] {
+        &self.names
     }
 }
 

@@ -13,7 +13,8 @@ mod input;
 mod nulls;
 pub mod operand;
 mod output;
-mod select;
+mod packed_text;
+pub mod select;
 mod staging;
 mod text_block;
 pub mod text_source;
@@ -21,7 +22,8 @@ pub mod text_source;
 use std::marker::PhantomData;
 
 use self::arrays::FieldArrays;
-pub use self::data_type::{Binary, DataType, Dynamic, Element, Frame, Key, Scalar, Text, Uuid};
+pub use self::data_type::{Binary, DataType, Dynamic, Element, Frame, Key, Scalar, Text, TimeUnit, Uuid};
+pub(crate) use self::data_type::MAX_PRECISION;
 use self::field::Field;
 pub use self::host_rows::HostRows;
 pub(crate) use self::input::FieldList;
@@ -62,7 +64,7 @@ impl Memory {
     fn spans(&self) -> (DataType, FieldSpans<'_>) {
         match self {
             Memory::Own(arrays) => (arrays.data_type, arrays.spans()),
-            &Memory::Wrapped(elements, data_type) => (data_type, FieldSpans { elements, ..FieldSpans::default() }),
+            &Memory::Wrapped(elements, data_type) => (data_type, elements.into()),
         }
     }
 }
@@ -96,6 +98,16 @@ impl<T> Column<T> {
         Column { contents: Contents { home, fields }, data_type, element: PhantomData }
     }
 
+    /// The memory that it owns.
+    pub(crate) fn bytes(&self) -> u64 {
+        self.contents.fields.iter().map(|memory| if let Memory::Own(arrays) = memory { arrays.bytes() } else { 0 }).sum()
+    }
+
+    /// Each field, on the column's device.
+    pub(crate) fn spans(&self) -> Vec<FieldSpans<'_>> {
+        self.contents.fields.iter().map(|memory| memory.spans().1).collect()
+    }
+
     /// The elements of the first field.
     pub(crate) fn span(&self) -> Span<'_> {
         self.contents.fields[0].spans().1.elements
@@ -108,6 +120,12 @@ impl<T> Column<T> {
         } else {
             self.input().copy_to(device)
         }
+    }
+
+    /// A frame of this column and another that is like it in length and place.
+    pub(crate) fn beside<U>(mut self, other: Column<U>) -> Column<Frame> {
+        self.contents.fields.extend(other.contents.fields);
+        Column { data_type: DataType::Frame, ..self.cast() }
     }
 
     fn cast<U>(self) -> Column<U> {

@@ -56,26 +56,28 @@ impl<T> Input<'_, T> {
         Call::new(&device_of(&all), &all, None)
     }
 
-    /// With a `bound`, the rows from that number on are nulls.
     fn take_rows(self, call: &Call, rows: Option<Span>, bound: Option<u64>) -> Result<Column<T>> {
-        let backend = &*call.backend;
-        let take = |field: &Field| {
-            with_spans(call, field, |source| {
-                let mut taken = FieldArrays::taken(backend, field.data_type, source, rows)?;
-                if let (Some(rows), Some(bound), None) = (rows, bound, source.nulls) {
-                    let nulls = backend.array(rows.len(), 1, Lifetime::Kept)?;
-                    backend.flag_by_bound(rows, bound, false, nulls.span())?;
-                    taken.set_nulls(nulls);
-                }
-                Ok(taken)
-            })
-        };
-        Ok(Column::of_fields(&call.device, self.fields().iter().map(take).collect::<Result<_>>()?, self.data_type()))
+        let taken = self.fields().iter().map(|field| take_field(call, field, rows, bound)).collect::<Result<_>>()?;
+        Ok(Column::of_fields(&call.device, taken, self.data_type()))
     }
 }
 
+/// Some rows of a field, or all. With a `bound`, the rows from that number on are nulls.
+pub fn take_field(call: &Call, field: &Field, rows: Option<Span>, bound: Option<u64>) -> Result<FieldArrays> {
+    let backend = &*call.backend;
+    with_spans(call, field, |source| {
+        let mut taken = FieldArrays::taken(backend, field.data_type, source, rows)?;
+        if let (Some(rows), Some(bound), None) = (rows.filter(|rows| rows.len() > 0), bound, source.nulls) {
+            let nulls = backend.array(rows.len(), 1, Lifetime::Kept)?;
+            backend.flag_by_bound(rows, bound, false, nulls.span())?;
+            taken.set_nulls(nulls);
+        }
+        Ok(taken)
+    })
+}
+
 /// Lends `work` the whole field on the call's device.
-fn with_spans<T>(call: &Call, field: &Field, work: impl FnOnce(FieldSpans) -> Result<T>) -> Result<T> {
+pub fn with_spans<T>(call: &Call, field: &Field, work: impl FnOnce(FieldSpans) -> Result<T>) -> Result<T> {
     let on_device = field.homes().next().is_some() || !call.device.is_gpu();
     match field.data {
         Data::Elements { heap, .. } if field.len() > 0 && (heap.is_none() || on_device) => {

@@ -131,16 +131,12 @@ fn run_keys<'a>(
     call: &Call,
     key_type: &KeyType,
     keys: &[Field<'a>],
-    mut number: impl FnMut(&dyn Backend, &[FieldSpans], Span) -> Result<()>,
+    number: impl FnMut(&dyn Backend, &[FieldSpans], Span) -> Result<()>,
 ) -> Result<Resident<'a>> {
     if let Some(keys) = keys[0].plain().filter(|_| key_type.is_plain()) {
         return call.resident(keys);
     }
-    let (ids, mut done) = (call.backend.array(keys[0].len(), 4, Lifetime::Scratch)?, 0);
-    call.in_chunks(call.chunk_rows_for_passes(keys, None), keys, None, |backend, chunk, _| {
-        number(backend, chunk, ids.span().slice(done, chunk[0].len())).map(|()| done += chunk[0].len())
-    })?;
-    Ok(Resident::Copied(ids))
+    call.ids_by_chunks(keys, Lifetime::Scratch, number).map(Resident::Copied)
 }
 
 impl<K, V> Sealed for BulkMultimap<K, V> {}

@@ -6,7 +6,7 @@ use crate::table::Table;
 use crate::table::backend::{Backend, Selection};
 use crate::table::batch::{Batch, Duplicates, Rule, Values};
 use crate::table::layout::Shape;
-use crate::table::run_code::RunCode;
+use crate::table::run_code::{Matches, RunCode};
 use crate::table::sizing::{MAX_COUNT, Sizing};
 
 pub struct Runs {
@@ -75,16 +75,27 @@ impl Runs {
         RunCode { starts: self.starts.span(), pairs: self.values.span().len() }
     }
 
-    fn find_codes(&self, backend: &dyn Backend, keys: Span) -> Result<Array> {
+    pub fn matches<'a>(&'a self, codes: Span<'a>) -> Matches<'a> {
+        Matches { code: self.code(), codes, values: Some(self.values.span()), keeps_unmatched: false }
+    }
+
+    pub fn find_codes(&self, backend: &dyn Backend, keys: Span) -> Result<Array> {
         self.table.values_of(backend, keys, u64::MAX)
     }
 
     /// For each value of each key in turn: the key's 64-bit row number, and that value.
     pub fn join(&self, backend: &dyn Backend, keys: Span) -> Result<Pairs> {
+        let shape = Shape { key: 8, value: self.values.span().width() };
         if keys.len() == 0 || self.table.len() == 0 {
-            return backend.pairs(0, Shape { key: 8, value: self.values.span().width() }, Lifetime::Kept);
+            return backend.pairs(0, shape, Lifetime::Kept);
         }
-        backend.join_runs(self.code(), self.find_codes(backend, keys)?.span(), self.values.span())
+        let codes = self.find_codes(backend, keys)?;
+        let tally = backend.count_matches(self.matches(codes.span()))?;
+        let out = backend.pairs(tally.total, shape, Lifetime::Kept)?;
+        if tally.total > 0 {
+            backend.write_matches(self.matches(codes.span()), &tally, out.keys.span(), out.values.span())?;
+        }
+        Ok(out)
     }
 
     /// All pairs, each key's together and in their order.

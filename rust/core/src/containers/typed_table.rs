@@ -225,7 +225,7 @@ impl TypedTable {
         let mut ids = FieldArrays::new(&*call.backend, DataType::Int, 0)?;
         call.in_chunks(call.chunk_rows_for_passes(keys, None), keys, None, |backend, chunk, _| {
             let present = dictionary.present_ids(backend, chunk)?;
-            ids.append(backend, FieldSpans { elements: present.span(), ..FieldSpans::default() }, None)
+            ids.append(backend, present.span().into(), None)
         })?;
         call.and_wait(|backend| {
             dictionary.remove(backend, ids.spans().elements)?;

@@ -20,7 +20,7 @@ use crate::column::call::Resident;
 use crate::column::{Column, DataType};
 use crate::device::Device;
 use crate::error::{Error, Result};
-use crate::memory::{Array, Lifetime, Span};
+use crate::memory::{Array, Lifetime, Span, chunks};
 use crate::table::Table;
 use crate::table::backend::{Answer, Backend, Mismatch, Selection};
 use crate::table::batch::{Batch, Duplicates, Rule, Values};
@@ -83,6 +83,25 @@ impl Dictionary {
 
     pub fn table(&self) -> &Table {
         &self.table
+    }
+
+    pub fn key_type(&self) -> &KeyType {
+        &self.key_type
+    }
+
+    /// The same keys with the same ids, as frames, which may be null. No key may have been removed.
+    pub fn taking_nulls(&self, backend: &dyn Backend) -> Result<Dictionary> {
+        let mut new = Dictionary::new(backend, &KeyType::frame(self.key_type.fields())?, self.next_id(), Sizing::default())?;
+        for (from, rows) in chunks(self.next_id(), backend.tuning().batch_rows) {
+            let keys = Vec::from_iter(self.stored().iter().map(|field| field.slice(from, rows)));
+            new.add(backend, &keys, u64::MAX, backend.array(rows, 4, Lifetime::Scratch)?.span(), None)?;
+        }
+        backend.synchronize().map(|()| new)
+    }
+
+    /// The keys by id, without a copy.
+    pub fn into_stored(self) -> Vec<FieldArrays> {
+        if self.coder.is_some() { self.fields } else { vec![self.codes] }
     }
 
     /// How many ids have been given. That is more than the keys if some have been removed.
@@ -269,7 +288,7 @@ impl Dictionary {
         (rows, count): (Option<Span>, u64),
         out: Outputs,
     ) -> Result<()> {
-        let codes = FieldSpans { elements: codes, ..FieldSpans::default() };
+        let codes = FieldSpans::from(codes);
         for (arrays, source) in self.arrays_mut().zip([&codes].into_iter().chain(keys)) {
             arrays.append(backend, if rows.is_some() { *source } else { source.slice(0, count) }, rows)?;
         }
@@ -330,7 +349,7 @@ impl Dictionary {
     pub fn remove(&mut self, backend: &dyn Backend, ids: Span) -> Result<()> {
         let mut words = 0;
         for field in self.stored().iter().filter(|field| field.heap.len() > 0 && ids.len() > 0) {
-            words += backend.measure_text(backend.gathered(field.elements, ids)?.span())?.words;
+            words += backend.measure_text(backend.gathered(field.elements, ids)?.span())?.total;
         }
         self.table.erase(backend, backend.gathered(self.codes.spans().elements, ids)?.span())?;
         self.removed_words += words;

@@ -13,6 +13,8 @@ pub struct KeyType {
     data_type: DataType,
     /// A frame's, or else `data_type` alone.
     fields: Vec<DataType>,
+    /// Whether the table holds such keys as they are. They cannot be null.
+    is_plain: bool,
 }
 
 impl KeyType {
@@ -22,13 +24,14 @@ impl KeyType {
             !matches!(data_type, DataType::Float | DataType::Double | DataType::Boolean | DataType::Frame),
             "keys must be integers or of type STRING, BYTES or UUIDS, not {data_type}; a frame of one column takes any type"
         );
-        Ok(KeyType { data_type, fields: vec![data_type] })
+        let is_plain = matches!(data_type, DataType::Int | DataType::Long | DataType::UInt | DataType::ULong);
+        Ok(KeyType { data_type, fields: vec![data_type], is_plain })
     }
 
     pub fn frame(fields: &[DataType]) -> Result<KeyType> {
         require!((1..=MAX_FIELDS).contains(&fields.len()), "a key has 1 to {MAX_FIELDS} fields, not {}", fields.len());
         require!(!fields.contains(&DataType::Frame), "a frame's field must not be a frame");
-        Ok(KeyType { data_type: DataType::Frame, fields: fields.to_vec() })
+        Ok(KeyType::unchecked(DataType::Frame, fields.to_vec()))
     }
 
     pub(crate) fn of_batch<K>(keys: Input<K>) -> Result<KeyType> {
@@ -38,9 +41,20 @@ impl KeyType {
         }
     }
 
+    /// The fastest type for keys like these fields: a plain one where that will do, and else a frame.
+    pub(crate) fn fastest_for(fields: &[Field]) -> Result<KeyType> {
+        let frame = Self::frame(&Vec::from_iter(fields.iter().map(|field| field.data_type)))?;
+        Ok(match fields {
+            [only] if only.plain().is_some() && Self::of(only.data_type.storage()).is_ok_and(|key| key.is_plain) => {
+                KeyType { data_type: only.data_type, is_plain: true, ..frame }
+            }
+            _ => frame,
+        })
+    }
+
     /// Any types at all, for a message.
     pub(crate) fn unchecked(data_type: DataType, fields: Vec<DataType>) -> KeyType {
-        KeyType { data_type, fields }
+        KeyType { data_type, fields, is_plain: false }
     }
 
     pub(crate) fn data_type(&self) -> DataType {
@@ -51,9 +65,8 @@ impl KeyType {
         &self.fields
     }
 
-    /// Whether the table holds such keys as they are. They cannot be null.
     pub(crate) fn is_plain(&self) -> bool {
-        matches!(self.data_type, DataType::Int | DataType::Long | DataType::UInt | DataType::ULong)
+        self.is_plain
     }
 
     /// The bytes of a key in the table: its own, or its code's.

@@ -8,5 +8,5 @@ mod coder;
 mod dictionary;
 mod key_type;
 
-pub use dictionary::{Dictionary, NO_ID};
+pub use dictionary::{Dictionary, Mark, NO_ID};
 pub use key_type::KeyType;

@@ -2,10 +2,11 @@
 
 use crate::error::Result;
 use crate::memory::{Array, Buffer, Lifetime, MemoryInfo, Pairs, Span};
+use crate::table::aggregate::Aggregates;
 use crate::table::batch::{Batch, Written};
-use crate::table::field::{Coding, FieldSpans, TextSize};
+use crate::table::field::{Coding, FieldSpans, Reading};
 use crate::table::layout::Shape;
-use crate::table::run_code::RunCode;
+use crate::table::run_code::{Matches, RunCode};
 use crate::table::storage::{Stash, Storage};
 use crate::table::summand::Summand;
 use crate::table::tuning::Tuning;
@@ -48,6 +49,13 @@ pub enum Selection {
     AtLeast(u64),
     /// The other rows.
     Below(u64),
+}
+
+/// The size of what a later pass makes of some rows.
+pub struct Tally {
+    pub total: u64,
+    /// For each of the back end's own parts of the rows, the size of those before it; and then the total.
+    pub starts: Array,
 }
 
 /// A device's memory. Work is done in the order of the calls, but a call that hands nothing back to the host may
@@ -117,11 +125,14 @@ pub trait Columns: Memory {
     /// Sets each flag to whether its number of 4 or 8 bytes is `below` the bound, or else at least that.
     fn flag_by_bound(&self, numbers: Span, bound: u64, below: bool, flags: Span) -> Result<()>;
 
-    /// Sets `flags[row]` to 1 for each of `rows`, which are distinct.
+    /// Sets `flags[row]` to 1 for each of `rows` that has a flag.
     fn flag_rows(&self, rows: Span, flags: Span) -> Result<()>;
 
-    /// For each value in each code's run, the code's 64-bit row number and that value, in [`Lifetime::Kept`] arrays.
-    fn join_runs(&self, code: RunCode, codes: Span, values: Span) -> Result<Pairs>;
+    /// Waits.
+    fn count_matches(&self, matches: Matches) -> Result<Tally>;
+
+    /// Writes the row and the value of each match, in order. The outputs have 4 or 8 bytes an element.
+    fn write_matches(&self, matches: Matches, tally: &Tally, out_rows: Span, out_values: Span) -> Result<()>;
 
     /// Writes the code of each run, and says whether all are at most `MAX_COUNT` long.
     fn encode_runs(&self, code: RunCode, codes: Span) -> Result<bool>;
@@ -158,11 +169,20 @@ pub trait Fields {
     /// Replaces each element with the one that stands for its key, and each null's with zeros.
     fn normalize(&self, field: FieldSpans) -> Result<()>;
 
-    /// Waits.
-    fn measure_text(&self, records: Span) -> Result<TextSize>;
+    /// Writes each integer in the width and reading of `out`, and flags it there if it is null or does not fit.
+    fn convert_integers(&self, field: (FieldSpans, Reading), out: (FieldSpans, Reading)) -> Result<()>;
+
+    /// Counts the words of the long texts, and waits.
+    fn measure_text(&self, records: Span) -> Result<Tally>;
 
     /// Copies the field's long texts, in their order, to `heap` from word `first` on, and points its records there.
-    fn copy_text(&self, field: FieldSpans, size: &TextSize, heap: Span, first: u64) -> Result<()>;
+    fn copy_text(&self, field: FieldSpans, size: &Tally, heap: Span, first: u64) -> Result<()>;
+
+    /// Counts the bytes of all texts that are not null, and waits.
+    fn measure_bytes(&self, field: FieldSpans) -> Result<Tally>;
+
+    /// Writes those bytes one text after another, and for each row `first` plus the bytes up to its end.
+    fn pack_text(&self, field: FieldSpans, size: &Tally, first: u64, ends: Span, bytes: Span) -> Result<()>;
 }
 
 /// The id that [`Fields::verify_keys`] gives a row that is not the stored key.
@@ -174,7 +194,7 @@ pub enum Mismatch {
 }
 
 /// The operations on a table's buckets. Spans of keys are never empty, and only `write` gets an uninitialized storage.
-pub trait Backend: Columns + Fields + Sums {
+pub trait Backend: Aggregates + Columns + Fields + Sums {
     fn tuning(&self) -> &Tuning;
 
     /// Applies a batch if it has at most `room` new keys, and waits. After [`Written::Done`] the storage is

@@ -6,7 +6,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::sizing::next_seed;
-use crate::memory::{Array, Span};
+use crate::memory::Span;
 
 /// The most fields in one key.
 pub const MAX_FIELDS: usize = 64;
@@ -25,6 +25,16 @@ pub enum FieldKind {
     Text,
 }
 
+/// What an element's bits mean.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reading {
+    Signed,
+    Unsigned,
+    Float,
+    /// They are ordered by their first byte, then the second, and so on.
+    Bytes,
+}
+
 #[derive(Clone, Copy, Debug, Default)]
 pub struct FieldSpans<'a> {
     pub kind: FieldKind,
@@ -35,9 +45,19 @@ pub struct FieldSpans<'a> {
     pub nulls: Option<Span<'a>>,
 }
 
+impl<'a> From<Span<'a>> for FieldSpans<'a> {
+    fn from(elements: Span<'a>) -> Self {
+        FieldSpans { elements, ..FieldSpans::default() }
+    }
+}
+
 impl FieldSpans<'_> {
     pub fn len(self) -> u64 {
         self.elements.len()
+    }
+
+    pub fn without_nulls(self) -> Self {
+        FieldSpans { nulls: None, ..self }
     }
 
     pub fn slice(self, from: u64, len: u64) -> Self {
@@ -81,13 +101,6 @@ impl TextRecord {
         };
         &padded[..self.bytes()]
     }
-}
-
-/// The words that the long texts of some records take.
-pub struct TextSize {
-    pub words: u64,
-    /// For each of the back end's own parts of the records, the words before it.
-    pub starts: Array,
 }
 
 /// How a key becomes a *code* of 64 bits. A key that is short enough is packed into its code, and any other gets a

@@ -3,6 +3,7 @@
 //! [`Table`] does what is the same on every device: it sizes and grows its storage, keeps the stash, and restarts with
 //! a new hash. A [`Backend`] does the rest, on the layout that [`layout`] describes.
 
+pub mod aggregate;
 pub mod backend;
 pub mod batch;
 pub mod field;

@@ -40,3 +40,14 @@ impl RunCode<'_> {
         }
     }
 }
+
+/// The rows of a join, before they are made: one match for each value in the run of each row's code.
+#[derive(Clone, Copy)]
+pub struct Matches<'a> {
+    pub code: RunCode<'a>,
+    pub codes: Span<'a>,
+    /// Without these, each value is its own position.
+    pub values: Option<Span<'a>>,
+    /// Whether a row without a run has one match, whose value is all ones.
+    pub keeps_unmatched: bool,
+}

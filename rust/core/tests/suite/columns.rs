@@ -1,13 +1,13 @@
 //! Columns of any type: copying, nulls, `take` and `filter`.
 
-use jcuhash::{Column, Device, Error, Input, Output, Text};
+use jcuhash::{Column, DataType, Device, Error, Input, Output, Text};
 use rand::Rng;
 
 use crate::inputs;
-use crate::rows::{self, ROW_TYPES, Row};
+use crate::rows::{self, ROW_TYPES, Row, RowType};
 use crate::sums::with_short_chunks;
 
-crate::tests!(rows_are_copied_taken_and_filtered, a_row_outside_is_refused, a_null_never_passes_for_zero);
+crate::tests!(rows_are_copied_taken_and_filtered, a_row_outside_is_refused, a_null_never_passes_for_zero, text_is_copied_out_as_arrow_holds_it);
 
 fn rows_are_copied_taken_and_filtered(device: &Device) {
     let mut random = inputs::random(41);
@@ -49,4 +49,22 @@ fn a_null_never_passes_for_zero(device: &Device) {
     Output::from(&mut filled).copy_from_or(both, -1).and_then(|()| both.nulls(&mut nulls)).unwrap();
     assert_eq!((filled, nulls, both.null_count()), ([4, -1, -1], [false, true, true], Ok(2)));
     assert_eq!(column.input().slice(2, 1).unwrap().to_vec(), Ok(vec![6]));
+}
+
+fn text_is_copied_out_as_arrow_holds_it(device: &Device) {
+    let (row_type, device) = (RowType::Single(DataType::Bytes), &with_short_chunks(device));
+    let mut rows = row_type.population(&mut inputs::random(42), 1300);
+    rows[77][0] = Some((0..70_001).map(|at| at as u8).collect());
+    let texts = || rows.iter().map(|row| row[0].as_deref().unwrap_or_default());
+    row_type.with_batch(device, &rows, |batch| {
+        let (mut ends, mut bytes) = (vec![0i32; rows.len()], vec![0u8; batch.text_bytes().unwrap() as usize]);
+        assert!(batch.copy_text_to::<i32>(&mut ends, &mut bytes[1..]).is_err());
+        batch.copy_text_to::<i32>(&mut ends, &mut bytes).unwrap();
+        assert!(bytes.iter().eq(texts().flatten()));
+        let right_ends = texts().scan(0, |end, text| {
+            *end += text.len() as i32;
+            Some(*end)
+        });
+        assert!(ends.into_iter().eq(right_ends));
+    });
 }

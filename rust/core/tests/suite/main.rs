@@ -12,8 +12,11 @@ mod columns;
 mod compacting;
 mod crowding;
 mod failures;
+mod group_by;
+mod group_model;
 mod index;
 mod inputs;
+mod join;
 mod key_pitfalls;
 mod map;
 mod mapped;
@@ -51,7 +54,9 @@ const MODULES: &[&[Test]] = &[
     compacting::TESTS,
     crowding::TESTS,
     failures::TESTS,
+    group_by::TESTS,
     index::TESTS,
+    join::TESTS,
     key_pitfalls::TESTS,
     map::TESTS,
     multimap::TESTS,

@@ -27,7 +27,7 @@ pub const ROW_TYPES: [RowType; 11] = {
         RowType::Frame(&[Double]),
         RowType::Frame(&[Byte, Boolean, Float]),
         RowType::Frame(&[String, String]),
-        RowType::Frame(&[Long, Bytes, UShort]),
+        RowType::Frame(&[Date, Bytes, Decimal { precision: 38, scale: -2 }, UShort]),
         RowType::Frame(&[Boolean, UByte, Uuid, Float, UInt, Short, Double, ULong, String, Int]),
     ]
 };
@@ -107,12 +107,21 @@ impl RowType {
 
     /// Lends `work` the rows as a slice of a batch. By chance each field lies on the host, the CPU or the device.
     pub fn with_batch<T>(self, device: &Device, rows: &[Row], work: impl FnOnce(Input<Dynamic>) -> T) -> T {
+        self.lend(Some(device), rows, work)
+    }
+
+    /// The same with every field on the host, so that no row has been judged yet.
+    pub fn with_host_batch<T>(self, rows: &[Row], work: impl FnOnce(Input<Dynamic>) -> T) -> T {
+        self.lend(None, rows, work)
+    }
+
+    fn lend<T>(self, device: Option<&Device>, rows: &[Row], work: impl FnOnce(Input<Dynamic>) -> T) -> T {
         let stored = self.fields().into_iter().enumerate().map(|(at, field)| HostField::new(field, rows, at));
         let stored = Vec::from_iter(stored);
         let place = |(at, field): (usize, &HostField)| match (rows.len() + at * (rows.len() / 3)) % 3 {
             0 => None,
-            1 => Some(field.input().copy_to(device).unwrap()),
-            _ => Some(field.input().copy_to(&Device::cpu()).unwrap()),
+            1 => device.map(|device| field.input().copy_to(device).unwrap()),
+            _ => device.map(|_| field.input().copy_to(&Device::cpu()).unwrap()),
         };
         let columns = Vec::from_iter(stored.iter().enumerate().map(place));
         let mut inputs =

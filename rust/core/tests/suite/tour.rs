@@ -5,9 +5,9 @@ use jcuhash::{BulkMultimap, DataType, Device, Merge, Options};
 
 use crate::batches::TestColumn;
 use crate::subject::{Subject, Write};
-use crate::{inputs, key_pitfalls, multimap};
+use crate::{group_by, inputs, join, key_pitfalls, multimap};
 
-crate::tests!(narrow_pairs, wide_pairs, sorted_pairs, long_texts);
+crate::tests!(narrow_pairs, wide_pairs, sorted_pairs, long_texts, groups, joins);
 
 fn write_find_and_erase(device: &Device, width: u32) {
     let rows = 5000 * 4 / u64::from(width);
@@ -37,6 +37,14 @@ fn wide_pairs(device: &Device) {
 
 fn long_texts(device: &Device) {
     key_pitfalls::number_long_keys(device);
+}
+
+fn groups(device: &Device) {
+    group_by::tour(device);
+}
+
+fn joins(device: &Device) {
+    join::long_runs_are_shared_among_blocks(device);
 }
 
 fn sorted_pairs(device: &Device) {

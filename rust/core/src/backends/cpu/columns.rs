@@ -5,25 +5,28 @@ use std::sync::atomic::{AtomicU8, AtomicU32, Ordering};
 use bytemuck::Pod;
 
 use super::word::{Key, Word};
-use super::{CpuBackend, distinct, slices, sort, with_shape, with_simd, with_width};
+use super::{CpuBackend, distinct, matches, slices, sort, with_shape, with_simd, with_width};
 use crate::error::Result;
 use crate::memory::{Array, Lifetime, Pairs, Span};
-use crate::table::backend::{Backend, Columns, Selection};
+use crate::table::backend::{Backend, Columns, Selection, Tally};
 use crate::table::batch::MAX_BATCH_ROWS;
 use crate::table::layout::Shape;
-use crate::table::run_code::RunCode;
+use crate::table::run_code::{Matches, RunCode};
 use crate::table::sizing::MAX_COUNT;
+
+/// The rows in one part of a [`Tally`].
+pub(super) const TALLY_PART_ROWS: usize = 1024;
 
 /// A column of any width, read as numbers. The width is the same throughout a loop, so the branch is nearly free.
 #[derive(Clone, Copy)]
-enum Numbers<'a> {
+pub(super) enum Numbers<'a> {
     Bytes(&'a [u8]),
     Narrow(&'a [u32]),
     Wide(&'a [u64]),
 }
 
 impl<'a> Numbers<'a> {
-    fn of(input: Span<'a>) -> Self {
+    pub fn of(input: Span<'a>) -> Self {
         // SAFETY: a call's inputs are live, and do not change.
         unsafe {
             match input.width() {
@@ -35,7 +38,7 @@ impl<'a> Numbers<'a> {
     }
 
     #[inline(always)]
-    fn get(self, row: u64) -> u64 {
+    pub fn get(self, row: u64) -> u64 {
         match self {
             Numbers::Bytes(numbers) => numbers[row as usize].into(),
             Numbers::Narrow(numbers) => numbers[row as usize].into(),
@@ -59,13 +62,13 @@ impl<'a> Numbers<'a> {
 }
 
 /// The start and the length of run number `index`.
-fn run_at(code: &RunCode, starts: Numbers, index: u64) -> (u64, u64) {
+pub(super) fn run_at(code: &RunCode, starts: Numbers, index: u64) -> (u64, u64) {
     let end = if index + 1 < code.starts.len() { starts.get(index + 1) } else { code.pairs };
     (starts.get(index), end - starts.get(index))
 }
 
 /// Writes the low bits of `numbers` to an output of 4 or 8 bytes an element.
-fn write_numbers(out: Span, numbers: impl Iterator<Item = u64>) {
+pub(super) fn write_numbers(out: Span, numbers: impl Iterator<Item = u64>) {
     fn write<T: Word>(out: Span, numbers: impl Iterator<Item = u64>) {
         // SAFETY: a call's outputs are live and apart from all else, and each thread has a slice of its own.
         let out = unsafe { slices::elements_mut::<T>(out) };
@@ -80,6 +83,22 @@ impl CpuBackend {
         let team = self.team(len)?;
         let ranges = crate::memory::chunks(len, team.task_len(len as usize) as u64).map(|(from, len)| from..from + len);
         Ok((team, ranges.collect()))
+    }
+
+    /// Adds up the `size` of each part of `len` rows.
+    pub(super) fn tally(&self, len: u64, size: impl Fn(std::ops::Range<usize>) -> u64 + Sync) -> Result<Tally> {
+        let (team, parts) = (self.team(len)?, (len as usize).div_ceil(TALLY_PART_ROWS));
+        let starts = (self as &dyn Backend).array(parts as u64 + 1, 8, Lifetime::Scratch)?;
+        // SAFETY: the array is new.
+        let (sizes, task) = (unsafe { slices::elements_mut::<u64>(starts.span()) }, team.task_len(parts));
+        team.run(sizes[..parts].chunks_mut(task).zip((0..).step_by(task)), |(sizes, first)| {
+            for (out, from) in sizes.iter_mut().zip((first * TALLY_PART_ROWS..).step_by(TALLY_PART_ROWS)) {
+                *out = size(from..(len as usize).min(from + TALLY_PART_ROWS));
+            }
+        });
+        sizes[parts] = 0;
+        let total = sizes.iter_mut().fold(0, |before, size| before + std::mem::replace(size, before));
+        Ok(Tally { total, starts })
     }
 
     /// Sets `out[row]` to `number(row)` for every row.
@@ -193,29 +212,22 @@ impl Columns for CpuBackend {
         // SAFETY: the flags are live, and during this call written only through these atomics.
         let flags = unsafe { slices::elements::<AtomicU8>(flags) };
         team.run(tasks.into_iter(), |task| {
-            task.for_each(|at| flags[rows.get(at) as usize].store(1, Ordering::Relaxed))
+            task.for_each(|at| {
+                // A row may come very often, and reading leaves its flag in every core's cache.
+                if let Some(flag) = flags.get(rows.get(at) as usize).filter(|flag| flag.load(Ordering::Relaxed) != 1) {
+                    flag.store(1, Ordering::Relaxed);
+                }
+            })
         });
         Ok(())
     }
 
-    fn join_runs(&self, code: RunCode, codes: Span, values: Span) -> Result<Pairs> {
-        let (team, tasks) = self.tasks(codes.len())?;
-        let (starts, codes, shape) =
-            (Numbers::of(code.starts), Numbers::of(codes), Shape { key: 8, value: values.width() });
-        let run = |row| code.decode(codes.get(row), |index| run_at(&code, starts, index));
-        let mut counts = vec![0; tasks.len()];
-        team.run(tasks.iter().zip(&mut counts), |(rows, count)| *count = rows.clone().map(|row| run(row).1).sum());
-        let out = (self as &dyn Backend).pairs(counts.iter().sum(), shape, Lifetime::Kept)?;
-        let (parts, values) =
-            (out.keys.span().split(counts.clone()).zip(out.values.span().split(counts)), Numbers::of(values));
-        team.run(tasks.into_iter().zip(parts), |(rows, (out_rows, out_values))| {
-            write_numbers(out_rows, rows.clone().flat_map(|row| std::iter::repeat_n(row, run(row).1 as usize)));
-            write_numbers(
-                out_values,
-                rows.map(run).flat_map(|(start, count)| start..start + count).map(|at| values.get(at)),
-            );
-        });
-        Ok(out)
+    fn count_matches(&self, matches: Matches) -> Result<Tally> {
+        matches::count(self, matches)
+    }
+
+    fn write_matches(&self, matches: Matches, tally: &Tally, out_rows: Span, out_values: Span) -> Result<()> {
+        matches::write(self, matches, tally, [out_rows, out_values])
     }
 
     fn encode_runs(&self, code: RunCode, codes: Span) -> Result<bool> {

@@ -3,19 +3,18 @@
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
+use super::numbers::Values;
 use super::simd::prefetch;
 use super::slices::{elements, elements_mut};
-use super::{CpuBackend, with_width};
+use super::{CpuBackend, text, with_width};
 use crate::error::Result;
-use crate::memory::{Lifetime, Span};
-use crate::table::backend::{Backend, Fields, Mismatch};
-use crate::table::field::{Coding, FieldKind, FieldSpans, TextRecord, TextSize};
+use crate::memory::Span;
+use crate::table::backend::{Fields, Mismatch, Tally};
+use crate::table::field::{Coding, FieldKind, FieldSpans, Reading, TextRecord};
 
 /// Rows are coded and verified this many at a time, one field after another. It is a word of the bits that say which
 /// rows are hashed.
 const BLOCK_ROWS: usize = 32;
-/// The records in one part of a [`TextSize`].
-const TEXT_PART_ROWS: usize = 1024;
 
 /// One field of a block of rows, as keys: a null is all zeros, and so is -0.0.
 struct Keys {
@@ -234,40 +233,34 @@ impl Fields for CpuBackend {
         }))
     }
 
-    fn measure_text(&self, records: Span) -> Result<TextSize> {
-        let parts = records.len().div_ceil(TEXT_PART_ROWS as u64);
-        let (team, starts) =
-            (self.team(records.len())?, (self as &dyn Backend).array(parts + 1, 8, Lifetime::Scratch)?);
-        // SAFETY: the records do not change, and the array is new.
-        let (records, counts) = unsafe { (elements::<TextRecord>(records), elements_mut::<u64>(starts.span())) };
-        counts[parts as usize] = 0;
-        team.run(records.chunks(TEXT_PART_ROWS).zip(counts.iter_mut()), |(records, words)| {
-            *words = records.iter().map(|record| record.words().len() as u64).sum();
-        });
-        let words = counts.iter_mut().fold(0, |before, count| before + std::mem::replace(count, before));
-        Ok(TextSize { words, starts })
+    fn convert_integers(&self, (field, from): (FieldSpans, Reading), (out, to): (FieldSpans, Reading)) -> Result<()> {
+        let (values, unused) = (Values::new(Some(field), from), 128 - 8 * out.elements.width());
+        let converted = |row: u64| {
+            let fits = |&number: &i128| match to {
+                Reading::Signed => number << unused >> unused == number,
+                _ => (number.cast_unsigned() << unused >> unused).cast_signed() == number,
+            };
+            Some(values.integer(row as usize)).filter(fits).filter(|_| !values.is_null(row as usize))
+        };
+        with_width!(out.elements.width(), |T| {
+            self.change_each(out.elements, |row, number: &mut T| *number = converted(row).unwrap_or(0) as T)
+        })?;
+        out.nulls.map_or(Ok(()), |nulls| self.change_each(nulls, |row, flag: &mut u8| *flag = converted(row).is_none().into()))
     }
 
-    fn copy_text(&self, field: FieldSpans, size: &TextSize, heap: Span, first: u64) -> Result<()> {
-        let team = self.team(field.len().max(size.words / 8))?;
-        // SAFETY: the records are this call's output, and the rest does not change.
-        let (records, source, starts) = unsafe {
-            (
-                elements_mut::<TextRecord>(field.elements),
-                elements::<u64>(field.heap),
-                elements::<u64>(size.starts.span()),
-            )
-        };
-        team.run(records.chunks_mut(TEXT_PART_ROWS).zip(starts.windows(2)), |(records, part)| {
-            // SAFETY: these words are this part's alone.
-            let (out, mut at) = (unsafe { elements_mut::<u64>(heap.slice(first + part[0], part[1] - part[0])) }, 0);
-            for record in records.iter_mut().filter(|record| !record.words().is_empty()) {
-                let words = &source[record.words()];
-                out[at..at + words.len()].copy_from_slice(words);
-                *record = TextRecord::in_heap(record.bytes(), first + part[0] + at as u64);
-                at += words.len();
-            }
-        });
-        Ok(())
+    fn measure_text(&self, records: Span) -> Result<Tally> {
+        text::measure(self, records.into(), |record| record.words().len())
+    }
+
+    fn copy_text(&self, field: FieldSpans, size: &Tally, heap: Span, first: u64) -> Result<()> {
+        text::copy(self, field, size, heap, first)
+    }
+
+    fn measure_bytes(&self, field: FieldSpans) -> Result<Tally> {
+        text::measure(self, field, TextRecord::bytes)
+    }
+
+    fn pack_text(&self, field: FieldSpans, size: &Tally, first: u64, ends: Span, bytes: Span) -> Result<()> {
+        text::pack(self, field, size, first, [ends, bytes])
     }
 }

@@ -4,6 +4,7 @@
 //! that a write or an erase has exclusive access to its storage, that inputs do not change, and that outputs overlap
 //! nothing else. The unsafe blocks here rely on that to turn spans and storage into slices. The rest is safe code.
 
+mod aggregates;
 mod backup;
 mod bucket;
 mod columns;
@@ -14,7 +15,10 @@ mod export;
 mod fields;
 mod find;
 mod group_table;
+mod matches;
+mod numbers;
 mod partition;
+mod pick;
 mod plan;
 #[cfg(test)]
 mod plan_tests;
@@ -29,6 +33,7 @@ mod sums;
 mod team;
 #[cfg(test)]
 mod tests;
+mod text;
 mod unplaced;
 mod word;
 mod write;

@@ -1,8 +1,10 @@
 //! The GPU back end: which kernels run in which order.
 //!
 //! From the bottom up: [`driver`] is CUDA, [`kernels`] the compiled kernels, [`gpu`] what one context keeps, and
-//! [`queue`] one call's stream. `write`, `lookup` and `columns` launch the kernels of the same folders in `kernels/`.
+//! [`queue`] one call's stream. `write`, `lookup` and `columns` launch the kernels of the same folders in `kernels/`, and
+//! `aggregates` those of `kernels/operators`.
 
+mod aggregates;
 mod columns;
 pub mod driver;
 pub mod gpu;

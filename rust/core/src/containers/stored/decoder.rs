@@ -37,7 +37,7 @@ enum Part {
     Magic,
     Header,
     /// With what the header has said.
-    FieldTypes(Signature),
+    KeyDetails(Signature),
     BlockSize,
     Block {
         rows: u64,
@@ -65,7 +65,7 @@ impl Decoder {
         let part_bytes = match &self.next {
             Part::Magic => MAGIC.len() as u64,
             Part::Header => sealed(HEADER_BYTES),
-            Part::FieldTypes(found) => sealed(found.codes[3].into()),
+            Part::KeyDetails(found) => sealed(found.codes[3].into()),
             Part::BlockSize => sealed(BLOCK_SIZE_BYTES),
             Part::Block { bytes, .. } => sealed(*bytes),
             Part::End => 0,
@@ -85,10 +85,10 @@ impl Decoder {
         self.next = match &self.next {
             Part::Magic => self.read_magic(&part).map(|()| Part::Header)?,
             Part::Header => self.read_header(&part)?,
-            Part::FieldTypes(found) => {
-                let found = Signature { fields: Vec::new(), ..*found };
-                let fields = self.verified(&part, format_args!("its header"))?.to_vec();
-                self.check(Signature { fields, ..found })?
+            Part::KeyDetails(found) => {
+                let found = Signature { key_details: Vec::new(), ..*found };
+                let key_details = self.verified(&part, format_args!("its header"))?.to_vec();
+                self.check(Signature { key_details, ..found })?
             }
             Part::BlockSize => {
                 let size = self.verified(&part, format_args!("the block from row {first} on"))?;
@@ -133,10 +133,10 @@ impl Decoder {
         let [version, codes, rows @ ..]: [[u8; 4]; 4] =
             *bytemuck::from_bytes(self.verified(part, format_args!("its header"))?);
         self.rows_left = bytemuck::cast(rows);
-        let found = Signature { version: u32::from_le_bytes(version), codes, fields: Vec::new() };
+        let found = Signature { version: u32::from_le_bytes(version), codes, key_details: Vec::new() };
         match found.version {
             0 => Err(altered("there is no format version 0")),
-            2 if codes[3] > 0 => Ok(Part::FieldTypes(found)),
+            2 if codes[3] > 0 => Ok(Part::KeyDetails(found)),
             ..=NEWEST_VERSION => self.check(found),
             newer => Err(invalid(format!(
                 "the stored table has the newer format version {newer}; this release reads up to {NEWEST_VERSION}"

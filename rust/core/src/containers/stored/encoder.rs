@@ -54,8 +54,8 @@ impl Encoder {
             let version = signature.version.to_le_bytes();
             let mut header =
                 self.sealed([&MAGIC[..], &version, &signature.codes, &keys.len().to_le_bytes()].concat())?;
-            if !signature.fields.is_empty() {
-                header.extend(self.sealed(signature.fields)?);
+            if !signature.key_details.is_empty() {
+                header.extend(self.sealed(signature.key_details)?);
             }
             return Ok(Some(header));
         };

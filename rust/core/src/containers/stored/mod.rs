@@ -19,11 +19,6 @@ const _: () = assert!(cfg!(target_endian = "little"), "elements are stored as th
 const MAGIC: [u8; 8] = *b"\x89JCuHash";
 const NEWEST_VERSION: u32 = 2;
 const BLOCK_ROWS: u64 = 1 << 16;
-/// The types in the order of their codes, which start at 1.
-const TYPES: [DataType; 15] = {
-    use DataType::*;
-    [Int, Long, Float, Double, Boolean, Byte, Short, String, Bytes, Uuid, Frame, UByte, UShort, UInt, ULong]
-};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[doc(hidden)]
@@ -38,31 +33,37 @@ pub enum Kind {
 #[derive(Clone, PartialEq, Eq)]
 struct Signature {
     version: u32,
-    /// The kind, the key type, the value type, and how many fields a frame has.
+    /// The kind, the key type, the value type, and the length of `key_details`.
     codes: [u8; 4],
-    /// The types of a frame's fields.
-    fields: Vec<u8>,
+    /// The codes of a frame's fields, or a decimal's precision and scale.
+    key_details: Vec<u8>,
 }
 
 impl Signature {
     fn new(kind: Kind, key: &KeyType, value: Option<DataType>) -> Signature {
-        let code = |data_type| TYPES.iter().position(|&known| known == data_type).expect("it has a code") as u8 + 1;
         let fields = if key.data_type() == DataType::Frame { key.fields() } else { &[] };
+        let mut key_details = Vec::from_iter([key.data_type()].iter().chain(fields).flat_map(|each| each.code()));
+        let key_code = key_details.remove(0);
         Signature {
             version: if matches!(key.data_type(), DataType::Int | DataType::Long) { 1 } else { 2 },
-            codes: [kind as u8, code(key.data_type()), value.map_or(0, code), fields.len() as u8],
-            fields: fields.iter().copied().map(code).collect(),
+            codes: [kind as u8, key_code, value.map_or(0, |value| value.code()[0]), key_details.len() as u8],
+            key_details,
         }
     }
 
     fn describe(&self) -> String {
-        let [kind, key, value, _] = self.codes.map(|code| usize::from(code).wrapping_sub(1));
-        let name = |index: usize| TYPES.get(index).map_or("?".into(), DataType::to_string);
-        let fields = Vec::from_iter(self.fields.iter().map(|&code| name(usize::from(code).wrapping_sub(1))));
+        let [kind, key, value, _] = self.codes;
+        let name = |data_type: Option<DataType>| data_type.map_or("?".into(), |known| known.to_string());
+        let mut codes = [key].into_iter().chain(self.key_details.iter().copied()).peekable();
+        let key = name(DataType::from_code(&mut codes));
+        let fields = Vec::from_iter(std::iter::from_fn(|| codes.peek().is_some().then(|| name(DataType::from_code(&mut codes)))));
         let fields = if fields.is_empty() { String::new() } else { format!("({})", fields.join(", ")) };
-        let values = if self.codes[2] == 0 { String::new() } else { format!(" and {} values", name(value)) };
-        let kind = ["BulkMap", "BulkSet", "KeyIndex", "BulkMultimap"].get(kind).unwrap_or(&"?");
-        format!("a {kind} with {}{fields} keys{values}", name(key))
+        let values = match value {
+            0 => String::new(),
+            _ => format!(" and {} values", name(DataType::from_code(&mut [value].into_iter()))),
+        };
+        let kind = ["BulkMap", "BulkSet", "KeyIndex", "BulkMultimap"].get(usize::from(kind).wrapping_sub(1));
+        format!("a {} with {key}{fields} keys{values}", kind.unwrap_or(&"?"))
     }
 }
 

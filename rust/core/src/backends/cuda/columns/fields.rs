@@ -2,14 +2,14 @@
 
 use crate::backends::cuda::driver::Grid;
 use crate::backends::cuda::kernels::{
-    self, CodeArguments, KEY_ITEMS, KEY_THREADS, NormalizeArguments, Report, TEXT_THREADS, TextArguments,
+    self, CodeArguments, ConvertArguments, Kernel, KEY_ITEMS, KEY_THREADS, NormalizeArguments, Report, TEXT_THREADS, TextArguments,
     VERIFIED_FIELDS, VerifyArguments,
 };
 use crate::backends::cuda::queue::Queue;
 use crate::error::Result;
 use crate::memory::Span;
-use crate::table::backend::{Fields, Memory, Mismatch};
-use crate::table::field::{Coding, FieldSpans, TextSize};
+use crate::table::backend::{Fields, Memory, Mismatch, Tally};
+use crate::table::field::{Coding, FieldSpans, Reading};
 
 /// Verifying takes few blocks, which loop, since often they all find at once that there is nothing to do.
 const VERIFYING_WAVES: u64 = 3;
@@ -37,7 +37,18 @@ impl CodeArguments {
     }
 }
 
+impl TextArguments {
+    fn new(field: FieldSpans, tile_sizes: Span) -> TextArguments {
+        TextArguments { records: field.into(), rows: field.len(), tile_sizes: tile_sizes.into(), ..TextArguments::default() }
+    }
+}
+
 impl Queue {
+    fn measure(&self, kernel: Kernel<TextArguments>, field: FieldSpans) -> Result<Tally> {
+        let tiles = field.len().div_ceil(TEXT_THREADS.into());
+        self.tally(tiles, |sizes| self.launch(kernel, (), Grid::Blocks(tiles), &TextArguments::new(field, sizes)))
+    }
+
     fn launch_coder(&self, keys: &[FieldSpans], arguments: &CodeArguments) -> Result<()> {
         let is_narrow = keys.iter().map(|field| field.elements.width()).sum::<u32>() <= 8;
         let kernel = if is_narrow { kernels::CODE_NARROW_KEYS } else { kernels::CODE_KEYS };
@@ -82,28 +93,34 @@ impl Fields for Queue {
         self.launch(kernels::NORMALIZE, (), Grid::Threads(field.len()), &arguments)
     }
 
-    fn measure_text(&self, records: Span) -> Result<TextSize> {
-        let tiles = records.len().div_ceil(TEXT_THREADS.into());
-        let starts = self.scratch_array(tiles + 1, 8)?;
-        let arguments = TextArguments {
-            records: FieldSpans { elements: records, ..FieldSpans::default() }.into(),
-            rows: records.len(),
-            tile_words: (&starts).into(),
-            ..TextArguments::default()
+    fn convert_integers(&self, field: (FieldSpans, Reading), out: (FieldSpans, Reading)) -> Result<()> {
+        let arguments = ConvertArguments {
+            from: field.0.into(),
+            to: out.0.into(),
+            nulls: out.0.nulls.into(),
+            rows: out.0.len(),
+            from_reading: field.1.into(),
+            to_reading: out.1.into(),
         };
-        self.launch(kernels::MEASURE_TEXT, (), Grid::Blocks(tiles), &arguments)?;
-        self.scan(starts.span(), 1, tiles, starts.span().skip(tiles))?;
-        Ok(TextSize { words: self.read(starts.span().skip(tiles))?, starts })
+        self.launch(kernels::CONVERT_INTEGERS, (), Grid::Threads(arguments.rows), &arguments)
     }
 
-    fn copy_text(&self, field: FieldSpans, size: &TextSize, heap: Span, first: u64) -> Result<()> {
-        let arguments = TextArguments {
-            records: field.into(),
-            rows: field.len(),
-            tile_words: (&size.starts).into(),
-            heap: heap.into(),
-            first_word: first,
-        };
+    fn measure_text(&self, records: Span) -> Result<Tally> {
+        self.measure(kernels::MEASURE_TEXT, records.into())
+    }
+
+    fn copy_text(&self, field: FieldSpans, size: &Tally, heap: Span, first: u64) -> Result<()> {
+        let arguments = TextArguments { out: heap.into(), first, ..TextArguments::new(field, size.starts.span()) };
         self.launch(kernels::COPY_TEXT, (), Grid::Threads(field.len()), &arguments)
+    }
+
+    fn measure_bytes(&self, field: FieldSpans) -> Result<Tally> {
+        self.measure(kernels::MEASURE_BYTES, field)
+    }
+
+    fn pack_text(&self, field: FieldSpans, size: &Tally, first: u64, ends: Span, bytes: Span) -> Result<()> {
+        let (out, ends) = (bytes.into(), FieldSpans::from(ends).into());
+        let arguments = TextArguments { out, first, ends, ..TextArguments::new(field, size.starts.span()) };
+        self.launch(kernels::PACK_TEXT, (), Grid::Threads(field.len()), &arguments)
     }
 }

@@ -6,20 +6,19 @@ mod sums;
 
 use crate::backends::cuda::driver::Grid;
 use crate::backends::cuda::kernels::{
-    self, DECODE_ITEMS, FlagArguments, GATHER_ITEMS, GatherArguments, JoinArguments, RowNumbers, RunArguments,
+    self, DECODE_ITEMS, FlagArguments, GATHER_ITEMS, GatherArguments, MATCH_ITEMS, MATCH_THREADS, MATCHES_PER_BLOCK, MatchArguments, RowNumbers, RunArguments,
     SELECT_ITEMS, SELECT_THREADS, ScanArguments, SelectArguments,
 };
 use crate::backends::cuda::queue::Queue;
 use crate::error::Result;
-use crate::memory::{Array, Lifetime, Pairs, Span};
-use crate::table::backend::{Backend, Columns, Selection};
+use crate::memory::{Array, Pairs, Span};
+use crate::table::backend::{Columns, Selection, Tally};
 use crate::table::layout::Shape;
-use crate::table::run_code::RunCode;
+use crate::table::run_code::{Matches, RunCode};
 use crate::table::sizing::random_seed;
 
 /// Waiting for a sample costs about 3% of writing so many rows.
 const ROWS_WORTH_A_WAIT: u64 = 1 << 25;
-const JOIN_TILE_ROWS: u64 = kernels::JOIN_TILE_ROWS as u64;
 /// Flagging fewer rows than one in this many does not pay for a pass over all the flags.
 const FLAGS_PER_ROW_FOR_BITS: u64 = 32;
 
@@ -29,7 +28,29 @@ impl From<RunCode<'_>> for kernels::RunCode {
     }
 }
 
+impl From<Matches<'_>> for MatchArguments {
+    fn from(Matches { code, codes, values, keeps_unmatched }: Matches) -> MatchArguments {
+        MatchArguments {
+            code: code.into(),
+            codes: codes.into(),
+            rows: codes.len(),
+            tiles: codes.len().div_ceil((MATCH_THREADS * MATCH_ITEMS).into()),
+            values: values.map(RowNumbers::from).unwrap_or_default(),
+            keeps_unmatched: keeps_unmatched.into(),
+            ..MatchArguments::default()
+        }
+    }
+}
+
 impl Queue {
+    /// Has `launch` write a count for each tile, and adds those up.
+    fn tally(&self, tiles: u64, launch: impl FnOnce(Span) -> Result<()>) -> Result<Tally> {
+        let starts = self.scratch_array(tiles + 1, 8)?;
+        launch(starts.span())?;
+        self.scan(starts.span(), 1, tiles, starts.span().skip(tiles))?;
+        Ok(Tally { total: self.read(starts.span().skip(tiles))?, starts })
+    }
+
     /// For each of `rows` rows of `len` 64-bit counts, computes exclusive prefix sums in place and writes the total.
     fn scan(&self, counts: Span, rows: u64, len: u64, totals: Span) -> Result<()> {
         self.launch(
@@ -43,18 +64,19 @@ impl Queue {
     /// Returns how many rows are selected, the arguments that list them, and the memory of those.
     fn count_by_tile(&self, column: Span, selection: Selection) -> Result<(u64, SelectArguments, Array)> {
         let tiles = column.len().div_ceil((SELECT_THREADS * SELECT_ITEMS).into());
-        let counts = self.scratch_array(tiles + 1, 8)?;
         let (selection, compared) = match selection {
             Selection::Changes => (kernels::Selection::Changes, 0),
             Selection::Equal(number) => (kernels::Selection::Equal, number),
             Selection::AtLeast(number) => (kernels::Selection::AtLeast, number),
             Selection::Below(number) => (kernels::Selection::Below, number),
         };
-        let (len, tile_counts, out) = (column.len(), (&counts).into(), RowNumbers::default());
-        let arguments = SelectArguments { column: column.into(), len, compared, tile_counts, out, selection };
-        self.launch(kernels::SELECT, column.width(), Grid::Blocks(tiles), &arguments)?;
-        self.scan(counts.span(), 1, tiles, counts.span().skip(tiles))?;
-        Ok((self.read(counts.span().skip(tiles))?, arguments, counts))
+        let mut arguments =
+            SelectArguments { column: column.into(), len: column.len(), compared, selection, ..SelectArguments::default() };
+        let Tally { total, starts } = self.tally(tiles, |counts| {
+            arguments.tile_counts = counts.into();
+            self.launch(kernels::SELECT, column.width(), Grid::Blocks(tiles), &arguments)
+        })?;
+        Ok((total, arguments, starts))
     }
 }
 
@@ -132,29 +154,22 @@ impl Columns for Queue {
         self.launch(kernels::SPREAD_BITS, (), Grid::Threads(flags.len().div_ceil(32)), &arguments)
     }
 
-    fn join_runs(&self, code: RunCode, codes: Span, values: Span) -> Result<Pairs> {
-        let tiles = codes.len().div_ceil(JOIN_TILE_ROWS);
-        let counts = self.scratch((tiles * JOIN_TILE_ROWS + tiles + 1) * 8)?;
-        let before_tile = counts.at(tiles * JOIN_TILE_ROWS * 8);
-        let mut arguments = JoinArguments {
-            code: code.into(),
-            codes: codes.into(),
-            before_in_tile: counts.at(0).into(),
-            before_tile: before_tile.into(),
-            values: values.into(),
-            ..JoinArguments::default()
+    fn count_matches(&self, matches: Matches) -> Result<Tally> {
+        let arguments = MatchArguments::from(matches);
+        self.tally(arguments.tiles, |counts| {
+            let arguments = MatchArguments { tile_starts: counts.into(), ..arguments };
+            self.launch(kernels::COUNT_MATCHES, matches.codes.width(), Grid::Blocks(arguments.tiles), &arguments)
+        })
+    }
+
+    fn write_matches(&self, matches: Matches, tally: &Tally, out_rows: Span, out_values: Span) -> Result<()> {
+        let (tile_starts, out_rows, out_values) = ((&tally.starts).into(), out_rows.into(), out_values.into());
+        let arguments = MatchArguments { tile_starts, out_rows, out_values, ..matches.into() };
+        let (kernel, blocks) = match matches.code.starts.len() {
+            0 => (kernels::WRITE_SINGLE_MATCHES, arguments.tiles),
+            _ => (kernels::WRITE_MATCHES, arguments.tiles + tally.total.div_ceil(MATCHES_PER_BLOCK.into())),
         };
-        self.launch(kernels::COUNT_MATCHES, (), Grid::Threads(tiles * JOIN_TILE_ROWS), &arguments)?;
-        self.scan(counts.at(0), tiles, JOIN_TILE_ROWS, before_tile)?;
-        self.scan(before_tile, 1, tiles, before_tile.skip(tiles * 8))?;
-        arguments.matches = self.read(before_tile.skip(tiles * 8))?;
-        let out =
-            (self as &dyn Backend).pairs(arguments.matches, Shape { key: 8, value: values.width() }, Lifetime::Kept)?;
-        (arguments.out_rows, arguments.out_values) = (out.keys.span().into(), out.values.span().into());
-        if out.len() > 0 {
-            self.launch(kernels::WRITE_MATCHES, values.width(), Grid::Threads(out.len()), &arguments)?;
-        }
-        Ok(out)
+        self.launch(kernel, matches.codes.width(), Grid::Blocks(blocks), &arguments)
     }
 
     fn encode_runs(&self, code: RunCode, codes: Span) -> Result<bool> {

@@ -46,6 +46,12 @@ impl From<Span<'_>> for Pointer {
     }
 }
 
+impl From<Option<Span<'_>>> for Pointer {
+    fn from(span: Option<Span>) -> Pointer {
+        span.map_or(Pointer::NULL, Span::into)
+    }
+}
+
 impl From<&Buffer> for Pointer {
     fn from(buffer: &Buffer) -> Pointer {
         buffer.at(0).into()
@@ -69,10 +75,21 @@ impl<T: Copy + Default, const N: usize> Default for Elements<T, N> {
     }
 }
 
-impl<const N: usize> From<&[FieldSpans<'_>]> for Elements<Field, N> {
-    fn from(fields: &[FieldSpans]) -> Self {
-        assert!(fields.len() <= N, "the kernel takes so many fields");
-        Elements(std::array::from_fn(|index| fields.get(index).map_or(Field::default(), |&field| field.into())))
+impl<S: Copy + Into<T>, T: Default, const N: usize> From<&[S]> for Elements<T, N> {
+    fn from(given: &[S]) -> Self {
+        assert!(given.len() <= N, "the kernel takes so many");
+        Elements(std::array::from_fn(|index| given.get(index).map_or(T::default(), |&element| element.into())))
+    }
+}
+
+impl From<field::Reading> for Reading {
+    fn from(reading: field::Reading) -> Reading {
+        match reading {
+            field::Reading::Signed => Reading::Signed,
+            field::Reading::Unsigned => Reading::Unsigned,
+            field::Reading::Float => Reading::Float,
+            field::Reading::Bytes => Reading::Bytes,
+        }
     }
 }
 
@@ -84,8 +101,7 @@ impl From<FieldSpans<'_>> for Field {
             field::FieldKind::Float => FieldKind::Float,
             field::FieldKind::Text => FieldKind::Text,
         };
-        let [heap, nulls] =
-            [(heap.len() > 0).then_some(heap), nulls].map(|span| span.map_or(Pointer::NULL, Span::into));
+        let [heap, nulls] = [(heap.len() > 0).then_some(heap), nulls].map(Pointer::from);
         Field { elements: elements.into(), heap, nulls, width: elements.width(), kind }
     }
 }

@@ -1,0 +1,55 @@
+//! Expanding each row's run into the rows of a join. See the note on safety in the parent module.
+
+use super::columns::{Numbers, TALLY_PART_ROWS, run_at, write_numbers};
+use super::{BLOCK_ROWS, CpuBackend, slices};
+use crate::error::Result;
+use crate::memory::{Span, chunks};
+use crate::table::backend::Tally;
+use crate::table::run_code::Matches;
+
+/// The position of an unmatched row's one value.
+const NO_MATCH: u64 = u64::MAX;
+
+/// Gives a row's first position among the values, and its number of matches.
+fn runs<'a>(matches: &'a Matches) -> impl Fn(usize) -> (u64, u64) + Sync + 'a {
+    let (code, starts, codes) = (matches.code, Numbers::of(matches.code.starts), Numbers::of(matches.codes));
+    let (unmatched, is_single) = ((NO_MATCH, matches.keeps_unmatched.into()), code.starts.len() == 0);
+    move |row| match codes.get(row as u64) {
+        start if is_single => std::hint::select_unpredictable(start < code.pairs, (start, 1), unmatched),
+        own => Some(code.decode(own, |index| run_at(&code, starts, index))).filter(|run| run.1 > 0).unwrap_or(unmatched),
+    }
+}
+
+pub fn count(cpu: &CpuBackend, matches: Matches) -> Result<Tally> {
+    let run = runs(&matches);
+    cpu.tally(matches.codes.len(), |rows| rows.map(|row| run(row).1).sum())
+}
+
+/// Each task has as many matches, however they are spread over the rows.
+pub fn write(cpu: &CpuBackend, matches: Matches, tally: &Tally, [out_rows, out_values]: [Span; 2]) -> Result<()> {
+    let (team, run) = (cpu.team(tally.total)?, runs(&matches));
+    // SAFETY: a call's inputs are live, and do not change.
+    let (starts, values) = (unsafe { slices::elements::<u64>(tally.starts.span()) }, matches.values.map(Numbers::of));
+    team.run(chunks(tally.total, team.task_len(tally.total as usize) as u64), |(first, len)| {
+        let part = starts.partition_point(|&start| start <= first) - 1;
+        // The row at hand, and how many of its matches are written.
+        let (mut row, mut done) = (part * TALLY_PART_ROWS, first - starts[part]);
+        while run(row).1 <= done {
+            (row, done) = (row + 1, done - run(row).1);
+        }
+        let (mut rows, mut positions) = ([0; BLOCK_ROWS], [0; BLOCK_ROWS]);
+        for (from, len) in chunks(len, BLOCK_ROWS as u64) {
+            let mut filled = 0;
+            while filled < len as usize {
+                let (start, count) = run(row);
+                (rows[filled], positions[filled]) = (row as u64, start + done);
+                filled += usize::from(count > 0);
+                (row, done) = if done + 1 < count { (row, done + 1) } else { (row + 1, 0) };
+            }
+            let value = |position| values.filter(|_| position != NO_MATCH).map_or(position, |all| all.get(position));
+            write_numbers(out_rows.slice(first + from, len), rows.iter().copied());
+            write_numbers(out_values.slice(first + from, len), positions.iter().copied().map(value));
+        }
+    });
+    Ok(())
+}

@@ -1,0 +1,217 @@
+//! Joining rows by key.
+//!
+//! The right side's keys get ids. If they are distinct, each id is also its row. Otherwise the rows are kept as runs by
+//! id. A probe looks up each left row's id, expands the ids into pairs of row numbers, and takes the columns by those.
+
+mod key_match;
+mod pairs;
+
+use self::key_match::{Converted, common_type};
+use self::pairs::{Probe, too_large};
+use crate::column::arrays::FieldArrays;
+use crate::column::call::Call;
+use crate::column::field::Field;
+use crate::column::select::{take_field, with_spans};
+use crate::column::{Column, DataType, Frame, Input};
+use crate::containers::runs::Runs;
+use crate::device::Device;
+use crate::error::{Result, require};
+use crate::keys::{Dictionary, KeyType, NO_ID};
+use crate::memory::{Array, Lifetime, Pairs};
+use crate::table::backend::{Backend, Selection};
+use crate::table::layout::Shape;
+use crate::table::sizing::{MAX_COUNT, Sizing};
+
+const ROW_PAIR: Shape = Shape { key: 4, value: 4 };
+
+/// Which rows a join gives. They come by left row, and then by right row.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum JoinType {
+    /// Each pair of rows whose keys match.
+    Inner,
+    /// Those, and each left row without a match.
+    Left,
+    /// Those, and at the end each right row without a match.
+    Full,
+    /// Each left row that has a match.
+    Semi,
+    /// Each left row that has none.
+    Anti,
+}
+
+/// The right side of joins: built once, and probed any number of times, from any threads.
+///
+/// Keys are matched by position, and one with a null matches nothing. Integers of different widths or signs match by
+/// value, and decimals of one scale whatever their precisions. Each side has up to 2^31 - 1 rows. A result that does not
+/// fit is an [`Error::JoinTooLarge`](crate::Error::JoinTooLarge).
+///
+/// ```
+/// use jcuhash::{Device, Fields, Input, Join, JoinType, Text};
+///
+/// let (ids, names, buyers) = ([7, 8], ["Ada", "Bo"], [8i64, 9, 7]);
+/// let users = Join::build(&Device::cpu(), &Fields::of::<i32>(&ids)?.and::<Text>(&names)?, &[0])?;
+/// let joined = users.probe(&Fields::of::<i64>(&buyers)?, JoinType::Left, &[0])?;
+/// let found = Input::from(&joined).field_at::<Text>(1)?.to_strings()?;
+/// assert_eq!(found, [Some("Bo".into()), None, Some("Ada".into())]);
+/// # Ok::<(), jcuhash::Error>(())
+/// ```
+pub struct Join {
+    right: Column<Frame>,
+    keys: Vec<Key>,
+    dictionary: Dictionary,
+    repeats: Option<Repeats>,
+}
+
+/// A key among the right side's fields.
+struct Key {
+    index: usize,
+    data_type: DataType,
+    /// What errors call it.
+    label: String,
+}
+
+/// For a right side whose keys are not distinct.
+struct Repeats {
+    ids: Array,
+    rows_by_id: Runs,
+}
+
+impl Repeats {
+    fn new(backend: &dyn Backend, ids: Array) -> Result<Repeats> {
+        let mut rows_by_id = Runs::new(backend, ROW_PAIR, 4, 0, Sizing::default())?;
+        let rows = backend.array(ids.span().len(), 4, Lifetime::Scratch)?;
+        backend.count_up(0, rows.span())?;
+        rows_by_id.fill(backend, ids.span(), rows.span()).map(|()| Repeats { ids, rows_by_id })
+    }
+}
+
+impl Join {
+    /// Keeps a copy of `right`, whose fields of these numbers are the keys: 1 to 64.
+    pub fn build<'a>(device: &Device, right: impl Into<Input<'a, Frame>>, keys: &[usize]) -> Result<Join> {
+        let given = right.into();
+        check_length("right", given)?;
+        KeyType::fastest_for(&given.fields_at(keys)?)?;
+        let (right, call) = (given.copy_to(device)?, Call::new(device, &[], None)?);
+        let fields = right.input().fields_at(keys)?;
+        let mut dictionary = Dictionary::new(&*call.backend, &KeyType::fastest_for(&fields)?, 0, Sizing::default())?;
+        let ids = call.ids_by_chunks(&fields, Lifetime::Kept, |backend, keys, ids| {
+            dictionary.add(backend, keys, u64::MAX, ids, None).map(drop)
+        })?;
+        let repeats = (dictionary.next_id() < right.len()).then(|| call.and_wait(|backend| Repeats::new(backend, ids)));
+        let key = |(&index, field): (&usize, &Field)| Key { index, data_type: field.data_type, label: given.label(index) };
+        let keys = keys.iter().zip(&fields).map(key).collect();
+        Ok(Join { right, keys, dictionary, repeats: repeats.transpose()? })
+    }
+
+    /// How many rows the join would have, without making them.
+    pub fn count<'a>(&self, left: impl Into<Input<'a, Frame>>, how: JoinType, keys: &[usize]) -> Result<u64> {
+        let keys = self.left_keys(left.into(), keys)?;
+        let call = Call::new(self.right.device(), &keys, None)?;
+        call.and_wait(|_| self.look_up(&call, &keys, how, Lifetime::Scratch)?.count())
+    }
+
+    /// The left and the right row number of each row of the join; -1 where there is none.
+    pub fn rows<'a>(
+        &self,
+        left: impl Into<Input<'a, Frame>>,
+        how: JoinType,
+        keys: &[usize],
+    ) -> Result<(Column<i32>, Column<i32>)> {
+        let keys = self.left_keys(left.into(), keys)?;
+        let call = Call::new(self.right.device(), &keys, None)?;
+        let lifetime = if self.gives_ids(how) { Lifetime::Kept } else { Lifetime::Scratch };
+        let (pairs, _) = call.and_wait(|_| self.look_up(&call, &keys, how, lifetime)?.pairs(Lifetime::Kept, 0))?;
+        Ok((Column::of(&call.device, pairs.keys, DataType::Int), Column::of(&call.device, pairs.values, DataType::Int)))
+    }
+
+    /// The left fields, and unless the join is `Semi` or `Anti`, the right ones less their keys. In the last rows of
+    /// `Full` the left key fields hold the right's keys, so there they always have a type that holds both.
+    pub fn probe<'a>(&self, left: impl Into<Input<'a, Frame>>, how: JoinType, keys: &[usize]) -> Result<Column<Frame>> {
+        let left = left.into();
+        let (given_keys, mut fields) = (self.left_keys(left, keys)?, left.fields());
+        let call = Call::new(self.right.device(), &fields, None)?;
+        // The keys are read twice, and should cross the bus once.
+        let copy = |key: &Field| call.streams(&[*key], None).then(|| Input::<()>::of(*key).copy_to(&call.device)).transpose();
+        let copies = given_keys.iter().map(copy).collect::<Result<Vec<_>>>()?;
+        for (&index, copy) in keys.iter().zip(&copies) {
+            fields[index] = copy.as_ref().map_or(fields[index], |copy| copy.input().fields()[0]);
+        }
+        let mut right = self.right.input().fields().into_iter().enumerate().collect::<Vec<_>>();
+        right.retain(|(index, _)| !matches!(how, JoinType::Semi | JoinType::Anti) && self.keys.iter().all(|key| key.index != *index));
+        let row_bytes = fields.iter().chain(right.iter().map(|(_, field)| field)).map(|field| u64::from(field.data_type.width())).sum();
+
+        call.and_wait(|backend| {
+            let found = self.look_up(&call, &Vec::from_iter(keys.iter().map(|&index| fields[index])), how, Lifetime::Scratch)?;
+            let (pairs, right_only) = found.pairs(Lifetime::Scratch, row_bytes)?;
+            let (left_rows, right_rows) = (pairs.keys.span(), pairs.values.span());
+            let take_left = |(index, field): (usize, &Field)| match keys.iter().position(|&key| key == index) {
+                Some(at) if how == JoinType::Full => self.keys_of_both(&call, field, &self.keys[at], &pairs, right_only),
+                _ => take_field(&call, field, Some(left_rows), (right_only > 0).then_some(left.len())),
+            };
+            let lacks_right = how != JoinType::Inner && !right.is_empty() && pairs.len() > 0 && backend.count(right_rows, Selection::Equal(NO_ID))? > 0;
+            let take_right = |(_, field): &(usize, Field)| take_field(&call, field, Some(right_rows), lacks_right.then_some(self.right.len()));
+            let taken = fields.iter().enumerate().map(take_left).chain(right.iter().map(take_right)).collect();
+            too_large(pairs.len(), taken).map(|taken| Column::of_fields(&call.device, taken, DataType::Frame))
+        })
+    }
+
+    /// A left key in the rows of a full join, and then the right's key in the last `right_only`.
+    fn keys_of_both(&self, call: &Call, left: &Field, right: &Key, pairs: &Pairs, right_only: u64) -> Result<FieldArrays> {
+        let (backend, with_left) = (&*call.backend, pairs.len() - right_only);
+        let common = common_type(left.data_type, right.data_type).expect("the keys have been checked");
+        let mut keys = FieldArrays::new(backend, common, pairs.len())?;
+        with_spans(call, left, |field| {
+            keys.append(backend, Converted::new(backend, field, left.data_type, common)?.spans(), Some(pairs.keys.span().slice(0, with_left)))
+        })?;
+        let of_right = Converted::new(backend, self.right.spans()[right.index], right.data_type, common)?;
+        keys.append(backend, of_right.spans(), Some(pairs.values.span().skip(with_left)))?;
+        keys.finished(backend)
+    }
+
+    /// The memory that it holds on its device.
+    pub fn bytes(&self) -> u64 {
+        let repeats = self.repeats.iter().map(|repeats| repeats.ids.buffer.bytes() + repeats.rows_by_id.bytes());
+        self.right.bytes() + self.dictionary.bytes() + repeats.sum::<u64>()
+    }
+
+    /// Checks a left side, and returns its keys.
+    fn left_keys<'a>(&self, left: Input<'a, Frame>, keys: &[usize]) -> Result<Vec<Field<'a>>> {
+        check_length("left", left)?;
+        require!(keys.len() == self.keys.len(), "the right side has {} keys, and the left {}", self.keys.len(), keys.len());
+        let fields = left.fields_at(keys)?;
+        for ((field, &index), right) in fields.iter().zip(keys).zip(&self.keys) {
+            require!(
+                common_type(field.data_type, right.data_type).is_some(),
+                "{} on the left, of type {}, cannot be matched with {} on the right, of type {}",
+                left.label(index),
+                field.data_type,
+                right.label,
+                right.data_type
+            );
+        }
+        Ok(fields)
+    }
+
+    /// Whether the left rows' ids are the right row numbers of the result.
+    fn gives_ids(&self, how: JoinType) -> bool {
+        how == JoinType::Left && self.repeats.is_none()
+    }
+
+    fn look_up<'a>(&'a self, call: &'a Call, keys: &[Field], how: JoinType, lifetime: Lifetime) -> Result<Probe<'a>> {
+        let ids = call.ids_by_chunks(keys, lifetime, |backend, chunk, ids| {
+            let types = keys.iter().zip(&self.keys).map(|(left, right)| (left.data_type, right.data_type));
+            let converted = chunk.iter().zip(types).map(|(&field, (from, to))| Converted::new(backend, field, from, to));
+            let converted = converted.collect::<Result<Vec<_>>>()?;
+            let keys = Vec::from_iter(converted.iter().map(Converted::spans));
+            self.dictionary.find(backend, &keys, ids)?;
+            keys.iter().filter_map(|key| key.nulls).try_for_each(|nulls| backend.fill_flagged(nulls, NO_ID, ids))
+        })?;
+        Ok(Probe { join: self, backend: &*call.backend, how, ids })
+    }
+}
+
+fn check_length(side: &str, rows: Input<Frame>) -> Result<()> {
+    require!(rows.len() <= MAX_COUNT, "the {side} side has {} rows, and a join takes up to {MAX_COUNT}", rows.len());
+    Ok(())
+}
+

@@ -1,0 +1,114 @@
+//! What each aggregate should give, computed from a group's values in the plainest way.
+
+use std::cmp::Ordering;
+use std::collections::{BTreeMap, BTreeSet};
+
+use jcuhash::{Aggregate, DataType};
+
+use crate::rows::{Cell, Row, RowType};
+
+/// An integer, a decimal or a flag.
+pub fn integer(data_type: DataType, bytes: &[u8]) -> i128 {
+    use DataType::*;
+    let is_negative = !matches!(data_type, Boolean | UByte | UShort | UInt | ULong) && bytes[bytes.len() - 1] >= 0x80;
+    bytes.iter().rfold(-i128::from(is_negative), |number, &byte| number << 8 | i128::from(byte))
+}
+
+fn float(data_type: DataType, bytes: &[u8]) -> f64 {
+    match data_type {
+        DataType::Float => f32::from_le_bytes(bytes.try_into().unwrap()).into(),
+        DataType::Double => f64::from_le_bytes(bytes.try_into().unwrap()),
+        _ => integer(data_type, bytes) as f64,
+    }
+}
+
+fn order(data_type: DataType, a: &[u8], b: &[u8]) -> Ordering {
+    let last_if_nan = |bytes| Some(float(data_type, bytes)).filter(|number| !number.is_nan()).unwrap_or(f64::NAN);
+    match data_type {
+        DataType::Float | DataType::Double => last_if_nan(a).total_cmp(&last_if_nan(b)),
+        DataType::String | DataType::Bytes | DataType::Uuid => a.cmp(b),
+        _ => integer(data_type, a).cmp(&integer(data_type, b)),
+    }
+}
+
+#[derive(Debug)]
+pub enum Expected {
+    Exactly(Cell),
+    /// An `f64`, and how far off it may be.
+    Near(f64, f64),
+    /// A float that is NaN.
+    Nan,
+}
+
+impl Expected {
+    pub fn allows(&self, found: &Cell) -> bool {
+        let number = |bytes: &Vec<u8>| float(if bytes.len() == 4 { DataType::Float } else { DataType::Double }, bytes);
+        match (self, found.as_ref().map(|bytes| move || number(bytes))) {
+            (Expected::Exactly(cell), _) => cell == found,
+            (&Expected::Near(right, margin), Some(found)) => {
+                found() == right || (found() - right).abs() <= margin || (found().is_nan() && right.is_nan())
+            }
+            (Expected::Nan, Some(found)) => found().is_nan(),
+            (_, None) => false,
+        }
+    }
+}
+
+fn expected(types: &[DataType], rows: &[&Row], aggregate: Aggregate) -> Expected {
+    use Aggregate::*;
+    let count = |count: usize| Expected::Exactly(Some((count as i64).to_le_bytes().into()));
+    let (Count(at) | CountDistinct(at) | Sum(at) | Mean(at) | Variance(at) | Stddev(at) | Min(at) | Max(at) | First(at) | Last(at)) = aggregate else {
+        return count(rows.len());
+    };
+    let (of, values) = (types[at], Vec::from_iter(rows.iter().filter_map(|row| row[at].as_deref())));
+    let (len, is_float) = (values.len() as f64, matches!(of, DataType::Float | DataType::Double));
+    let floats = || values.iter().map(|bytes| float(of, bytes));
+    let sum = |divisor: f64| Expected::Near(floats().sum::<f64>() / divisor, 1e-9 * floats().map(f64::abs).sum::<f64>() / divisor);
+    let extreme = |value: Option<&&[u8]>| match value {
+        Some(bytes) if is_float && float(of, bytes).is_nan() => Expected::Nan,
+        value => Expected::Exactly(value.map(|bytes| bytes.to_vec())),
+    };
+    match aggregate {
+        Count(_) => count(values.len()),
+        CountDistinct(_) => count(BTreeSet::from_iter(values.iter().map(|bytes| RowType::Single(of).key(&vec![Some(bytes.to_vec())]))).len()),
+        _ if values.is_empty() => Expected::Exactly(None),
+        Sum(_) if is_float => sum(1.0),
+        Sum(_) => {
+            let total: i128 = values.iter().map(|bytes| integer(of, bytes)).sum();
+            Expected::Exactly(Some(total.to_le_bytes()[..of.width().max(8) as usize].into()))
+        }
+        Mean(_) => sum(len * if let DataType::Decimal { scale, .. } = of { 10f64.powi(scale.into()) } else { 1.0 }),
+        Variance(_) | Stddev(_) if values.len() == 1 => Expected::Exactly(None),
+        Variance(_) | Stddev(_) => {
+            let distances = || floats().map(|number| number - float(of, values[0]));
+            let mean = distances().sum::<f64>() / len;
+            let variance = distances().map(|distance| (distance - mean).powi(2)).sum::<f64>() / (len - 1.0);
+            let spread = if aggregate == Variance(at) { variance } else { variance.sqrt() };
+            Expected::Near(spread, 1e-8 * spread)
+        }
+        Min(_) => extreme(values.iter().min_by(|a, b| order(of, a, b))),
+        Max(_) => extreme(values.iter().max_by(|a, b| order(of, a, b))),
+        First(_) => Expected::Exactly(values.first().map(|bytes| bytes.to_vec())),
+        Last(_) => Expected::Exactly(values.last().map(|bytes| bytes.to_vec())),
+        other => panic!("the model lacks {other:?}"),
+    }
+}
+
+/// Checks the result of grouping rows of these types.
+pub fn check(types: &'static [DataType], rows: &[Row], keys: &[usize], aggregates: &[Aggregate], result: Vec<Row>) {
+    let mut groups = BTreeMap::<Row, Vec<&Row>>::from_iter(keys.is_empty().then(Default::default));
+    for row in rows {
+        let canonical = RowType::Frame(types).key(row);
+        groups.entry(keys.iter().map(|&key| canonical[key].clone()).collect()).or_default().push(row);
+    }
+    assert_eq!(result.len(), groups.len(), "the groups by {keys:?}");
+    for row in result {
+        let (key, found) = row.split_at(keys.len());
+        let rows = groups.remove(key).unwrap_or_else(|| panic!("the group {key:?} is unknown, or comes twice"));
+        assert_eq!(found.len(), aggregates.len());
+        for (&aggregate, found) in aggregates.iter().zip(found) {
+            let right = expected(types, &rows, aggregate);
+            assert!(right.allows(found), "{aggregate:?} of {key:?} is {found:?}, not {right:?}");
+        }
+    }
+}
