@@ -1,15 +1,16 @@
 //! The enums of `Codes.java`, which `build.rs` translates. Java passes a constant as its ordinal.
 
-use jcuhash::{DataType, KeyType};
+use jcuhash::{DataType, KeyType, TimeUnit};
 use jni::Env;
 use jni::objects::JIntArray;
 use jni::sys::jint;
 
 use super::error::{Result, invalid};
+use crate::jvm::arrays::ints;
 
 macro_rules! code {
     ($name:ident: $($variant:ident),*) => {
-        #[derive(Clone, Copy)]
+        #[derive(Clone, Copy, PartialEq, Eq)]
         pub enum $name { $($variant),* }
 
         impl $name {
@@ -23,9 +24,13 @@ macro_rules! code {
 
 include!(concat!(env!("OUT_DIR"), "/codes.rs"));
 
-/// The core's type for a code of [`Type`].
+const UNITS: [TimeUnit; 4] = [TimeUnit::Seconds, TimeUnit::Millis, TimeUnit::Micros, TimeUnit::Nanos];
+
+/// The core's type for what Java's `TypeCode` packs: a [`Type`], a unit or a precision, and a scale.
 pub fn data_type(code: jint) -> Result<DataType> {
-    Ok(match Type::from_code(code)? {
+    let [of, detail, scale, _] = code.to_le_bytes();
+    let unit = UNITS[usize::from(detail) % UNITS.len()];
+    Ok(match Type::from_code(of.into())? {
         Type::Int => DataType::Int,
         Type::Long => DataType::Long,
         Type::Float => DataType::Float,
@@ -37,14 +42,31 @@ pub fn data_type(code: jint) -> Result<DataType> {
         Type::Bytes => DataType::Bytes,
         Type::Uuids => DataType::Uuid,
         Type::Frame => DataType::Frame,
+        Type::Ubyte => DataType::UByte,
+        Type::Ushort => DataType::UShort,
+        Type::Uint => DataType::UInt,
+        Type::Ulong => DataType::ULong,
+        Type::Date if unit == TimeUnit::Millis => DataType::DateMillis,
+        Type::Date => DataType::Date,
+        Type::Time => DataType::Time(unit),
+        Type::Timestamp => DataType::Timestamp(unit),
+        Type::Duration => DataType::Duration(unit),
+        Type::Decimal => DataType::Decimal { precision: detail, scale: scale.cast_signed() },
     })
+}
+
+/// The way back from [`data_type`].
+pub fn type_code(of: DataType) -> jint {
+    if let DataType::Decimal { precision, scale } = of {
+        return jint::from_le_bytes([Type::Decimal as u8, precision, scale.cast_unsigned(), 0]);
+    }
+    let mut codes = (0..UNITS.len() as jint).flat_map(|unit| (0..Type::Decimal as jint).map(move |code| unit << 8 | code));
+    codes.find(|&code| data_type(code).is_ok_and(|known| known == of)).expect("Java has every type")
 }
 
 /// The key type for the code of a [`Type`], which for a frame is followed by those of its fields.
 pub fn key_type(env: &Env, codes: &JIntArray) -> Result<KeyType> {
-    let mut copy = vec![0; codes.len(env)?];
-    codes.get_region(env, 0, &mut copy)?;
-    Ok(match copy.into_iter().map(data_type).collect::<Result<Vec<_>>>()?[..] {
+    Ok(match ints(env, codes)?.into_iter().map(data_type).collect::<Result<Vec<_>>>()?[..] {
         [DataType::Frame, ref fields @ ..] => KeyType::frame(fields),
         [single] => KeyType::of(single),
         _ => unreachable!("only a frame has fields"),

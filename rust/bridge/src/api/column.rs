@@ -31,14 +31,14 @@ impl Registered for Column<Dynamic> {
     const NOUN: &'static str = "column";
 }
 
-/// Registers columns, a frame's one by one, and returns the handle, the address and the length of each for Java.
+/// Registers columns, a frame's one by one, and returns the handle, the address, the length and the type of each for Java.
 pub fn hand_over<'local>(
     env: &mut Env<'local>,
     columns: impl IntoIterator<Item = Column<Dynamic>>,
 ) -> Result<JLongArray<'local>> {
     let describe = |column: Column<Dynamic>| {
-        let (address, len) = (column.address(), column.len());
-        [registry::insert(column), address, len]
+        let (address, len, code) = (column.address(), column.len(), codes::type_code(column.data_type()));
+        [registry::insert(column), address, len, code as u64]
     };
     let described: Vec<_> = columns.into_iter().flat_map(Column::into_fields).map(describe).collect();
     Ok(longs(env, described.as_flattened()).inspect_err(|_| {

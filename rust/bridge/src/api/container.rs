@@ -6,16 +6,15 @@ use jcuhash::{BulkMap, BulkMultimap, BulkSet, Container, Decoder, Device, Dynami
 use jni::Env;
 use jni::objects::{JClass, JIntArray, JLongArray, JObject};
 use jni::sys::{jboolean, jdouble, jint, jlong};
-use parking_lot::RwLock;
 
 use super::codes::{self, data_type, key_type};
 use super::error::{ApiError, Result, invalid, unsigned};
 use super::operand::Operand;
-use super::resource;
+use super::resource::{self, Guarded};
 use super::stream::{self, Sink};
 use crate::jvm::arrays::longs;
 use crate::jvm::natives::natives;
-use crate::registry::{self, Handle, Registered};
+use crate::registry::{Handle, Registered};
 
 natives! { "jcuhash.internal.ContainerNatives":
     fn create(
@@ -77,24 +76,10 @@ pub fn wrong_kind() -> ApiError {
     invalid("this kind of table has no such operation".into())
 }
 
-/// A container in the registry; `None` once it is closed. Reads share the lock, and a write holds it alone. No code of
-/// the user's runs under the lock, so nothing can re-enter it.
-struct Shared(RwLock<Option<AnyContainer>>);
+pub type Table = Guarded<AnyContainer>;
 
-impl Registered for Shared {
+impl Registered for AnyContainer {
     const NOUN: &'static str = "table";
-}
-
-fn register(container: AnyContainer) -> Handle {
-    registry::insert(Shared(RwLock::new(Some(container))))
-}
-
-pub fn read<T>(env: &mut Env, container: &JObject, work: impl FnOnce(&AnyContainer) -> Result<T>) -> Result<T> {
-    work(resource::get::<Shared>(env, container)?.0.read().as_ref().ok_or_else(resource::closed::<Shared>)?)
-}
-
-pub fn write<T>(env: &mut Env, container: &JObject, work: impl FnOnce(&mut AnyContainer) -> Result<T>) -> Result<T> {
-    work(resource::get::<Shared>(env, container)?.0.write().as_mut().ok_or_else(resource::closed::<Shared>)?)
 }
 
 #[expect(clippy::too_many_arguments, reason = "the Java method's parameters")]
@@ -132,14 +117,14 @@ fn create(
         codes::Kind::Index => AnyContainer::Index(KeyIndex::with_type(&device, key, options)?),
         codes::Kind::Multimap => return Err(wrong_kind()),
     };
-    Ok(register(container) as jlong)
+    Ok(Table::register(container) as jlong)
 }
 
 fn build(env: &mut Env, _: JClass, device: JObject, keys: JObject, values: JObject) -> Result<jlong> {
     let device = resource::get::<Device>(env, &device)?;
     let (keys, values) = (Operand::new(env, &keys)?, Operand::new(env, &values)?);
     let multimap = BulkMultimap::build(&device, keys.batch()?.input(), values.input()?)?;
-    Ok(register(AnyContainer::Multimap(multimap)) as jlong)
+    Ok(Table::register(AnyContainer::Multimap(multimap)) as jlong)
 }
 
 fn open_reader(env: &mut Env, _: JClass, kind: jint, device: JObject, key: JIntArray, value: jint) -> Result<jlong> {
@@ -176,14 +161,14 @@ impl Sink for StoredContainer {
             Kind::Index => AnyContainer::Index(KeyIndex::from_stored(device, contents)?),
             Kind::Multimap => AnyContainer::Multimap(BulkMultimap::from_stored(device, contents)?),
         };
-        Ok(register(container))
+        Ok(Table::register(container))
     }
 }
 
 fn copy_to(env: &mut Env, _: JClass, container: JObject, device: JObject) -> Result<jlong> {
     let device = resource::get::<Device>(env, &device)?;
-    read(env, &container, |container| {
-        Ok(register(match container {
+    Table::read(env, &container, |container| {
+        Ok(Table::register(match container {
             AnyContainer::Map(map) => AnyContainer::Map(map.copy_to(&device)?),
             AnyContainer::Set(set) => AnyContainer::Set(set.copy_to(&device)?),
             AnyContainer::Index(index) => AnyContainer::Index(index.copy_to(&device)?),
@@ -194,37 +179,36 @@ fn copy_to(env: &mut Env, _: JClass, container: JObject, device: JObject) -> Res
 
 /// The writer has a copy of the contents, so the stream may block, or call the container.
 fn open_writer(env: &mut Env, _: JClass, container: JObject) -> Result<jlong> {
-    read(env, &container, |container| Ok(stream::open_source(container.as_dyn().snapshot()?)))
+    Table::read(env, &container, |container| Ok(stream::open_source(container.as_dyn().snapshot()?)))
 }
 
 fn size(env: &mut Env, _: JClass, container: JObject) -> Result<jlong> {
-    read(env, &container, |container| Ok(container.as_dyn().len() as jlong))
+    Table::read(env, &container, |container| Ok(container.as_dyn().len() as jlong))
 }
 
 fn bytes(env: &mut Env, _: JClass, container: JObject) -> Result<jlong> {
-    read(env, &container, |container| Ok(container.as_dyn().bytes() as jlong))
+    Table::read(env, &container, |container| Ok(container.as_dyn().bytes() as jlong))
 }
 
 fn capacity(env: &mut Env, _: JClass, container: JObject) -> Result<jlong> {
-    read(env, &container, |container| Ok(container.mutable()?.capacity() as jlong))
+    Table::read(env, &container, |container| Ok(container.mutable()?.capacity() as jlong))
 }
 
 fn rehash(env: &mut Env, _: JClass, container: JObject, keys: jlong) -> Result<()> {
-    write(env, &container, |container| Ok(container.mutable_mut()?.rehash(unsigned("keys", keys)?)?))
+    Table::write(env, &container, |container| Ok(container.mutable_mut()?.rehash(unsigned("keys", keys)?)?))
 }
 
 fn clear(env: &mut Env, _: JClass, container: JObject) -> Result<()> {
-    write(env, &container, |container| Ok(container.mutable_mut()?.clear()?))
+    Table::write(env, &container, |container| Ok(container.mutable_mut()?.clear()?))
 }
 
 fn statistics<'local>(env: &mut Env<'local>, _: JClass, container: JObject) -> Result<JLongArray<'local>> {
-    let statistics = read(env, &container, |container| Ok(container.mutable()?.statistics()?))?;
+    let statistics = Table::read(env, &container, |container| Ok(container.mutable()?.statistics()?))?;
     let counts = [statistics.build_attempts.into(), statistics.stash_size];
     Ok(longs(env, &[&counts, &statistics.probe_histogram[..]].concat())?)
 }
 
 /// Taking the lock waits for the calls in progress, and dropping the container waits for its pending reads.
 fn release(_: &mut Env, _: JClass, container: jlong) -> Result<()> {
-    resource::remove::<Shared>(container as Handle)?.0.write().take();
-    Ok(())
+    Table::release(container)
 }

@@ -47,9 +47,11 @@ impl Failure for ApiError {
             Error::InvalidState(_) => "java.lang.IllegalStateException",
             Error::Overflow(_) => "java.lang.ArithmeticException",
             Error::Io(..) => "java.io.IOException",
-            Error::OutOfMemory { wanted, free } => {
-                let bytes = [wanted, free].map(|bytes| JValue::Long(bytes.try_into().unwrap_or(jlong::MAX)));
-                return exceptions::throw_new(env, "jcuhash.DeviceMemoryException", &jni_sig!("(JJ)V"), &bytes);
+            Error::OutOfMemory { wanted, free } | Error::JoinTooLarge { wanted, free, .. } => {
+                let [wanted, free] = [wanted, free].map(|bytes| JValue::Long(bytes.try_into().unwrap_or(jlong::MAX)));
+                let (message, constructor) = (env.new_string(self.0.to_string())?, jni_sig!("(Ljava/lang/String;JJ)V"));
+                let arguments = [JValue::Object(&message), wanted, free];
+                return exceptions::throw_new(env, "jcuhash.DeviceMemoryException", &constructor, &arguments);
             }
             _ => "jcuhash.DeviceException",
         };

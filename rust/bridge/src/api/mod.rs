@@ -1,8 +1,9 @@
-//! The native side of the packages `jcuhash` and `jcuhash.graph`. It only translates: the crates `jcuhash` and
+//! The native side of the packages `jcuhash`, `jcuhash.arrow` and `jcuhash.graph`. It only translates: the crates `jcuhash` and
 //! `jcuhash-graph` check the arguments and do the work. Each module in [`NATIVES`] serves one Java class. The others
 //! translate what those methods take and throw: `codes`, an `operand`, `object_rows`, the `fields` of Java objects, and
 //! an `error`.
 
+mod arrow;
 mod buffer;
 mod codes;
 mod column;
@@ -18,12 +19,14 @@ mod graph_file;
 mod object_rows;
 mod operand;
 mod operation;
+mod operators;
 mod resource;
 mod stream;
 
 use crate::jvm::classes::Natives;
 
 pub const NATIVES: &[Natives] = &[
+    arrow::NATIVES,
     buffer::NATIVES,
     column::NATIVES,
     container::NATIVES,
@@ -32,6 +35,7 @@ pub const NATIVES: &[Natives] = &[
     #[cfg(feature = "graph")]
     graph::NATIVES,
     operation::NATIVES,
+    operators::NATIVES,
     resource::NATIVES,
     stream::NATIVES,
 ];

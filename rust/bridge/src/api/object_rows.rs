@@ -1,4 +1,4 @@
-//! Java's `ObjectRows`: an array of strings, byte arrays or UUIDs. Rows cross JNI in blocks, as their lengths and their
+//! Java's `ObjectRows`: an array of strings, byte arrays, UUIDs or decimals. Rows cross JNI in blocks, as their lengths and their
 //! bytes, since a JNI call for each would cost more than the hash table does.
 
 use std::ops::Range;
@@ -16,6 +16,7 @@ use crate::jvm::threads;
 const NULL: jint = -1;
 const LONE_SURROGATE: jint = -2;
 const END: jint = -3;
+const UNFIT_DECIMAL: jint = -4;
 
 /// Java encodes this many rows at a time, into room for this many bytes each. All of that stays in a core's cache.
 const ENCODED_ROWS: u64 = 1 << 10;
@@ -61,6 +62,9 @@ impl ObjectRows {
                 match length {
                     LONE_SURROGATE if !block.next_is_null() => {
                         return Err(block.refusal(format_args!("it has a lone surrogate, and so no UTF-8")).into());
+                    }
+                    UNFIT_DECIMAL if !block.next_is_null() => {
+                        return Err(block.refusal(format_args!("it has more digits than its type")).into());
                     }
                     ..=NULL => block.push_null()?,
                     _ if block.push(rest, length as usize)? => rest = &rest[length as usize..],

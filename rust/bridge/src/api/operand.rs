@@ -7,6 +7,7 @@ use jni::Env;
 use jni::objects::{JObject, JObjectArray};
 use jni::signature::Primitive;
 
+use super::arrow::View;
 use super::codes::{Place, data_type};
 use super::error::Result;
 use super::object_rows::ObjectRows;
@@ -32,6 +33,10 @@ enum Memory {
         from: u64,
     },
     Objects(ObjectRows),
+    Arrow {
+        view: Arc<View>,
+        from: u64,
+    },
     /// The offsets and their bytes.
     Offsets(Vec<Operand>),
     /// The rows and their flags.
@@ -74,6 +79,7 @@ impl Operand {
                 Memory::Column { from: (start - column.address()) / width, column }
             }
             Place::Objects => Memory::Objects(ObjectRows::new(env, &fields.memory, start)?),
+            Place::Arrow => Memory::Arrow { view: resource::get(env, &fields.memory)?, from: start },
             Place::Offsets => Memory::Offsets(parts(env, fields.memory)?),
             Place::Nulls => Memory::Nulls(parts(env, fields.memory)?),
             Place::Frame => Memory::Frame(parts(env, fields.memory)?),
@@ -83,9 +89,13 @@ impl Operand {
 
     /// For an argument that may be a frame.
     pub fn batch(&self) -> jcuhash::Result<Batch<'_>> {
-        let Memory::Frame(fields) = &self.memory else { return self.input().map(Batch::Field) };
+        if self.data_type == DataType::Frame { self.frame().map(Batch::Frame) } else { self.input().map(Batch::Field) }
+    }
+
+    pub fn frame(&self) -> jcuhash::Result<Fields<'_>> {
+        let Memory::Frame(fields) = &self.memory else { return Fields::of::<Dynamic>(self.input()?) };
         let first = Fields::of::<Dynamic>(fields[0].input()?)?;
-        fields[1..].iter().try_fold(first, |frame, field| frame.and::<Dynamic>(field.input()?)).map(Batch::Frame)
+        fields[1..].iter().try_fold(first, |frame, field| frame.and::<Dynamic>(field.input()?))
     }
 
     pub fn input<T>(&self) -> jcuhash::Result<Input<'_, T>> {
@@ -95,6 +105,7 @@ impl Operand {
             Memory::Direct { address, .. } => unsafe { Input::from_host_address(*address, self.data_type, self.len) }?,
             Memory::Column { column, from } => column.input().slice(*from, self.len)?,
             Memory::Objects(rows) => Input::from_host_text(rows, self.data_type, self.len),
+            Memory::Arrow { view, from } => view.input()?.slice(*from, self.len)?,
             Memory::Offsets(parts) if self.data_type == DataType::String => {
                 Input::from_utf8::<Dynamic>(parts[0].input()?, parts[1].input()?)?.cast()
             }
@@ -139,14 +150,16 @@ fn parts(env: &mut Env, array: JObject) -> Result<Vec<Operand>> {
 /// The element of the Java array that holds a type.
 fn primitive(data_type: DataType) -> Primitive {
     match data_type {
-        DataType::Int => Primitive::Int,
-        DataType::Long => Primitive::Long,
         DataType::Float => Primitive::Float,
         DataType::Double => Primitive::Double,
         DataType::Boolean => Primitive::Boolean,
-        DataType::Byte => Primitive::Byte,
-        DataType::Short => Primitive::Short,
-        other => unreachable!("no primitive array holds {other}"),
+        integer => match integer.width() {
+            1 => Primitive::Byte,
+            2 => Primitive::Short,
+            4 => Primitive::Int,
+            8 => Primitive::Long,
+            _ => unreachable!("no primitive array holds {integer}"),
+        },
     }
 }
 

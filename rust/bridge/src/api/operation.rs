@@ -8,7 +8,7 @@ use jni::sys::{jint, jlong};
 use super::codes::{Lookup, Write};
 use super::column::hand_over;
 use super::container::AnyContainer::{Index, Map, Multimap, Set};
-use super::container::{self, wrong_kind};
+use super::container::{Table, wrong_kind};
 use super::error::Result;
 use super::operand::Operand;
 use crate::jvm::arrays::longs;
@@ -41,7 +41,7 @@ fn insert<'local>(
     let keys = Operand::new(env, &keys)?;
     let other = (!other.is_null()).then(|| Operand::new(env, &other)).transpose()?;
     let keys = keys.batch()?;
-    let Inserted { added, existing, failed } = container::write(env, &container, |container| {
+    let Inserted { added, existing, failed } = Table::write(env, &container, |container| {
         let keys = keys.input();
         Ok(match (container, Write::from_code(operation)?, &other) {
             (Map(map), Put, Some(values)) => map.put(keys, values.input()?),
@@ -73,7 +73,7 @@ fn look_up(
     use Lookup::*;
     let (keys, out) = (Operand::new(env, &keys)?, Operand::new(env, &out)?);
     let keys = keys.batch()?;
-    container::read(env, &container, |container| {
+    Table::read(env, &container, |container| {
         Ok(match (container, Lookup::from_code(operation)?) {
             (Map(map), Get) => map.get(keys.input(), Dynamic(missing as u64), out.output()?),
             (Map(map), Contains) => map.contains(keys.input(), out.output()?),
@@ -89,7 +89,7 @@ fn look_up(
 fn remove(env: &mut Env, _: JClass, container: JObject, keys: JObject) -> Result<jlong> {
     let keys = Operand::new(env, &keys)?;
     let keys = keys.batch()?;
-    container::write(env, &container, |container| match container {
+    Table::write(env, &container, |container| match container {
         Map(map) => Ok(map.remove(keys.input())? as jlong),
         Set(set) => Ok(set.remove(keys.input())? as jlong),
         _ => Err(wrong_kind()),
@@ -97,7 +97,7 @@ fn remove(env: &mut Env, _: JClass, container: JObject, keys: JObject) -> Result
 }
 
 fn contents<'local>(env: &mut Env<'local>, _: JClass, container: JObject) -> Result<JLongArray<'local>> {
-    let columns = container::read(env, &container, |container| match container {
+    let columns = Table::read(env, &container, |container| match container {
         Map(map) => Ok(map.entries().map(|(keys, values)| vec![keys, values])?),
         Set(set) => Ok(vec![set.keys()?]),
         Index(index) => Ok(vec![index.keys()?]),
@@ -108,7 +108,7 @@ fn contents<'local>(env: &mut Env<'local>, _: JClass, container: JObject) -> Res
 
 fn take_keys<'local>(env: &mut Env<'local>, _: JClass, index: JObject, ids: JObject) -> Result<JLongArray<'local>> {
     let ids = Operand::new(env, &ids)?;
-    let keys = container::read(env, &index, |container| match container {
+    let keys = Table::read(env, &index, |container| match container {
         Index(index) => Ok(index.take_keys(ids.input()?)?),
         _ => Err(wrong_kind()),
     })?;
@@ -117,7 +117,7 @@ fn take_keys<'local>(env: &mut Env<'local>, _: JClass, index: JObject, ids: JObj
 
 fn get_all<'local>(env: &mut Env<'local>, _: JClass, container: JObject, keys: JObject) -> Result<JLongArray<'local>> {
     let keys = Operand::new(env, &keys)?;
-    let (rows, values) = container::read(env, &container, |container| match container {
+    let (rows, values) = Table::read(env, &container, |container| match container {
         Multimap(multimap) => Ok(multimap.get_all(keys.batch()?.input())?),
         _ => Err(wrong_kind()),
     })?;

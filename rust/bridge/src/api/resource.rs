@@ -5,6 +5,7 @@ use std::sync::Arc;
 use jcuhash::Error;
 use jni::objects::{JClass, JObject, JString};
 use jni::refs::Weak;
+use jni::sys::jlong;
 use jni::{Env, JavaVM, jni_sig, jni_str};
 use parking_lot::RwLock;
 
@@ -59,4 +60,31 @@ pub fn remove<T: Registered>(handle: Handle) -> Result<Arc<T>> {
 
 pub fn closed<T: Registered>() -> ApiError {
     Error::InvalidState(format!("the {} is closed", T::NOUN)).into()
+}
+
+/// An object that `close()` takes away once the calls that use it are done. Reads share the lock, and a write holds it
+/// alone. No code of the user's runs under the lock, so nothing can re-enter it.
+pub struct Guarded<T>(RwLock<Option<T>>);
+
+impl<T: Registered> Registered for Guarded<T> {
+    const NOUN: &'static str = T::NOUN;
+}
+
+impl<T: Registered> Guarded<T> {
+    pub fn register(object: T) -> Handle {
+        registry::insert(Guarded(RwLock::new(Some(object))))
+    }
+
+    pub fn read<R>(env: &mut Env, resource: &JObject, work: impl FnOnce(&T) -> Result<R>) -> Result<R> {
+        work(get::<Self>(env, resource)?.0.read().as_ref().ok_or_else(closed::<T>)?)
+    }
+
+    pub fn write<R>(env: &mut Env, resource: &JObject, work: impl FnOnce(&mut T) -> Result<R>) -> Result<R> {
+        work(get::<Self>(env, resource)?.0.write().as_mut().ok_or_else(closed::<T>)?)
+    }
+
+    pub fn release(handle: jlong) -> Result<()> {
+        remove::<Self>(handle as Handle)?.0.write().take();
+        Ok(())
+    }
 }

@@ -5,7 +5,7 @@
 //! threads have written meanwhile.
 
 use jcuhash::Error;
-use jni::objects::{JLongArray, JObject, JPrimitiveArray};
+use jni::objects::{JIntArray, JLongArray, JObject, JPrimitiveArray};
 use jni::refs::Global;
 use jni::signature::Primitive;
 use jni::sys::{JNIEnv, jbyte, jchar, jdouble, jfloat, jint, jlong, jshort, jsize};
@@ -140,4 +140,10 @@ pub fn longs<'local>(env: &mut Env<'local>, numbers: &[u64]) -> errors::Result<J
     let array = JLongArray::new(env, numbers.len())?;
     array.set_region(env, 0, bytemuck::cast_slice(numbers))?;
     Ok(array)
+}
+
+/// The elements of an `int[]`.
+pub fn ints(env: &Env, array: &JIntArray) -> errors::Result<Vec<jint>> {
+    let mut copy = vec![0; array.len(env)?];
+    array.get_region(env, 0, &mut copy).map(|()| copy)
 }

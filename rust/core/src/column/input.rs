@@ -137,12 +137,6 @@ impl<'a, T> Input<'a, T> {
         Ok(Input::of(field.retyped(data_type)))
     }
 
-    /// The elements alone. What lies under a null is unspecified.
-    #[doc(hidden)]
-    pub fn ignoring_nulls(self) -> Result<Self> {
-        Ok(Input::of(Field { nulls: [None; 2], ..self.field("a batch without nulls")? }))
-    }
-
     /// The same elements under another static type. Calls still check their run-time type.
     #[doc(hidden)]
     pub fn cast<U>(self) -> Input<'a, U> {
@@ -209,7 +203,7 @@ impl<'a> Input<'a, Dynamic> {
         Self::of(Operand { place: Place::Array { array, first: 0, len }, data_type })
     }
 
-    /// The first `len` rows of text, bytes or UUIDs.
+    /// The first `len` rows of text, bytes, UUIDs or decimals.
     pub fn from_host_text(text: &'a dyn HostText, data_type: DataType, len: u64) -> Self {
         Self::of(Field::of_text(data_type, TextSource::Foreign(text), len))
     }

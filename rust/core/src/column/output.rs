@@ -63,6 +63,12 @@ impl<'a, T> Output<'a, T> {
         self.copy_filling(source.into(), Some(missing.bits()))
     }
 
+    /// As [`Output::copy_from`], with zeros for each null.
+    #[doc(hidden)]
+    pub fn copy_from_or_zeros(self, source: Input<T>) -> Result<()> {
+        self.copy_filling(source, Some(0))
+    }
+
     fn copy_filling(self, source: Input<T>, missing: Option<u64>) -> Result<()> {
         let (to, name) = (self.operand()?, "the source");
         require!(

@@ -74,7 +74,7 @@ impl TextBlock<'_> {
             Some(chunk) => u128::from_le_bytes(*chunk),
             None => bytes[..len].iter().rfold(0, |bits, &byte| bits << 8 | u128::from(byte)),
         };
-        self.records[self.piece.len] = if self.data_type == DataType::Uuid {
+        self.records[self.piece.len] = if !self.data_type.is_text() {
             TextRecord(first_bytes())
         } else if len <= TextRecord::INLINE_BYTES {
             let text = first_bytes() & ((1 << (8 * len)) - 1);

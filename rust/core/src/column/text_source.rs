@@ -16,7 +16,7 @@ const BLOCK_ROWS: u64 = 1 << 14;
 /// Bytes that have no address on the host are fetched at least this many at a time.
 const WINDOW_BYTES: u64 = 1 << 18;
 
-/// Text, bytes or UUIDs that another language holds, such as a Java `String[]`. Several threads read parts of it at once.
+/// Text, bytes, UUIDs or decimals that another language holds, such as a Java `String[]`. Several threads read parts of it at once.
 #[doc(hidden)]
 pub trait HostText: Sync {
     /// Pushes these rows in order, until the block takes no more.

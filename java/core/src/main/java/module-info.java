@@ -10,6 +10,7 @@ module jcuhash {
   exports jcuhash.internal to
       jcuda,
       jcuda.jcudpp,
+      jcuhash.arrow,
       jcuhash.graph,
       jcuhash.spark;
 }

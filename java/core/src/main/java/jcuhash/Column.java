@@ -18,6 +18,7 @@ import jcuhash.internal.NativeLibrary;
 import jcuhash.internal.ObjectRows;
 import jcuhash.internal.Operand;
 import jcuhash.internal.Resource;
+import jcuhash.internal.TypeCode;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -268,7 +269,7 @@ public final class Column<A> implements AutoCloseable {
   public static <A> Column<A> allocate(Device device, DataType<A> type, long length) {
     requireNonNull(type, "type").checkFixedSize("allocate");
     return owning(
-        type, ColumnNatives.allocate(Device.resource(device), type.code.ordinal(), length));
+        type, ColumnNatives.allocate(Device.resource(device), type.code.packed(), length));
   }
 
   /**
@@ -284,7 +285,7 @@ public final class Column<A> implements AutoCloseable {
    */
   public static <A> Column<A> wrap(Device device, DataType<A> type, long address, long length) {
     requireNonNull(type, "type").checkFixedSize("wrap");
-    long[] made = ColumnNatives.wrap(Device.resource(device), type.code.ordinal(), address, length);
+    long[] made = ColumnNatives.wrap(Device.resource(device), type.code.packed(), address, length);
     Resource resource = Resource.borrowing(made[0], ColumnNatives::release);
     return new Column<>(type, FieldRows.onDevice(type, resource, made[1], made[2]));
   }
@@ -443,15 +444,17 @@ public final class Column<A> implements AutoCloseable {
   /**
    * {@return where the first element lies, on its device or in a direct buffer}
    *
-   * @throws IllegalStateException for heap memory, which has no address
+   * @throws IllegalStateException for heap memory and Arrow's vectors, which have no address
    * @throws IllegalArgumentException for text, bytes and frames
    */
   public long address() {
     checkOpen("the column");
     type.checkFixedSize("address");
     Operand elements = ((FieldRows) rows).elements();
-    if (elements.isOnHeap()) {
-      throw new IllegalStateException("the column lies on the Java heap, and so has no address");
+    if (!elements.hasAddress()) {
+      throw new IllegalStateException(
+          "the column lies %s, and so has no address"
+              .formatted(elements.isOnHeap() ? "on the Java heap" : "in an Arrow vector"));
     }
     return elements.start();
   }
@@ -506,7 +509,32 @@ public final class Column<A> implements AutoCloseable {
       return new Column<>(type, new FrameRows(fields));
     }
     Resource resource = Resource.owning(made.get(), ColumnNatives::release, "Column");
-    return new Column<>(type, FieldRows.onDevice(type, resource, made.get(), made.get()));
+    Rows rows = FieldRows.onDevice(type, resource, made.get(), made.get());
+    made.get();
+    return new Column<>(type, rows);
+  }
+
+  /**
+   * Takes over a frame that a native method has made. A column has the type that it is {@code like},
+   * with its time zone, unless the native method has given it another.
+   */
+  static Column<Frame> owning(List<String> names, List<DataType<?>> like, long[] made) {
+    List<DataType<?>> types = new ArrayList<>();
+    for (DataType<?> type : like) {
+      int given = (int) made[(types.size() + 1) * ColumnNatives.NUMBERS_PER_COLUMN - 1];
+      types.add(given == type.code.packed() ? type : DataType.of(TypeCode.unpack(given)));
+    }
+    return owning(DataType.frame(names, types), made);
+  }
+
+  /** Takes over operands whose memory is a {@link Resource}, and which must not be written. */
+  static Column<Frame> owningReadOnly(DataType<Frame> type, List<Operand> fields) {
+    List<Column<?>> columns = new ArrayList<>();
+    for (Operand field : fields) {
+      columns.add(
+          new Column<>(type.types().get(columns.size()), new FieldRows(field, null, true, true)));
+    }
+    return new Column<>(type, new FrameRows(columns));
   }
 
   /** Checks the argument {@code name}, which a call reads. */

@@ -43,7 +43,7 @@ final class Container<K> {
             kind.ordinal(),
             Device.resource(device),
             requireNonNull(keyType, "keyType").codes(),
-            requireNonNull(valueType, "valueType").code.ordinal(),
+            requireNonNull(valueType, "valueType").code.packed(),
             requireNonNull(options, "options").expectedSize,
             options.fixedCapacity,
             options.seed != null,
@@ -69,7 +69,7 @@ final class Container<K> {
             kind.ordinal(),
             Device.resource(device),
             requireNonNull(keyType, "keyType").codes(),
-            requireNonNull(valueType, "valueType").code.ordinal());
+            requireNonNull(valueType, "valueType").code.packed());
     return new Container<>(kind, device, keyType, Streams.read(reader, in));
   }
 

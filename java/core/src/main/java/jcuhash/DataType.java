@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import java.lang.reflect.Array;
+import java.math.BigDecimal;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
@@ -13,59 +14,58 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import jcuhash.internal.Codes.Type;
 import jcuhash.internal.Operand;
+import jcuhash.internal.TypeCode;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The type of a batch's elements.
  *
+ * <p>Arrow's unsigned integers, dates, times, timestamps, durations and decimals have types of their
+ * own, which {@code jcuhash-arrow} makes. The array of a decimal is a {@code BigDecimal[]}, and that
+ * of each of the others the array of integers that has its width.
+ *
  * @param <A> the Java array that holds such a batch, or {@link Frame}
  */
 @SuppressWarnings("exports") // Users need not have the annotation Nullable.
 public final class DataType<A> {
-  /** What a device holds for each text. Only a long one takes more. */
-  private static final int RECORD_BYTES = 16;
-
   /** 32-bit integers: keys, values, ids and counts. */
-  public static final DataType<int[]> INT = new DataType<>(Type.INT, Integer.BYTES, int[].class);
+  public static final DataType<int[]> INT = new DataType<>(Type.INT, int[].class);
 
   /** 64-bit integers: keys, values and row numbers. */
-  public static final DataType<long[]> LONG = new DataType<>(Type.LONG, Long.BYTES, long[].class);
+  public static final DataType<long[]> LONG = new DataType<>(Type.LONG, long[].class);
 
   /** 32-bit floating-point values. */
   public static final DataType<float[]> FLOAT =
-      new DataType<>(Type.FLOAT, Float.BYTES, float[].class);
+      new DataType<>(Type.FLOAT, float[].class);
 
   /** 64-bit floating-point values. */
   public static final DataType<double[]> DOUBLE =
-      new DataType<>(Type.DOUBLE, Double.BYTES, double[].class);
+      new DataType<>(Type.DOUBLE, double[].class);
 
   /** Flags of one byte, 0 or 1. */
   public static final DataType<boolean[]> BOOLEAN =
-      new DataType<>(Type.BOOLEAN, Byte.BYTES, boolean[].class);
+      new DataType<>(Type.BOOLEAN, boolean[].class);
 
   /** 8-bit integers. */
-  public static final DataType<byte[]> BYTE = new DataType<>(Type.BYTE, Byte.BYTES, byte[].class);
+  public static final DataType<byte[]> BYTE = new DataType<>(Type.BYTE, byte[].class);
 
   /** 16-bit integers. */
   public static final DataType<short[]> SHORT =
-      new DataType<>(Type.SHORT, Short.BYTES, short[].class);
+      new DataType<>(Type.SHORT, short[].class);
 
   /** Text, of up to 2^31 - 1 bytes as UTF-8. It is never altered: no case or form is folded. */
   public static final DataType<String[]> STRING =
-      new DataType<>(Type.STRING, RECORD_BYTES, String[].class);
+      new DataType<>(Type.STRING, String[].class);
 
   /** Strings of up to 2^31 - 1 bytes. */
   public static final DataType<byte[][]> BYTES =
-      new DataType<>(Type.BYTES, RECORD_BYTES, byte[][].class);
+      new DataType<>(Type.BYTES, byte[][].class);
 
   /** UUIDs. On a device each is 16 bytes, in the order in which it is printed. */
   public static final DataType<UUID[]> UUIDS =
-      new DataType<>(Type.UUIDS, 2 * Long.BYTES, UUID[].class);
+      new DataType<>(Type.UUIDS, UUID[].class);
 
-  final Type code;
-
-  /** The bytes of one element on a device. */
-  final int width;
+  final TypeCode code;
 
   private final Class<A> arrayClass;
 
@@ -74,14 +74,13 @@ public final class DataType<A> {
 
   private final List<DataType<?>> types;
 
-  private DataType(Type code, int width, Class<A> arrayClass) {
-    this(code, width, arrayClass, List.of(), List.of());
+  private DataType(Type type, Class<A> arrayClass) {
+    this(TypeCode.of(type), arrayClass, List.of(), List.of());
   }
 
   private DataType(
-      Type code, int width, Class<A> arrayClass, List<String> names, List<DataType<?>> types) {
+      TypeCode code, Class<A> arrayClass, List<String> names, List<DataType<?>> types) {
     this.code = code;
-    this.width = width;
     this.arrayClass = arrayClass;
     this.names = names;
     this.types = types;
@@ -112,7 +111,7 @@ public final class DataType<A> {
             "the column \"%s\" is a frame, which a frame cannot hold".formatted(ownNames.get(i)));
       }
     }
-    return new DataType<>(Type.FRAME, 0, Frame.class, ownNames, ownTypes);
+    return new DataType<>(TypeCode.of(Type.FRAME), Frame.class, ownNames, ownTypes);
   }
 
   /** {@return the names of a frame's columns; none for any other type} */
@@ -128,28 +127,44 @@ public final class DataType<A> {
   @Override
   public boolean equals(@Nullable Object other) {
     return other instanceof DataType<?> type
-        && code == type.code
+        && code.equals(type.code)
         && names.equals(type.names)
         && types.equals(type.types);
   }
 
   @Override
   public int hashCode() {
-    return Objects.hash(code.ordinal(), names, types);
+    return Objects.hash(code.packed(), names, types);
   }
 
-  /** {@return the constant's name, or a frame's names and types} */
+  /** {@return its name, with any unit, precision and scale, or a frame's names and types} */
   @Override
   public String toString() {
     return isFrame()
         ? IntStream.range(0, names.size())
             .mapToObj(i -> names.get(i) + " " + types.get(i))
             .collect(joining(", ", "FRAME(", ")"))
-        : code.name();
+        : code.toString();
+  }
+
+  /** Any type but a frame's. */
+  static DataType<?> of(TypeCode code) {
+    Class<?> array =
+        switch (code.width()) {
+          case 1 -> byte[].class;
+          case 2 -> short[].class;
+          case 4 -> int[].class;
+          case 8 -> long[].class;
+          default -> BigDecimal[].class;
+        };
+    return Stream.<DataType<?>>of(INT, LONG, FLOAT, DOUBLE, BOOLEAN, BYTE, SHORT, STRING, BYTES, UUIDS)
+        .filter(constant -> constant.code.equals(code))
+        .findFirst()
+        .orElseGet(() -> new DataType<>(code, array, List.of(), List.of()));
   }
 
   boolean isFrame() {
-    return code == Type.FRAME;
+    return code.type() == Type.FRAME;
   }
 
   /** Whether its array holds numbers or flags. */
@@ -159,7 +174,7 @@ public final class DataType<A> {
 
   /** Refuses text, bytes and frames. {@code call} is for the message. */
   void checkFixedSize(String call) {
-    if (!isPrimitive() && code != Type.UUIDS) {
+    if (isFrame() || this == STRING || this == BYTES) {
       throw new IllegalArgumentException(
           "%s takes no column of type %s, whose size is not known: use copyTo or take"
               .formatted(call, this));
@@ -168,7 +183,7 @@ public final class DataType<A> {
 
   /** Its own code, and then those of a frame's columns. */
   int[] codes() {
-    return Stream.concat(Stream.of(this), types.stream()).mapToInt(t -> t.code.ordinal()).toArray();
+    return Stream.concat(Stream.of(this), types.stream()).mapToInt(t -> t.code.packed()).toArray();
   }
 
   /** The position of a frame's column. */
@@ -179,6 +194,11 @@ public final class DataType<A> {
           "there is no column \"%s\" among %s".formatted(name, names));
     }
     return index;
+  }
+
+  /** The type of a frame's column. */
+  DataType<?> typeOf(String name) {
+    return types.get(indexOf(name));
   }
 
   A newArray(long length) {
@@ -202,6 +222,6 @@ public final class DataType<A> {
     }
     return array instanceof Frame frame
         ? frame.operand(argument)
-        : Operand.ofArray(array, code, width);
+        : Operand.ofArray(array, code);
   }
 }

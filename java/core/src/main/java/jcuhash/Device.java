@@ -10,6 +10,7 @@ import jcuhash.internal.DeviceProperty;
 import jcuhash.internal.NativeLibrary;
 import jcuhash.internal.Operand;
 import jcuhash.internal.Resource;
+import jcuhash.internal.TypeCode;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -35,6 +36,21 @@ public final class Device {
           @Override
           public Operand input(Column<?> column, String name) {
             return Column.input(column, name);
+          }
+
+          @Override
+          public TypeCode code(DataType<?> type) {
+            return type.code;
+          }
+
+          @Override
+          public DataType<?> type(TypeCode code) {
+            return DataType.of(code);
+          }
+
+          @Override
+          public Frame owningReadOnly(DataType<Frame> type, List<Operand> fields) {
+            return new Frame(Column.owningReadOnly(type, fields));
           }
         });
   }

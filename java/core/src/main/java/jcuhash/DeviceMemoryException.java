@@ -14,8 +14,8 @@ public final class DeviceMemoryException extends DeviceException {
   private final long bytesFree;
 
   /** The native library calls this. */
-  DeviceMemoryException(long bytesWanted, long bytesFree) {
-    super("out of memory: " + bytesWanted + " bytes wanted, " + bytesFree + " free");
+  DeviceMemoryException(String message, long bytesWanted, long bytesFree) {
+    super(message);
     this.bytesWanted = bytesWanted;
     this.bytesFree = bytesFree;
   }

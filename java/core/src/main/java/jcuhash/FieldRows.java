@@ -19,7 +19,7 @@ record FieldRows(Operand elements, @Nullable Operand addedNulls, boolean readOnl
   }
 
   static FieldRows onDevice(DataType<?> type, Resource resource, long address, long length) {
-    Operand elements = Operand.ofColumn(resource, type.code, type.width, address, length);
+    Operand elements = Operand.ofColumn(resource, type.code, address, length);
     return new FieldRows(elements, null, false, true);
   }
 

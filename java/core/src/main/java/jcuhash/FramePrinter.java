@@ -3,10 +3,14 @@ package jcuhash;
 import static java.util.stream.Collectors.joining;
 
 import java.lang.reflect.Array;
+import java.time.DateTimeException;
+import java.time.Duration;
+import java.time.LocalDate;
+import java.time.LocalTime;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
+import jcuhash.internal.TypeCode;
 
 /** Lays out a frame's names, types and first rows as a table. */
 final class FramePrinter {
@@ -36,15 +40,30 @@ final class FramePrinter {
     for (int row = 0; row < column.length(); row++) {
       Column<?> cell = column.slice(row, 1);
       try {
-        cells.add(show(cell.nullCount() > 0 ? null : Array.get(cell.toArray(), 0)));
-      } catch (IllegalArgumentException refused) {
+        cells.add(cell.nullCount() > 0 ? "null" : show(meaning(Array.get(cell.toArray(), 0), cell.type().code)));
+      } catch (IllegalArgumentException | DateTimeException | ArithmeticException refused) {
         cells.add("(invalid)");
       }
     }
     return cells;
   }
 
-  private static String show(@Nullable Object value) {
+  /** What an element of an array stands for. */
+  private static Object meaning(Object element, TypeCode type) {
+    long number = element instanceof Number given ? given.longValue() : 0;
+    return switch (type.type()) {
+      case UBYTE, USHORT, UINT, ULONG ->
+          Long.toUnsignedString(number & -1L >>> Long.SIZE - Byte.SIZE * type.width());
+      case DATE -> LocalDate.EPOCH.atStartOfDay().plus(number, type.unit()).toLocalDate();
+      case TIME -> LocalTime.MIDNIGHT.plus(number, type.unit());
+      case TIMESTAMP ->
+          LocalDate.EPOCH.atStartOfDay().plus(number, type.unit()) + (type.zone() == null ? "" : "Z");
+      case DURATION -> Duration.of(number, type.unit());
+      default -> element;
+    };
+  }
+
+  private static String show(Object value) {
     String text =
         value instanceof byte[] bytes
             ? "0x" + HexFormat.of().formatHex(bytes, 0, Math.min(bytes.length, MOST_CHARACTERS))

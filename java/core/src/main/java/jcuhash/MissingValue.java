@@ -21,7 +21,7 @@ final class MissingValue {
     if (!type.isPrimitive() || type == DataType.BOOLEAN) {
       throw new IllegalArgumentException("no number can stand for a null of type " + type);
     }
-    int unused = Long.SIZE - Byte.SIZE * type.width;
+    int unused = Long.SIZE - Byte.SIZE * type.code.width();
     if (!isLong(missing) || missing.longValue() << unused >> unused != missing.longValue()) {
       throw new IllegalArgumentException(
           "missing is " + missing + ", which the type " + type + " cannot hold exactly");

@@ -2,8 +2,11 @@ package jcuhash.internal;
 
 import static java.util.Objects.requireNonNull;
 
+import java.util.List;
 import jcuhash.Column;
+import jcuhash.DataType;
 import jcuhash.Device;
+import jcuhash.Frame;
 import org.jspecify.annotations.Nullable;
 
 /** What JCuHash's other modules need of the package {@link jcuhash} beyond its public API. */
@@ -40,4 +43,12 @@ public abstract class Access {
 
   /** Checks the argument {@code name}, which a call reads. */
   public abstract Operand input(Column<?> column, String name);
+
+  public abstract TypeCode code(DataType<?> type);
+
+  /** Any type but a frame's. */
+  public abstract DataType<?> type(TypeCode code);
+
+  /** A frame that closes the {@link Resource} of each of these operands, and never writes them. */
+  public abstract Frame owningReadOnly(DataType<Frame> type, List<Operand> fields);
 }

@@ -16,7 +16,7 @@ public final class Codes {
     MULTIMAP
   }
 
-  /** A {@link jcuhash.DataType}. */
+  /** The first part of a {@link TypeCode}. */
   public enum Type {
     INT,
     LONG,
@@ -28,7 +28,16 @@ public final class Codes {
     STRING,
     BYTES,
     UUIDS,
-    FRAME
+    FRAME,
+    UBYTE,
+    USHORT,
+    UINT,
+    ULONG,
+    DATE,
+    TIME,
+    TIMESTAMP,
+    DURATION,
+    DECIMAL
   }
 
   /** What the memory of an {@link Operand} is. */
@@ -43,6 +52,8 @@ public final class Codes {
     COLUMN,
     /** An {@link ObjectRows}. */
     OBJECTS,
+    /** The {@link Resource} of a view of an Arrow vector. */
+    ARROW,
     /** Two operands: offsets, and the bytes that they point into. */
     OFFSETS,
     /** Two operands: the rows, and flags that make some of them null. */
@@ -70,5 +81,43 @@ public final class Codes {
     IDS_OF,
     KEYS_OF,
     COUNT
+  }
+
+  /** What a {@link jcuhash.Aggregate} computes. */
+  public enum Function {
+    COUNT_ROWS,
+    COUNT,
+    COUNT_DISTINCT,
+    SUM,
+    MEAN,
+    VARIANCE,
+    STDDEV,
+    MIN,
+    MAX,
+    FIRST,
+    LAST
+  }
+
+  /** A {@link jcuhash.JoinType}. */
+  public enum Joining {
+    INNER,
+    LEFT,
+    FULL,
+    SEMI,
+    ANTI
+  }
+
+  /** What the first buffer of an Arrow vector holds, after its validity. */
+  public enum Layout {
+    /** Elements of one width. */
+    FIXED,
+    BITS,
+    /** Offsets into the next buffer. */
+    OFFSETS,
+    /** Views into the following buffers. */
+    VIEWS,
+    /** This and the next: indexes into a dictionary. */
+    SIGNED_INDEXES,
+    UNSIGNED_INDEXES
   }
 }

@@ -2,13 +2,14 @@ package jcuhash.internal;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.math.BigDecimal;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A {@code String[]}, {@code byte[][]} or {@code UUID[]}, which crosses to the native library and
+ * A {@code String[]}, {@code byte[][]}, {@code UUID[]} or {@code BigDecimal[]}, which crosses to the native library and
  * back in blocks. A block is the rows' bytes one after another, and their lengths.
  */
 public final class ObjectRows {
@@ -17,36 +18,42 @@ public final class ObjectRows {
 
   private static final int LONE_SURROGATE = -2;
   private static final int END = -3;
+  private static final int UNFIT_DECIMAL = -4;
 
   private static final int UUID_BYTES = 16;
   private static final int DECODED_ROWS = 1 << 16;
 
   private final @Nullable Object[] array;
+  private final TypeCode type;
 
-  ObjectRows(@Nullable Object[] array) {
+  ObjectRows(@Nullable Object[] array, TypeCode type) {
     this.array = array;
+    this.type = type;
   }
 
   /** Overwrites the rows of an operand over such an array with those of another, from any place. */
   public static void copy(Operand source, Operand target) {
-    @Nullable Object[] array = ((ObjectRows) target.memory()).array;
+    ObjectRows rows = (ObjectRows) target.memory();
     int[] lengths = new int[(int) Math.min(source.length(), DECODED_ROWS) + 1];
     for (int row = 0; row < source.length(); ) {
       byte[] bytes = ColumnNatives.readRows(source, row, lengths);
       for (int i = 0, at = 0; lengths[i] != END; at += Math.max(lengths[i++], 0)) {
-        array[(int) target.start() + row++] =
-            lengths[i] == NULL ? null : decode(array, bytes, at, lengths[i]);
+        rows.array[(int) target.start() + row++] =
+            lengths[i] == NULL ? null : rows.decode(bytes, at, lengths[i]);
       }
     }
   }
 
-  private static Object decode(@Nullable Object[] array, byte[] bytes, int at, int length) {
+  private Object decode(byte[] bytes, int at, int length) {
     if (array instanceof String[]) {
       return new String(bytes, at, length, UTF_8);
     }
     if (array instanceof UUID[]) {
       ByteBuffer bits = ByteBuffer.wrap(bytes, at, length);
       return new UUID(bits.getLong(), bits.getLong());
+    }
+    if (array instanceof BigDecimal[]) {
+      return Decimals.decode(bytes, at, type);
     }
     return length > 0 && length == bytes.length
         ? bytes
@@ -75,6 +82,8 @@ public final class ObjectRows {
         at += lengths[i] = text.length();
       } else if (row == null || row instanceof String text && hasLoneSurrogate(text)) {
         lengths[i] = row == null ? NULL : LONE_SURROGATE;
+      } else if (row instanceof BigDecimal number && !Decimals.fits(number, type)) {
+        lengths[i] = UNFIT_DECIMAL;
       } else {
         byte[] bytes = bytesOf(row);
         lengths[i] = bytes.length;
@@ -113,7 +122,10 @@ public final class ObjectRows {
     return false;
   }
 
-  private static byte[] bytesOf(Object row) {
+  private byte[] bytesOf(Object row) {
+    if (row instanceof BigDecimal number) {
+      return Decimals.encode(number, type);
+    }
     if (row instanceof UUID id) {
       ByteBuffer bits = ByteBuffer.allocate(UUID_BYTES).putLong(id.getMostSignificantBits());
       return bits.putLong(id.getLeastSignificantBits()).array();

@@ -16,7 +16,7 @@ import jcuhash.internal.Codes.Type;
  * Where one argument or output of a call lies. The native library reads the fields.
  *
  * @param place the code of a {@code Codes.Place}
- * @param type the code of the elements' {@link Type}
+ * @param type the elements' {@link TypeCode}, packed
  * @param width how far {@code start} moves for one element
  * @param memory what holds the elements; passing the operand keeps it reachable during a call
  * @param start the first element's address, its byte offset in a primitive array, or its index
@@ -26,20 +26,20 @@ public record Operand(int place, int type, int width, Object memory, long start,
   /** The longest array that every JVM can make. */
   public static final int MAX_ARRAY_LENGTH = Integer.MAX_VALUE - 8;
 
-  private Operand(Place place, Type type, int width, Object memory, long start, long length) {
-    this(place.ordinal(), type.ordinal(), width, memory, start, length);
+  private Operand(Place place, TypeCode type, int width, Object memory, long start, long length) {
+    this(place.ordinal(), type.packed(), width, memory, start, length);
   }
 
   /** All of an array. The caller has checked that its elements are of this type. */
-  public static Operand ofArray(Object array, Type type, int width) {
+  public static Operand ofArray(Object array, TypeCode type) {
     return array instanceof Object[] objects
-        ? new Operand(Place.OBJECTS, type, 1, new ObjectRows(objects), 0, objects.length)
-        : new Operand(Place.ARRAY, type, width, array, 0, Array.getLength(array));
+        ? new Operand(Place.OBJECTS, type, 1, new ObjectRows(objects, type), 0, objects.length)
+        : new Operand(Place.ARRAY, type, type.width(), array, 0, Array.getLength(array));
   }
 
   /** Text or bytes as Arrow holds them. Without rows there need be no offset. */
-  public static Operand ofOffsets(Type type, Operand offsets, Operand bytes) {
-    return ofParts(Place.OFFSETS, type.ordinal(), Math.max(offsets.length - 1, 0), offsets, bytes);
+  public static Operand ofOffsets(TypeCode type, Operand offsets, Operand bytes) {
+    return ofParts(Place.OFFSETS, type.packed(), Math.max(offsets.length - 1, 0), offsets, bytes);
   }
 
   /** A frame of at least one field. */
@@ -48,12 +48,17 @@ public record Operand(int place, int type, int width, Object memory, long start,
   }
 
   /** All of a column on a device. */
-  public static Operand ofColumn(Resource column, Type type, int width, long address, long length) {
-    return new Operand(Place.COLUMN, type, width, column, address, length);
+  public static Operand ofColumn(Resource column, TypeCode type, long address, long length) {
+    return new Operand(Place.COLUMN, type, type.width(), column, address, length);
+  }
+
+  /** All of a view of an Arrow vector. */
+  public static Operand ofArrow(Resource view, TypeCode type, long length) {
+    return new Operand(Place.ARROW, type, 1, view, 0, length);
   }
 
   /** A buffer's elements from its position to its limit. */
-  public static Operand ofBuffer(Buffer buffer, Type type) {
+  public static Operand ofBuffer(Buffer buffer, TypeCode type) {
     NativeLibrary.load();
     // The duplicate's bounds are consistent whatever another thread does to the buffer's.
     Buffer elements = buffer.duplicate().slice();
@@ -90,6 +95,11 @@ public record Operand(int place, int type, int width, Object memory, long start,
   /** Whether the elements lie in a Java array. */
   public boolean isOnHeap() {
     return is(Place.ARRAY) || is(Place.BYTES) || is(Place.OBJECTS);
+  }
+
+  /** Whether {@code start} is the first element's address. */
+  public boolean hasAddress() {
+    return is(Place.DIRECT) || is(Place.COLUMN);
   }
 
   /** Whether both share bytes of one Java array. The native library compares addresses itself. */

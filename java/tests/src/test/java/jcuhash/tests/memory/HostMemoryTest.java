@@ -19,13 +19,19 @@ import java.util.stream.LongStream;
 import jcuda.Pointer;
 import jcuda.runtime.JCuda;
 import jcuda.runtime.cudaError;
+import jcuhash.Aggregate;
 import jcuhash.BulkMap;
 import jcuhash.BulkSet;
 import jcuhash.Column;
 import jcuhash.Device;
 import jcuhash.DeviceMemoryException;
+import jcuhash.Frame;
+import jcuhash.GroupBy;
+import jcuhash.Join;
+import jcuhash.JoinType;
 import jcuhash.Options;
 import jcuhash.tests.fixtures.Jvm;
+import jcuhash.tests.fixtures.Refusals;
 import org.junit.jupiter.api.Test;
 
 /** The CPU back end at the limits that the system sets for its process. */
@@ -43,6 +49,8 @@ class HostMemoryTest {
       readUntilRefused();
       growUntilRefused();
       repeatARefusedIncrement();
+      refuseAnExplodingJoin();
+      groupMoreRowsThanFit();
       mallocUntilRefused();
       dropUnclosedColumns();
       System.out.println("survived");
@@ -120,6 +128,28 @@ class HostMemoryTest {
         ballast.forEach(Column::close);
         assertTrue(refusals > 0);
         assertEquals(KEYS.length + first.length, Arrays.stream(counts.get(KEYS, 0)).sum());
+      }
+    }
+
+    /** Its row numbers would fit, but not its columns. */
+    private static void refuseAnExplodingJoin() {
+      Frame left = Frame.of("key", Column.of(new int[4000])).with("a", Column.of(new long[4000]));
+      Frame right = left.rename("a", "b").with("c", Column.of(new long[4000]));
+      try (Join join = Join.build(CPU, right, "key")) {
+        Refusals.assertFails(DeviceMemoryException.class, "16000000 rows", () -> join.probe(left, JoinType.INNER));
+        try (Frame joined = join.probe(left.slice(0, 100), JoinType.INNER)) {
+          assertEquals(400_000, joined.length());
+        }
+      }
+    }
+
+    /** On a device, these rows would take 560 MB. */
+    private static void groupMoreRowsThanFit() {
+      String[] words = new String[2_000_000];
+      Arrays.fill(words, "w".repeat(264));
+      Frame rows = Frame.of("word", Column.of(words));
+      try (Frame counts = GroupBy.run(Device.cpu(1), rows, List.of("word"), Aggregate.count())) {
+        assertEquals(words.length, counts.column("count", LONG).toArray()[0]);
       }
     }
 

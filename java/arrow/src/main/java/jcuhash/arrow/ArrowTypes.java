@@ -1,0 +1,111 @@
+package jcuhash.arrow;
+
+import static java.util.Objects.requireNonNull;
+
+import java.time.Duration;
+import java.util.Map;
+import jcuhash.DataType;
+import jcuhash.Device;
+import jcuhash.internal.Access;
+import jcuhash.internal.Codes.Type;
+import jcuhash.internal.TypeCode;
+import org.apache.arrow.vector.FieldVector;
+import org.apache.arrow.vector.dictionary.Dictionary;
+import org.apache.arrow.vector.dictionary.DictionaryProvider;
+import org.apache.arrow.vector.types.DateUnit;
+import org.apache.arrow.vector.types.FloatingPointPrecision;
+import org.apache.arrow.vector.types.TimeUnit;
+import org.apache.arrow.vector.types.pojo.ArrowType;
+import org.apache.arrow.vector.types.pojo.Field;
+import org.jspecify.annotations.Nullable;
+
+/** Which of Arrow's types is which of JCuHash's. */
+final class ArrowTypes {
+  static final Access CORE = Access.through(Device.cpu());
+
+  private static final int DECIMAL_BITS = 128;
+
+  /** The types that have no parameter, each with the form in which it goes to Arrow. */
+  private static final Map<Type, ArrowType> PLAIN =
+      Map.ofEntries(
+          Map.entry(Type.BOOLEAN, ArrowType.Bool.INSTANCE),
+          Map.entry(Type.BYTE, new ArrowType.Int(8, true)),
+          Map.entry(Type.SHORT, new ArrowType.Int(16, true)),
+          Map.entry(Type.INT, new ArrowType.Int(32, true)),
+          Map.entry(Type.LONG, new ArrowType.Int(64, true)),
+          Map.entry(Type.UBYTE, new ArrowType.Int(8, false)),
+          Map.entry(Type.USHORT, new ArrowType.Int(16, false)),
+          Map.entry(Type.UINT, new ArrowType.Int(32, false)),
+          Map.entry(Type.ULONG, new ArrowType.Int(64, false)),
+          Map.entry(Type.FLOAT, new ArrowType.FloatingPoint(FloatingPointPrecision.SINGLE)),
+          Map.entry(Type.DOUBLE, new ArrowType.FloatingPoint(FloatingPointPrecision.DOUBLE)),
+          Map.entry(Type.STRING, ArrowType.Utf8.INSTANCE),
+          Map.entry(Type.BYTES, ArrowType.Binary.INSTANCE),
+          Map.entry(Type.UUIDS, new ArrowType.FixedSizeBinary(16)));
+
+  private ArrowTypes() {}
+
+  static DataType<?> of(Field field, DictionaryProvider dictionaries) {
+    Field values = field.getDictionary() == null ? field : dictionary(field, dictionaries).getField();
+    TypeCode code = field != values && values.getDictionary() != null ? null : code(values.getType());
+    if (code == null) {
+      throw new IllegalArgumentException(
+          "the column \"%s\" is of Arrow's type %s, which a frame cannot hold"
+              .formatted(field.getName(), values.getType()));
+    }
+    return CORE.type(code);
+  }
+
+  /** The values of a column that is encoded. */
+  static FieldVector dictionary(Field field, DictionaryProvider dictionaries) {
+    Dictionary dictionary = dictionaries.lookup(field.getDictionary().getId());
+    if (dictionary == null) {
+      throw new IllegalArgumentException(
+          "the column \"%s\" needs dictionary %d: pass a DictionaryProvider that has it"
+              .formatted(field.getName(), field.getDictionary().getId()));
+    }
+    return dictionary.getVector();
+  }
+
+  static ArrowType toArrow(TypeCode code) {
+    return switch (code.type()) {
+      case DATE -> new ArrowType.Date(DateUnit.values()[code.detail()]);
+      case TIME -> new ArrowType.Time(TimeUnit.values()[code.detail()], Byte.SIZE * code.width());
+      case TIMESTAMP -> new ArrowType.Timestamp(TimeUnit.values()[code.detail()], code.zone());
+      case DURATION -> new ArrowType.Duration(TimeUnit.values()[code.detail()]);
+      case DECIMAL -> new ArrowType.Decimal(code.detail(), code.scale(), DECIMAL_BITS);
+      default -> requireNonNull(PLAIN.get(code.type()));
+    };
+  }
+
+  /** Null if there is none. Arrow numbers its units as a {@link TypeCode} does. */
+  private static @Nullable TypeCode code(ArrowType type) {
+    if (type instanceof ArrowType.ExtensionType) {
+      return null;
+    }
+    return switch (type.getTypeID()) {
+      case Utf8, LargeUtf8, Utf8View -> TypeCode.of(Type.STRING);
+      case Binary, LargeBinary, BinaryView, FixedSizeBinary -> TypeCode.of(Type.BYTES);
+      case Date -> new TypeCode(Type.DATE, ((ArrowType.Date) type).getUnit().ordinal(), 0, null);
+      case Time -> new TypeCode(Type.TIME, ((ArrowType.Time) type).getUnit().ordinal(), 0, null);
+      case Duration -> new TypeCode(Type.DURATION, ((ArrowType.Duration) type).getUnit().ordinal(), 0, null);
+      case Timestamp -> {
+        var timestamp = (ArrowType.Timestamp) type;
+        yield new TypeCode(Type.TIMESTAMP, timestamp.getUnit().ordinal(), 0, timestamp.getTimezone());
+      }
+      case Decimal -> {
+        var decimal = (ArrowType.Decimal) type;
+        int digits = decimal.getPrecision();
+        int scale = decimal.getScale();
+        boolean fits = digits >= 1 && digits <= TypeCode.MAX_PRECISION && scale == (byte) scale;
+        yield fits && decimal.getBitWidth() == DECIMAL_BITS ? new TypeCode(Type.DECIMAL, digits, scale, null) : null;
+      }
+      default ->
+          PLAIN.entrySet().stream()
+              .filter(entry -> entry.getValue().equals(type))
+              .map(entry -> TypeCode.of(entry.getKey()))
+              .findFirst()
+              .orElse(null);
+    };
+  }
+}

@@ -1,0 +1,69 @@
+package jcuhash.arrow;
+
+import java.util.ArrayList;
+import java.util.List;
+import jcuhash.Column;
+import jcuhash.internal.ArrowNatives;
+import jcuhash.internal.Codes.Type;
+import jcuhash.internal.Operand;
+import jcuhash.internal.TypeCode;
+import org.apache.arrow.memory.ArrowBuf;
+import org.apache.arrow.memory.BufferAllocator;
+import org.apache.arrow.vector.FieldVector;
+import org.apache.arrow.vector.ipc.message.ArrowFieldNode;
+import org.apache.arrow.vector.types.pojo.ArrowType;
+import org.apache.arrow.vector.types.pojo.Field;
+
+/** Has the native library fill new buffers from a column, and makes a vector of them. */
+final class VectorCopy implements AutoCloseable {
+  private final BufferAllocator allocator;
+  private final List<ArrowBuf> buffers = new ArrayList<>();
+
+  private VectorCopy(BufferAllocator allocator) {
+    this.allocator = allocator;
+  }
+
+  static FieldVector of(String name, Column<?> column, BufferAllocator allocator) {
+    Operand source = ArrowTypes.CORE.input(column, "the column");
+    TypeCode code = ArrowTypes.CORE.code(column.type());
+    long bitmapBytes = (column.length() + Byte.SIZE - 1) / Byte.SIZE;
+    try (var copy = new VectorCopy(allocator)) {
+      long nulls = ArrowNatives.copyValidity(source, copy.allocate(bitmapBytes).memoryAddress());
+      ArrowType type = ArrowTypes.toArrow(code);
+      if (code.type() == Type.STRING || code.type() == Type.BYTES) {
+        type = copy.copyText(source, type);
+      } else {
+        long bytes = code.type() == Type.BOOLEAN ? bitmapBytes : column.length() * code.width();
+        ArrowNatives.copyElements(source, copy.allocate(bytes).memoryAddress());
+      }
+      FieldVector vector = Field.nullable(name, type).createVector(allocator);
+      vector.loadFieldBuffers(new ArrowFieldNode(column.length(), nulls), copy.buffers);
+      return vector;
+    }
+  }
+
+  /** Returns the type: {@code plain}, or its large form. */
+  private ArrowType copyText(Operand source, ArrowType plain) {
+    long bytes = ArrowNatives.textBytes(source);
+    boolean isLarge = bytes > Integer.MAX_VALUE;
+    TypeCode offset = TypeCode.of(isLarge ? Type.LONG : Type.INT);
+    ArrowBuf offsets = allocate((source.length() + 1) * offset.width()).setZero(0, offset.width());
+    long ends = offsets.memoryAddress() + offset.width();
+    ArrowNatives.copyText(source, ends, offset.packed(), allocate(bytes).memoryAddress(), bytes);
+    if (!isLarge) {
+      return plain;
+    }
+    return plain instanceof ArrowType.Utf8 ? ArrowType.LargeUtf8.INSTANCE : ArrowType.LargeBinary.INSTANCE;
+  }
+
+  private ArrowBuf allocate(long bytes) {
+    buffers.add(allocator.buffer(bytes));
+    return buffers.get(buffers.size() - 1);
+  }
+
+  /** A vector that has loaded the buffers retains them. */
+  @Override
+  public void close() {
+    buffers.forEach(ArrowBuf::close);
+  }
+}

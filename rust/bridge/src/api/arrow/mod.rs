@@ -1,0 +1,121 @@
+//! `ArrowNatives`: Arrow's vectors as inputs, and filling new ones.
+//!
+//! The core reads plain numbers, and text with offsets, where they lie. Every other form of a [`vector`] is converted
+//! while it is staged, a block at a time, and so are [`bits`].
+
+mod bits;
+mod vector;
+
+use std::sync::mpsc::{Receiver, Sender, channel};
+
+use jcuhash::{DataType, Dynamic, Input, Output};
+use jni::Env;
+use jni::objects::{JClass, JLongArray, JObject};
+use jni::sys::{jint, jlong};
+use parking_lot::Mutex;
+
+use self::bits::BitsOut;
+use self::vector::{Nulls, Vector};
+use super::codes::data_type;
+use super::error::Result;
+use super::operand::Operand;
+use super::resource;
+use crate::jvm::natives::natives;
+use crate::registry::{self, Handle, Registered};
+
+natives! { "jcuhash.internal.ArrowNatives":
+    fn view(data_type: jint, vector: [jlong]) -> jlong;
+    fn release(view: jlong);
+    fn copy_validity(source: "jcuhash.internal.Operand", validity: jlong) -> jlong;
+    fn copy_elements(source: "jcuhash.internal.Operand", elements: jlong);
+    fn text_bytes(source: "jcuhash.internal.Operand") -> jlong;
+    fn copy_text(source: "jcuhash.internal.Operand", ends: jlong, end_type: jint, text: jlong, bytes: jlong);
+}
+
+/// A vector whose buffers Java retains until `release` returns.
+pub struct View {
+    data_type: DataType,
+    vector: Vector,
+    nulls: Option<Nulls>,
+    /// The receiver hangs up once this is dropped, which is when the last call that uses it ends.
+    in_use: (Sender<()>, Mutex<Option<Receiver<()>>>),
+}
+
+impl Registered for View {
+    const NOUN: &'static str = "column";
+}
+
+impl View {
+    pub fn input(&self) -> jcuhash::Result<Input<'_, Dynamic>> {
+        let (data_type, len) = (self.data_type, self.vector.len as u64);
+        let values = match self.vector.in_place(data_type)? {
+            Some(values) => values,
+            None if matches!(data_type, DataType::String | DataType::Bytes) => {
+                return Ok(Input::from_host_text(&self.vector, data_type, len));
+            }
+            None => Input::from_array(&self.vector, data_type, len),
+        };
+        let flags = |nulls| Input::from_array(nulls, DataType::Boolean, len).cast::<bool>();
+        self.nulls.as_ref().map_or(Ok(values), |nulls| values.with_nulls(flags(nulls)))
+    }
+}
+
+fn view(env: &mut Env, _: JClass, code: jint, description: JLongArray) -> Result<jlong> {
+    let mut numbers = vec![0; description.len(env)?];
+    description.get_region(env, 0, &mut numbers)?;
+    // SAFETY: `ArrowNatives.view` asks its caller to retain these buffers until `release` has returned.
+    let vector = unsafe { Vector::new(&mut numbers.into_iter().map(|number| number as usize)) }?;
+    let ((sender, receiver), nulls) = (channel(), vector.nulls());
+    let view = View { data_type: data_type(code)?, vector, nulls, in_use: (sender, Mutex::new(Some(receiver))) };
+    Ok(registry::insert(view) as jlong)
+}
+
+fn release(_: &mut Env, _: JClass, view: jlong) -> Result<()> {
+    let in_use = resource::remove::<View>(view as Handle)?.in_use.1.lock().take();
+    in_use.into_iter().flatten().for_each(drop);
+    Ok(())
+}
+
+/// # Safety
+/// The memory is there, and this call's alone.
+unsafe fn output<'a, T>(address: jlong, data_type: DataType, len: u64) -> jcuhash::Result<Output<'a, T>> {
+    // SAFETY: the caller's promise.
+    unsafe { Output::from_host_address(address as u64, data_type, len) }.map(Output::cast)
+}
+
+fn copy_validity(env: &mut Env, _: JClass, source: JObject, validity: jlong) -> Result<jlong> {
+    let source = Operand::new(env, &source)?;
+    let source = source.input::<Dynamic>()?;
+    // SAFETY: `ArrowNatives` asks for new buffers that are large enough.
+    let (bits, nulls) = (unsafe { BitsOut::of_validity(validity as usize, source.len()) }, source.null_count()?);
+    if nulls > 0 {
+        source.nulls(Output::from_array(&bits, DataType::Boolean, source.len()).cast())?;
+    }
+    Ok(nulls as jlong)
+}
+
+fn copy_elements(env: &mut Env, _: JClass, source: JObject, elements: jlong) -> Result<()> {
+    let source = Operand::new(env, &source)?;
+    let source = source.input::<Dynamic>()?;
+    let (data_type, len) = (source.data_type(), source.len());
+    if data_type == DataType::Boolean {
+        // SAFETY: `ArrowNatives` asks for new buffers that are large enough.
+        let bits = unsafe { BitsOut::of_values(elements as usize, len) };
+        return Ok(Output::from_array(&bits, data_type, len).copy_from_or_zeros(source)?);
+    }
+    // SAFETY: likewise.
+    Ok(unsafe { output(elements, data_type, len) }?.copy_from_or_zeros(source)?)
+}
+
+fn text_bytes(env: &mut Env, _: JClass, source: JObject) -> Result<jlong> {
+    Ok(Operand::new(env, &source)?.input::<Dynamic>()?.text_bytes()? as jlong)
+}
+
+fn copy_text(env: &mut Env, _: JClass, source: JObject, ends: jlong, end_type: jint, text: jlong, bytes: jlong) -> Result<()> {
+    let source = Operand::new(env, &source)?;
+    let source = source.input::<Dynamic>()?;
+    // SAFETY: `ArrowNatives` asks for new buffers that are large enough.
+    let (ends, text) =
+        unsafe { (output::<Dynamic>(ends, data_type(end_type)?, source.len())?, output(text, DataType::UByte, bytes as u64)?) };
+    Ok(source.copy_text_to::<Dynamic>(ends, text)?)
+}
