@@ -3,6 +3,7 @@
 #
 #   make sample          build, then run the hash sample
 #   make independent-set build, then run the graph sample on the file that GRAPH names
+#   make arrow-sample    build, then run the Arrow sample, on the file that SALES names if it does
 #   make spark-sample-jars
 #                        the Spark sample and its jars in build/spark-sample/, for spark-submit on this machine
 #   make test-quick      the fast Rust and Java tests; RUST_TESTS and JAVA_TESTS select among them
@@ -36,7 +37,7 @@ QUICK_TESTS := --profile quick -p jcuhash -p jcuhash-graph -p jcuhash-bridge --t
 RUST_TESTS := --skip host::
 
 .PHONY: sample independent-set test test-consumers api-baseline format dist install gpu-bundle bench charts
-.PHONY: spark-sample-jars bench-spark library release-library bench-programs
+.PHONY: arrow-sample spark-sample-jars bench-spark library release-library bench-programs
 .PHONY: test-quick lint quick-library rust-docs
 # Cargo and Gradle run their own work in parallel, and two Gradle builds must not share a folder.
 .NOTPARALLEL:
@@ -47,6 +48,9 @@ sample: quick-library
 independent-set: quick-library
 	$(QUICK_GRADLE) --quiet sampleJars
 	@java --enable-native-access=ALL-UNNAMED -cp 'build/samples/*' IndependentSet $(if $(GRAPH),"$(GRAPH)")
+
+arrow-sample: quick-library
+	$(QUICK_GRADLE) --quiet arrowSample $(if $(SALES),-PsalesFile="$$(realpath "$(SALES)")")
 
 spark-sample-jars: quick-library
 	$(QUICK_GRADLE) --quiet sparkSampleJars

@@ -59,7 +59,7 @@ architectures() {
 
 check_installed_library() {
   local artifact suffix library=$scratch/libjcuhash.so fatbin=$scratch/kernels.fatbin
-  for artifact in jcuhash jcuhash-graph jcuhash-jcudpp jcuhash-runtime jcuhash-spark; do
+  for artifact in jcuhash jcuhash-arrow jcuhash-graph jcuhash-jcudpp jcuhash-runtime jcuhash-spark; do
     for suffix in .pom -sources.jar -javadoc.jar; do
       compgen -G "$repository/org/jcuhash/$artifact/*/*$suffix" >/dev/null || fail "$artifact has no $suffix"
     done
@@ -119,6 +119,12 @@ test_java_consumers() (
   enter_java_consumer graph "$1" IndependentSet
   build_with_gradle
   run_sample "Graphs on JDK $1" consumer.jar "$GRADLE_JARS" jcuhash.graph IndependentSet ring.txt
+
+  # From JDK 24 on, the JVM warns that Arrow uses sun.misc.Unsafe.
+  enter_java_consumer arrow "$1" arrow/SalesByCountry
+  "$gradle" --no-daemon --quiet "-Dmaven.repo.local=$repository" installDist
+  expect "Arrow on JDK $1" $'Device: [^\n]+\n(WARNING: [^\n]+\n)*country .*\nItaly +\\| 412500 .*\\(3 rows\\)' \
+    build/install/consumer/bin/consumer
 
   if [[ -z $maven ]]; then
     echo "skipped: the Maven consumer, since there is no mvn"

@@ -42,9 +42,9 @@ def import_or_skip(name: str) -> Any:
         sys.exit()
 
 
-def random_bits(xp: Any, rows: int) -> Array:
+def random_bits(xp: Any, rows: int, seed: int = 0) -> Array:
     """SplitMix64 of each row."""
-    bits = xp.arange(1, rows + 1, dtype=xp.uint64) * xp.uint64(0x9E3779B97F4A7C15)
+    bits = (xp.arange(1, rows + 1, dtype=xp.uint64) + xp.uint64(seed)) * xp.uint64(0x9E3779B97F4A7C15)
     for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
         bits ^= bits >> xp.uint64(shift)
         bits *= xp.uint64(factor)

@@ -36,6 +36,7 @@ const ALL: &[Operation] = &[Put, Present, Absent, Remove, Merge];
 const LARGE_JVM: &str = "java -Xms4g -Xmx4g -XX:+AlwaysPreTouch";
 /// fastutil's tables lie on the heap, where small pages would slow them.
 const HUGE_PAGES: &str = "-XX:+UseTransparentHugePages";
+const ARROW_JVM: &str = "java -Xmx2g --add-opens=java.base/java.nio=ALL-UNNAMED";
 const MAIN: &str = "--enable-native-access=ALL-UNNAMED -cp jars/* jcuhash.benchmarks.Main";
 
 pub const ROWS: &[Row] = &[
@@ -82,6 +83,11 @@ pub const ROWS: &[Row] = &[
     rust("growth", 600_000, 60, growth::short_lived),
     rust("cpu-sums", 100 * M, 120, sums::on_cpu),
     other("cpu-sums", 100 * M, 240, &["python3 peers/duckdb_sums.py"]),
+    other("operators", 100 * M, 400, &[ARROW_JVM, MAIN, "operators"]),
+    other("operators", 100 * M, 400, &["python3 peers/cudf_operators.py"]),
+    other("operators-10m", 10 * M, 120, &[ARROW_JVM, MAIN, "operators"]),
+    other("cpu-operators", 100 * M, 400, &[ARROW_JVM, MAIN, "cpu-operators"]),
+    other("cpu-operators", 100 * M, 600, &["python3 peers/duckdb_operators.py"]),
     rust("cpu", 30 * M, 120, cpu::beside_hashbrown),
     rust("graphs", 1 << 25, 150, |run| graphs::measure(run, Shape::Torus { side: (run.size / 2).isqrt() as usize })),
     rust("graphs", 1 << 25, 150, |run| {

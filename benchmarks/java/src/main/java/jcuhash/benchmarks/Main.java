@@ -3,9 +3,12 @@ package jcuhash.benchmarks;
 import java.util.Map;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
+import jcuhash.Device;
 
 /** Runs a scenario for {@code jcuhash-bench}, which collects the printed measurements. */
 public final class Main {
+  private static final int CPU_THREADS = 16;
+
   static final Map<String, BiConsumer<Workload, Consumer<Measurement>>> SCENARIOS =
       Map.of(
           "jcudpp", BuildAndFind::measure,
@@ -13,6 +16,8 @@ public final class Main {
           "fastutil", BesideFastutil::oneThread,
           "fastutil-sums", HeapSums::measure,
           "fastutil-words", HeapWords::measure,
+          "operators", (workload, report) -> Questions.measure(Device.best(), workload.keys(), report),
+          "cpu-operators", (workload, report) -> Questions.measure(Device.cpu(CPU_THREADS), workload.keys(), report),
           "crossover", BesideFastutil::crossover);
 
   private Main() {}

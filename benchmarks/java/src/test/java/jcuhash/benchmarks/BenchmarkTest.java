@@ -2,9 +2,16 @@ package jcuhash.benchmarks;
 
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertNotEquals;
 
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.List;
+import jcuhash.Device;
+import jcuhash.Frame;
+import jcuhash.arrow.ArrowFrames;
+import org.apache.arrow.memory.RootAllocator;
+import org.apache.arrow.vector.VectorSchemaRoot;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -19,6 +26,7 @@ class BenchmarkTest {
     "fastutil, 4",
     "fastutil-sums, 16",
     "fastutil-words, 6",
+    "operators, 38",
     "crossover, 24"
   })
   void aScenarioPassesRightAnswers(String scenario, int measurements) {
@@ -34,6 +42,24 @@ class BenchmarkTest {
     build.time(1);
     assertEquals(1, build.wrongAnswers);
     assertEquals(1, workload.countWrong(row -> values[row], row -> row));
+  }
+
+  @Test
+  void aWrongAnswerToAQuestionIsCounted() {
+    for (Question question : Questions.all(3000)) {
+      try (var allocator = new RootAllocator()) {
+        List<VectorSchemaRoot> batches = question.inputs(allocator);
+        List<Frame> views = batches.stream().map(ArrowFrames::view).toList();
+        question.ask(Device.cpu(), views, answer -> {
+          try (VectorSchemaRoot copy = ArrowFrames.toArrow(answer, allocator)) {
+            copy.getVector(answer.names().size() - 1).getDataBuffer().setLong(0, 1L << 62 | 1 << 30);
+            assertNotEquals(0, question.countWrong(copy), question.name());
+          }
+        });
+        views.forEach(Frame::close);
+        batches.forEach(VectorSchemaRoot::close);
+      }
+    }
   }
 
   @Test

@@ -1,0 +1,134 @@
+package jcuhash.benchmarks;
+
+import static jcuhash.benchmarks.Drawn.Form.AMOUNT;
+import static jcuhash.benchmarks.Drawn.Form.INT;
+import static jcuhash.benchmarks.Drawn.Form.SCATTERED;
+import static jcuhash.benchmarks.Grouping.How.COUNT;
+import static jcuhash.benchmarks.Grouping.How.MAX;
+import static jcuhash.benchmarks.Grouping.How.MEAN;
+import static jcuhash.benchmarks.Grouping.How.MIN;
+import static jcuhash.benchmarks.Grouping.How.SUM;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import jcuhash.Device;
+import jcuhash.Frame;
+import jcuhash.JoinType;
+import jcuhash.arrow.ArrowFrames;
+import org.apache.arrow.memory.BufferAllocator;
+import org.apache.arrow.memory.RootAllocator;
+import org.apache.arrow.vector.VectorSchemaRoot;
+
+/**
+ * The group-bys and joins, on data that lies on the device and from Arrow on the host and back.
+ * Those named q and j follow db-benchmark. {@code peers/operator_cases.py} has the same.
+ */
+final class Questions {
+  private static final int LONG_TEXT_BYTES = 100;
+  private static final int MOST_RUNS = 11;
+  private static final double BUDGET_MS = 300;
+
+  private Questions() {}
+
+  static List<Question> all(int rows) {
+    Drawn id1 = Drawn.text("id1", 5, 100);
+    Drawn id2 = Drawn.text("id2", 5, 100);
+    Drawn id3 = Drawn.text("id3", 12, rows / 100);
+    Drawn id4 = Drawn.of("id4", INT, 100);
+    Drawn id5 = Drawn.of("id5", INT, 100);
+    Drawn id6 = Drawn.of("id6", INT, rows / 100);
+    Drawn v1 = Drawn.of("v1", INT, 5);
+    Drawn v2 = Drawn.of("v2", INT, 15);
+    Drawn v3 = Drawn.of("v3", AMOUNT, 100 * (long) Drawn.STEPS_PER_UNIT);
+    var threeSums = List.of(SUM.of(v1), SUM.of(v2), SUM.of(v3));
+    var sumAndMean = List.of(SUM.of(v1), MEAN.of(v3));
+    int some = Math.max(rows / 1000, 1);
+    List<Question> all =
+        new ArrayList<>(
+            List.of(
+                new Grouping("q1", rows, List.of(id1), List.of(SUM.of(v1))),
+                new Grouping("q2", rows, List.of(id1, id2), List.of(SUM.of(v1))),
+                new Grouping("q3", rows, List.of(id3), sumAndMean),
+                new Grouping("q4", rows, List.of(id4), List.of(MEAN.of(v1), MEAN.of(v2), MEAN.of(v3))),
+                new Grouping("q5", rows, List.of(id6), threeSums),
+                new Grouping("q7", rows, List.of(id3), List.of(MAX.of(v1), MIN.of(v2))),
+                new Grouping("q10", rows, List.of(id1, id2, id3, id4, id5, id6), List.of(SUM.of(v3), COUNT.of(v1))),
+                new Grouping("q5 sorted", rows, List.of(id6.by(Drawn.Draw.SORTED)), threeSums),
+                new Grouping("q3 nulls", rows, List.of(id3.withNulls()), List.of(SUM.of(v1.withNulls()), MEAN.of(v3.withNulls()))),
+                new Grouping("q3 long text", rows / 5, List.of(Drawn.text("id3", LONG_TEXT_BYTES, rows / 100)), sumAndMean),
+                new Joining("j1", rows, Drawn.of("k", SCATTERED, 100), 1, JoinType.INNER),
+                new Joining("j2", rows, Drawn.of("k", SCATTERED, some), 1, JoinType.INNER),
+                new Joining("j3", rows, Drawn.of("k", SCATTERED, some), 1, JoinType.LEFT),
+                new Joining("j4", rows, Drawn.text("k", 8, some), 1, JoinType.INNER),
+                new Joining("j5", rows, Drawn.of("k", SCATTERED, rows), 1, JoinType.INNER),
+                new Joining("j 1000 a key", some, Drawn.of("k", SCATTERED, some / 100), 1000, JoinType.INNER)));
+    for (int groups : new int[] {4, 100, 2000, 10_000, 100_000, 1_000_000, 10_000_000, 100_000_000, -100_000, -10_000_000}) {
+      Drawn key = Drawn.of("k", SCATTERED, Math.abs(groups)).by(groups < 0 ? Drawn.Draw.ZIPF : Drawn.Draw.UNIFORM);
+      if (key.range() <= rows) {
+        all.add(new Grouping("sum " + key.range() + (groups < 0 ? " zipf" : ""), rows, List.of(key), List.of(SUM.of(v3))));
+      }
+    }
+    return all;
+  }
+
+  /** The variable {@code BENCH_QUESTIONS} may hold a pattern that their names must match. */
+  static void measure(Device device, int rows, Consumer<Measurement> report) {
+    String pattern = System.getenv().getOrDefault("BENCH_QUESTIONS", ".*");
+    all(rows).stream().filter(each -> each.name().matches(pattern)).forEach(each -> measure(device, each, report));
+  }
+
+  private static void measure(Device device, Question question, Consumer<Measurement> report) {
+    try (BufferAllocator allocator = new RootAllocator()) {
+      List<VectorSchemaRoot> batches = question.inputs(allocator);
+      List<Frame> resident = new ArrayList<>();
+      withViews(batches, views -> views.forEach(view -> resident.add(view.copyTo(device))));
+      Timing onDevice = time(() -> question.ask(device, resident, answer -> {}));
+      Consumer<Frame> check =
+          answer -> {
+            try (VectorSchemaRoot copy = ArrowFrames.toArrow(answer, allocator)) {
+              report.accept(measurement(question, "resident", onDevice, copy));
+            }
+          };
+      question.ask(device, resident, check);
+      resident.forEach(Frame::close);
+
+      // The last answer is freed within the next call's time, as the peers' is.
+      List<VectorSchemaRoot> last = new ArrayList<>();
+      Timing fromArrow =
+          time(() -> {
+            last.forEach(VectorSchemaRoot::close);
+            last.clear();
+            withViews(batches, views -> question.ask(device, views, answer -> last.add(ArrowFrames.toArrow(answer, allocator))));
+          });
+      report.accept(measurement(question, "arrow", fromArrow, last.get(0)));
+      Stream.concat(batches.stream(), last.stream()).forEach(VectorSchemaRoot::close);
+    }
+  }
+
+  private static void withViews(List<VectorSchemaRoot> batches, Consumer<List<Frame>> use) {
+    List<Frame> views = batches.stream().map(ArrowFrames::view).toList();
+    use.accept(views);
+    views.forEach(Frame::close);
+  }
+
+  /** The median of an odd number of calls, after one that warms up. */
+  private static Timing time(Runnable call) {
+    call.run();
+    List<Double> times = new ArrayList<>();
+    for (double spentMs = 0; times.size() % 2 == 0 || (times.size() < MOST_RUNS && spentMs < BUDGET_MS); ) {
+      long start = System.nanoTime();
+      call.run();
+      times.add((System.nanoTime() - start) / 1e6);
+      spentMs += times.get(times.size() - 1);
+    }
+    return Timing.median(times);
+  }
+
+  private static Measurement measurement(Question question, String from, Timing timing, VectorSchemaRoot answer) {
+    var measurement = new Measurement(Measurement.OURS, from, question.rows(), timing);
+    measurement.details.put("result_rows", answer.getRowCount());
+    return measurement.at("question", question.name()).wrong(question.countWrong(answer));
+  }
+}
