@@ -17,16 +17,25 @@ EXPORTED struct MatchArguments {
   RowNumbers out_rows, out_values;
   u32 keeps_unmatched;  // whether a row without a run counts as one match, with a value of all ones
 
-  // The runs of the rows that lie `step` apart from `first` on.
+  // Reads the codes of the rows that lie `step` apart from `first` on. Returns a bit for each that has a match.
+  template <class C> DEVICE u32 load_codes(u64 first, u32 step, C (&own)[MATCH_ITEMS]) const {
+    const u32 count = first < rows ? least<u64>((rows - first + step - 1) / step, MATCH_ITEMS) : 0;
+    const C* in = computed_once(static_cast<const C*>(codes) + first);
+    u32 matched = 0;
+    UNROLL
+    for (u32 item = 0; item < MATCH_ITEMS; item++) own[item] = item < count ? in[item * step] : EMPTY<C>;
+    UNROLL
+    for (u32 item = 0; item < MATCH_ITEMS; item++) matched |= u32(own[item] != EMPTY<C>) << item;
+    return keeps_unmatched ? (1u << count) - 1 : matched;
+  }
+
   template <class C> DEVICE void load(u64 first, u32 step, Run (&runs)[MATCH_ITEMS]) const {
     C own[MATCH_ITEMS];
-    UNROLL
-    for (u32 item = 0; item < MATCH_ITEMS; item++)
-      own[item] = first + item * step < rows ? static_cast<const C*>(codes)[first + item * step] : EMPTY<C>;
+    const u32 matched = load_codes(first, step, own);
     UNROLL
     for (u32 item = 0; item < MATCH_ITEMS; item++) {
       runs[item] = code.decode(own[item]);
-      if (keeps_unmatched && !runs[item].count && first + item * step < rows) runs[item] = {NO_MATCH, 1};
+      if (matched >> item & 1 && !runs[item].count) runs[item] = {NO_MATCH, 1};
     }
   }
 
@@ -47,19 +56,35 @@ template <class C> DEVICE void count_matches(const MatchArguments& a) {
 }
 WIDTH_KERNELS(count_matches, MatchArguments, MATCH_THREADS, 6, count_matches)
 
-// Where no run is longer than one. A warp takes consecutive rows.
+// This and the next are for runs that all have one value, whose code is its position.
+template <class C> DEVICE void count_single_matches(const MatchArguments& a) {
+  __shared__ u32 total;
+  C codes[MATCH_ITEMS];
+  const u32 matched = a.load_codes(u64(blockIdx.x) * MATCH_TILE + threadIdx.x, MATCH_THREADS, codes);
+  if (threadIdx.x == 0) total = 0;
+  __syncthreads();
+  if (u32 of_warp = warp_sum(__popc(matched)); lane_index() == 0) atomicAdd(&total, of_warp);
+  __syncthreads();
+  if (threadIdx.x == 0) a.tile_starts[blockIdx.x] = total;
+}
+WIDTH_KERNELS(count_single_matches, MatchArguments, MATCH_THREADS, 8, count_single_matches)
+
+// A warp takes consecutive rows.
 template <class C> DEVICE void write_single_matches(const MatchArguments& a) {
   const u64 first = (thread_in_grid() - lane_index()) * MATCH_ITEMS + lane_index(), start = a.tile_starts[blockIdx.x];
-  Run runs[MATCH_ITEMS];
-  a.load<C>(first, WARP, runs);
-  u32 matched = 0;
-  UNROLL
-  for (u32 item = 0; item < MATCH_ITEMS; item++) matched |= u32(runs[item].count != 0) << item;
+  C codes[MATCH_ITEMS];
+  const u32 matched = a.load_codes(first, WARP, codes);
   const u32 before = __shfl_sync(ALL_LANES, block_prefix(u32(__popc(matched))).before, 0);
-  store_chosen<MATCH_ITEMS>(start + before, matched,
-                            [&](u32 item, u64 match) { a.write(match, first + item * WARP, runs[item].start); });
+  if (!a.values.numbers && a.out_rows.width == 4 && a.out_values.width == 4) {
+    u32* rows = computed_once(static_cast<u32*>(a.out_rows.numbers) + start);
+    u32* values = computed_once(static_cast<u32*>(a.out_values.numbers) + start);
+    return store_chosen<MATCH_ITEMS>(before, matched, [&](u32 item, u32 at) { rows[at] = first + item * WARP, values[at] = codes[item]; });
+  }
+  store_chosen<MATCH_ITEMS>(before, matched, [&](u32 item, u32 at) {
+    a.write(start + at, first + item * WARP, codes[item] == EMPTY<C> ? NO_MATCH : codes[item]);
+  });
 }
-WIDTH_KERNELS(write_single_matches, MatchArguments, MATCH_THREADS, 5, write_single_matches)
+WIDTH_KERNELS(write_single_matches, MatchArguments, MATCH_THREADS, 6, write_single_matches)
 
 // The last of `len` ascending numbers that is at most `limit`, as the first one is.
 template <class T> DEVICE T last_up_to(const u64* numbers, T len, u64 limit) {

@@ -63,6 +63,13 @@ template <u32 N> struct IntegerSum {
 
   template <u32 ITEMS>
   static DEVICE void add_global(const AccumulateArguments& a, const u32 (&ids)[ITEMS], const Value (&values)[ITEMS], u32 open) {
+    // An atomic whose result nobody waits for is a third faster.
+    if (N == 1 && a.cell_words == 1) {
+      UNROLL
+      for (u32 item = 0; item < ITEMS; item++)
+        if (open >> item & 1 && values[item].words[0]) atomicAdd(a.cells[0].words + ids[item], values[item].words[0]);
+      return;
+    }
     add_words<MAX_CELL_WORDS, ITEMS, u64>(
         a.cell_words, open, [&](u32 item, u32 word) { return a.cells[word].words + ids[item]; },
         [&](u32 item, u32 word) {

@@ -37,10 +37,7 @@ DEVICE void add_words(u32 words, u32 open, Place place, Addend addend) {
     UNROLL
     for (u32 item = 0; item < ITEMS; item++) {
       added[item] = open >> item & 1 ? Word(addend(item, word) + (carries >> item & 1)) : 0;
-      before[item] = 0;
-      if (!added[item]) continue;
-      if (word + 1 < words) before[item] = atomicAdd(place(item, word), added[item]);
-      else atomicAdd(place(item, word), added[item]);
+      before[item] = added[item] ? atomicAdd(place(item, word), added[item]) : 0;
     }
     UNROLL
     for (u32 item = 0; item < ITEMS; item++)

@@ -1,6 +1,5 @@
 //! Staging workers, which move a call's operands between the host and its device, a megabyte at a time.
 
-use bytemuck::Pod;
 use parking_lot::Mutex;
 
 use super::operand::{Operand, Place};
@@ -10,6 +9,7 @@ use crate::device::{Device, Processor};
 use crate::error::Result;
 use crate::memory::{Buffer, Lifetime, Span, chunks};
 use crate::table::backend::Backend;
+use crate::table::field::TextRecord;
 
 /// The fewest rows worth waking a thread for: they take several times as long as the wake-up.
 const MIN_WORKER_ROWS: u64 = 1 << 15;
@@ -112,12 +112,20 @@ impl StagingWorker {
         if self.on_gpu { self.copy(to, self.stage_in(source)?) } else { read(source, to) }
     }
 
-    /// Has `fill` write the elements of `to`, which are this worker's alone.
-    pub fn upload_with<T: Pod>(&self, to: Span, fill: impl FnOnce(&mut [T]) -> Result<()>) -> Result<()> {
+    /// Has `fill` write the first records of `to`, which are this worker's alone, and say how many.
+    pub fn upload_records(&self, to: Span, fill: impl FnOnce(&mut [TextRecord]) -> Result<usize>) -> Result<()> {
         let staged = if self.on_gpu { self.buffer.span(to.len(), to.width()) } else { to };
         // SAFETY: either lies on the host, and is ours.
-        fill(unsafe { elements_mut(staged) })?;
-        if self.on_gpu { self.copy(to, staged) } else { Ok(()) }
+        let records = unsafe { elements_mut(staged) };
+        let len = fill(records)?;
+        if !self.on_gpu || len == 0 {
+            return Ok(());
+        }
+        let to = to.slice(0, len as u64);
+        if !TextRecord::halve(&mut records[..len]) {
+            return self.copy(to, staged);
+        }
+        self.backend.restore_halved(staged.cast(to.len(), 8), to).and(self.backend.synchronize())
     }
 
     pub fn download(&self, to: Operand, source: Span) -> Result<()> {

@@ -24,6 +24,14 @@ use crate::table::sizing::MAX_COUNT;
 const UNTOLD_WORDS: usize = 1 << 10;
 /// The first bit of each byte that a record can hold. ASCII has none of them.
 const HIGH_BITS: u128 = u128::from_le_bytes([0x80; 16]) >> 32;
+/// The bits of a text of each length that a record can hold.
+const SHORT_MASKS: [u128; TextRecord::INLINE_BYTES + 1] = {
+    let (mut masks, mut len) = ([0; TextRecord::INLINE_BYTES + 1], 1);
+    while len < masks.len() {
+        (masks[len], len) = (masks[len - 1] << 8 | 0xff, len + 1);
+    }
+    masks
+};
 
 /// The rows that one worker reads at a time.
 #[doc(hidden)]
@@ -77,7 +85,7 @@ impl TextBlock<'_> {
         self.records[self.piece.len] = if !self.data_type.is_text() {
             TextRecord(first_bytes())
         } else if len <= TextRecord::INLINE_BYTES {
-            let text = first_bytes() & ((1 << (8 * len)) - 1);
+            let text = first_bytes() & SHORT_MASKS[len];
             if text & HIGH_BITS != 0 {
                 self.check_encoding(&bytes[..len])?;
             }
@@ -89,6 +97,27 @@ impl TextBlock<'_> {
         };
         self.piece.len += 1;
         Ok(true)
+    }
+
+    /// Takes as many rows as are null or short ASCII, which is several times faster than pushing them. Each lies in
+    /// `bytes` from one offset to the next. Returns how many it took.
+    #[inline(never)]
+    pub(super) fn push_short<T: Copy + Into<i64>>(&mut self, offsets: &[T], bytes: &[u8]) -> usize {
+        let (first, nulls) = (self.piece.len, &self.piece.nulls[..]);
+        let mut taken = 0;
+        for (pair, record) in offsets.windows(2).zip(&mut self.records[first..]) {
+            let is_null = nulls.get(first + taken).is_some_and(|&flag| flag != 0);
+            let (start, end): (i64, i64) = (pair[0].into(), pair[1].into());
+            let len = if is_null { 0 } else { end.wrapping_sub(start) as usize };
+            let Some((mask, chunk)) = SHORT_MASKS.get(len).zip(bytes.get(start as usize..).and_then(<[u8]>::first_chunk)) else { break };
+            let text = u128::from_le_bytes(*chunk) & mask;
+            if text & HIGH_BITS != 0 {
+                break;
+            }
+            (*record, taken) = (TextRecord(text << 32 | len as u128), taken + 1);
+        }
+        self.piece.len += taken;
+        taken
     }
 
     /// The error that refuses the next row.
@@ -173,7 +202,7 @@ impl Call {
             if from > 0 && all_words.load(Relaxed) > most_words {
                 return Ok(());
             }
-            worker.upload_with(records.span().slice(from, rows), |records| {
+            worker.upload_records(records.span().slice(from, rows), |records| {
                 let (data_type, first_row, piece) =
                     (field.data_type, first_row + from, Piece { from, ..Piece::default() });
                 let mut block =
@@ -181,8 +210,9 @@ impl Call {
                 field.nulls.iter().flatten().try_for_each(|flags| block.add_nulls(flags.slice(from, rows)))?;
                 source.read(first + from..first + from + rows, &mut block)?;
                 let piece = block.finish(&heap_words);
+                let len = piece.len;
                 pieces.lock().push(piece);
-                Ok(())
+                Ok(len)
             })
         })?;
 

@@ -15,6 +15,7 @@ use crate::table::field::TextRecord;
 const BLOCK_ROWS: u64 = 1 << 14;
 /// Bytes that have no address on the host are fetched at least this many at a time.
 const WINDOW_BYTES: u64 = 1 << 18;
+const SHORT_BYTES: i64 = TextRecord::INLINE_BYTES as i64;
 
 /// Text, bytes, UUIDs or decimals that another language holds, such as a Java `String[]`. Several threads read parts of it at once.
 #[doc(hidden)]
@@ -85,8 +86,17 @@ fn by_offsets<T: bytemuck::Pod + Into<i64>>(
     let (mut all_offsets, mut all_bytes, size) = (Window::new(offsets), Window::new(bytes), bytes.len() as i64);
     for (from, len) in chunks(rows.end - rows.start, BLOCK_ROWS) {
         let offsets = &bytemuck::cast_slice::<u8, T>(all_offsets.at(rows.start + from, len + 1)?)[..=len as usize];
-        for pair in offsets.windows(2) {
-            let (start, end): (i64, i64) = (pair[0].into(), pair[1].into());
+        let mut rest = offsets;
+        while let [start, end, ..] = *rest {
+            let (start, end): (i64, i64) = (start.into(), end.into());
+            if let (Place::Host(_), ..=SHORT_BYTES) = (bytes.place, end.wrapping_sub(start)) {
+                let taken = block.push_short(rest, all_bytes.at(0, 0)?);
+                rest = &rest[taken..];
+                if taken > 0 {
+                    continue;
+                }
+            }
+            rest = &rest[1..];
             if block.next_is_null() {
                 block.push_null()?;
             } else if end < start {

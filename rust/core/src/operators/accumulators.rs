@@ -22,6 +22,8 @@ pub struct Accumulators {
     plans: Vec<Plan>,
     all: Vec<Accumulator>,
     groups: u64,
+    /// No fewer than have been added.
+    rows: u64,
 }
 
 struct Accumulator {
@@ -59,7 +61,9 @@ impl Accumulator {
         let initial: &[u64] = match kept {
             Kept::Rows | Kept::Nulls(_) | Kept::FloatSum(_) => &[0],
             Kept::IntegerSum(field) if types[field].width() > 8 => &[0; 3],
-            Kept::IntegerSum(_) => &[0; 2],
+            Kept::IntegerSum(field) if types[field].width() > 4 => &[0; 2],
+            // Until `widen_sums`.
+            Kept::IntegerSum(_) => &[0],
             Kept::Distances(_) => &[0, 0, u64::MAX],
             Kept::Least(_) | Kept::Greatest(_) => &[u64::MAX],
             Kept::Picked(field, choice) => {
@@ -110,7 +114,7 @@ impl Accumulators {
     /// For fields of these types. With `one_group`, that group is there from the start, without a row.
     pub fn new(backend: &dyn Backend, types: Vec<DataType>, plans: Vec<Plan>, one_group: bool) -> Result<Accumulators> {
         let needs_rows = one_group || plans.iter().any(Plan::needs_rows);
-        let mut new = Accumulators { types, plans: Vec::new(), all: Vec::new(), groups: one_group.into() };
+        let mut new = Accumulators { types, plans: Vec::new(), all: Vec::new(), groups: one_group.into(), rows: 0 };
         plans.iter().map(|plan| plan.kept).chain(needs_rows.then_some(Kept::Rows)).try_for_each(|kept| new.keep(backend, kept, 0))?;
         Ok(Accumulators { plans, ..new })
     }
@@ -150,6 +154,10 @@ impl Accumulators {
             // If rows are counted only now, it is to tell whether a group has any value. So far each has.
             self.keep(backend, Kept::Rows, 1).and_then(|()| self.keep(backend, Kept::Nulls(field), 0))?;
         }
+        self.rows += ids.len();
+        if self.rows > 2 * backend.tuning().batch_rows {
+            self.widen_sums(backend)?;
+        }
         let types = &self.types;
         let prepare = |each: &mut Accumulator| {
             each.state.grow(backend, groups)?;
@@ -169,6 +177,21 @@ impl Accumulators {
         let prepared = self.all.iter_mut().map(prepare).collect::<Result<Vec<_>>>()?;
         self.groups = groups;
         self.all.iter().zip(&prepared).try_for_each(|(each, prepared)| self.commit(backend, each, prepared, ids, fields))
+    }
+
+    /// One word holds any sum of 2^31 integers of 32 bits. For more rows, this gives each such sum a second.
+    fn widen_sums(&mut self, backend: &dyn Backend) -> Result<()> {
+        for each in self.all.iter_mut().filter(|each| matches!(each.kept, Kept::IntegerSum(_)) && each.state.cells.len() == 1) {
+            let (low, mut high) = (each.state.cells[0].span(), Cells::new(8, 0));
+            if low.len() > 0 {
+                let is_negative = backend.array(low.len(), 1, Lifetime::Scratch)?;
+                high.grow(backend, low.len())?;
+                backend.flag_by_bound(low, 1 << 63, false, is_negative.span())?;
+                backend.fill_flagged(is_negative.span(), u64::MAX, high.span())?;
+            }
+            each.state.cells.push(high);
+        }
+        Ok(())
     }
 
     fn commit(&self, backend: &dyn Backend, to: &Accumulator, prepared: &Prepared, ids: Span, fields: &[FieldSpans]) -> Result<()> {

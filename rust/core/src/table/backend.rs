@@ -172,6 +172,9 @@ pub trait Fields {
     /// Writes each integer in the width and reading of `out`, and flags it there if it is null or does not fit.
     fn convert_integers(&self, field: (FieldSpans, Reading), out: (FieldSpans, Reading)) -> Result<()>;
 
+    /// Writes [`TextRecord::of_half`](super::field::TextRecord::of_half) of each half, which may lie in pinned memory.
+    fn restore_halved(&self, halves: Span, records: Span) -> Result<()>;
+
     /// Counts the words of the long texts, and waits.
     fn measure_text(&self, records: Span) -> Result<Tally>;
 

@@ -94,6 +94,25 @@ impl TextRecord {
         if self.bytes() > Self::INLINE_BYTES { first..first + self.bytes().div_ceil(8) } else { 0..0 }
     }
 
+    /// If every record is of at most seven bytes, packs each into eight at the start of the slice: a byte of length, and
+    /// the text. Those cross the bus in half the time.
+    pub fn halve(records: &mut [TextRecord]) -> bool {
+        const KEPT_BITS: u128 = (1 << 88) - (1 << 32) + 0xff;
+        if records.iter().fold(0, |bits, record| bits | record.0) & !KEPT_BITS != 0 {
+            return false;
+        }
+        let halves: &mut [u64] = bytemuck::cast_slice_mut(records);
+        for at in 0..halves.len() / 2 {
+            halves[at] = halves[2 * at] & 0xff | halves[2 * at] >> 24 | halves[2 * at + 1] << 40;
+        }
+        true
+    }
+
+    /// The way back for one of those.
+    pub fn of_half(half: u64) -> TextRecord {
+        TextRecord(u128::from(half >> 8) << 32 | u128::from(half & 0xff))
+    }
+
     pub fn text<'a>(&'a self, heap: &'a [u64]) -> &'a [u8] {
         let padded = match self.words() {
             words if words.is_empty() => &bytemuck::bytes_of(self)[4..],

@@ -130,6 +130,10 @@ fn sums_are_exact_or_an_error(device: &Device) {
     assert_eq!(only::<f64>(&run(device, &[i64::MAX; 4096], Mean(1)).unwrap(), 1), i64::MAX as f64);
     assert_eq!(only::<f64>(&run(device, &[u64::MAX; 4096], Mean(1)).unwrap(), 1), u64::MAX as f64);
 
+    let (device, mut ints) = (&crate::sums::with_short_chunks(device), vec![i32::MIN; 3000]);
+    ints[2000..].fill(i32::MAX);
+    assert_eq!(only::<i64>(&run(device, &ints, Sum(1)).unwrap(), 1), ints.iter().copied().map(i64::from).sum());
+
     let most = 10i128.pow(38) - 1;
     let swing = [[most; 500], [-most; 500]].concat();
     assert_eq!(only::<i128>(&run(device, &swing[1..], Sum(1)).unwrap(), 1), -most);

@@ -1,17 +1,20 @@
 //! The aggregates of groups. See the note on safety in the parent module.
 //!
-//! With few groups, each thread folds some of the rows into cells of its own. With many, each thread owns some of the
-//! groups and finds their rows among all. Either way no two threads write to one cell.
+//! With few groups, each thread folds some of the rows into cells of its own. With many, the rows are dealt to
+//! the [`owners`](super::owners) of their groups. Either way no two threads write to one cell.
 
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 
+use bytemuck::Pod;
+
 use super::columns::Numbers;
 use super::numbers::{Values, Wide, number_of_rank};
+use super::owners::{by_owner, in_blocks};
 use super::simd::prefetch;
 use super::slices::elements;
 use super::team::Team;
-use super::{CpuBackend, pick, with_width};
+use super::{CpuBackend, PREFETCH_ROWS, pick, with_width};
 use crate::error::Result;
 use crate::memory::{Pairs, Span};
 use crate::table::aggregate::{Aggregates, Fold, GroupedValues, Outcome, Pick, ValueCounts};
@@ -21,30 +24,6 @@ use crate::table::field::FieldSpans;
 const ROWS_PER_OWN_CELL: usize = 4;
 /// and the groups at most this many.
 const MOST_OWN_CELLS: usize = 1 << 15;
-/// Every owner reads all ids, so more than this many gain little.
-const MOST_OWNERS: usize = 16;
-/// An owner has runs of 2 to this power groups, so that no two write to one cache line.
-const OWNED_RUN_BITS: u32 = 6;
-/// An owner looks for its rows among this many at a time.
-const SCANNED_ROWS: usize = 2048;
-
-/// Calls `work` on several threads, with the rows of the groups that each owns: all of them, in order, a list at a time.
-pub(super) fn by_owner(team: Team, ids: &[u32], run_bits: u32, work: impl Fn(&[u32]) + Sync) {
-    let owners = team.size().min(MOST_OWNERS) as u32;
-    let share = (u32::MAX / owners).saturating_add(1);
-    team.run(0..owners, |owner| {
-        let (mut rows, first_hash) = ([0; SCANNED_ROWS], owner * share);
-        let last = if owner + 1 == owners { u32::MAX - first_hash } else { share - 1 };
-        for (block, first) in ids.chunks(SCANNED_ROWS).zip((0..).step_by(SCANNED_ROWS)) {
-            let mut len = 0;
-            for (&id, row) in block.iter().zip(first..) {
-                rows[len % SCANNED_ROWS] = row;
-                len += usize::from((id >> run_bits).wrapping_mul(0x9e37_79b1).wrapping_sub(first_hash) <= last);
-            }
-            work(&rows[..len]);
-        }
-    });
-}
 
 /// The rows of a chunk, and the first word of their groups' cells.
 struct Folding<'a> {
@@ -55,21 +34,26 @@ struct Folding<'a> {
 }
 
 impl Folding<'_> {
-    /// `value` gives a row's partial result, `combine` joins two, and `apply` adds one to a group's cell.
-    #[inline(always)]
-    fn fold<P: Copy + Send + Sync>(
+    /// `load` gives the partial results of the rows from a number on, `combine` joins two, and `apply` adds one to a
+    /// group's cell.
+    fn fold<P: Pod + Send + Sync>(
         &self,
         neutral: P,
-        value: impl Fn(usize) -> P + Sync,
+        load: impl Fn(usize, &mut [P]) + Sync,
         combine: impl Fn(P, P) -> P + Sync,
         apply: impl Fn(usize, P) + Sync,
     ) {
         let Folding { team, ids, values, cells } = *self;
+        let load = |first, out: &mut [P]| {
+            load(first, out);
+            values.mask(first, out, neutral);
+        };
         if cells.len() > MOST_OWN_CELLS || cells.len() * team.size() * ROWS_PER_OWN_CELL > ids.len() {
-            return by_owner(team, ids, OWNED_RUN_BITS, |rows| {
-                rows.iter().for_each(|&row| prefetch(cells.as_ptr().wrapping_add(ids[row as usize] as usize)));
-                let rows = rows.iter().map(|&row| row as usize).filter(|&row| !values.is_null(row));
-                rows.for_each(|row| apply(ids[row] as usize, value(row)));
+            return by_owner(team, ids, load, |ids, values| {
+                for (at, (&id, &value)) in ids.iter().zip(values).enumerate() {
+                    prefetch(cells.as_ptr().wrapping_add(*ids.get(at + PREFETCH_ROWS).unwrap_or(&id) as usize));
+                    apply(id as usize, value);
+                }
             });
         }
         // Each thread makes its own, which keeps them off each other's cache lines.
@@ -77,18 +61,23 @@ impl Folding<'_> {
         team.run_with(own_cells.iter_mut(), ids.chunks(task).zip((0..).step_by(task)), |own, (ids, first)| {
             own.resize(cells.len(), neutral);
             let own = &mut own[..];
-            for (&id, row) in ids.iter().zip(first..).filter(|&(_, row)| !values.is_null(row)) {
-                own[id as usize] = combine(own[id as usize], value(row));
-            }
+            in_blocks(ids, first, load, |ids, values| {
+                ids.iter().zip(values).for_each(|(&id, &value)| own[id as usize] = combine(own[id as usize], value));
+            });
         });
         for id in 0..cells.len() {
             apply(id, own_cells.iter().filter_map(|own| own.get(id).copied()).fold(neutral, &combine));
         }
     }
 
-    fn sum_floats(&self, value: impl Fn(usize) -> f64 + Sync) {
-        let add = |cell: &AtomicU64, sum: f64| cell.store((f64::from_bits(cell.load(Relaxed)) + sum).to_bits(), Relaxed);
-        self.fold(0.0, value, |a, b| a + b, |id, sum| add(&self.cells[id], sum));
+    /// For partial results that combine with a cell as they do with each other.
+    fn fold_words(&self, neutral: u64, load: impl Fn(usize, &mut [u64]) + Sync, combine: impl Fn(u64, u64) -> u64 + Sync) {
+        let apply = |id: usize, word| self.cells[id].store(combine(self.cells[id].load(Relaxed), word), Relaxed);
+        self.fold(neutral, load, &combine, apply);
+    }
+
+    fn sum_floats(&self, load: impl Fn(usize, &mut [u64]) + Sync) {
+        self.fold_words(0, load, |a, b| (f64::from_bits(a) + f64::from_bits(b)).to_bits());
     }
 }
 
@@ -146,24 +135,27 @@ impl Aggregates for CpuBackend {
         let (ids, atomics) = (unsafe { elements::<u32>(rows.ids) }, |words| unsafe { elements::<AtomicU64>(words) });
         let (cells, values) = (Vec::from_iter(cells.iter().copied().map(atomics)), Values::new(rows.values, rows.reading));
         let folding = Folding { team: self.team(rows.ids.len())?, ids, values, cells: cells[0] };
-        let add = |id, sum| add_to_cell(&cells, id, sum);
         match fold {
-            Fold::IntegerSum if rows.values.is_none_or(|field| field.elements.width() <= 4) => {
-                folding.fold(0, |row| values.integer(row) as i64, |a, b| a + b, |id, sum| add(id, Wide::of(sum.into())));
+            Fold::IntegerSum if cells.len() == 1 => folding.fold_words(0, |first, out| values.load(first, out), u64::wrapping_add),
+            Fold::IntegerSum => {
+                let load = |first, out: &mut [Wide]| out.iter_mut().zip(first..).for_each(|(to, row)| *to = Wide::of(values.integer(row)));
+                folding.fold(Wide::default(), load, Wide::plus, |id, sum| add_to_cell(&cells, id, sum));
             }
-            Fold::IntegerSum => folding.fold(Wide::default(), |row| Wide::of(values.integer(row)), Wide::plus, add),
-            Fold::FloatSum => folding.sum_floats(|row| values.float(row)),
-            Fold::Distances { shifts, squared } => {
-                let shifts = atomics(shifts);
-                folding.sum_floats(|row| {
-                    let distance = distance(values.float(row), &shifts[ids[row] as usize]);
-                    if squared { distance * distance } else { distance }
-                });
-            }
+            Fold::FloatSum => folding.sum_floats(|first, out| values.load_floats(first, out)),
+            Fold::Distances { shifts, squared } => folding.sum_floats(|first, out| {
+                values.load_floats(first, out);
+                for (bits, row) in out.iter_mut().zip(first..).filter(|&(_, row)| !values.is_null(row)) {
+                    let distance = distance(f64::from_bits(*bits), &atomics(shifts)[ids[row] as usize]);
+                    *bits = if squared { distance * distance } else { distance }.to_bits();
+                }
+            }),
             Fold::Least | Fold::Greatest => {
                 let flipped = if matches!(fold, Fold::Greatest) { u64::MAX } else { 0 };
-                let lower = |id: usize, rank: u64| cells[0][id].store(rank.min(cells[0][id].load(Relaxed)), Relaxed);
-                folding.fold(u64::MAX, |row| values.rank(row) ^ flipped, u64::min, lower);
+                let load = |first, out: &mut [u64]| {
+                    values.load_ranks(first, out);
+                    out.iter_mut().for_each(|rank| *rank ^= flipped);
+                };
+                folding.fold_words(u64::MAX, load, u64::min);
             }
         }
         Ok(())

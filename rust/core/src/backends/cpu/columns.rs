@@ -57,7 +57,25 @@ impl<'a> Numbers<'a> {
     }
 
     fn count(self, rows: std::ops::Range<u64>, selection: Selection) -> u64 {
-        rows.filter(|&row| self.is_selected(row, selection)).count() as u64
+        /// The compiler makes this loop compare many at once.
+        fn within<T: Copy + PartialOrd + TryFrom<u64>>(numbers: &[T], least: u64, most: u64) -> u64 {
+            let (Ok(least), most) = (T::try_from(least), T::try_from(most).ok()) else { return 0 };
+            let count = |part: &[T]| part.iter().map(|&each| u32::from(each >= least && most.is_none_or(|most| each <= most))).sum::<u32>();
+            numbers.chunks(u32::MAX as usize).map(|part| u64::from(count(part))).sum()
+        }
+        let (least, most) = match selection {
+            Selection::Changes => return rows.filter(|&row| self.is_selected(row, selection)).count() as u64,
+            Selection::Equal(number) => (number, number),
+            Selection::AtLeast(number) => (number, u64::MAX),
+            Selection::Below(0) => return 0,
+            Selection::Below(number) => (0, number - 1),
+        };
+        let rows = rows.start as usize..rows.end as usize;
+        match self {
+            Numbers::Bytes(numbers) => within(&numbers[rows], least, most),
+            Numbers::Narrow(numbers) => within(&numbers[rows], least, most),
+            Numbers::Wide(numbers) => within(&numbers[rows], least, most),
+        }
     }
 }
 

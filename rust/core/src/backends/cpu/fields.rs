@@ -248,6 +248,12 @@ impl Fields for CpuBackend {
         out.nulls.map_or(Ok(()), |nulls| self.change_each(nulls, |row, flag: &mut u8| *flag = converted(row).is_none().into()))
     }
 
+    fn restore_halved(&self, halves: Span, records: Span) -> Result<()> {
+        // SAFETY: a call's inputs are live, and do not change.
+        let halves = unsafe { elements::<u64>(halves) };
+        self.change_each(records, |row, record| *record = TextRecord::of_half(halves[row as usize]))
+    }
+
     fn measure_text(&self, records: Span) -> Result<Tally> {
         text::measure(self, records.into(), |record| record.words().len())
     }

@@ -17,6 +17,7 @@ mod find;
 mod group_table;
 mod matches;
 mod numbers;
+mod owners;
 mod partition;
 mod pick;
 mod plan;

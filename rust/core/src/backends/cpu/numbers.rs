@@ -1,11 +1,12 @@
 //! A field of any width read as numbers, and the arithmetic of aggregates, as in `kernels/operators/numbers.cuh`.
 
+use bytemuck::{Pod, Zeroable};
+
 use super::slices::elements;
 use crate::table::field::{FieldKind, FieldSpans, Reading};
 
 const SIGN_BIT: u64 = 1 << 63;
 
-/// The variant is the same throughout a loop, so the branch is nearly free.
 #[derive(Clone, Copy)]
 enum Elements<'a> {
     Ones,
@@ -67,26 +68,54 @@ impl<'a> Values<'a> {
         }
     }
 
-    /// This and the next are for elements of at most eight bytes.
-    #[inline(always)]
-    pub fn float(self, row: usize) -> f64 {
-        match (self.reading, self.elements) {
-            (Reading::Float, Elements::Four(all)) => f32::from_bits(all[row]).into(),
-            (Reading::Float, Elements::Eight(all)) => f64::from_bits(all[row]),
-            (Reading::Signed, _) => self.integer(row) as i64 as f64,
-            _ => self.integer(row) as u64 as f64,
+    /// Reads the rows from `first` on, which have at most eight bytes, as `i64`, `u64` or `f64`.
+    pub fn load(self, first: usize, out: &mut [u64]) {
+        fn each<T: Copy>(all: &[T], out: &mut [u64], widened: impl Fn(T) -> u64) {
+            out.iter_mut().zip(all).for_each(|(bits, &element)| *bits = widened(element));
+        }
+        match (self.elements, self.reading) {
+            (Elements::Ones, _) => out.fill(1),
+            (Elements::Flags(all), _) => each(&all[first..], out, |flag| (flag != 0).into()),
+            (Elements::One(all), Reading::Signed) => each(&all[first..], out, |number| number as i8 as u64),
+            (Elements::Two(all), Reading::Signed) => each(&all[first..], out, |number| number as i16 as u64),
+            (Elements::Four(all), Reading::Signed) => each(&all[first..], out, |number| number as i32 as u64),
+            (Elements::Four(all), Reading::Float) => each(&all[first..], out, |bits| f64::from(f32::from_bits(bits)).to_bits()),
+            (Elements::One(all), _) => each(&all[first..], out, u64::from),
+            (Elements::Two(all), _) => each(&all[first..], out, u64::from),
+            (Elements::Four(all), _) => each(&all[first..], out, u64::from),
+            (Elements::Eight(all), _) => each(&all[first..], out, |bits| bits),
+            (Elements::Sixteen(_), _) => unreachable!("they are read one by one"),
         }
     }
 
-    #[inline(always)]
-    pub fn rank(self, row: usize) -> u64 {
+    /// As `load`, but as `f64` in any case.
+    pub fn load_floats(self, first: usize, out: &mut [u64]) {
+        self.load(first, out);
         match self.reading {
-            Reading::Signed => self.integer(row) as u64 ^ SIGN_BIT,
-            Reading::Float => {
-                let bits = if self.float(row).is_nan() { 0x7ff8 << 48 } else { self.float(row).to_bits() };
-                if bits & SIGN_BIT != 0 { !bits } else { bits | SIGN_BIT }
-            }
-            _ => self.integer(row) as u64,
+            Reading::Float => {}
+            Reading::Signed => out.iter_mut().for_each(|bits| *bits = (*bits as i64 as f64).to_bits()),
+            _ => out.iter_mut().for_each(|bits| *bits = (*bits as f64).to_bits()),
+        }
+    }
+
+    pub fn load_ranks(self, first: usize, out: &mut [u64]) {
+        self.load(first, out);
+        let of_float = |bits: u64| match bits {
+            _ if f64::from_bits(bits).is_nan() => u64::MAX << 51,
+            _ if bits & SIGN_BIT != 0 => !bits,
+            _ => bits | SIGN_BIT,
+        };
+        match self.reading {
+            Reading::Float => out.iter_mut().for_each(|bits| *bits = of_float(*bits)),
+            Reading::Signed => out.iter_mut().for_each(|bits| *bits ^= SIGN_BIT),
+            _ => {}
+        }
+    }
+
+    /// Overwrites what was loaded for each null.
+    pub fn mask<T: Copy>(self, first: usize, out: &mut [T], with: T) {
+        for (value, &flag) in out.iter_mut().zip(self.nulls.map_or(&[][..], |nulls| &nulls[first..])) {
+            *value = std::hint::select_unpredictable(flag != 0, with, *value);
         }
     }
 }
@@ -106,9 +135,14 @@ pub fn number_of_rank(rank: u64, width: u32, reading: Reading) -> u64 {
 #[derive(Clone, Copy, Default)]
 #[repr(C, packed(8))]
 pub struct Wide {
-    pub low: u128,
+    low: u128,
     high: u64,
 }
+
+// SAFETY: it is two integers.
+unsafe impl Zeroable for Wide {}
+// SAFETY: likewise, and it has no padding.
+unsafe impl Pod for Wide {}
 
 impl Wide {
     #[inline(always)]

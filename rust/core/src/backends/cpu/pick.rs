@@ -5,8 +5,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU32, AtomicUsize};
 
 use super::CpuBackend;
-use super::aggregates::by_owner;
 use super::numbers::Values;
+use super::owners::by_owner;
 use super::slices::elements;
 use crate::error::Result;
 use crate::memory::{Lifetime, Pairs};
@@ -16,8 +16,6 @@ use crate::table::field::{FieldKind, FieldSpans, Reading, TextRecord};
 use crate::table::layout::Shape;
 
 const NO_ROW: u32 = u32::MAX;
-/// An owner has runs of 2 to this power groups: a cache line of winners.
-const OWNED_RUN_BITS: u32 = 4;
 
 /// Compares two values of 16 bytes, or two texts. Each is given as its field and its row.
 fn compare(reading: Reading, values: [(&FieldSpans, u32); 2]) -> Ordering {
@@ -49,10 +47,13 @@ pub fn pick(cpu: &CpuBackend, rows: GroupedValues, Pick { choice, kept, places, 
         Choice::Greatest => compare(rows.reading, [(field, row), rival]).is_gt(),
     };
     let len = AtomicUsize::new(0);
-    by_owner(team, ids, OWNED_RUN_BITS, |rows| {
+    let load = |first: usize, rows: &mut [u32]| {
+        rows.iter_mut().zip(first as u32..).for_each(|(place, row)| *place = row);
+        values.mask(first, rows, NO_ROW);
+    };
+    by_owner(team, ids, load, |ids, rows| {
         let mut new_ids = Vec::new();
-        for &row in rows.iter().filter(|&&row| !values.is_null(row as usize)) {
-            let id = ids[row as usize] as usize;
+        for (id, &row) in ids.iter().map(|&id| id as usize).zip(rows).filter(|&(_, &row)| row != NO_ROW) {
             match winners[id].load(Relaxed) {
                 NO_ROW if places[id] == NO_ROW || beats(row, (&kept, places[id])) => new_ids.push(id as u32),
                 winner if winner != NO_ROW && beats(row, (field, winner)) => {}

@@ -2,7 +2,7 @@
 
 use crate::backends::cuda::driver::Grid;
 use crate::backends::cuda::kernels::{
-    self, CodeArguments, ConvertArguments, Kernel, KEY_ITEMS, KEY_THREADS, NormalizeArguments, Report, TEXT_THREADS, TextArguments,
+    self, CodeArguments, ConvertArguments, HalvesArguments, Kernel, KEY_ITEMS, KEY_THREADS, NormalizeArguments, Report, TEXT_THREADS, TextArguments,
     VERIFIED_FIELDS, VerifyArguments,
 };
 use crate::backends::cuda::queue::Queue;
@@ -103,6 +103,11 @@ impl Fields for Queue {
             to_reading: out.1.into(),
         };
         self.launch(kernels::CONVERT_INTEGERS, (), Grid::Threads(arguments.rows), &arguments)
+    }
+
+    fn restore_halved(&self, halves: Span, records: Span) -> Result<()> {
+        let arguments = HalvesArguments { halves: halves.into(), records: records.into(), rows: records.len() };
+        self.launch(kernels::RESTORE_HALVED, (), Grid::Threads(records.len()), &arguments)
     }
 
     fn measure_text(&self, records: Span) -> Result<Tally> {

@@ -158,7 +158,8 @@ impl Columns for Queue {
         let arguments = MatchArguments::from(matches);
         self.tally(arguments.tiles, |counts| {
             let arguments = MatchArguments { tile_starts: counts.into(), ..arguments };
-            self.launch(kernels::COUNT_MATCHES, matches.codes.width(), Grid::Blocks(arguments.tiles), &arguments)
+            let kernel = if matches.code.starts.len() == 0 { kernels::COUNT_SINGLE_MATCHES } else { kernels::COUNT_MATCHES };
+            self.launch(kernel, matches.codes.width(), Grid::Blocks(arguments.tiles), &arguments)
         })
     }
 
