@@ -29,7 +29,9 @@ class CudfOperators(Cudf):
 
         def run(loaded: Any) -> Any:
             columns = dict(zip(table.column_names, loaded.columns(), strict=True))
-            requests = [plc.groupby.GroupByRequest(columns[of], [getattr(plc.aggregation, how)()]) for how, of in aggregates]
+            requests = [
+                plc.groupby.GroupByRequest(columns[of], [getattr(plc.aggregation, how)()]) for how, of in aggregates
+            ]
             group_by = plc.groupby.GroupBy(plc.Table([columns[key] for key in keys]), plc.types.NullPolicy.INCLUDE)
             groups, results = group_by.aggregate(requests)
             return plc.Table(groups.columns() + [result.columns()[0] for result in results])

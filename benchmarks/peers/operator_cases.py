@@ -110,7 +110,9 @@ def questions(rows: int) -> dict[str, Grouping | Joining]:
     with_nulls = [(how, replace(column, has_nulls=True)) for how, column in sum_and_mean]
     some = rows // 1000
     sums = {
-        f"sum {groups}{' zipf' * (draw == 'zipf')}": Grouping(rows, [Drawn("k", "scattered", groups, draw=draw)], [("sum", v3)])
+        f"sum {groups}{' zipf' * (draw == 'zipf')}": Grouping(
+            rows, [Drawn("k", "scattered", groups, draw=draw)], [("sum", v3)]
+        )
         for draw, groups in SUM_CASES
         if groups <= rows
     }

@@ -26,13 +26,17 @@ EXPORTED struct Field {
 
   // Reads the given rows as keys: a null is all zeros, and so is -0.0. Returns a bit for each null. Without `WIDE`, the
   // elements have at most eight bytes. With `ONCE`, the caches are told not to keep them.
-  template <bool WIDE = true, bool ONCE = false, u32 ITEMS> DEVICE u32 load(const u64 (&rows)[ITEMS], Element (&keys)[ITEMS]) const {
+  template <bool WIDE = true, bool ONCE = false, u32 ITEMS>
+  DEVICE u32 load(const u64 (&rows)[ITEMS], Element (&keys)[ITEMS]) const {
     auto each = [&](auto action) {
       UNROLL
       for (u32 item = 0; item < ITEMS; item++) action(item, keys[item]);
     };
-    auto load_as = [&](auto* all) { each([&](u32 item, Element& key) { key = {ONCE ? __ldcs(all + rows[item]) : all[rows[item]], 0}; }); };
-    if (WIDE && width == 16) each([&](u32 item, Element& key) { key = static_cast<const Element*>(elements)[rows[item]]; });
+    auto load_as = [&](auto* all) {
+      each([&](u32 item, Element& key) { key = {ONCE ? __ldcs(all + rows[item]) : all[rows[item]], 0}; });
+    };
+    if (WIDE && width == 16)
+      each([&](u32 item, Element& key) { key = static_cast<const Element*>(elements)[rows[item]]; });
     else if (width == 8) load_as(static_cast<const u64*>(elements));
     else if (width == 4) load_as(static_cast<const u32*>(elements));
     else if (width == 2) load_as(static_cast<const u16*>(elements));

@@ -78,7 +78,8 @@ template <class C> DEVICE void write_single_matches(const MatchArguments& a) {
   if (!a.values.numbers && a.out_rows.width == 4 && a.out_values.width == 4) {
     u32* rows = computed_once(static_cast<u32*>(a.out_rows.numbers) + start);
     u32* values = computed_once(static_cast<u32*>(a.out_values.numbers) + start);
-    return store_chosen<MATCH_ITEMS>(before, matched, [&](u32 item, u32 at) { rows[at] = first + item * WARP, values[at] = codes[item]; });
+    return store_chosen<MATCH_ITEMS>(
+        before, matched, [&](u32 item, u32 at) { rows[at] = first + item * WARP, values[at] = codes[item]; });
   }
   store_chosen<MATCH_ITEMS>(before, matched, [&](u32 item, u32 at) {
     a.write(start + at, first + item * WARP, codes[item] == EMPTY<C> ? NO_MATCH : codes[item]);

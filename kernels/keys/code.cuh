@@ -16,7 +16,9 @@ EXPORTED struct CodeArguments {
 // The two halves of the 128-bit product, folded together.
 DEVICE u64 mix(u64 a, u64 b) { return a * b ^ __umul64hi(a, b); }
 
-DEVICE u64 key_row(u32 item, u32 tile = blockIdx.x) { return (u64(tile) * KEY_ITEMS + item) * KEY_THREADS + threadIdx.x; }
+DEVICE u64 key_row(u32 item, u32 tile = blockIdx.x) {
+  return (u64(tile) * KEY_ITEMS + item) * KEY_THREADS + threadIdx.x;
+}
 
 // Without `WIDE`, the fields have at most eight bytes together. That takes half the registers.
 template <bool WIDE> DEVICE void code_keys(const CodeArguments& a) {

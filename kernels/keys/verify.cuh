@@ -47,7 +47,8 @@ DEVICE void verify_tile(const VerifyArguments& a, u32 tile) {
   u32 open = 0, different = 0;
   UNROLL
   for (u32 item = 0; item < KEY_ITEMS; item++)
-    open |= u32(key_row(item, tile) < a.rows && __ldg(a.hashed + key_row(item, tile) / WARP) >> lane_index() & 1) << item;
+    open |= u32(key_row(item, tile) < a.rows && __ldg(a.hashed + key_row(item, tile) / WARP) >> lane_index() & 1)
+            << item;
   // The other rows read the first row and the first key instead, which costs next to nothing.
   UNROLL
   for (u32 item = 0; item < KEY_ITEMS; item++) {

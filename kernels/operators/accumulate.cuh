@@ -55,14 +55,15 @@ template <u32 N> struct IntegerSum {
   }
 
   // Only the atomics of 32 bits are fast in shared memory.
-  template <u32 ITEMS> static DEVICE void add_shared(Value* cells, const u32 (&at)[ITEMS], const Value (&values)[ITEMS], u32 open) {
+  template <u32 ITEMS>
+  static DEVICE void add_shared(Value* cells, const u32 (&at)[ITEMS], const Value (&values)[ITEMS], u32 open) {
     add_words<2 * N, ITEMS, u32>(
         2 * N, open, [&](u32 item, u32 half) { return reinterpret_cast<u32*>(cells + at[item]) + half; },
         [&](u32 item, u32 half) { return u32(values[item].words[half / 2] >> half % 2 * 32); });
   }
 
-  template <u32 ITEMS>
-  static DEVICE void add_global(const AccumulateArguments& a, const u32 (&ids)[ITEMS], const Value (&values)[ITEMS], u32 open) {
+  template <u32 ITEMS> static DEVICE void add_global(const AccumulateArguments& a, const u32 (&ids)[ITEMS],
+                                                     const Value (&values)[ITEMS], u32 open) {
     // An atomic whose result nobody waits for is a third faster.
     if (N == 1 && a.cell_words == 1) {
       UNROLL
@@ -99,7 +100,8 @@ struct FloatSum {
 
   static DEVICE Value combine(Value a, Value b) { return {{same_bits<u64>(number(a) + number(b))}}; }
 
-  template <u32 ITEMS> static DEVICE void add_shared(Value* cells, const u32 (&at)[ITEMS], const Value (&values)[ITEMS], u32 open) {
+  template <u32 ITEMS>
+  static DEVICE void add_shared(Value* cells, const u32 (&at)[ITEMS], const Value (&values)[ITEMS], u32 open) {
     UNROLL
     for (u32 item = 0; item < ITEMS; item++) {
       if (open >> item & 1) atomicAdd(reinterpret_cast<double*>(cells + at[item]), number(values[item]));
@@ -107,8 +109,8 @@ struct FloatSum {
     }
   }
 
-  template <u32 ITEMS>
-  static DEVICE void add_global(const AccumulateArguments& a, const u32 (&ids)[ITEMS], const Value (&values)[ITEMS], u32 open) {
+  template <u32 ITEMS> static DEVICE void add_global(const AccumulateArguments& a, const u32 (&ids)[ITEMS],
+                                                     const Value (&values)[ITEMS], u32 open) {
     UNROLL
     for (u32 item = 0; item < ITEMS; item++)
       if (open >> item & 1 && values[item].words[0])
@@ -128,7 +130,8 @@ struct LeastRank {
 
   static DEVICE Value combine(Value a, Value b) { return {{least(a.words[0], b.words[0])}}; }
 
-  template <u32 ITEMS> static DEVICE void add_shared(Value* cells, const u32 (&at)[ITEMS], const Value (&values)[ITEMS], u32 open) {
+  template <u32 ITEMS>
+  static DEVICE void add_shared(Value* cells, const u32 (&at)[ITEMS], const Value (&values)[ITEMS], u32 open) {
     UNROLL
     for (u32 item = 0; item < ITEMS; item++) {
       if (open >> item & 1 && values[item].words[0] < load_fresh(cells[at[item]].words))
@@ -137,8 +140,8 @@ struct LeastRank {
     }
   }
 
-  template <u32 ITEMS>
-  static DEVICE void add_global(const AccumulateArguments& a, const u32 (&ids)[ITEMS], const Value (&values)[ITEMS], u32 open) {
+  template <u32 ITEMS> static DEVICE void add_global(const AccumulateArguments& a, const u32 (&ids)[ITEMS],
+                                                     const Value (&values)[ITEMS], u32 open) {
     u64 seen[ITEMS];
     UNROLL
     for (u32 item = 0; item < ITEMS; item++) seen[item] = open >> item & 1 ? __ldcg(a.cells[0].words + ids[item]) : 0;
@@ -157,7 +160,8 @@ template <class Fold> DEVICE typename Fold::Value neutral_partial() {
 
 // Combines each run of lanes that have one id into its last lane. Returns whether this is such a lane.
 template <class Fold> DEVICE bool combine_runs(u32 id, typename Fold::Value& value) {
-  const u32 last_lanes = __ballot_sync(ALL_LANES, __shfl_sync(ALL_LANES, id, lane_index() + 1) != id) | 1u << (WARP - 1);
+  const u32 last_lanes =
+      __ballot_sync(ALL_LANES, __shfl_sync(ALL_LANES, id, lane_index() + 1) != id) | 1u << (WARP - 1);
   const u32 earlier_in_run = lane_index() - (WARP - __clz(last_lanes & lanes_below()));
   for (u32 distance = 1; distance < WARP; distance *= 2) {
     typename Fold::Value other;

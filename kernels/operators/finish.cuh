@@ -2,7 +2,17 @@
 #pragma once
 #include "accumulate.cuh"
 
-EXPORTED enum class Outcome : u32 { Count, IntegerSum, IntegerMean, FloatSum, FloatMean, Variance, Deviation, Least, Greatest };
+EXPORTED enum class Outcome : u32 {
+  Count,
+  IntegerSum,
+  IntegerMean,
+  FloatSum,
+  FloatMean,
+  Variance,
+  Deviation,
+  Least,
+  Greatest
+};
 
 EXPORTED struct FinishArguments {
   Cells cells[MAX_CELL_WORDS];
@@ -26,7 +36,8 @@ struct SignAndMagnitude {
   }
 
   DEVICE double rounded() const {
-    const double size = (double(magnitude.words[2]) * 0x1p64 + double(magnitude.words[1])) * 0x1p64 + double(magnitude.words[0]);
+    const double size =
+        (double(magnitude.words[2]) * 0x1p64 + double(magnitude.words[1])) * 0x1p64 + double(magnitude.words[0]);
     return negative ? -size : size;
   }
 };
@@ -62,7 +73,8 @@ DEVICE void finish_groups(const FinishArguments& a) {
     const double variance = squares < 0 ? 0 : squares / double(count - 1);
     result.low = same_bits<u64>(a.outcome == Outcome::Variance ? variance : sqrt(variance));
   } else if (a.outcome != Outcome::FloatSum) {
-    result.low = number_of_rank(a.outcome == Outcome::Greatest ? ~cell.words[0] : cell.words[0], a.out.width, a.reading);
+    result.low =
+        number_of_rank(a.outcome == Outcome::Greatest ? ~cell.words[0] : cell.words[0], a.out.width, a.reading);
   }
   a.out.store(id, result);
 }

@@ -23,7 +23,9 @@ struct WideValue {
   const Field& field;
   Element element;
 
-  static DEVICE WideValue at(const Field& field, u32 row) { return {field, static_cast<const Element*>(field.elements)[row]}; }
+  static DEVICE WideValue at(const Field& field, u32 row) {
+    return {field, static_cast<const Element*>(field.elements)[row]};
+  }
 
   DEVICE u32 bytes() const { return field.kind == FieldKind::Text ? element.bytes() : 16; }
 

@@ -58,12 +58,16 @@ public final class SalesByCountry {
     VectorSchemaRoot batch = reader.getVectorSchemaRoot();
     DataType<Frame> sale = ArrowFrames.type(batch.getSchema(), reader);
     DataType<?> amount = sale.types().get(sale.names().indexOf("amount"));
-    DataType<Frame> joined = DataType.frame(List.of("country", "amount"), List.of(DataType.STRING, amount));
+    DataType<Frame> joined =
+        DataType.frame(List.of("country", "amount"), List.of(DataType.STRING, amount));
     try (Join shops = Join.build(device, SHOPS, "id");
-        GroupBy totals = GroupBy.create(device, joined, List.of("country"), sum("amount"), mean("amount"), count())) {
+        GroupBy totals =
+            GroupBy.create(
+                device, joined, List.of("country"), sum("amount"), mean("amount"), count())) {
       while (reader.loadNextBatch()) {
         try (Frame sales = ArrowFrames.view(batch, reader);
-            Frame withCountry = shops.probe(sales.select("shop", "amount"), JoinType.LEFT, "shop")) {
+            Frame withCountry =
+                shops.probe(sales.select("shop", "amount"), JoinType.LEFT, "shop")) {
           totals.add(withCountry);
         }
       }
@@ -76,7 +80,8 @@ public final class SalesByCountry {
     try (var shop = new IntVector("shop", allocator);
         var amount = new BigIntVector("amount", allocator);
         var batch = VectorSchemaRoot.of(shop, amount);
-        var writer = new ArrowFileWriter(batch, null, FileChannel.open(file, StandardOpenOption.WRITE))) {
+        var writer =
+            new ArrowFileWriter(batch, null, FileChannel.open(file, StandardOpenOption.WRITE))) {
       for (int day = 1; day <= 10; day++) {
         for (int row = 0; row < 10_000; row++) {
           shop.setSafe(row, row % 4);

@@ -37,7 +37,8 @@ template <class K, class V> DEVICE void find_small(const FindSmallArguments& a) 
     K keys[ITEMS];
     UNROLL
     for (u32 item = 0; item < ITEMS; item++)
-      if (u32 row = first + item * FIND_SMALL_THREADS; row < a.rows) keys[item] = __ldcs(static_cast<const K*>(a.keys) + row);
+      if (u32 row = first + item * FIND_SMALL_THREADS; row < a.rows)
+        keys[item] = __ldcs(static_cast<const K*>(a.keys) + row);
     UNROLL
     for (u32 item = 0; item < ITEMS; item++) {
       const u32 row = first + item * FIND_SMALL_THREADS, slot = row < a.rows ? copy.find(keys[item]) : copy.NO_SLOT;

@@ -18,9 +18,14 @@ class SalesByCountryTest {
     } finally {
       System.setOut(original);
     }
-    List<String> lines = printed.toString(UTF_8).replaceAll(" +", " ").lines().skip(3).sorted().toList();
+    List<String> lines =
+        printed.toString(UTF_8).replaceAll(" +", " ").lines().skip(3).sorted().toList();
     assertEquals(
-        List.of("(3 rows)", "Italy | 412500 | 16.5 | 25000", "Norway | 825000 | 16.5 | 50000", "null | 137500 | 5.5 | 25000"),
+        List.of(
+            "(3 rows)",
+            "Italy | 412500 | 16.5 | 25000",
+            "Norway | 825000 | 16.5 | 50000",
+            "null | 137500 | 5.5 | 25000"),
         lines);
   }
 }

@@ -60,7 +60,8 @@ pub fn type_code(of: DataType) -> jint {
     if let DataType::Decimal { precision, scale } = of {
         return jint::from_le_bytes([Type::Decimal as u8, precision, scale.cast_unsigned(), 0]);
     }
-    let mut codes = (0..UNITS.len() as jint).flat_map(|unit| (0..Type::Decimal as jint).map(move |code| unit << 8 | code));
+    let mut codes =
+        (0..UNITS.len() as jint).flat_map(|unit| (0..Type::Decimal as jint).map(move |code| unit << 8 | code));
     codes.find(|&code| data_type(code).is_ok_and(|known| known == of)).expect("Java has every type")
 }
 

@@ -166,7 +166,14 @@ impl Side {
     }
 }
 
-fn build_join(env: &mut Env, _: JClass, device: JObject, right: JObject, names: JObjectArray<JString>, keys: JIntArray) -> Result<jlong> {
+fn build_join(
+    env: &mut Env,
+    _: JClass,
+    device: JObject,
+    right: JObject,
+    names: JObjectArray<JString>,
+    keys: JIntArray,
+) -> Result<jlong> {
     let (device, right) = (resource::get::<Device>(env, &device)?, Side::new(env, &right, &names, &keys)?);
     Ok(Guarded::register(Join::build(&device, &right.fields()?, &right.keys)?) as jlong)
 }
@@ -199,7 +206,15 @@ fn rows<'local>(
     hand_over(env, [left_rows.into_dynamic(), right_rows.into_dynamic()])
 }
 
-fn count(env: &mut Env, _: JClass, join: JObject, left: JObject, names: JObjectArray<JString>, keys: JIntArray, how: jint) -> Result<jlong> {
+fn count(
+    env: &mut Env,
+    _: JClass,
+    join: JObject,
+    left: JObject,
+    names: JObjectArray<JString>,
+    keys: JIntArray,
+    how: jint,
+) -> Result<jlong> {
     let left = Side::new(env, &left, &names, &keys)?;
     Ok(left.on_left(env, &join, how, |join, left, how, keys| join.count(left, how, keys))? as jlong)
 }

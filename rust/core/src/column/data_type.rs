@@ -74,9 +74,35 @@ pub(crate) const MAX_PRECISION: u8 = 38;
 const CODED_TYPES: [DataType; 29] = {
     use {DataType::*, TimeUnit::*};
     [
-        Int, Long, Float, Double, Boolean, Byte, Short, String, Bytes, Uuid, Frame, UByte, UShort, UInt, ULong, Date,
-        DateMillis, Time(Seconds), Time(Millis), Time(Micros), Time(Nanos), Timestamp(Seconds), Timestamp(Millis),
-        Timestamp(Micros), Timestamp(Nanos), Duration(Seconds), Duration(Millis), Duration(Micros), Duration(Nanos),
+        Int,
+        Long,
+        Float,
+        Double,
+        Boolean,
+        Byte,
+        Short,
+        String,
+        Bytes,
+        Uuid,
+        Frame,
+        UByte,
+        UShort,
+        UInt,
+        ULong,
+        Date,
+        DateMillis,
+        Time(Seconds),
+        Time(Millis),
+        Time(Micros),
+        Time(Nanos),
+        Timestamp(Seconds),
+        Timestamp(Millis),
+        Timestamp(Micros),
+        Timestamp(Nanos),
+        Duration(Seconds),
+        Duration(Millis),
+        Duration(Micros),
+        Duration(Nanos),
     ]
 };
 const DECIMAL_CODE: u8 = CODED_TYPES.len() as u8 + 1;
@@ -117,8 +143,16 @@ impl DataType {
     pub(crate) fn storage(self) -> DataType {
         match self {
             DataType::Decimal { .. } => i128::TYPE,
-            DataType::Date | DataType::DateMillis | DataType::Time(_) | DataType::Timestamp(_) | DataType::Duration(_) => {
-                if self.width() == 4 { DataType::Int } else { DataType::Long }
+            DataType::Date
+            | DataType::DateMillis
+            | DataType::Time(_)
+            | DataType::Timestamp(_)
+            | DataType::Duration(_) => {
+                if self.width() == 4 {
+                    DataType::Int
+                } else {
+                    DataType::Long
+                }
             }
             _ => self,
         }
@@ -165,7 +199,9 @@ impl DataType {
             DataType::Boolean => (unsigned != 0).to_string(),
             DataType::Float => f32::from_bits(unsigned as u32).to_string(),
             DataType::Double => f64::from_bits(unsigned).to_string(),
-            DataType::Decimal { scale, .. } => format!("{}E{}", bytemuck::pod_read_unaligned::<i128>(bytes), -i32::from(scale)),
+            DataType::Decimal { scale, .. } => {
+                format!("{}E{}", bytemuck::pod_read_unaligned::<i128>(bytes), -i32::from(scale))
+            }
             _ if self.reading() == Reading::Signed => {
                 let unused = 64 - 8 * self.width();
                 ((unsigned << unused).cast_signed() >> unused).to_string()

@@ -60,7 +60,9 @@ impl<'a, T> Input<'a, T> {
     /// What an error calls the field of this number.
     pub(crate) fn label(self, index: usize) -> String {
         match self.source {
-            Source::Frame { fields, .. } if index < fields.names().len() => format!("the column \"{}\"", fields.names()[index]),
+            Source::Frame { fields, .. } if index < fields.names().len() => {
+                format!("the column \"{}\"", fields.names()[index])
+            }
             _ => format!("field {index}"),
         }
     }
@@ -132,7 +134,10 @@ impl<'a, T> Input<'a, T> {
         let held = field.data_type.storage();
         require!(data_type.storage() == held, "{data_type} is held as {}, not as {held}", data_type.storage());
         if let DataType::Decimal { precision, .. } = data_type {
-            require!((1..=MAX_PRECISION).contains(&precision), "a decimal has 1 to {MAX_PRECISION} digits, not {precision}");
+            require!(
+                (1..=MAX_PRECISION).contains(&precision),
+                "a decimal has 1 to {MAX_PRECISION} digits, not {precision}"
+            );
         }
         Ok(Input::of(field.retyped(data_type)))
     }
@@ -186,7 +191,12 @@ impl<'a> Input<'a, Frame> {
     /// The field of this number, which must be of the type `T`. Dates and the like come as their plain numbers.
     pub fn field_at<T: super::Key>(self, index: usize) -> Result<Input<'a, T>> {
         let field = self.fields_at(&[index])?[0];
-        require!(field.data_type.storage() == T::KEY_TYPE, "field {index} is of type {}, not {}", field.data_type, T::KEY_TYPE);
+        require!(
+            field.data_type.storage() == T::KEY_TYPE,
+            "field {index} is of type {}, not {}",
+            field.data_type,
+            T::KEY_TYPE
+        );
         Ok(Input::of(field.retyped(T::KEY_TYPE)))
     }
 
@@ -293,7 +303,10 @@ impl<'a> Fields<'a> {
 
     /// A frame without rows.
     pub fn empty(types: &[DataType]) -> Result<Self> {
-        require!(!types.is_empty() && !types.contains(&DataType::Frame), "a frame has fields, and none of them is a frame");
+        require!(
+            !types.is_empty() && !types.contains(&DataType::Frame),
+            "a frame has fields, and none of them is a frame"
+        );
         // SAFETY: there are no elements.
         let field = |&data_type: &DataType| unsafe { Operand::on_host(0, data_type, 0) }.map(Field::from);
         Ok(Fields { fields: types.iter().map(field).collect::<Result<_>>()?, names: Vec::new() })

@@ -22,8 +22,8 @@ pub mod text_source;
 use std::marker::PhantomData;
 
 use self::arrays::FieldArrays;
-pub use self::data_type::{Binary, DataType, Dynamic, Element, Frame, Key, Scalar, Text, TimeUnit, Uuid};
 pub(crate) use self::data_type::MAX_PRECISION;
+pub use self::data_type::{Binary, DataType, Dynamic, Element, Frame, Key, Scalar, Text, TimeUnit, Uuid};
 use self::field::Field;
 pub use self::host_rows::HostRows;
 pub(crate) use self::input::FieldList;
@@ -100,7 +100,11 @@ impl<T> Column<T> {
 
     /// The memory that it owns.
     pub(crate) fn bytes(&self) -> u64 {
-        self.contents.fields.iter().map(|memory| if let Memory::Own(arrays) = memory { arrays.bytes() } else { 0 }).sum()
+        self.contents
+            .fields
+            .iter()
+            .map(|memory| if let Memory::Own(arrays) = memory { arrays.bytes() } else { 0 })
+            .sum()
     }
 
     /// Each field, on the column's device.

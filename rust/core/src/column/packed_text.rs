@@ -31,7 +31,11 @@ impl<T> Input<'_, T> {
 
     /// Writes text or bytes as Arrow holds them, to the host: each row's end among the bytes, as `i32` or `i64`, and the
     /// [`Input::text_bytes`]. A null has no bytes. Waits.
-    pub fn copy_text_to<'b, O: 'b>(self, ends: impl Into<Output<'b, O>>, bytes: impl Into<Output<'b, u8>>) -> Result<()> {
+    pub fn copy_text_to<'b, O: 'b>(
+        self,
+        ends: impl Into<Output<'b, O>>,
+        bytes: impl Into<Output<'b, u8>>,
+    ) -> Result<()> {
         let (ends, bytes) = (ends.into(), bytes.into().operand()?);
         let end_type = if ends.operand()?.data_type == DataType::Long { DataType::Long } else { DataType::Int };
         let (ends, mut rows) = (ends.expect("the ends", end_type, self.len())?, 0);
@@ -46,7 +50,8 @@ impl<T> Input<'_, T> {
             let packed = [call.scratch(chunk.len(), ends.width())?, call.scratch(size.total, 1)?];
             call.backend.pack_text(chunk, size, first, packed[0].span(), packed[1].span())?;
             let mut copies = outputs.into_iter().zip(&packed).filter(|(out, _)| out.len() > 0);
-            copies.try_for_each(|(out, from)| call.workers(out.len(), out.width(), u64::MAX)?.download(out, from.span()))
+            copies
+                .try_for_each(|(out, from)| call.workers(out.len(), out.width(), u64::MAX)?.download(out, from.span()))
         };
         require!(device_of(&[ends.into(), bytes.into()]) == crate::Device::cpu(), "the outputs must lie on the host");
         measured_chunks(self.field("the batch")?, pack).map(drop)

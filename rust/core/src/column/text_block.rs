@@ -109,7 +109,11 @@ impl TextBlock<'_> {
             let is_null = nulls.get(first + taken).is_some_and(|&flag| flag != 0);
             let (start, end): (i64, i64) = (pair[0].into(), pair[1].into());
             let len = if is_null { 0 } else { end.wrapping_sub(start) as usize };
-            let Some((mask, chunk)) = SHORT_MASKS.get(len).zip(bytes.get(start as usize..).and_then(<[u8]>::first_chunk)) else { break };
+            let Some((mask, chunk)) =
+                SHORT_MASKS.get(len).zip(bytes.get(start as usize..).and_then(<[u8]>::first_chunk))
+            else {
+                break;
+            };
             let text = u128::from_le_bytes(*chunk) & mask;
             if text & HIGH_BITS != 0 {
                 break;

@@ -30,7 +30,13 @@ impl<'a> NewKeys<'a> {
     }
 
     /// As `find`, given the first row of each new key, in any order.
-    pub fn from_first_rows(backend: &dyn Backend, chunk: Span<'a>, unordered: Span, room: u64, flags: Span) -> Result<Self> {
+    pub fn from_first_rows(
+        backend: &dyn Backend,
+        chunk: Span<'a>,
+        unordered: Span,
+        room: u64,
+        flags: Span,
+    ) -> Result<Self> {
         let new = unordered.len();
         backend.fill(flags, (new == chunk.len()).into())?;
         let first_rows = if new == chunk.len() || new == 0 {

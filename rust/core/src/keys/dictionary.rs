@@ -91,7 +91,8 @@ impl Dictionary {
 
     /// The same keys with the same ids, as frames, which may be null. No key may have been removed.
     pub fn taking_nulls(&self, backend: &dyn Backend) -> Result<Dictionary> {
-        let mut new = Dictionary::new(backend, &KeyType::frame(self.key_type.fields())?, self.next_id(), Sizing::default())?;
+        let mut new =
+            Dictionary::new(backend, &KeyType::frame(self.key_type.fields())?, self.next_id(), Sizing::default())?;
         for (from, rows) in chunks(self.next_id(), backend.tuning().batch_rows) {
             let keys = Vec::from_iter(self.stored().iter().map(|field| field.slice(from, rows)));
             new.add(backend, &keys, u64::MAX, backend.array(rows, 4, Lifetime::Scratch)?.span(), None)?;
@@ -202,9 +203,12 @@ impl Dictionary {
         let (len, answer) = (self.table.len(), Answer::ValueOr(NO_ID));
         out.is_new.map_or(Ok(()), |flags| backend.fill(flags, 0))?;
         let fewest = if backend.tuning().large_batches == Some(true) { 1 } else { FEWEST_PREFIX_ROWS };
-        for prefix in PREFIX_SHARES.map(|share| codes.len() / share).into_iter().take_while(|&rows| len == 0 && rows >= fewest) {
+        for prefix in
+            PREFIX_SHARES.map(|share| codes.len() / share).into_iter().take_while(|&rows| len == 0 && rows >= fewest)
+        {
             let new = NewKeys::of(backend, &self.table, codes.slice(0, prefix), u64::MAX)?;
-            let [few, nearly_few] = PREFIX_KEYS_PER_ROW.map(|keys| new.admitted <= room.min((keys * prefix as f64) as u64));
+            let [few, nearly_few] =
+                PREFIX_KEYS_PER_ROW.map(|keys| new.admitted <= room.min((keys * prefix as f64) as u64));
             if new.admitted == prefix && codes.len() <= room && self.next_id() == 0 {
                 return self.number_by_row(backend, keys, codes, out).map(|()| 0);
             }

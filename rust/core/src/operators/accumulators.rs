@@ -71,11 +71,20 @@ impl Accumulator {
                 &[]
             }
             Kept::Distinct(field) => {
-                pairs = Some(Dictionary::new(backend, &KeyType::frame(&[DataType::Int, types[field]])?, 0, Sizing::default())?);
+                pairs = Some(Dictionary::new(
+                    backend,
+                    &KeyType::frame(&[DataType::Int, types[field]])?,
+                    0,
+                    Sizing::default(),
+                )?);
                 &[0]
             }
         };
-        Ok(Accumulator { kept, state: State { cells: initial.iter().map(|&bits| Cells::new(8, bits)).collect(), picks }, pairs })
+        Ok(Accumulator {
+            kept,
+            state: State { cells: initial.iter().map(|&bits| Cells::new(8, bits)).collect(), picks },
+            pairs,
+        })
     }
 
     fn words(&self) -> Vec<Span<'_>> {
@@ -115,7 +124,11 @@ impl Accumulators {
     pub fn new(backend: &dyn Backend, types: Vec<DataType>, plans: Vec<Plan>, one_group: bool) -> Result<Accumulators> {
         let needs_rows = one_group || plans.iter().any(Plan::needs_rows);
         let mut new = Accumulators { types, plans: Vec::new(), all: Vec::new(), groups: one_group.into(), rows: 0 };
-        plans.iter().map(|plan| plan.kept).chain(needs_rows.then_some(Kept::Rows)).try_for_each(|kept| new.keep(backend, kept, 0))?;
+        plans
+            .iter()
+            .map(|plan| plan.kept)
+            .chain(needs_rows.then_some(Kept::Rows))
+            .try_for_each(|kept| new.keep(backend, kept, 0))?;
         Ok(Accumulators { plans, ..new })
     }
 
@@ -176,12 +189,17 @@ impl Accumulators {
         };
         let prepared = self.all.iter_mut().map(prepare).collect::<Result<Vec<_>>>()?;
         self.groups = groups;
-        self.all.iter().zip(&prepared).try_for_each(|(each, prepared)| self.commit(backend, each, prepared, ids, fields))
+        self.all
+            .iter()
+            .zip(&prepared)
+            .try_for_each(|(each, prepared)| self.commit(backend, each, prepared, ids, fields))
     }
 
     /// One word holds any sum of 2^31 integers of 32 bits. For more rows, this gives each such sum a second.
     fn widen_sums(&mut self, backend: &dyn Backend) -> Result<()> {
-        for each in self.all.iter_mut().filter(|each| matches!(each.kept, Kept::IntegerSum(_)) && each.state.cells.len() == 1) {
+        for each in
+            self.all.iter_mut().filter(|each| matches!(each.kept, Kept::IntegerSum(_)) && each.state.cells.len() == 1)
+        {
             let (low, mut high) = (each.state.cells[0].span(), Cells::new(8, 0));
             if low.len() > 0 {
                 let is_negative = backend.array(low.len(), 1, Lifetime::Scratch)?;
@@ -194,7 +212,14 @@ impl Accumulators {
         Ok(())
     }
 
-    fn commit(&self, backend: &dyn Backend, to: &Accumulator, prepared: &Prepared, ids: Span, fields: &[FieldSpans]) -> Result<()> {
+    fn commit(
+        &self,
+        backend: &dyn Backend,
+        to: &Accumulator,
+        prepared: &Prepared,
+        ids: Span,
+        fields: &[FieldSpans],
+    ) -> Result<()> {
         let (words, values) = (to.words(), |field| grouped(ids, fields, &self.types, field));
         let sum = |rows| backend.accumulate(rows, Fold::IntegerSum, &words);
         match (to.kept, prepared) {
@@ -202,9 +227,11 @@ impl Accumulators {
             (Kept::Nulls(field), _) => fields[field].nulls.map_or(Ok(()), |nulls| sum(flagged(ids, nulls, None))),
             (Kept::IntegerSum(field), _) => sum(values(field)),
             (Kept::FloatSum(field), _) => backend.accumulate(values(field), Fold::FloatSum, &words),
-            (Kept::Distances(field), _) => [false, true].into_iter().zip(words.chunks(1)).try_for_each(|(squared, sums)| {
-                backend.accumulate(values(field), Fold::Distances { shifts: words[2], squared }, sums)
-            }),
+            (Kept::Distances(field), _) => {
+                [false, true].into_iter().zip(words.chunks(1)).try_for_each(|(squared, sums)| {
+                    backend.accumulate(values(field), Fold::Distances { shifts: words[2], squared }, sums)
+                })
+            }
             (Kept::Least(field), _) => backend.accumulate(values(field), Fold::Least, &words),
             (Kept::Greatest(field), _) => backend.accumulate(values(field), Fold::Greatest, &words),
             (Kept::Distinct(field), Prepared::IsNew(flags)) => sum(flagged(ids, flags.span(), fields[field].nulls)),

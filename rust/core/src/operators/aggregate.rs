@@ -68,7 +68,9 @@ impl Aggregate {
         use Aggregate::*;
         match self {
             CountRows => None,
-            Count(field) | CountDistinct(field) | Sum(field) | Mean(field) | Variance(field) | Stddev(field) => Some(field),
+            Count(field) | CountDistinct(field) | Sum(field) | Mean(field) | Variance(field) | Stddev(field) => {
+                Some(field)
+            }
             Min(field) | Max(field) | First(field) | Last(field) => Some(field),
         }
     }
@@ -92,9 +94,11 @@ impl Aggregate {
             (Aggregate::CountRows | Aggregate::Count(_), _) => (Kept::Rows, Some(Outcome::Count), Long),
             (Aggregate::CountDistinct(_), _) => (Kept::Distinct(at), None, Long),
             (Aggregate::Sum(_), _) if is_float => (Kept::FloatSum(at), Some(Outcome::FloatSum), Double),
-            (Aggregate::Sum(_), Decimal { scale, .. }) => {
-                (Kept::IntegerSum(at), exact_sum(10u128.pow(MAX_PRECISION.into())), Decimal { precision: MAX_PRECISION, scale })
-            }
+            (Aggregate::Sum(_), Decimal { scale, .. }) => (
+                Kept::IntegerSum(at),
+                exact_sum(10u128.pow(MAX_PRECISION.into())),
+                Decimal { precision: MAX_PRECISION, scale },
+            ),
             (Aggregate::Sum(_), _) => (Kept::IntegerSum(at), exact_sum(1 << 63), Long),
             (Aggregate::Mean(_), _) if is_float => (Kept::FloatSum(at), Some(Outcome::FloatMean), Double),
             (Aggregate::Mean(_), _) => {

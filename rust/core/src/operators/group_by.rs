@@ -84,7 +84,8 @@ impl GroupBy {
         };
         let plans = aggregates.iter().map(plan).collect::<Result<_>>()?;
         let types = Vec::from_iter(like.fields_at(&read)?.iter().map(|field| field.data_type));
-        let dictionary = key_type.map(|key_type| Dictionary::new(backend, &key_type, 0, Sizing::default())).transpose()?;
+        let dictionary =
+            key_type.map(|key_type| Dictionary::new(backend, &key_type, 0, Sizing::default())).transpose()?;
         let accumulators = Accumulators::new(backend, types.clone(), plans, keys.is_empty())?;
         backend.finish().map(|()| GroupBy { device: device.clone(), read, types, dictionary, accumulators })
     }
@@ -94,10 +95,17 @@ impl GroupBy {
         let batch = batch.into();
         let fields = batch.fields_at(&self.read)?;
         for ((field, &wanted), &index) in fields.iter().zip(&self.types).zip(&self.read) {
-            require!(field.data_type == wanted, "{} must be of type {wanted}, not {}", batch.label(index), field.data_type);
+            require!(
+                field.data_type == wanted,
+                "{} must be of type {wanted}, not {}",
+                batch.label(index),
+                field.data_type
+            );
         }
         let call = Call::new(&self.device, &fields, None)?;
-        if let Some(dictionary) = self.dictionary.as_mut().filter(|known| known.key_type().is_plain() && fields[0].plain().is_none()) {
+        if let Some(dictionary) =
+            self.dictionary.as_mut().filter(|known| known.key_type().is_plain() && fields[0].plain().is_none())
+        {
             *dictionary = call.and_wait(|backend| dictionary.taking_nulls(backend))?;
         }
         let (mark, mut checkpoint) = (self.dictionary.as_ref().map(Dictionary::mark), self.accumulators.checkpoint());
@@ -109,13 +117,18 @@ impl GroupBy {
             self.add_chunk(backend, chunk, rows)
         };
         let added = match fields.len() {
-            0 => call.and_wait(|backend| chunks(batch.len(), COUNTED_ROWS).try_for_each(|(_, rows)| add(backend, &[], rows))),
+            0 => call.and_wait(|backend| {
+                chunks(batch.len(), COUNTED_ROWS).try_for_each(|(_, rows)| add(backend, &[], rows))
+            }),
             _ => call.in_chunks(chunk_rows, &fields, None, |backend, chunk, _| add(backend, chunk, chunk[0].len())),
         };
         if added.is_err() {
             call.and_wait(|backend| {
                 self.accumulators.restore(backend, checkpoint)?;
-                self.dictionary.iter_mut().zip(mark).try_for_each(|(dictionary, mark)| dictionary.roll_back(backend, &mark))
+                self.dictionary
+                    .iter_mut()
+                    .zip(mark)
+                    .try_for_each(|(dictionary, mark)| dictionary.roll_back(backend, &mark))
             })?;
         }
         added
@@ -124,7 +137,8 @@ impl GroupBy {
     /// Several chunks need a copy of the groups to go back to. Where that is dearer, the rows come as one chunk.
     fn chunk_rows(&self, call: &Call, fields: &[Field], rows: u64) -> u64 {
         let row_bytes: u64 = self.types.iter().map(|each| u64::from(each.width())).sum();
-        let whole = rows <= self.device.tuning.batch_rows && rows * row_bytes * SCRATCH_PER_BATCH <= self.accumulators.state_bytes();
+        let whole = rows <= self.device.tuning.batch_rows
+            && rows * row_bytes * SCRATCH_PER_BATCH <= self.accumulators.state_bytes();
         if whole { rows.max(1) } else { call.chunk_rows_for_passes(fields, None) }
     }
 
@@ -165,14 +179,23 @@ impl GroupBy {
     }
 }
 
-fn result_of(device: &Device, keys: impl Iterator<Item = Result<FieldArrays>>, aggregates: Vec<FieldArrays>) -> Result<Column<Frame>> {
+fn result_of(
+    device: &Device,
+    keys: impl Iterator<Item = Result<FieldArrays>>,
+    aggregates: Vec<FieldArrays>,
+) -> Result<Column<Frame>> {
     let fields = keys.chain(aggregates.into_iter().map(Ok)).collect::<Result<_>>()?;
     Ok(Column::of_fields(device, fields, DataType::Frame))
 }
 
 /// Where there is one integer key, one aggregate and no null, a map needs no ids: it combines the values as it meets
 /// their keys, in half the time. `None` for any other batch.
-fn run_in_map(device: &Device, rows: Input<Frame>, keys: &[usize], aggregates: &[Aggregate]) -> Result<Option<Column<Frame>>> {
+fn run_in_map(
+    device: &Device,
+    rows: Input<Frame>,
+    keys: &[usize],
+    aggregates: &[Aggregate],
+) -> Result<Option<Column<Frame>>> {
     use DataType::{Double, Int, Long};
     let (&[key], &[aggregate]) = (keys, aggregates) else { return Ok(None) };
     let (key, value) = (rows.fields_at(&[key])?[0], rows.fields_at(&[aggregate.field().unwrap_or(key)])?[0]);
@@ -185,11 +208,13 @@ fn run_in_map(device: &Device, rows: Input<Frame>, keys: &[usize], aggregates: &
     };
     let is_plain = matches!(key.data_type, Int | Long) && key.plain().and(value.plain()).is_some();
     // A map's exact sum of longs may take memory for each row, which a long batch on the host should not.
-    let takes_rows = (value_type, how) == (Long, Some(Merge::Sum)) && Call::new(device, &[key, value], None)?.streams(&[key, value], None);
+    let takes_rows = (value_type, how) == (Long, Some(Merge::Sum))
+        && Call::new(device, &[key, value], None)?.streams(&[key, value], None);
     if !is_plain || takes_rows || rows.len() > device.tuning.batch_rows {
         return Ok(None);
     }
-    let mut map = BulkMap::<Dynamic, Dynamic>::with_types(device, KeyType::of(key.data_type)?, value_type, Options::default())?;
+    let mut map =
+        BulkMap::<Dynamic, Dynamic>::with_types(device, KeyType::of(key.data_type)?, value_type, Options::default())?;
     let written = match how {
         Some(how) => map.merge(Input::of(key), Input::of(value), how),
         None => map.increment(Input::of(key)),

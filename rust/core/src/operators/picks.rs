@@ -23,7 +23,8 @@ pub struct Picks {
 
 impl Picks {
     pub fn new(backend: &dyn Backend, data_type: DataType, choice: Choice) -> Result<Picks> {
-        let (log, [places, winners]) = (FieldArrays::new(backend, data_type, 0)?, [(); 2].map(|()| Cells::new(4, NO_ID)));
+        let (log, [places, winners]) =
+            (FieldArrays::new(backend, data_type, 0)?, [(); 2].map(|()| Cells::new(4, NO_ID)));
         Ok(Picks { choice, log, places, winners, live_words: 0 })
     }
 
@@ -57,12 +58,19 @@ impl Picks {
     }
 
     pub fn commit(&self, backend: &dyn Backend, picked: &Pairs) -> Result<()> {
-        if picked.len() == 0 { Ok(()) } else { backend.scatter(picked.values.span(), picked.keys.span(), self.places.span()) }
+        if picked.len() == 0 {
+            Ok(())
+        } else {
+            backend.scatter(picked.values.span(), picked.keys.span(), self.places.span())
+        }
     }
 
     /// A copy without the beaten values.
     pub fn duplicate(&self, backend: &dyn Backend) -> Result<Picks> {
-        let (log, places) = (FieldArrays::taken(backend, self.log.data_type, self.log.spans(), Some(self.places.span()))?, self.places.duplicate(backend)?);
+        let (log, places) = (
+            FieldArrays::taken(backend, self.log.data_type, self.log.spans(), Some(self.places.span()))?,
+            self.places.duplicate(backend)?,
+        );
         if places.span().len() > 0 {
             backend.count_up(0, places.span())?;
             backend.fill_flagged(self.lacking(backend, Lifetime::Scratch)?.span(), NO_ID, places.span())?;

@@ -37,8 +37,12 @@ pub enum Outcome {
     /// How many values the group has. It reads no cell.
     Count,
     /// Its magnitude must be below the limit, unless it is the least `i64`, in an output of those.
-    IntegerSum { limit: u128 },
-    IntegerMean { divisor: f64 },
+    IntegerSum {
+        limit: u128,
+    },
+    IntegerMean {
+        divisor: f64,
+    },
     FloatSum,
     FloatMean,
     /// Of a sample. The cell is the sum of the distances, and that of their squares.

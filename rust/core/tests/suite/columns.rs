@@ -7,7 +7,12 @@ use crate::inputs;
 use crate::rows::{self, ROW_TYPES, Row, RowType};
 use crate::sums::with_short_chunks;
 
-crate::tests!(rows_are_copied_taken_and_filtered, a_row_outside_is_refused, a_null_never_passes_for_zero, text_is_copied_out_as_arrow_holds_it);
+crate::tests!(
+    rows_are_copied_taken_and_filtered,
+    a_row_outside_is_refused,
+    a_null_never_passes_for_zero,
+    text_is_copied_out_as_arrow_holds_it
+);
 
 fn rows_are_copied_taken_and_filtered(device: &Device) {
     let mut random = inputs::random(41);

@@ -47,7 +47,14 @@ fn numbers(random: &mut SmallRng, keys: impl Iterator<Item = i32>, null_share: u
 }
 
 /// Adds the rows in batches of these lengths, and checks the result after each.
-fn add_and_check(device: &Device, types: &'static [DataType], rows: &[Row], batches: &[usize], keys: &[usize], aggregates: &[Aggregate]) {
+fn add_and_check(
+    device: &Device,
+    types: &'static [DataType],
+    rows: &[Row],
+    batches: &[usize],
+    keys: &[usize],
+    aggregates: &[Aggregate],
+) {
     let mut group_by = GroupBy::new(device, &Fields::empty(types).unwrap(), keys, aggregates).unwrap();
     let mut done = 0;
     for &len in batches {
@@ -60,23 +67,48 @@ fn add_and_check(device: &Device, types: &'static [DataType], rows: &[Row], batc
 }
 
 fn run_and_check(device: &Device, types: &'static [DataType], rows: &[Row], keys: &[usize], aggregates: &[Aggregate]) {
-    let result = RowType::Frame(types).with_batch(device, rows, |batch| GroupBy::run(device, batch.cast(), keys, aggregates));
+    let result =
+        RowType::Frame(types).with_batch(device, rows, |batch| GroupBy::run(device, batch.cast(), keys, aggregates));
     group_model::check(types, rows, keys, aggregates, rows::read(result.unwrap()));
 }
 
 /// Takes each kernel that has shared memory through its work once.
 pub fn tour(device: &Device) {
     let random = &mut inputs::random(51);
-    for rows in [numbers(random, (0..1200).map(|row| row % 7), 9), numbers(random, (0..9000).map(|row| row * 9 / 10), 9)] {
+    for rows in
+        [numbers(random, (0..1200).map(|row| row % 7), 9), numbers(random, (0..9000).map(|row| row * 9 / 10), 9)]
+    {
         run_and_check(device, NUMBERS, &rows, &[0], &[Sum(6), Stddev(5), Min(3), Max(6)]);
     }
 }
 
 fn numbers_by_few_and_many_groups(device: &Device) {
     let random = &mut inputs::random(52);
-    let aggregates = [CountRows, Sum(1), Mean(2), Sum(3), Sum(4), Mean(5), Sum(6), Mean(6), Variance(3), Stddev(4), Min(1), Max(2), Max(3), Min(4), Max(5), Count(5)];
+    let aggregates = [
+        CountRows,
+        Sum(1),
+        Mean(2),
+        Sum(3),
+        Sum(4),
+        Mean(5),
+        Sum(6),
+        Mean(6),
+        Variance(3),
+        Stddev(4),
+        Min(1),
+        Max(2),
+        Max(3),
+        Min(4),
+        Max(5),
+        Count(5),
+    ];
     let skewed = Vec::from_iter((0..9000).map(|_| 9000f64.powf(random.random()) as i32));
-    let shapes = [(0..9000).map(|row| row % 3).collect(), (0..9000).map(|row| row / 40).collect(), skewed, inputs::uniform(random, 9000, 3000, 4).iter().map(|&key| key as i32).collect()];
+    let shapes = [
+        (0..9000).map(|row| row % 3).collect(),
+        (0..9000).map(|row| row / 40).collect(),
+        skewed,
+        inputs::uniform(random, 9000, 3000, 4).iter().map(|&key| key as i32).collect(),
+    ];
     for (shape, keys) in shapes.into_iter().enumerate() {
         let rows = numbers(random, keys.into_iter(), 5);
         let some = Vec::from_iter(aggregates.into_iter().skip(shape % 2).step_by(2));
@@ -104,7 +136,8 @@ fn one_integer_key_with_one_aggregate(device: &Device) {
 
 fn nulls_may_come_only_in_a_later_batch(device: &Device) {
     let random = &mut inputs::random(55);
-    let mut rows = [numbers(random, 0..300, u32::MAX), numbers(random, 200..500, 2), numbers(random, 450..600, u32::MAX)].concat();
+    let mut rows =
+        [numbers(random, 0..300, u32::MAX), numbers(random, 200..500, 2), numbers(random, 450..600, u32::MAX)].concat();
     (rows[310][0], rows[590][0]) = (None, None);
     for aggregates in [&[Sum(3), Min(5)][..], &[Mean(1), Count(2)]] {
         add_and_check(device, NUMBERS, &rows, &[300, 300, 150], &[0], aggregates);
@@ -122,9 +155,13 @@ fn sums_are_exact_or_an_error(device: &Device) {
         let keys = vec![7; values.len()];
         GroupBy::run(device, &Fields::of::<i32>(&keys)?.and::<T>(values)?.named(["key", "amount"]), &[0], &[aggregate])
     }
-    let overflows = |result: jcuhash::Result<_>| matches!(result, Err(Error::Overflow(cause)) if cause.contains("\"amount\""));
+    let overflows =
+        |result: jcuhash::Result<_>| matches!(result, Err(Error::Overflow(cause)) if cause.contains("\"amount\""));
     assert_eq!(only::<i64>(&run(device, &[1_100_000_000; 2], Sum(1)).unwrap(), 1), 2_200_000_000);
-    assert_eq!(only::<i64>(&run(device, &[i64::MAX, i64::MAX, i64::MIN, i64::MIN, i64::MIN, 2], Sum(1)).unwrap(), 1), i64::MIN);
+    assert_eq!(
+        only::<i64>(&run(device, &[i64::MAX, i64::MAX, i64::MIN, i64::MIN, i64::MIN, 2], Sum(1)).unwrap(), 1),
+        i64::MIN
+    );
     assert!(overflows(run(device, &[i64::MAX; 2], Sum(1))) && overflows(run(device, &[i64::MIN, -1], Sum(1))));
     assert!(overflows(run(device, &[u64::MAX], Sum(1))) && overflows(run(device, &[i64::MIN; 2], Sum(1))));
     assert_eq!(only::<f64>(&run(device, &[i64::MAX; 4096], Mean(1)).unwrap(), 1), i64::MAX as f64);
@@ -172,7 +209,9 @@ fn a_failed_add_changes_nothing(device: &Device) {
     for batch_rows in [64, 1024] {
         let device = &testing::tuned(device, testing::Tuning { batch_rows, ..testing::tuning(device) });
         let mut group_by = GroupBy::new(device, &Fields::empty(ANY).unwrap(), &[7], &aggregates).unwrap();
-        let check = |group_by: &GroupBy, rows| group_model::check(ANY, rows, &[7], &aggregates, rows::read(group_by.result().unwrap()));
+        let check = |group_by: &GroupBy, rows| {
+            group_model::check(ANY, rows, &[7], &aggregates, rows::read(group_by.result().unwrap()))
+        };
         for (from, to) in [(0, 50), (50, 170)] {
             let refused = RowType::Frame(ANY).with_host_batch(&invalid, |batch| group_by.add(batch.cast()));
             assert!(matches!(refused, Err(Error::InvalidArgument(cause)) if cause.contains("row 119")));
@@ -206,7 +245,10 @@ fn memory_follows_the_groups(device: &Device) {
 fn what_cannot_be_aggregated_is_refused(device: &Device) {
     let like = Fields::empty(ANY).unwrap().named(["city"]);
     let cause = |keys: &[usize], aggregate| GroupBy::new(device, &like, keys, &[aggregate]).err().unwrap().to_string();
-    assert_eq!(cause(&[1], Sum(0)), "the column \"city\" is of type STRING, and sum takes only integers, floats and decimals");
+    assert_eq!(
+        cause(&[1], Sum(0)),
+        "the column \"city\" is of type STRING, and sum takes only integers, floats and decimals"
+    );
     assert!(cause(&[1], Variance(6)).contains("DECIMAL(30, 2)") && cause(&[], Mean(8)).contains("DATE"));
     assert!(cause(&[1, 1], CountRows).contains("twice") && cause(&[], Min(9)).contains("no field 9"));
     let mut group_by = GroupBy::new(device, &like, &[0], &[]).unwrap();

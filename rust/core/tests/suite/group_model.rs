@@ -57,20 +57,26 @@ impl Expected {
 fn expected(types: &[DataType], rows: &[&Row], aggregate: Aggregate) -> Expected {
     use Aggregate::*;
     let count = |count: usize| Expected::Exactly(Some((count as i64).to_le_bytes().into()));
-    let (Count(at) | CountDistinct(at) | Sum(at) | Mean(at) | Variance(at) | Stddev(at) | Min(at) | Max(at) | First(at) | Last(at)) = aggregate else {
+    let (Count(at) | CountDistinct(at) | Sum(at) | Mean(at) | Variance(at) | Stddev(at) | Min(at) | Max(at)
+    | First(at) | Last(at)) = aggregate
+    else {
         return count(rows.len());
     };
     let (of, values) = (types[at], Vec::from_iter(rows.iter().filter_map(|row| row[at].as_deref())));
     let (len, is_float) = (values.len() as f64, matches!(of, DataType::Float | DataType::Double));
     let floats = || values.iter().map(|bytes| float(of, bytes));
-    let sum = |divisor: f64| Expected::Near(floats().sum::<f64>() / divisor, 1e-9 * floats().map(f64::abs).sum::<f64>() / divisor);
+    let sum = |divisor: f64| {
+        Expected::Near(floats().sum::<f64>() / divisor, 1e-9 * floats().map(f64::abs).sum::<f64>() / divisor)
+    };
     let extreme = |value: Option<&&[u8]>| match value {
         Some(bytes) if is_float && float(of, bytes).is_nan() => Expected::Nan,
         value => Expected::Exactly(value.map(|bytes| bytes.to_vec())),
     };
     match aggregate {
         Count(_) => count(values.len()),
-        CountDistinct(_) => count(BTreeSet::from_iter(values.iter().map(|bytes| RowType::Single(of).key(&vec![Some(bytes.to_vec())]))).len()),
+        CountDistinct(_) => count(
+            BTreeSet::from_iter(values.iter().map(|bytes| RowType::Single(of).key(&vec![Some(bytes.to_vec())]))).len(),
+        ),
         _ if values.is_empty() => Expected::Exactly(None),
         Sum(_) if is_float => sum(1.0),
         Sum(_) => {

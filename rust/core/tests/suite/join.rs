@@ -61,7 +61,8 @@ fn expected_pairs(left: Side, right: Side, how: JoinType) -> Vec<(i32, i32)> {
     }
     if how == JoinType::Full {
         let matched = std::collections::BTreeSet::from_iter(pairs.iter().map(|pair| pair.1));
-        pairs.extend((0..right.rows.len() as i32).filter(|number| !matched.contains(number)).map(|number| (-1, number)));
+        pairs
+            .extend((0..right.rows.len() as i32).filter(|number| !matched.contains(number)).map(|number| (-1, number)));
     }
     pairs
 }
@@ -69,24 +70,33 @@ fn expected_pairs(left: Side, right: Side, how: JoinType) -> Vec<(i32, i32)> {
 /// Checks the count, the row numbers and the rows. Returns the types of the last result.
 fn check(device: &Device, left: Side, right: Side, kinds: &[JoinType]) -> Vec<DataType> {
     let (keys, mut types) = (Vec::from_iter(0..left.keys), Vec::new());
-    let join = RowType::Frame(right.types).with_batch(device, right.rows, |rows| Join::build(device, rows.cast(), &keys)).unwrap();
+    let join = RowType::Frame(right.types)
+        .with_batch(device, right.rows, |rows| Join::build(device, rows.cast(), &keys))
+        .unwrap();
     RowType::Frame(left.types).with_batch(device, left.rows, |batch| {
         for &how in kinds {
             let pairs = expected_pairs(left, right, how);
             assert_eq!(join.count(batch.cast(), how, &keys), Ok(pairs.len() as u64), "{how:?}");
             let (left_rows, right_rows) = join.rows(batch.cast(), how, &keys).unwrap();
-            assert!(left_rows.to_vec().unwrap().into_iter().zip(right_rows.to_vec().unwrap()).eq(pairs.iter().copied()), "{how:?}");
+            assert!(
+                left_rows.to_vec().unwrap().into_iter().zip(right_rows.to_vec().unwrap()).eq(pairs.iter().copied()),
+                "{how:?}"
+            );
 
             let joined = join.probe(batch.cast(), how, &keys).unwrap();
             types = joined.input().types();
             let expected_row = |&(left_row, right_row): &(i32, i32)| {
                 let (mut row, partner) = (left.row(left_row), right.row(right_row));
                 for &key in &keys {
-                    let (cell, of) = if left_row < 0 { (&partner[key], right.types[key]) } else { (&row[key], left.types[key]) };
-                    let widened = |bytes: Vec<u8>| integer(of, &bytes).to_le_bytes()[..types[key].width() as usize].to_vec();
+                    let (cell, of) =
+                        if left_row < 0 { (&partner[key], right.types[key]) } else { (&row[key], left.types[key]) };
+                    let widened =
+                        |bytes: Vec<u8>| integer(of, &bytes).to_le_bytes()[..types[key].width() as usize].to_vec();
                     row[key] = cell.clone().map(|bytes| if is_integer(of) { widened(bytes) } else { bytes });
                 }
-                row.extend(partner.into_iter().skip(left.keys).filter(|_| !matches!(how, JoinType::Semi | JoinType::Anti)));
+                row.extend(
+                    partner.into_iter().skip(left.keys).filter(|_| !matches!(how, JoinType::Semi | JoinType::Anti)),
+                );
                 row
             };
             assert!(rows::read(joined).into_iter().eq(pairs.iter().map(expected_row)), "{how:?}");
@@ -102,7 +112,8 @@ fn keys_of_any_type_match_in_every_kind_of_join(device: &Device) {
     for (types, keys) in shapes {
         let population = RowType::Frame(types).population(random, 300);
         let left = Side { types, rows: &rows::draw(random, &population[..200], 500), keys };
-        let distinct = BTreeMap::from_iter(population[100..].iter().filter_map(|row| Some((left.key(row)?, row.clone()))));
+        let distinct =
+            BTreeMap::from_iter(population[100..].iter().filter_map(|row| Some((left.key(row)?, row.clone()))));
         for right in [rows::draw(random, &population[100..], 250), distinct.into_values().collect()] {
             check(device, left, Side { rows: &right, ..left }, &KINDS);
         }
@@ -110,16 +121,28 @@ fn keys_of_any_type_match_in_every_kind_of_join(device: &Device) {
 }
 
 fn integers_match_by_value(device: &Device) {
-    let numbers = [1, -1, 255, 128, -128, 65_535, (1 << 32) + 1, (1 << 32) - 1, i64::MIN.into(), 1i128 << 63, u64::MAX.into()];
+    let numbers =
+        [1, -1, 255, 128, -128, 65_535, (1 << 32) + 1, (1 << 32) - 1, i64::MIN.into(), 1i128 << 63, u64::MAX.into()];
     let rows = |of: DataType| {
-        let held = |number: &i128| Some(number.to_le_bytes()[..of.width() as usize].to_vec()).filter(|bytes| integer(of, bytes) == *number);
+        let held = |number: &i128| {
+            Some(number.to_le_bytes()[..of.width() as usize].to_vec()).filter(|bytes| integer(of, bytes) == *number)
+        };
         Vec::from_iter(numbers.iter().map(|number| vec![held(number)]))
     };
     let any = Decimal { precision: 20, scale: 0 };
-    let cases: [(&[DataType], &[DataType], DataType); 6] =
-        [(&[Int], &[Long], Long), (&[Long], &[Int], Long), (&[Byte], &[UByte], Short), (&[UInt], &[Short], Long), (&[ULong], &[UShort], ULong), (&[Long], &[ULong], any)];
+    let cases: [(&[DataType], &[DataType], DataType); 6] = [
+        (&[Int], &[Long], Long),
+        (&[Long], &[Int], Long),
+        (&[Byte], &[UByte], Short),
+        (&[UInt], &[Short], Long),
+        (&[ULong], &[UShort], ULong),
+        (&[Long], &[ULong], any),
+    ];
     for (left, right, common) in cases {
-        let (left, right) = (Side { types: left, rows: &rows(left[0]), keys: 1 }, Side { types: right, rows: &rows(right[0]), keys: 1 });
+        let (left, right) = (
+            Side { types: left, rows: &rows(left[0]), keys: 1 },
+            Side { types: right, rows: &rows(right[0]), keys: 1 },
+        );
         assert_eq!(check(device, left, right, &[JoinType::Inner, JoinType::Anti, JoinType::Full]), [common]);
     }
 }
@@ -129,8 +152,17 @@ fn ints(keys: impl Iterator<Item = i32>) -> Vec<Row> {
 }
 
 pub fn long_runs_are_shared_among_blocks(device: &Device) {
-    let left = Side { types: &[Int], rows: &ints((0..6500).map(|row| if row % 2047 < 3 && row < 6000 { 0 } else { row })), keys: 1 };
-    check(device, left, Side { rows: &ints((0..4400).map(|row| (row - 4095).max(0))), ..left }, &[JoinType::Inner, JoinType::Full]);
+    let left = Side {
+        types: &[Int],
+        rows: &ints((0..6500).map(|row| if row % 2047 < 3 && row < 6000 { 0 } else { row })),
+        keys: 1,
+    };
+    check(
+        device,
+        left,
+        Side { rows: &ints((0..4400).map(|row| (row - 4095).max(0))), ..left },
+        &[JoinType::Inner, JoinType::Full],
+    );
     check(device, left, Side { rows: &ints(2000..2100), ..left }, &[JoinType::Inner]);
 }
 
@@ -159,8 +191,10 @@ fn a_probe_may_fail_at_any_allocation(device: &Device) {
     let (right_keys, names, left_keys) = ([1, 2, 2], ["a", "a text of some length", "c"], [2i64, 9]);
     let right = Fields::of::<i32>(&right_keys).unwrap().and::<Text>(&names).unwrap();
     let (join, left) = (Join::build(device, &right, &[0]).unwrap(), Fields::of::<i64>(&left_keys).unwrap());
-    let probe = |allocations| testing::with_failing_allocation(allocations, || join.probe(&left, JoinType::Full, &[0])).0;
-    let lacks_memory = |probed: &jcuhash::Result<_>| matches!(probed, Err(Error::OutOfMemory { .. } | Error::JoinTooLarge { .. }));
+    let probe =
+        |allocations| testing::with_failing_allocation(allocations, || join.probe(&left, JoinType::Full, &[0])).0;
+    let lacks_memory =
+        |probed: &jcuhash::Result<_>| matches!(probed, Err(Error::OutOfMemory { .. } | Error::JoinTooLarge { .. }));
     let joined = (0..).map(probe).find(|probed| !lacks_memory(probed)).unwrap().unwrap();
     assert_eq!(joined.input().field_at::<i64>(0).unwrap().to_vec().unwrap(), [2, 2, 9, 1]);
 }
@@ -168,10 +202,19 @@ fn a_probe_may_fail_at_any_allocation(device: &Device) {
 fn other_types_are_refused_with_both_names(device: &Device) {
     let side = |data_type, name| Fields::empty(&[data_type]).unwrap().named([name]);
     let (cents, millis) = (Decimal { precision: 9, scale: 2 }, Timestamp(TimeUnit::Millis));
-    for (left, right) in [(Int, Float), (String, Bytes), (Date, Int), (millis, Timestamp(TimeUnit::Micros)), (cents, Decimal { precision: 9, scale: 3 })] {
+    for (left, right) in [
+        (Int, Float),
+        (String, Bytes),
+        (Date, Int),
+        (millis, Timestamp(TimeUnit::Micros)),
+        (cents, Decimal { precision: 9, scale: 3 }),
+    ] {
         let join = Join::build(device, &side(right, "id"), &[0]).unwrap();
         let cause = join.count(&side(left, "user"), JoinType::Inner, &[0]).unwrap_err().to_string();
-        assert!(["\"id\"", "\"user\"", &left.to_string(), &right.to_string()].iter().all(|part| cause.contains(part)), "{cause}");
+        assert!(
+            ["\"id\"", "\"user\"", &left.to_string(), &right.to_string()].iter().all(|part| cause.contains(part)),
+            "{cause}"
+        );
     }
     let wider = Decimal { precision: 20, scale: 2 };
     let joined = Join::build(device, &side(wider, "id"), &[0]).unwrap().probe(&side(cents, "id"), JoinType::Full, &[0]);

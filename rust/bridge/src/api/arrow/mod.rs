@@ -111,11 +111,20 @@ fn text_bytes(env: &mut Env, _: JClass, source: JObject) -> Result<jlong> {
     Ok(Operand::new(env, &source)?.input::<Dynamic>()?.text_bytes()? as jlong)
 }
 
-fn copy_text(env: &mut Env, _: JClass, source: JObject, ends: jlong, end_type: jint, text: jlong, bytes: jlong) -> Result<()> {
+fn copy_text(
+    env: &mut Env,
+    _: JClass,
+    source: JObject,
+    ends: jlong,
+    end_type: jint,
+    text: jlong,
+    bytes: jlong,
+) -> Result<()> {
     let source = Operand::new(env, &source)?;
     let source = source.input::<Dynamic>()?;
     // SAFETY: `ArrowNatives` asks for new buffers that are large enough.
-    let (ends, text) =
-        unsafe { (output::<Dynamic>(ends, data_type(end_type)?, source.len())?, output(text, DataType::UByte, bytes as u64)?) };
+    let (ends, text) = unsafe {
+        (output::<Dynamic>(ends, data_type(end_type)?, source.len())?, output(text, DataType::UByte, bytes as u64)?)
+    };
     Ok(source.copy_text_to::<Dynamic>(ends, text)?)
 }

@@ -87,7 +87,8 @@ impl Vector {
             _ if !self.buffers[0].as_ptr().addr().is_multiple_of(self.width.max(1)) => None,
             Layout::Fixed if !is_text => Some(input(self.buffers[0], data_type, self.len)?),
             Layout::Offsets if self.len > 0 => {
-                let offsets = input(self.buffers[0], if self.width == 4 { DataType::Int } else { DataType::Long }, self.len + 1)?;
+                let offsets =
+                    input(self.buffers[0], if self.width == 4 { DataType::Int } else { DataType::Long }, self.len + 1)?;
                 let bytes = input(self.buffers[1], DataType::UByte, self.buffers[1].len())?.cast::<u8>();
                 Some(match data_type {
                     DataType::String => Input::from_utf8::<Dynamic>(offsets, bytes)?.cast(),
@@ -114,7 +115,11 @@ impl Vector {
             (_, Some(dictionary)) => {
                 let index = integer(&own()[..self.width], self.layout == Layout::SignedIndexes);
                 let known = usize::try_from(index).ok().filter(|&index| index < dictionary.len);
-                dictionary.value(known.ok_or_else(|| format!("its index, {index}, is outside its dictionary of {}", dictionary.len))?)
+                dictionary.value(
+                    known.ok_or_else(|| {
+                        format!("its index, {index}, is outside its dictionary of {}", dictionary.len)
+                    })?,
+                )
             }
             (Layout::Bits, _) => Ok(Some((1, if bit(self.buffers[0], row) { &[1] } else { &[0] }))),
             (Layout::Offsets, _) => {

@@ -71,7 +71,12 @@ impl Folding<'_> {
     }
 
     /// For partial results that combine with a cell as they do with each other.
-    fn fold_words(&self, neutral: u64, load: impl Fn(usize, &mut [u64]) + Sync, combine: impl Fn(u64, u64) -> u64 + Sync) {
+    fn fold_words(
+        &self,
+        neutral: u64,
+        load: impl Fn(usize, &mut [u64]) + Sync,
+        combine: impl Fn(u64, u64) -> u64 + Sync,
+    ) {
         let apply = |id: usize, word| self.cells[id].store(combine(self.cells[id].load(Relaxed), word), Relaxed);
         self.fold(neutral, load, &combine, apply);
     }
@@ -133,12 +138,17 @@ impl Aggregates for CpuBackend {
     fn accumulate(&self, rows: GroupedValues, fold: Fold, cells: &[Span]) -> Result<()> {
         // SAFETY: the ids do not change, and during this call the cells and shifts are written only through atomics.
         let (ids, atomics) = (unsafe { elements::<u32>(rows.ids) }, |words| unsafe { elements::<AtomicU64>(words) });
-        let (cells, values) = (Vec::from_iter(cells.iter().copied().map(atomics)), Values::new(rows.values, rows.reading));
+        let (cells, values) =
+            (Vec::from_iter(cells.iter().copied().map(atomics)), Values::new(rows.values, rows.reading));
         let folding = Folding { team: self.team(rows.ids.len())?, ids, values, cells: cells[0] };
         match fold {
-            Fold::IntegerSum if cells.len() == 1 => folding.fold_words(0, |first, out| values.load(first, out), u64::wrapping_add),
+            Fold::IntegerSum if cells.len() == 1 => {
+                folding.fold_words(0, |first, out| values.load(first, out), u64::wrapping_add)
+            }
             Fold::IntegerSum => {
-                let load = |first, out: &mut [Wide]| out.iter_mut().zip(first..).for_each(|(to, row)| *to = Wide::of(values.integer(row)));
+                let load = |first, out: &mut [Wide]| {
+                    out.iter_mut().zip(first..).for_each(|(to, row)| *to = Wide::of(values.integer(row)))
+                };
                 folding.fold(Wide::default(), load, Wide::plus, |id, sum| add_to_cell(&cells, id, sum));
             }
             Fold::FloatSum => folding.sum_floats(|first, out| values.load_floats(first, out)),

@@ -60,7 +60,9 @@ impl<'a> Numbers<'a> {
         /// The compiler makes this loop compare many at once.
         fn within<T: Copy + PartialOrd + TryFrom<u64>>(numbers: &[T], least: u64, most: u64) -> u64 {
             let (Ok(least), most) = (T::try_from(least), T::try_from(most).ok()) else { return 0 };
-            let count = |part: &[T]| part.iter().map(|&each| u32::from(each >= least && most.is_none_or(|most| each <= most))).sum::<u32>();
+            let count = |part: &[T]| {
+                part.iter().map(|&each| u32::from(each >= least && most.is_none_or(|most| each <= most))).sum::<u32>()
+            };
             numbers.chunks(u32::MAX as usize).map(|part| u64::from(count(part))).sum()
         }
         let (least, most) = match selection {

@@ -127,6 +127,12 @@ fn hashed_code(coding: Coding, bits: u64) -> u64 {
     coding.tag | 1 << coding.packed_bits | (bits & ((1 << coding.packed_bits) - 1))
 }
 
+/// For equally many words. Nearly all are equal, and few enough that calling `memcmp` would cost more.
+#[inline(always)]
+fn differ(words: &[u64], others: &[u64]) -> bool {
+    words.iter().zip(others).fold(0, |bits, (word, other)| bits | word ^ other) != 0
+}
+
 /// A bit for each of a block's rows that differs from the stored key of its id.
 fn differing(field: &Field, stored: &Field, first: usize, ids: &[u32], open: u32) -> u32 {
     let keys = field.load(first..first + ids.len());
@@ -138,7 +144,7 @@ fn differing(field: &Field, stored: &Field, first: usize, ids: &[u32], open: u32
     for (at, (&key, &held)) in keys.elements.iter().zip(&held.elements).enumerate() {
         let differs = match field.words(key) {
             [] => key != held,
-            words => open >> at & 1 != 0 && (key as u64 != held as u64 || words != stored.words(held)),
+            words => open >> at & 1 != 0 && (key as u64 != held as u64 || differ(words, stored.words(held))),
         };
         different |= u32::from(differs) << at;
     }
@@ -245,7 +251,9 @@ impl Fields for CpuBackend {
         with_width!(out.elements.width(), |T| {
             self.change_each(out.elements, |row, number: &mut T| *number = converted(row).unwrap_or(0) as T)
         })?;
-        out.nulls.map_or(Ok(()), |nulls| self.change_each(nulls, |row, flag: &mut u8| *flag = converted(row).is_none().into()))
+        out.nulls.map_or(Ok(()), |nulls| {
+            self.change_each(nulls, |row, flag: &mut u8| *flag = converted(row).is_none().into())
+        })
     }
 
     fn restore_halved(&self, halves: Span, records: Span) -> Result<()> {

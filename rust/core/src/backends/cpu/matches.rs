@@ -16,7 +16,9 @@ fn runs<'a>(matches: &'a Matches) -> impl Fn(usize) -> (u64, u64) + Sync + 'a {
     let (unmatched, is_single) = ((NO_MATCH, matches.keeps_unmatched.into()), code.starts.len() == 0);
     move |row| match codes.get(row as u64) {
         start if is_single => std::hint::select_unpredictable(start < code.pairs, (start, 1), unmatched),
-        own => Some(code.decode(own, |index| run_at(&code, starts, index))).filter(|run| run.1 > 0).unwrap_or(unmatched),
+        own => {
+            Some(code.decode(own, |index| run_at(&code, starts, index))).filter(|run| run.1 > 0).unwrap_or(unmatched)
+        }
     }
 }
 

@@ -79,7 +79,9 @@ impl<'a> Values<'a> {
             (Elements::One(all), Reading::Signed) => each(&all[first..], out, |number| number as i8 as u64),
             (Elements::Two(all), Reading::Signed) => each(&all[first..], out, |number| number as i16 as u64),
             (Elements::Four(all), Reading::Signed) => each(&all[first..], out, |number| number as i32 as u64),
-            (Elements::Four(all), Reading::Float) => each(&all[first..], out, |bits| f64::from(f32::from_bits(bits)).to_bits()),
+            (Elements::Four(all), Reading::Float) => {
+                each(&all[first..], out, |bits| f64::from(f32::from_bits(bits)).to_bits())
+            }
             (Elements::One(all), _) => each(&all[first..], out, u64::from),
             (Elements::Two(all), _) => each(&all[first..], out, u64::from),
             (Elements::Four(all), _) => each(&all[first..], out, u64::from),
@@ -177,6 +179,7 @@ impl Wide {
     }
 
     pub fn rounded(self) -> f64 {
-        self.narrowed().map_or_else(|| self.high as i64 as f64 * 2f64.powi(128) + self.low as f64, |number| number as f64)
+        self.narrowed()
+            .map_or_else(|| self.high as i64 as f64 * 2f64.powi(128) + self.low as f64, |number| number as f64)
     }
 }

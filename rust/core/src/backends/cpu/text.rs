@@ -42,7 +42,8 @@ pub fn copy(cpu: &CpuBackend, field: FieldSpans, size: &Tally, heap: Span, first
 pub fn pack(cpu: &CpuBackend, field: FieldSpans, size: &Tally, first: u64, [ends, bytes]: [Span; 2]) -> Result<()> {
     let (team, record) = (cpu.team(field.len().max(size.total / 64))?, records(field));
     // SAFETY: a call's inputs are live, and do not change.
-    let (heap, starts) = unsafe { (elements(field.heap.cast(field.heap.len(), 8)), elements::<u64>(size.starts.span())) };
+    let (heap, starts) =
+        unsafe { (elements(field.heap.cast(field.heap.len(), 8)), elements::<u64>(size.starts.span())) };
     team.run(starts.windows(2).zip((0..).step_by(TALLY_PART_ROWS)), |(part, from)| {
         // SAFETY: these bytes are this part's alone.
         let (out, mut at) = (unsafe { elements_mut::<u8>(bytes.slice(part[0], part[1] - part[0])) }, 0);

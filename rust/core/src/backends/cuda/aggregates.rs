@@ -50,7 +50,12 @@ impl Queue {
 }
 
 impl Aggregates for Queue {
-    fn accumulate(&self, GroupedValues { ids, values, reading }: GroupedValues, fold: Fold, cells: &[Span]) -> Result<()> {
+    fn accumulate(
+        &self,
+        GroupedValues { ids, values, reading }: GroupedValues,
+        fold: Fold,
+        cells: &[Span],
+    ) -> Result<()> {
         // A value is folded as it is, and not as the key that it would be.
         let values = values.map(|field| match field.kind {
             FieldKind::Float => FieldSpans { kind: FieldKind::Bits, ..field },
@@ -76,8 +81,10 @@ impl Aggregates for Queue {
             let cell_bytes = if matches!(fold, Fold::IntegerSum) { 8 * u64::from(partial_words) } else { 8 };
             let [slots, copies, bytes] = self.shared_cells(groups, cell_bytes, ids.len().div_ceil(blocks));
             let [first_group, groups, slots, copies] = [first_group, groups, slots, copies].map(|count| count as u32);
-            let (grid, arguments) =
-                (Grid::WithShared(blocks, bytes as u32), &AccumulateArguments { first_group, groups, slots, copies, ..arguments });
+            let (grid, arguments) = (
+                Grid::WithShared(blocks, bytes as u32),
+                &AccumulateArguments { first_group, groups, slots, copies, ..arguments },
+            );
             match fold {
                 Fold::IntegerSum => self.launch(kernels::SUM_INTEGERS, partial_words, grid, arguments),
                 Fold::FloatSum | Fold::Distances { .. } => self.launch(kernels::SUM_FLOATS, (), grid, arguments),

@@ -56,7 +56,9 @@ impl Signature {
         let name = |data_type: Option<DataType>| data_type.map_or("?".into(), |known| known.to_string());
         let mut codes = [key].into_iter().chain(self.key_details.iter().copied()).peekable();
         let key = name(DataType::from_code(&mut codes));
-        let fields = Vec::from_iter(std::iter::from_fn(|| codes.peek().is_some().then(|| name(DataType::from_code(&mut codes)))));
+        let fields = Vec::from_iter(std::iter::from_fn(|| {
+            codes.peek().is_some().then(|| name(DataType::from_code(&mut codes)))
+        }));
         let fields = if fields.is_empty() { String::new() } else { format!("({})", fields.join(", ")) };
         let values = match value {
             0 => String::new(),

@@ -23,7 +23,9 @@ pub fn common_type(left: DataType, right: DataType) -> Option<DataType> {
                 (Reading::Signed, Reading::Unsigned) => outer.width() > inner.width(),
                 (of_outer, of_inner) => of_outer == of_inner && outer.width() >= inner.width(),
             };
-            [left, right, Short, Int, Long, ANY_INTEGER].into_iter().find(|outer| holds(outer, left) && holds(outer, right))
+            [left, right, Short, Int, Long, ANY_INTEGER]
+                .into_iter()
+                .find(|outer| holds(outer, left) && holds(outer, right))
         }
     }
 }

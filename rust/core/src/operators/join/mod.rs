@@ -98,7 +98,8 @@ impl Join {
             dictionary.add(backend, keys, u64::MAX, ids, None).map(drop)
         })?;
         let repeats = (dictionary.next_id() < right.len()).then(|| call.and_wait(|backend| Repeats::new(backend, ids)));
-        let key = |(&index, field): (&usize, &Field)| Key { index, data_type: field.data_type, label: given.label(index) };
+        let key =
+            |(&index, field): (&usize, &Field)| Key { index, data_type: field.data_type, label: given.label(index) };
         let keys = keys.iter().zip(&fields).map(key).collect();
         Ok(Join { right, keys, dictionary, repeats: repeats.transpose()? })
     }
@@ -131,37 +132,63 @@ impl Join {
         let (given_keys, mut fields) = (self.left_keys(left, keys)?, left.fields());
         let call = Call::new(self.right.device(), &fields, None)?;
         // The keys are read twice, and should cross the bus once.
-        let copy = |key: &Field| call.streams(&[*key], None).then(|| Input::<()>::of(*key).copy_to(&call.device)).transpose();
+        let copy =
+            |key: &Field| call.streams(&[*key], None).then(|| Input::<()>::of(*key).copy_to(&call.device)).transpose();
         let copies = given_keys.iter().map(copy).collect::<Result<Vec<_>>>()?;
         for (&index, copy) in keys.iter().zip(&copies) {
             fields[index] = copy.as_ref().map_or(fields[index], |copy| copy.input().fields()[0]);
         }
         let mut right = self.right.input().fields().into_iter().enumerate().collect::<Vec<_>>();
-        right.retain(|(index, _)| !matches!(how, JoinType::Semi | JoinType::Anti) && self.keys.iter().all(|key| key.index != *index));
-        let row_bytes = fields.iter().chain(right.iter().map(|(_, field)| field)).map(|field| u64::from(field.data_type.width())).sum();
+        right.retain(|(index, _)| {
+            !matches!(how, JoinType::Semi | JoinType::Anti) && self.keys.iter().all(|key| key.index != *index)
+        });
+        let row_bytes = fields
+            .iter()
+            .chain(right.iter().map(|(_, field)| field))
+            .map(|field| u64::from(field.data_type.width()))
+            .sum();
 
         call.and_wait(|backend| {
-            let found = self.look_up(&call, &Vec::from_iter(keys.iter().map(|&index| fields[index])), how, Lifetime::Scratch)?;
+            let found =
+                self.look_up(&call, &Vec::from_iter(keys.iter().map(|&index| fields[index])), how, Lifetime::Scratch)?;
             let (pairs, right_only) = found.pairs(Lifetime::Scratch, row_bytes)?;
             let (left_rows, right_rows) = (pairs.keys.span(), pairs.values.span());
             let take_left = |(index, field): (usize, &Field)| match keys.iter().position(|&key| key == index) {
-                Some(at) if how == JoinType::Full => self.keys_of_both(&call, field, &self.keys[at], &pairs, right_only),
+                Some(at) if how == JoinType::Full => {
+                    self.keys_of_both(&call, field, &self.keys[at], &pairs, right_only)
+                }
                 _ => take_field(&call, field, Some(left_rows), (right_only > 0).then_some(left.len())),
             };
-            let lacks_right = how != JoinType::Inner && !right.is_empty() && pairs.len() > 0 && backend.count(right_rows, Selection::Equal(NO_ID))? > 0;
-            let take_right = |(_, field): &(usize, Field)| take_field(&call, field, Some(right_rows), lacks_right.then_some(self.right.len()));
+            let lacks_right = how != JoinType::Inner
+                && !right.is_empty()
+                && pairs.len() > 0
+                && backend.count(right_rows, Selection::Equal(NO_ID))? > 0;
+            let take_right = |(_, field): &(usize, Field)| {
+                take_field(&call, field, Some(right_rows), lacks_right.then_some(self.right.len()))
+            };
             let taken = fields.iter().enumerate().map(take_left).chain(right.iter().map(take_right)).collect();
             too_large(pairs.len(), taken).map(|taken| Column::of_fields(&call.device, taken, DataType::Frame))
         })
     }
 
     /// A left key in the rows of a full join, and then the right's key in the last `right_only`.
-    fn keys_of_both(&self, call: &Call, left: &Field, right: &Key, pairs: &Pairs, right_only: u64) -> Result<FieldArrays> {
+    fn keys_of_both(
+        &self,
+        call: &Call,
+        left: &Field,
+        right: &Key,
+        pairs: &Pairs,
+        right_only: u64,
+    ) -> Result<FieldArrays> {
         let (backend, with_left) = (&*call.backend, pairs.len() - right_only);
         let common = common_type(left.data_type, right.data_type).expect("the keys have been checked");
         let mut keys = FieldArrays::new(backend, common, pairs.len())?;
         with_spans(call, left, |field| {
-            keys.append(backend, Converted::new(backend, field, left.data_type, common)?.spans(), Some(pairs.keys.span().slice(0, with_left)))
+            keys.append(
+                backend,
+                Converted::new(backend, field, left.data_type, common)?.spans(),
+                Some(pairs.keys.span().slice(0, with_left)),
+            )
         })?;
         let of_right = Converted::new(backend, self.right.spans()[right.index], right.data_type, common)?;
         keys.append(backend, of_right.spans(), Some(pairs.values.span().skip(with_left)))?;
@@ -177,7 +204,12 @@ impl Join {
     /// Checks a left side, and returns its keys.
     fn left_keys<'a>(&self, left: Input<'a, Frame>, keys: &[usize]) -> Result<Vec<Field<'a>>> {
         check_length("left", left)?;
-        require!(keys.len() == self.keys.len(), "the right side has {} keys, and the left {}", self.keys.len(), keys.len());
+        require!(
+            keys.len() == self.keys.len(),
+            "the right side has {} keys, and the left {}",
+            self.keys.len(),
+            keys.len()
+        );
         let fields = left.fields_at(keys)?;
         for ((field, &index), right) in fields.iter().zip(keys).zip(&self.keys) {
             require!(
@@ -200,7 +232,8 @@ impl Join {
     fn look_up<'a>(&'a self, call: &'a Call, keys: &[Field], how: JoinType, lifetime: Lifetime) -> Result<Probe<'a>> {
         let ids = call.ids_by_chunks(keys, lifetime, |backend, chunk, ids| {
             let types = keys.iter().zip(&self.keys).map(|(left, right)| (left.data_type, right.data_type));
-            let converted = chunk.iter().zip(types).map(|(&field, (from, to))| Converted::new(backend, field, from, to));
+            let converted =
+                chunk.iter().zip(types).map(|(&field, (from, to))| Converted::new(backend, field, from, to));
             let converted = converted.collect::<Result<Vec<_>>>()?;
             let keys = Vec::from_iter(converted.iter().map(Converted::spans));
             self.dictionary.find(backend, &keys, ids)?;
@@ -214,4 +247,3 @@ fn check_length(side: &str, rows: Input<Frame>) -> Result<()> {
     require!(rows.len() <= MAX_COUNT, "the {side} side has {} rows, and a join takes up to {MAX_COUNT}", rows.len());
     Ok(())
 }
-

@@ -50,7 +50,10 @@ impl Probe<'_> {
             JoinType::Semi | JoinType::Anti => {
                 let rows = backend.select(self.ids.span(), self.kept_alone(), 4)?;
                 let pairs = allocate(rows.as_ref().map_or(left_len, |rows| rows.span().len()))?;
-                rows.map_or_else(|| backend.count_up(0, pairs.keys.span()), |rows| backend.copy(pairs.keys.span(), rows.span()))?;
+                rows.map_or_else(
+                    || backend.count_up(0, pairs.keys.span()),
+                    |rows| backend.copy(pairs.keys.span(), rows.span()),
+                )?;
                 backend.fill(pairs.values.span(), NO_ID).map(|()| pairs)?
             }
             _ => self.with_matches(|matches| {
@@ -77,9 +80,10 @@ impl Probe<'_> {
     fn with_matches<T>(&self, work: impl FnOnce(Matches) -> Result<T>) -> Result<T> {
         let (ids, keeps_unmatched) = (self.ids.span(), self.how != JoinType::Inner);
         match &self.join.repeats {
-            Some(Repeats { rows_by_id, .. }) => {
-                work(Matches { keeps_unmatched, ..rows_by_id.matches(rows_by_id.find_codes(self.backend, ids)?.span()) })
-            }
+            Some(Repeats { rows_by_id, .. }) => work(Matches {
+                keeps_unmatched,
+                ..rows_by_id.matches(rows_by_id.find_codes(self.backend, ids)?.span())
+            }),
             None => {
                 let code = RunCode { starts: ids.slice(0, 0), pairs: self.join.right.len() };
                 work(Matches { code, codes: ids, values: None, keeps_unmatched })
@@ -101,7 +105,8 @@ impl Probe<'_> {
         if let Some(repeats) = &self.join.repeats {
             matched = backend.gathered(matched.span(), repeats.ids.span())?;
         }
-        let all = || backend.array(rows, 4, Lifetime::Scratch).and_then(|all| backend.count_up(0, all.span()).map(|()| all));
+        let all =
+            || backend.array(rows, 4, Lifetime::Scratch).and_then(|all| backend.count_up(0, all.span()).map(|()| all));
         backend.select(matched.span(), Selection::Equal(0), 4)?.map_or_else(all, Ok)
     }
 }

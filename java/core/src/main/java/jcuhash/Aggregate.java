@@ -8,8 +8,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * What a {@link GroupBy} computes for each group. It is immutable.
  *
- * <p>All but {@link #count()} skip nulls. For a group without values they give null, or 0 where they
- * count. Unless {@link #as} says otherwise, the result's column is named like the call: {@code
+ * <p>All but {@link #count()} skip nulls. For a group without values they give null, or 0 where
+ * they count. Unless {@link #as} says otherwise, the result's column is named like the call: {@code
  * count}, {@code sum(price)}, {@code countDistinct(user)}.
  */
 public final class Aggregate {
@@ -41,7 +41,8 @@ public final class Aggregate {
   }
 
   /**
-   * {@return the number of values that differ as keys, as a {@code LONG}} It takes memory for each distinct pair of a group and a value, of which there may be 2^31 - 1.
+   * {@return the number of values that differ as keys, as a {@code LONG}} It takes memory for each
+   * distinct pair of a group and a value, of which there may be 2^31 - 1.
    *
    * @param column the column's name
    */
@@ -50,7 +51,9 @@ public final class Aggregate {
   }
 
   /**
-   * {@return the sum} Integers give the exact {@code LONG}, and decimals the exact decimal of 38 digits; a sum that does not fit is an {@link ArithmeticException} when the result is made. {@code FLOAT} and {@code DOUBLE} give a {@code DOUBLE}.
+   * {@return the sum} Integers give the exact {@code LONG}, and decimals the exact decimal of 38
+   * digits; a sum that does not fit is an {@link ArithmeticException} when the result is made.
+   * {@code FLOAT} and {@code DOUBLE} give a {@code DOUBLE}.
    *
    * @param column the column's name
    */
@@ -86,7 +89,8 @@ public final class Aggregate {
   }
 
   /**
-   * {@return the least value, of any type} NaN is above every number, and true above false. Text as UTF-8, bytes, and UUIDs as printed go by their unsigned bytes.
+   * {@return the least value, of any type} NaN is above every number, and true above false. Text as
+   * UTF-8, bytes, and UUIDs as printed go by their unsigned bytes.
    *
    * @param column the column's name
    */

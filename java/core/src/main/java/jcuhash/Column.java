@@ -515,8 +515,8 @@ public final class Column<A> implements AutoCloseable {
   }
 
   /**
-   * Takes over a frame that a native method has made. A column has the type that it is {@code like},
-   * with its time zone, unless the native method has given it another.
+   * Takes over a frame that a native method has made. A column has the type that it is {@code
+   * like}, with its time zone, unless the native method has given it another.
    */
   static Column<Frame> owning(List<String> names, List<DataType<?>> like, long[] made) {
     List<DataType<?>> types = new ArrayList<>();

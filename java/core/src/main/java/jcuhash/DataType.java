@@ -20,9 +20,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * The type of a batch's elements.
  *
- * <p>Arrow's unsigned integers, dates, times, timestamps, durations and decimals have types of their
- * own, which {@code jcuhash-arrow} makes. The array of a decimal is a {@code BigDecimal[]}, and that
- * of each of the others the array of integers that has its width.
+ * <p>Arrow's unsigned integers, dates, times, timestamps, durations and decimals have types of
+ * their own, which {@code jcuhash-arrow} makes. The array of a decimal is a {@code BigDecimal[]},
+ * and that of each of the others the array of integers that has its width.
  *
  * @param <A> the Java array that holds such a batch, or {@link Frame}
  */
@@ -35,35 +35,28 @@ public final class DataType<A> {
   public static final DataType<long[]> LONG = new DataType<>(Type.LONG, long[].class);
 
   /** 32-bit floating-point values. */
-  public static final DataType<float[]> FLOAT =
-      new DataType<>(Type.FLOAT, float[].class);
+  public static final DataType<float[]> FLOAT = new DataType<>(Type.FLOAT, float[].class);
 
   /** 64-bit floating-point values. */
-  public static final DataType<double[]> DOUBLE =
-      new DataType<>(Type.DOUBLE, double[].class);
+  public static final DataType<double[]> DOUBLE = new DataType<>(Type.DOUBLE, double[].class);
 
   /** Flags of one byte, 0 or 1. */
-  public static final DataType<boolean[]> BOOLEAN =
-      new DataType<>(Type.BOOLEAN, boolean[].class);
+  public static final DataType<boolean[]> BOOLEAN = new DataType<>(Type.BOOLEAN, boolean[].class);
 
   /** 8-bit integers. */
   public static final DataType<byte[]> BYTE = new DataType<>(Type.BYTE, byte[].class);
 
   /** 16-bit integers. */
-  public static final DataType<short[]> SHORT =
-      new DataType<>(Type.SHORT, short[].class);
+  public static final DataType<short[]> SHORT = new DataType<>(Type.SHORT, short[].class);
 
   /** Text, of up to 2^31 - 1 bytes as UTF-8. It is never altered: no case or form is folded. */
-  public static final DataType<String[]> STRING =
-      new DataType<>(Type.STRING, String[].class);
+  public static final DataType<String[]> STRING = new DataType<>(Type.STRING, String[].class);
 
   /** Strings of up to 2^31 - 1 bytes. */
-  public static final DataType<byte[][]> BYTES =
-      new DataType<>(Type.BYTES, byte[][].class);
+  public static final DataType<byte[][]> BYTES = new DataType<>(Type.BYTES, byte[][].class);
 
   /** UUIDs. On a device each is 16 bytes, in the order in which it is printed. */
-  public static final DataType<UUID[]> UUIDS =
-      new DataType<>(Type.UUIDS, UUID[].class);
+  public static final DataType<UUID[]> UUIDS = new DataType<>(Type.UUIDS, UUID[].class);
 
   final TypeCode code;
 
@@ -157,7 +150,8 @@ public final class DataType<A> {
           case 8 -> long[].class;
           default -> BigDecimal[].class;
         };
-    return Stream.<DataType<?>>of(INT, LONG, FLOAT, DOUBLE, BOOLEAN, BYTE, SHORT, STRING, BYTES, UUIDS)
+    return Stream.<DataType<?>>of(
+            INT, LONG, FLOAT, DOUBLE, BOOLEAN, BYTE, SHORT, STRING, BYTES, UUIDS)
         .filter(constant -> constant.code.equals(code))
         .findFirst()
         .orElseGet(() -> new DataType<>(code, array, List.of(), List.of()));
@@ -220,8 +214,6 @@ public final class DataType<A> {
           "%s must be of type %s, not %s"
               .formatted(argument, arrayClass.getTypeName(), array.getClass().getTypeName()));
     }
-    return array instanceof Frame frame
-        ? frame.operand(argument)
-        : Operand.ofArray(array, code);
+    return array instanceof Frame frame ? frame.operand(argument) : Operand.ofArray(array, code);
   }
 }

@@ -40,7 +40,10 @@ final class FramePrinter {
     for (int row = 0; row < column.length(); row++) {
       Column<?> cell = column.slice(row, 1);
       try {
-        cells.add(cell.nullCount() > 0 ? "null" : show(meaning(Array.get(cell.toArray(), 0), cell.type().code)));
+        cells.add(
+            cell.nullCount() > 0
+                ? "null"
+                : show(meaning(Array.get(cell.toArray(), 0), cell.type().code)));
       } catch (IllegalArgumentException | DateTimeException | ArithmeticException refused) {
         cells.add("(invalid)");
       }
@@ -57,7 +60,8 @@ final class FramePrinter {
       case DATE -> LocalDate.EPOCH.atStartOfDay().plus(number, type.unit()).toLocalDate();
       case TIME -> LocalTime.MIDNIGHT.plus(number, type.unit());
       case TIMESTAMP ->
-          LocalDate.EPOCH.atStartOfDay().plus(number, type.unit()) + (type.zone() == null ? "" : "Z");
+          LocalDate.EPOCH.atStartOfDay().plus(number, type.unit())
+              + (type.zone() == null ? "" : "Z");
       case DURATION -> Duration.of(number, type.unit());
       default -> element;
     };

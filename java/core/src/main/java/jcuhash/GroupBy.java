@@ -18,10 +18,11 @@ import jcuhash.internal.Resource;
  *
  * <p>The rules are SQL's. The keys are up to 64 columns of any type. Nulls form a group, -0.0 is
  * 0.0, and all NaNs are one key. Groups come in no promised order, and there may be 2^31 - 1.
- * Without aggregates the result is the distinct keys. Without keys it has one row, even of no input.
+ * Without aggregates the result is the distinct keys. Without keys it has one row, even of no
+ * input.
  *
- * <p>Its memory follows the number of groups, and not of rows. Every call waits. Any thread may call
- * it, and {@link #add} excludes all other calls. One that is dropped unclosed is freed after a
+ * <p>Its memory follows the number of groups, and not of rows. Every call waits. Any thread may
+ * call it, and {@link #add} excludes all other calls. One that is dropped unclosed is freed after a
  * garbage collection, with a warning.
  */
 public final class GroupBy implements AutoCloseable {
@@ -49,7 +50,8 @@ public final class GroupBy implements AutoCloseable {
     Resource target = Device.resource(device);
     GroupPlan plan = GroupPlan.of(requireNonNull(rows, "rows").type(), keys, aggregates);
     return plan.takeOver(
-        OperatorNatives.group(target, plan.operand(rows, "rows"), plan.names(), plan.keys(), plan.aggregates()));
+        OperatorNatives.group(
+            target, plan.operand(rows, "rows"), plan.names(), plan.keys(), plan.aggregates()));
   }
 
   /**
@@ -60,11 +62,14 @@ public final class GroupBy implements AutoCloseable {
    * @param keys as for {@link #run}
    * @param aggregates as for {@link #run}
    */
-  public static GroupBy create(Device device, DataType<Frame> input, List<String> keys, Aggregate... aggregates) {
+  public static GroupBy create(
+      Device device, DataType<Frame> input, List<String> keys, Aggregate... aggregates) {
     Resource target = Device.resource(device);
     GroupPlan plan = GroupPlan.of(requireNonNull(input, "input"), keys, aggregates);
     return new GroupBy(
-        plan, OperatorNatives.createGroupBy(target, plan.types(), plan.names(), plan.keys(), plan.aggregates()));
+        plan,
+        OperatorNatives.createGroupBy(
+            target, plan.types(), plan.names(), plan.keys(), plan.aggregates()));
   }
 
   /**
@@ -88,8 +93,8 @@ public final class GroupBy implements AutoCloseable {
   }
 
   /**
-   * {@return the groups so far, for the caller to close} They are the keys, and then the aggregates.
-   * More batches may follow.
+   * {@return the groups so far, for the caller to close} They are the keys, and then the
+   * aggregates. More batches may follow.
    *
    * @throws ArithmeticException if a sum does not fit
    */

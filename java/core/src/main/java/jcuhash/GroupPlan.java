@@ -17,7 +17,8 @@ import jcuhash.internal.Operand;
  * @param aggregates as {@link OperatorNatives#group} takes them
  * @param result the result's names, each with the type of the column that it comes from
  */
-record GroupPlan(Map<String, DataType<?>> read, int keys, int[] aggregates, DataType<Frame> result) {
+record GroupPlan(
+    Map<String, DataType<?>> read, int keys, int[] aggregates, DataType<Frame> result) {
   static GroupPlan of(DataType<Frame> input, List<String> keys, Aggregate... aggregates) {
     List<String> names = new ArrayList<>(List.copyOf(requireNonNull(keys, "keys")));
     List<DataType<?>> types = new ArrayList<>();

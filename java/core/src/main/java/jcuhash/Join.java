@@ -24,9 +24,9 @@ import jcuhash.internal.Resource;
  * zone, and decimals in precision. Any other pair of different types is an {@link
  * IllegalArgumentException} with both names.
  *
- * <p>Each side has up to 2^31 - 1 rows, and the result any number. One that does not fit is a {@link
- * DeviceMemoryException} at once, with its number of rows. Every call waits. A join that is dropped
- * unclosed is freed after a garbage collection, with a warning.
+ * <p>Each side has up to 2^31 - 1 rows, and the result any number. One that does not fit is a
+ * {@link DeviceMemoryException} at once, with its number of rows. Every call waits. A join that is
+ * dropped unclosed is freed after a garbage collection, with a warning.
  */
 public final class Join implements AutoCloseable {
   private final DataType<Frame> right;
@@ -56,9 +56,9 @@ public final class Join implements AutoCloseable {
 
   /**
    * {@return the joined rows, for the caller to close} They have the left columns, and unless the
-   * join is {@code SEMI} or {@code ANTI}, the right ones less their keys. In the last rows of {@code
-   * FULL} the left key columns hold the right's keys, so there they always have a type that holds
-   * both.
+   * join is {@code SEMI} or {@code ANTI}, the right ones less their keys. In the last rows of
+   * {@code FULL} the left key columns hold the right's keys, so there they always have a type that
+   * holds both.
    *
    * @param left on the host or on the join's device
    * @param type which rows to give
@@ -70,7 +70,8 @@ public final class Join implements AutoCloseable {
     List<String> names = new ArrayList<>(left.names());
     List<DataType<?>> types = new ArrayList<>(left.type().types());
     if (requireNonNull(type, "type") != JoinType.SEMI && type != JoinType.ANTI) {
-      for (String name : right.names().stream().filter(each -> !rightKeys.contains(each)).toList()) {
+      for (String name :
+          right.names().stream().filter(each -> !rightKeys.contains(each)).toList()) {
         if (left.names().contains(name)) {
           throw new IllegalArgumentException(
               "the name \"%s\" is both among the left's %s and the right's %s: rename one"
@@ -80,7 +81,8 @@ public final class Join implements AutoCloseable {
         types.add(right.typeOf(name));
       }
     }
-    long[] made = OperatorNatives.probe(resource, rows, names(left), leftKeys(left, keys), type.code);
+    long[] made =
+        OperatorNatives.probe(resource, rows, names(left), leftKeys(left, keys), type.code);
     return new Frame(Column.owning(names, types, made));
   }
 
@@ -95,7 +97,9 @@ public final class Join implements AutoCloseable {
   public RowPairs rows(Frame left, JoinType type, String... keys) {
     Operand rows = requireNonNull(left, "left").operand("left");
     int how = requireNonNull(type, "type").code;
-    LongBuffer made = LongBuffer.wrap(OperatorNatives.rows(resource, rows, names(left), leftKeys(left, keys), how));
+    LongBuffer made =
+        LongBuffer.wrap(
+            OperatorNatives.rows(resource, rows, names(left), leftKeys(left, keys), how));
     return new RowPairs(Column.owning(DataType.INT, made), Column.owning(DataType.INT, made));
   }
 

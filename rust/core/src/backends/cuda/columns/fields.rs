@@ -2,8 +2,8 @@
 
 use crate::backends::cuda::driver::Grid;
 use crate::backends::cuda::kernels::{
-    self, CodeArguments, ConvertArguments, HalvesArguments, Kernel, KEY_ITEMS, KEY_THREADS, NormalizeArguments, Report, TEXT_THREADS, TextArguments,
-    VERIFIED_FIELDS, VerifyArguments,
+    self, CodeArguments, ConvertArguments, HalvesArguments, KEY_ITEMS, KEY_THREADS, Kernel, NormalizeArguments, Report,
+    TEXT_THREADS, TextArguments, VERIFIED_FIELDS, VerifyArguments,
 };
 use crate::backends::cuda::queue::Queue;
 use crate::error::Result;
@@ -39,7 +39,12 @@ impl CodeArguments {
 
 impl TextArguments {
     fn new(field: FieldSpans, tile_sizes: Span) -> TextArguments {
-        TextArguments { records: field.into(), rows: field.len(), tile_sizes: tile_sizes.into(), ..TextArguments::default() }
+        TextArguments {
+            records: field.into(),
+            rows: field.len(),
+            tile_sizes: tile_sizes.into(),
+            ..TextArguments::default()
+        }
     }
 }
 

@@ -6,8 +6,8 @@ mod sums;
 
 use crate::backends::cuda::driver::Grid;
 use crate::backends::cuda::kernels::{
-    self, DECODE_ITEMS, FlagArguments, GATHER_ITEMS, GatherArguments, MATCH_ITEMS, MATCH_THREADS, MATCHES_PER_BLOCK, MatchArguments, RowNumbers, RunArguments,
-    SELECT_ITEMS, SELECT_THREADS, ScanArguments, SelectArguments,
+    self, DECODE_ITEMS, FlagArguments, GATHER_ITEMS, GatherArguments, MATCH_ITEMS, MATCH_THREADS, MATCHES_PER_BLOCK,
+    MatchArguments, RowNumbers, RunArguments, SELECT_ITEMS, SELECT_THREADS, ScanArguments, SelectArguments,
 };
 use crate::backends::cuda::queue::Queue;
 use crate::error::Result;
@@ -70,8 +70,13 @@ impl Queue {
             Selection::AtLeast(number) => (kernels::Selection::AtLeast, number),
             Selection::Below(number) => (kernels::Selection::Below, number),
         };
-        let mut arguments =
-            SelectArguments { column: column.into(), len: column.len(), compared, selection, ..SelectArguments::default() };
+        let mut arguments = SelectArguments {
+            column: column.into(),
+            len: column.len(),
+            compared,
+            selection,
+            ..SelectArguments::default()
+        };
         let Tally { total, starts } = self.tally(tiles, |counts| {
             arguments.tile_counts = counts.into();
             self.launch(kernels::SELECT, column.width(), Grid::Blocks(tiles), &arguments)
@@ -158,7 +163,8 @@ impl Columns for Queue {
         let arguments = MatchArguments::from(matches);
         self.tally(arguments.tiles, |counts| {
             let arguments = MatchArguments { tile_starts: counts.into(), ..arguments };
-            let kernel = if matches.code.starts.len() == 0 { kernels::COUNT_SINGLE_MATCHES } else { kernels::COUNT_MATCHES };
+            let kernel =
+                if matches.code.starts.len() == 0 { kernels::COUNT_SINGLE_MATCHES } else { kernels::COUNT_MATCHES };
             self.launch(kernel, matches.codes.width(), Grid::Blocks(arguments.tiles), &arguments)
         })
     }

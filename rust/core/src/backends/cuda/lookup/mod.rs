@@ -3,8 +3,8 @@
 
 use crate::backends::cuda::driver::Grid;
 use crate::backends::cuda::kernels::{
-    self, FIND_ITEMS, FIND_SMALL_ITEMS, FIND_SMALL_THREADS, FIND_THREADS, FindArguments, FindSmallArguments, ReductionLayout, Kernel, Pointer, Queries, ReorderArguments, Report,
-    RestoreOrderArguments, Status, tile_rows,
+    self, FIND_ITEMS, FIND_SMALL_ITEMS, FIND_SMALL_THREADS, FIND_THREADS, FindArguments, FindSmallArguments, Kernel,
+    Pointer, Queries, ReductionLayout, ReorderArguments, Report, RestoreOrderArguments, Status, tile_rows,
 };
 use crate::backends::cuda::queue::Queue;
 use crate::error::{Error, Result};
@@ -78,11 +78,19 @@ impl Queue {
         (pays && fewest <= room).then(|| ReductionLayout::new(storage.shape, most.min(room), u32::MAX))
     }
 
-    fn find_in_copy(&self, storage: &Storage, copy: ReductionLayout, keys: Span, missing: u64, out: Span) -> Result<()> {
+    fn find_in_copy(
+        &self,
+        storage: &Storage,
+        copy: ReductionLayout,
+        keys: Span,
+        missing: u64,
+        out: Span,
+    ) -> Result<()> {
         let rows = keys.len() as u32;
         let blocks = rows.div_ceil(FIND_SMALL_THREADS * FIND_SMALL_ITEMS).min(self.gpu.properties().multiprocessors);
         let grid = Grid::WithShared(blocks.into(), copy.bytes(storage.shape) as u32);
-        let arguments = FindSmallArguments { table: storage.into(), copy, keys: keys.into(), out: out.into(), missing, rows };
+        let arguments =
+            FindSmallArguments { table: storage.into(), copy, keys: keys.into(), out: out.into(), missing, rows };
         self.launch(kernels::FIND_SMALL, storage.shape, grid, &arguments)
     }
 

@@ -102,15 +102,18 @@ record Drawn(String name, Draw draw, long range, Form form, int textBytes, boole
       ((BaseFixedWidthVector) vector).allocateNew(rows);
     }
     // A task has whole bytes of the validity.
-    IntStream.range(0, (rows + 7) / 8).parallel().forEach(part -> {
-      int valid = 0;
-      for (int row = 8 * part; row < Math.min(8 * part + 8, rows); row++) {
-        long number = numbers.applyAsLong(row);
-        valid |= (number == NULL ? 0 : 1) << row % 8;
-        write(vector, row, number);
-      }
-      vector.getValidityBuffer().setByte(part, valid);
-    });
+    IntStream.range(0, (rows + 7) / 8)
+        .parallel()
+        .forEach(
+            part -> {
+              int valid = 0;
+              for (int row = 8 * part; row < Math.min(8 * part + 8, rows); row++) {
+                long number = numbers.applyAsLong(row);
+                valid |= (number == NULL ? 0 : 1) << row % 8;
+                write(vector, row, number);
+              }
+              vector.getValidityBuffer().setByte(part, valid);
+            });
     vector.setValueCount(rows);
     return vector;
   }

@@ -15,8 +15,11 @@ import org.apache.arrow.vector.FieldVector;
 import org.apache.arrow.vector.Float8Vector;
 import org.apache.arrow.vector.VectorSchemaRoot;
 
-/** A group-by. Its check needs no table of the groups unless there is a mean, minimum or maximum. */
-record Grouping(String name, int rows, List<Drawn> keys, List<Grouping.Of> aggregates) implements Question {
+/**
+ * A group-by. Its check needs no table of the groups unless there is a mean, minimum or maximum.
+ */
+record Grouping(String name, int rows, List<Drawn> keys, List<Grouping.Of> aggregates)
+    implements Question {
   enum How {
     SUM(Aggregate::sum),
     COUNT(Aggregate::count),
@@ -39,13 +42,19 @@ record Grouping(String name, int rows, List<Drawn> keys, List<Grouping.Of> aggre
 
   @Override
   public List<VectorSchemaRoot> inputs(BufferAllocator allocator) {
-    return List.of(Question.batch(Stream.concat(keys.stream(), aggregates.stream().map(Of::column)), rows, allocator));
+    return List.of(
+        Question.batch(
+            Stream.concat(keys.stream(), aggregates.stream().map(Of::column)), rows, allocator));
   }
 
   @Override
   public void ask(Device device, List<Frame> inputs, Consumer<Frame> use) {
-    Aggregate[] wanted = aggregates.stream().map(each -> each.how.aggregate.apply(each.column.name())).toArray(Aggregate[]::new);
-    try (Frame groups = GroupBy.run(device, inputs.get(0), keys.stream().map(Drawn::name).toList(), wanted)) {
+    Aggregate[] wanted =
+        aggregates.stream()
+            .map(each -> each.how.aggregate.apply(each.column.name()))
+            .toArray(Aggregate[]::new);
+    try (Frame groups =
+        GroupBy.run(device, inputs.get(0), keys.stream().map(Drawn::name).toList(), wanted)) {
       use.accept(groups);
     }
   }
@@ -57,14 +66,21 @@ record Grouping(String name, int rows, List<Drawn> keys, List<Grouping.Of> aggre
       Of aggregate = aggregates.get(at);
       FieldVector found = answer.getVector(keys.size() + at);
       boolean adds = aggregate.how == How.SUM || aggregate.how == How.COUNT;
-      wrong += adds ? checksumDiffers(aggregate, answer, found) : countWrongByGroup(aggregate, answer, found);
+      wrong +=
+          adds
+              ? checksumDiffers(aggregate, answer, found)
+              : countWrongByGroup(aggregate, answer, found);
     }
     return wrong;
   }
 
   private long distinctKeys() {
     boolean[] seen = new boolean[(int) keys.get(0).range() + 1];
-    IntStream.range(0, rows).parallel().mapToLong(keys.get(0).numbers(rows)).filter(key -> !seen[(int) key]).forEach(key -> seen[(int) key] = true);
+    IntStream.range(0, rows)
+        .parallel()
+        .mapToLong(keys.get(0).numbers(rows))
+        .filter(key -> !seen[(int) key])
+        .forEach(key -> seen[(int) key] = true);
     return IntStream.range(0, seen.length).parallel().filter(key -> seen[key]).count();
   }
 
@@ -90,13 +106,17 @@ record Grouping(String name, int rows, List<Drawn> keys, List<Grouping.Of> aggre
 
   private static long checksum(int rows, Stream<IntToLongFunction> keys, IntToLongFunction values) {
     IntToLongFunction[] fields = keys.toArray(IntToLongFunction[]::new);
-    return IntStream.range(0, rows).parallel().mapToLong(row -> {
-      long weight = 1;
-      for (IntToLongFunction field : fields) {
-        weight = Drawn.mix(weight + field.applyAsLong(row));
-      }
-      return weight * values.applyAsLong(row);
-    }).sum();
+    return IntStream.range(0, rows)
+        .parallel()
+        .mapToLong(
+            row -> {
+              long weight = 1;
+              for (IntToLongFunction field : fields) {
+                weight = Drawn.mix(weight + field.applyAsLong(row));
+              }
+              return weight * values.applyAsLong(row);
+            })
+        .sum();
   }
 
   /** For one key. */
@@ -121,11 +141,14 @@ record Grouping(String name, int rows, List<Drawn> keys, List<Grouping.Of> aggre
       }
     }
     double unit = aggregate.column.form() == Drawn.Form.AMOUNT ? Drawn.STEPS_PER_UNIT : 1;
-    return IntStream.range(0, answer.getRowCount()).filter(row -> {
-      int group = (int) key.numberAt(answer.getVector(0), row);
-      return found instanceof Float8Vector means && counts[group] > 0
-          ? means.get(row) != totals[group] / unit / counts[group]
-          : aggregate.column.numberAt(found, row) != totals[group];
-    }).count();
+    return IntStream.range(0, answer.getRowCount())
+        .filter(
+            row -> {
+              int group = (int) key.numberAt(answer.getVector(0), row);
+              return found instanceof Float8Vector means && counts[group] > 0
+                  ? means.get(row) != totals[group] / unit / counts[group]
+                  : aggregate.column.numberAt(found, row) != totals[group];
+            })
+        .count();
   }
 }

@@ -16,8 +16,11 @@ public final class Main {
           "fastutil", BesideFastutil::oneThread,
           "fastutil-sums", HeapSums::measure,
           "fastutil-words", HeapWords::measure,
-          "operators", (workload, report) -> Questions.measure(Device.best(), workload.keys(), report),
-          "cpu-operators", (workload, report) -> Questions.measure(Device.cpu(CPU_THREADS), workload.keys(), report),
+          "operators",
+              (workload, report) -> Questions.measure(Device.best(), workload.keys(), report),
+          "cpu-operators",
+              (workload, report) ->
+                  Questions.measure(Device.cpu(CPU_THREADS), workload.keys(), report),
           "crossover", BesideFastutil::crossover);
 
   private Main() {}

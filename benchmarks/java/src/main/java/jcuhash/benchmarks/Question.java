@@ -24,6 +24,7 @@ interface Question {
   long countWrong(VectorSchemaRoot answer);
 
   static VectorSchemaRoot batch(Stream<Drawn> columns, int rows, BufferAllocator allocator) {
-    return new VectorSchemaRoot(columns.distinct().map(column -> column.toArrow(rows, allocator)).toList());
+    return new VectorSchemaRoot(
+        columns.distinct().map(column -> column.toArrow(rows, allocator)).toList());
   }
 }

@@ -51,23 +51,51 @@ final class Questions {
                 new Grouping("q1", rows, List.of(id1), List.of(SUM.of(v1))),
                 new Grouping("q2", rows, List.of(id1, id2), List.of(SUM.of(v1))),
                 new Grouping("q3", rows, List.of(id3), sumAndMean),
-                new Grouping("q4", rows, List.of(id4), List.of(MEAN.of(v1), MEAN.of(v2), MEAN.of(v3))),
+                new Grouping(
+                    "q4", rows, List.of(id4), List.of(MEAN.of(v1), MEAN.of(v2), MEAN.of(v3))),
                 new Grouping("q5", rows, List.of(id6), threeSums),
                 new Grouping("q7", rows, List.of(id3), List.of(MAX.of(v1), MIN.of(v2))),
-                new Grouping("q10", rows, List.of(id1, id2, id3, id4, id5, id6), List.of(SUM.of(v3), COUNT.of(v1))),
+                new Grouping(
+                    "q10",
+                    rows,
+                    List.of(id1, id2, id3, id4, id5, id6),
+                    List.of(SUM.of(v3), COUNT.of(v1))),
                 new Grouping("q5 sorted", rows, List.of(id6.by(Drawn.Draw.SORTED)), threeSums),
-                new Grouping("q3 nulls", rows, List.of(id3.withNulls()), List.of(SUM.of(v1.withNulls()), MEAN.of(v3.withNulls()))),
-                new Grouping("q3 long text", rows / 5, List.of(Drawn.text("id3", LONG_TEXT_BYTES, rows / 100)), sumAndMean),
+                new Grouping(
+                    "q3 nulls",
+                    rows,
+                    List.of(id3.withNulls()),
+                    List.of(SUM.of(v1.withNulls()), MEAN.of(v3.withNulls()))),
+                new Grouping(
+                    "q3 long text",
+                    rows / 5,
+                    List.of(Drawn.text("id3", LONG_TEXT_BYTES, rows / 100)),
+                    sumAndMean),
                 new Joining("j1", rows, Drawn.of("k", SCATTERED, 100), 1, JoinType.INNER),
                 new Joining("j2", rows, Drawn.of("k", SCATTERED, some), 1, JoinType.INNER),
                 new Joining("j3", rows, Drawn.of("k", SCATTERED, some), 1, JoinType.LEFT),
                 new Joining("j4", rows, Drawn.text("k", 8, some), 1, JoinType.INNER),
                 new Joining("j5", rows, Drawn.of("k", SCATTERED, rows), 1, JoinType.INNER),
-                new Joining("j 1000 a key", some, Drawn.of("k", SCATTERED, some / 100), 1000, JoinType.INNER)));
-    for (int groups : new int[] {4, 100, 2000, 10_000, 100_000, 1_000_000, 10_000_000, 100_000_000, -100_000, -10_000_000}) {
-      Drawn key = Drawn.of("k", SCATTERED, Math.abs(groups)).by(groups < 0 ? Drawn.Draw.ZIPF : Drawn.Draw.UNIFORM);
+                new Joining(
+                    "j 1000 a key",
+                    some,
+                    Drawn.of("k", SCATTERED, some / 100),
+                    1000,
+                    JoinType.INNER)));
+    for (int groups :
+        new int[] {
+          4, 100, 2000, 10_000, 100_000, 1_000_000, 10_000_000, 100_000_000, -100_000, -10_000_000
+        }) {
+      Drawn key =
+          Drawn.of("k", SCATTERED, Math.abs(groups))
+              .by(groups < 0 ? Drawn.Draw.ZIPF : Drawn.Draw.UNIFORM);
       if (key.range() <= rows) {
-        all.add(new Grouping("sum " + key.range() + (groups < 0 ? " zipf" : ""), rows, List.of(key), List.of(SUM.of(v3))));
+        all.add(
+            new Grouping(
+                "sum " + key.range() + (groups < 0 ? " zipf" : ""),
+                rows,
+                List.of(key),
+                List.of(SUM.of(v3))));
       }
     }
     return all;
@@ -76,7 +104,9 @@ final class Questions {
   /** The variable {@code BENCH_QUESTIONS} may hold a pattern that their names must match. */
   static void measure(Device device, int rows, Consumer<Measurement> report) {
     String pattern = System.getenv().getOrDefault("BENCH_QUESTIONS", ".*");
-    all(rows).stream().filter(each -> each.name().matches(pattern)).forEach(each -> measure(device, each, report));
+    all(rows).stream()
+        .filter(each -> each.name().matches(pattern))
+        .forEach(each -> measure(device, each, report));
   }
 
   private static void measure(Device device, Question question, Consumer<Measurement> report) {
@@ -97,11 +127,18 @@ final class Questions {
       // The last answer is freed within the next call's time, as the peers' is.
       List<VectorSchemaRoot> last = new ArrayList<>();
       Timing fromArrow =
-          time(() -> {
-            last.forEach(VectorSchemaRoot::close);
-            last.clear();
-            withViews(batches, views -> question.ask(device, views, answer -> last.add(ArrowFrames.toArrow(answer, allocator))));
-          });
+          time(
+              () -> {
+                last.forEach(VectorSchemaRoot::close);
+                last.clear();
+                withViews(
+                    batches,
+                    views ->
+                        question.ask(
+                            device,
+                            views,
+                            answer -> last.add(ArrowFrames.toArrow(answer, allocator))));
+              });
       report.accept(measurement(question, "arrow", fromArrow, last.get(0)));
       Stream.concat(batches.stream(), last.stream()).forEach(VectorSchemaRoot::close);
     }
@@ -117,7 +154,8 @@ final class Questions {
   private static Timing time(Runnable call) {
     call.run();
     List<Double> times = new ArrayList<>();
-    for (double spentMs = 0; times.size() % 2 == 0 || (times.size() < MOST_RUNS && spentMs < BUDGET_MS); ) {
+    for (double spentMs = 0;
+        times.size() % 2 == 0 || (times.size() < MOST_RUNS && spentMs < BUDGET_MS); ) {
       long start = System.nanoTime();
       call.run();
       times.add((System.nanoTime() - start) / 1e6);
@@ -126,7 +164,8 @@ final class Questions {
     return Timing.median(times);
   }
 
-  private static Measurement measurement(Question question, String from, Timing timing, VectorSchemaRoot answer) {
+  private static Measurement measurement(
+      Question question, String from, Timing timing, VectorSchemaRoot answer) {
     var measurement = new Measurement(Measurement.OURS, from, question.rows(), timing);
     measurement.details.put("result_rows", answer.getRowCount());
     return measurement.at("question", question.name()).wrong(question.countWrong(answer));

@@ -50,12 +50,17 @@ class BenchmarkTest {
       try (var allocator = new RootAllocator()) {
         List<VectorSchemaRoot> batches = question.inputs(allocator);
         List<Frame> views = batches.stream().map(ArrowFrames::view).toList();
-        question.ask(Device.cpu(), views, answer -> {
-          try (VectorSchemaRoot copy = ArrowFrames.toArrow(answer, allocator)) {
-            copy.getVector(answer.names().size() - 1).getDataBuffer().setLong(0, 1L << 62 | 1 << 30);
-            assertNotEquals(0, question.countWrong(copy), question.name());
-          }
-        });
+        question.ask(
+            Device.cpu(),
+            views,
+            answer -> {
+              try (VectorSchemaRoot copy = ArrowFrames.toArrow(answer, allocator)) {
+                copy.getVector(answer.names().size() - 1)
+                    .getDataBuffer()
+                    .setLong(0, 1L << 62 | 1 << 30);
+                assertNotEquals(0, question.countWrong(copy), question.name());
+              }
+            });
         views.forEach(Frame::close);
         batches.forEach(VectorSchemaRoot::close);
       }

@@ -32,13 +32,14 @@ import org.apache.arrow.vector.types.pojo.Schema;
  * dictionaries of these. Any other type is an {@link IllegalArgumentException} with the column's
  * name.
  *
- * <p>Every form of text is {@code STRING}, and of binary {@code BYTES}. A dictionary has its values'
- * type. Every other column keeps its Arrow type.
+ * <p>Every form of text is {@code STRING}, and of binary {@code BYTES}. A dictionary has its
+ * values' type. Every other column keeps its Arrow type.
  *
  * <p>Arrow itself needs the JVM flag {@code --add-opens=java.base/java.nio=ALL-UNNAMED}.
  */
 public final class ArrowFrames {
-  private static final DictionaryProvider NO_DICTIONARIES = new DictionaryProvider.MapDictionaryProvider();
+  private static final DictionaryProvider NO_DICTIONARIES =
+      new DictionaryProvider.MapDictionaryProvider();
 
   private ArrowFrames() {}
 
@@ -66,9 +67,9 @@ public final class ArrowFrames {
   }
 
   /**
-   * {@return a view of a batch, for the caller to close} It copies nothing, and retains the buffers,
-   * so it outlives the batch and a reader's next one. Their contents must not change while a call
-   * reads them.
+   * {@return a view of a batch, for the caller to close} It copies nothing, and retains the
+   * buffers, so it outlives the batch and a reader's next one. Their contents must not change while
+   * a call reads them.
    *
    * @param batch one without dictionaries
    */
@@ -85,11 +86,14 @@ public final class ArrowFrames {
    */
   public static Frame view(VectorSchemaRoot batch, DictionaryProvider dictionaries) {
     List<FieldVector> vectors = requireNonNull(batch, "batch").getFieldVectors();
-    DataType<Frame> type = type(new Schema(vectors.stream().map(FieldVector::getField).toList()), dictionaries);
+    DataType<Frame> type =
+        type(new Schema(vectors.stream().map(FieldVector::getField).toList()), dictionaries);
     List<Operand> views = new ArrayList<>();
     try {
       for (FieldVector vector : vectors) {
-        views.add(VectorView.of(vector, batch.getRowCount(), type.types().get(views.size()), dictionaries));
+        views.add(
+            VectorView.of(
+                vector, batch.getRowCount(), type.types().get(views.size()), dictionaries));
       }
     } catch (RuntimeException refused) {
       views.forEach(view -> ((Resource) view.memory()).close());
@@ -99,8 +103,8 @@ public final class ArrowFrames {
   }
 
   /**
-   * {@return a copy of a frame, for the caller to close} Text and binary come in their large form if
-   * they pass 2 GB, and {@code UUIDS} as fixed binary of 16. Every field is nullable. Waits.
+   * {@return a copy of a frame, for the caller to close} Text and binary come in their large form
+   * if they pass 2 GB, and {@code UUIDS} as fixed binary of 16. Every field is nullable. Waits.
    *
    * @param frame on any device, with up to 2^31 - 1 rows
    * @param allocator where the copy's memory comes from
@@ -109,11 +113,14 @@ public final class ArrowFrames {
     requireNonNull(allocator, "allocator");
     if (requireNonNull(frame, "frame").length() > Integer.MAX_VALUE) {
       throw new IllegalArgumentException(
-          frame.length() + " rows are too many for one of Arrow's batches: copy slices of the frame");
+          frame.length()
+              + " rows are too many for one of Arrow's batches: copy slices of the frame");
     }
     List<FieldVector> vectors = new ArrayList<>();
     try {
-      frame.names().forEach(name -> vectors.add(VectorCopy.of(name, frame.column(name), allocator)));
+      frame
+          .names()
+          .forEach(name -> vectors.add(VectorCopy.of(name, frame.column(name), allocator)));
     } catch (RuntimeException failed) {
       vectors.forEach(FieldVector::close);
       throw failed;

@@ -46,8 +46,10 @@ final class ArrowTypes {
   private ArrowTypes() {}
 
   static DataType<?> of(Field field, DictionaryProvider dictionaries) {
-    Field values = field.getDictionary() == null ? field : dictionary(field, dictionaries).getField();
-    TypeCode code = field != values && values.getDictionary() != null ? null : code(values.getType());
+    Field values =
+        field.getDictionary() == null ? field : dictionary(field, dictionaries).getField();
+    TypeCode code =
+        field != values && values.getDictionary() != null ? null : code(values.getType());
     if (code == null) {
       throw new IllegalArgumentException(
           "the column \"%s\" is of Arrow's type %s, which a frame cannot hold"
@@ -88,17 +90,21 @@ final class ArrowTypes {
       case Binary, LargeBinary, BinaryView, FixedSizeBinary -> TypeCode.of(Type.BYTES);
       case Date -> new TypeCode(Type.DATE, ((ArrowType.Date) type).getUnit().ordinal(), 0, null);
       case Time -> new TypeCode(Type.TIME, ((ArrowType.Time) type).getUnit().ordinal(), 0, null);
-      case Duration -> new TypeCode(Type.DURATION, ((ArrowType.Duration) type).getUnit().ordinal(), 0, null);
+      case Duration ->
+          new TypeCode(Type.DURATION, ((ArrowType.Duration) type).getUnit().ordinal(), 0, null);
       case Timestamp -> {
         var timestamp = (ArrowType.Timestamp) type;
-        yield new TypeCode(Type.TIMESTAMP, timestamp.getUnit().ordinal(), 0, timestamp.getTimezone());
+        yield new TypeCode(
+            Type.TIMESTAMP, timestamp.getUnit().ordinal(), 0, timestamp.getTimezone());
       }
       case Decimal -> {
         var decimal = (ArrowType.Decimal) type;
         int digits = decimal.getPrecision();
         int scale = decimal.getScale();
         boolean fits = digits >= 1 && digits <= TypeCode.MAX_PRECISION && scale == (byte) scale;
-        yield fits && decimal.getBitWidth() == DECIMAL_BITS ? new TypeCode(Type.DECIMAL, digits, scale, null) : null;
+        yield fits && decimal.getBitWidth() == DECIMAL_BITS
+            ? new TypeCode(Type.DECIMAL, digits, scale, null)
+            : null;
       }
       default ->
           PLAIN.entrySet().stream()

@@ -53,7 +53,9 @@ final class VectorCopy implements AutoCloseable {
     if (!isLarge) {
       return plain;
     }
-    return plain instanceof ArrowType.Utf8 ? ArrowType.LargeUtf8.INSTANCE : ArrowType.LargeBinary.INSTANCE;
+    return plain instanceof ArrowType.Utf8
+        ? ArrowType.LargeUtf8.INSTANCE
+        : ArrowType.LargeBinary.INSTANCE;
   }
 
   private ArrowBuf allocate(long bytes) {

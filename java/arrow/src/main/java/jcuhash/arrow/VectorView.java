@@ -29,12 +29,14 @@ final class VectorView {
   private VectorView() {}
 
   /** An operand of the first {@code rows}, whose {@link Resource} the caller must close. */
-  static Operand of(FieldVector vector, int rows, DataType<?> type, DictionaryProvider dictionaries) {
+  static Operand of(
+      FieldVector vector, int rows, DataType<?> type, DictionaryProvider dictionaries) {
     var view = new VectorView();
     TypeCode code = ArrowTypes.CORE.code(type);
     try {
       if (vector.getValueCount() < rows) {
-        throw new IllegalArgumentException("it has %d of the batch's %d rows".formatted(vector.getValueCount(), rows));
+        throw new IllegalArgumentException(
+            "it has %d of the batch's %d rows".formatted(vector.getValueCount(), rows));
       }
       if (vector.getField().getDictionary() == null) {
         view.describeValues(vector, rows);
@@ -46,7 +48,8 @@ final class VectorView {
       return Operand.ofArrow(view.open(code), code, rows);
     } catch (IllegalArgumentException refused) {
       throw new IllegalArgumentException(
-          "the column \"%s\" is refused: %s".formatted(vector.getName(), refused.getMessage()), refused);
+          "the column \"%s\" is refused: %s".formatted(vector.getName(), refused.getMessage()),
+          refused);
     }
   }
 
@@ -66,7 +69,8 @@ final class VectorView {
       throw new IllegalArgumentException("its indexes are of type " + vector.getField().getType());
     }
     Layout layout = index.getIsSigned() ? Layout.SIGNED_INDEXES : Layout.UNSIGNED_INDEXES;
-    describe(layout, index.getBitWidth() / Byte.SIZE, rows, vector, List.of(vector.getDataBuffer()));
+    describe(
+        layout, index.getBitWidth() / Byte.SIZE, rows, vector, List.of(vector.getDataBuffer()));
   }
 
   private void describeValues(FieldVector vector, int rows) {
@@ -80,13 +84,20 @@ final class VectorView {
       describe(Layout.VIEWS, VIEW_BYTES, rows, vector, data);
     } else {
       data.add(0, vector.getOffsetBuffer());
-      describe(Layout.OFFSETS, vector instanceof BaseLargeVariableWidthVector ? Long.BYTES : Integer.BYTES, rows, vector, data);
+      describe(
+          Layout.OFFSETS,
+          vector instanceof BaseLargeVariableWidthVector ? Long.BYTES : Integer.BYTES,
+          rows,
+          vector,
+          data);
     }
   }
 
-  private void describe(Layout layout, int width, int rows, FieldVector vector, List<ArrowBuf> data) {
+  private void describe(
+      Layout layout, int width, int rows, FieldVector vector, List<ArrowBuf> data) {
     description.add(layout.ordinal()).add(width).add(rows).add(1 + data.size());
-    for (ArrowBuf buffer : Stream.concat(Stream.of(vector.getValidityBuffer()), data.stream()).toList()) {
+    for (ArrowBuf buffer :
+        Stream.concat(Stream.of(vector.getValidityBuffer()), data.stream()).toList()) {
       description.add(buffer.memoryAddress()).add(buffer.capacity());
       buffers.add(buffer);
     }

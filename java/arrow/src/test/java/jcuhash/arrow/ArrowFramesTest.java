@@ -65,7 +65,9 @@ class ArrowFramesTest {
     assertTrue(isText || type.equals(copy.getField().getType()));
     assertEquals(List.of(), cells(view.slice(5, 0)));
     assertEquals(cells.subList(3, 77), cells(Column.of(view.slice(3, 74)).toArray()));
-    assertEquals(Arrays.asList(cells.get(9), null), cells(batches.own(view.take(Column.of(new int[] {9, -1})))));
+    assertEquals(
+        Arrays.asList(cells.get(9), null),
+        cells(batches.own(view.take(Column.of(new int[] {9, -1})))));
     assertFalse(view.toString().contains("invalid"), view::toString);
   }
 
@@ -75,7 +77,9 @@ class ArrowFramesTest {
     FieldVector vector = batches.random("x", type, 50, 40);
     for (int from : new int[] {1, 9}) {
       VectorSchemaRoot slice = batches.own(VectorSchemaRoot.of(vector).slice(from, 20));
-      assertEquals(Batches.cells(vector).subList(from, from + 20), cells(batches.own(ArrowFrames.view(slice))));
+      assertEquals(
+          Batches.cells(vector).subList(from, from + 20),
+          cells(batches.own(ArrowFrames.view(slice))));
     }
   }
 
@@ -83,11 +87,16 @@ class ArrowFramesTest {
   @FieldSource("jcuhash.arrow.Batches#TYPES")
   void aDictionaryBecomesItsValues(ArrowType type) {
     FieldVector values = batches.random("values", type, 300, 200);
-    Integer[] rows = IntStream.range(0, 500).mapToObj(row -> row % 7 == 0 ? null : row * 3 % 200).toArray(Integer[]::new);
-    VectorSchemaRoot batch = VectorSchemaRoot.of(batches.indexes("x", new ArrowType.Int(8, false), rows));
+    Integer[] rows =
+        IntStream.range(0, 500)
+            .mapToObj(row -> row % 7 == 0 ? null : row * 3 % 200)
+            .toArray(Integer[]::new);
+    VectorSchemaRoot batch =
+        VectorSchemaRoot.of(batches.indexes("x", new ArrowType.Int(8, false), rows));
     Frame view = batches.own(ArrowFrames.view(batch, Batches.dictionary(values)));
     List<Object> all = Batches.cells(values);
-    assertEquals(Arrays.stream(rows).map(row -> row == null ? null : all.get(row)).toList(), cells(view));
+    assertEquals(
+        Arrays.stream(rows).map(row -> row == null ? null : all.get(row)).toList(), cells(view));
   }
 
   @Test
@@ -95,11 +104,15 @@ class ArrowFramesTest {
     VectorSchemaRoot batch = VectorSchemaRoot.of(batches.indexes("x", BYTE_INDEX, 0, 1));
     DictionaryProvider first = Batches.dictionary(batches.text("values", "x", "y"));
     DataType<Frame> type = ArrowFrames.type(batch.getSchema(), first);
-    GroupBy counts = batches.own(GroupBy.create(batches.device, type, List.of("x"), Aggregate.count()));
+    GroupBy counts =
+        batches.own(GroupBy.create(batches.device, type, List.of("x"), Aggregate.count()));
     counts.add(batches.own(ArrowFrames.view(batch, first)));
-    counts.add(batches.own(ArrowFrames.view(batch, Batches.dictionary(batches.text("values", "y", "z")))));
+    counts.add(
+        batches.own(ArrowFrames.view(batch, Batches.dictionary(batches.text("values", "y", "z")))));
     VectorSchemaRoot result = batches.toArrow(batches.own(counts.result()));
-    assertEquals(Set.of("x\tcount", "x\t1", "y\t2", "z\t1"), Set.of(result.contentToTSVString().split("\n")));
+    assertEquals(
+        Set.of("x\tcount", "x\t1", "y\t2", "z\t1"),
+        Set.of(result.contentToTSVString().split("\n")));
   }
 
   @Test
@@ -141,21 +154,35 @@ class ArrowFramesTest {
 
   @Test
   void theNewTypesAreKeysOfContainersAndOfTheirStoredForm() throws IOException {
-    Frame keys = batches.view(batches.random("price", new ArrowType.Decimal(9, 2, 128), 9, 90), batches.random("day", new ArrowType.Date(DateUnit.DAY), 3, 90));
+    Frame keys =
+        batches.view(
+            batches.random("price", new ArrowType.Decimal(9, 2, 128), 9, 90),
+            batches.random("day", new ArrowType.Date(DateUnit.DAY), 3, 90));
     KeyIndex<Frame> index = batches.own(KeyIndex.create(batches.device, keys.type()));
     int[] ids = index.add(keys);
     var stored = new ByteArrayOutputStream();
     index.writeTo(stored);
-    KeyIndex<Frame> read = batches.own(KeyIndex.readFrom(batches.device, keys.type(), new ByteArrayInputStream(stored.toByteArray())));
+    KeyIndex<Frame> read =
+        batches.own(
+            KeyIndex.readFrom(
+                batches.device, keys.type(), new ByteArrayInputStream(stored.toByteArray())));
     assertArrayEquals(ids, read.idsOf(keys));
-    DataType<Frame> plain = DataType.frame(keys.names(), List.of(keys.type().types().get(0), DataType.INT));
-    IOException wrong = assertThrows(IOException.class, () -> KeyIndex.readFrom(batches.device, plain, new ByteArrayInputStream(stored.toByteArray())));
+    DataType<Frame> plain =
+        DataType.frame(keys.names(), List.of(keys.type().types().get(0), DataType.INT));
+    IOException wrong =
+        assertThrows(
+            IOException.class,
+            () ->
+                KeyIndex.readFrom(
+                    batches.device, plain, new ByteArrayInputStream(stored.toByteArray())));
     assertTrue(wrong.getMessage().contains("FRAME(DECIMAL(9, 2), DATE)"), wrong::getMessage);
 
     @SuppressWarnings("unchecked")
     var cents = (DataType<BigDecimal[]>) keys.type().types().get(0);
     KeyIndex<BigDecimal[]> prices = batches.own(KeyIndex.create(batches.device, cents));
-    assertArrayEquals(new int[] {0, 1, 0}, prices.add(new BigDecimal[] {new BigDecimal("-1.5"), null, new BigDecimal("-1.500")}));
+    assertArrayEquals(
+        new int[] {0, 1, 0},
+        prices.add(new BigDecimal[] {new BigDecimal("-1.5"), null, new BigDecimal("-1.500")}));
     assertRefused("row 0", () -> prices.add(new BigDecimal[] {new BigDecimal("0.001")}));
     assertRefused("more digits", () -> prices.add(new BigDecimal[] {new BigDecimal("1e7")}));
   }
@@ -164,26 +191,47 @@ class ArrowFramesTest {
   void unitsAndScalesMustAgreeInAJoinButZonesAndPrecisionsNeedNot() {
     ArrowType tokyo = new ArrowType.Timestamp(TimeUnit.MICROSECOND, "Asia/Tokyo");
     assertEquals(tokyo, fullJoinType(tokyo, new ArrowType.Timestamp(TimeUnit.MICROSECOND, "UTC")));
-    assertEquals(new ArrowType.Decimal(20, 2, 128), fullJoinType(new ArrowType.Decimal(9, 2, 128), new ArrowType.Decimal(20, 2, 128)));
-    assertEquals(new ArrowType.Int(64, true), fullJoinType(new ArrowType.Int(32, false), new ArrowType.Int(8, true)));
-    assertRefused("TIMESTAMP(MILLIS)", () -> fullJoinType(tokyo, new ArrowType.Timestamp(TimeUnit.MILLISECOND, "UTC")));
-    assertRefused("DECIMAL(9, 3)", () -> fullJoinType(new ArrowType.Decimal(9, 2, 128), new ArrowType.Decimal(9, 3, 128)));
+    assertEquals(
+        new ArrowType.Decimal(20, 2, 128),
+        fullJoinType(new ArrowType.Decimal(9, 2, 128), new ArrowType.Decimal(20, 2, 128)));
+    assertEquals(
+        new ArrowType.Int(64, true),
+        fullJoinType(new ArrowType.Int(32, false), new ArrowType.Int(8, true)));
+    assertRefused(
+        "TIMESTAMP(MILLIS)",
+        () -> fullJoinType(tokyo, new ArrowType.Timestamp(TimeUnit.MILLISECOND, "UTC")));
+    assertRefused(
+        "DECIMAL(9, 3)",
+        () -> fullJoinType(new ArrowType.Decimal(9, 2, 128), new ArrowType.Decimal(9, 3, 128)));
   }
 
   @Test
   void uuidsGoToArrowAsFixedBinary() {
-    FieldVector copy = batches.toArrow(Frame.of("id", Column.of(new UUID[] {new UUID(1, 2), null}))).getVector(0);
+    FieldVector copy =
+        batches.toArrow(Frame.of("id", Column.of(new UUID[] {new UUID(1, 2), null}))).getVector(0);
     assertEquals(new ArrowType.FixedSizeBinary(16), copy.getField().getType());
-    assertEquals(Arrays.asList(ByteBuffer.allocate(16).putLong(1).putLong(2).flip(), null), Batches.cells(copy));
+    assertEquals(
+        Arrays.asList(ByteBuffer.allocate(16).putLong(1).putLong(2).flip(), null),
+        Batches.cells(copy));
   }
 
   @Test
   void otherTypesAreRefusedByName() {
-    for (ArrowType type : List.of(new ArrowType.List(), new ArrowType.Null(), new ArrowType.Decimal(40, 2, 256), new ArrowType.FloatingPoint(FloatingPointPrecision.HALF), new ArrowType.Interval(IntervalUnit.DAY_TIME))) {
-      assertRefused("\"odd\"", () -> ArrowFrames.type(new Schema(List.of(Field.nullable("odd", type)))));
+    for (ArrowType type :
+        List.of(
+            new ArrowType.List(),
+            new ArrowType.Null(),
+            new ArrowType.Decimal(40, 2, 256),
+            new ArrowType.FloatingPoint(FloatingPointPrecision.HALF),
+            new ArrowType.Interval(IntervalUnit.DAY_TIME))) {
+      assertRefused(
+          "\"odd\"", () -> ArrowFrames.type(new Schema(List.of(Field.nullable("odd", type)))));
     }
-    assertRefused("\"x\" needs dictionary 1", () -> batches.view(batches.indexes("x", BYTE_INDEX, 0)));
-    assertRefused("\"short\" is refused: it has 1 of", () -> batches.view(batches.text("long", "a", "b"), batches.text("short", "a")));
+    assertRefused(
+        "\"x\" needs dictionary 1", () -> batches.view(batches.indexes("x", BYTE_INDEX, 0)));
+    assertRefused(
+        "\"short\" is refused: it has 1 of",
+        () -> batches.view(batches.text("long", "a", "b"), batches.text("short", "a")));
   }
 
   @Test
@@ -191,7 +239,9 @@ class ArrowFramesTest {
     for (ArrowType type : List.of(new ArrowType.Utf8(), new ArrowType.Int(64, true))) {
       DictionaryProvider values = Batches.dictionary(batches.random("values", type, 5, 2));
       VectorSchemaRoot batch = VectorSchemaRoot.of(batches.indexes("x", BYTE_INDEX, 0, -1));
-      assertRefused("row 1 is refused: its index, -1,", () -> cells(batches.own(ArrowFrames.view(batch, values))));
+      assertRefused(
+          "row 1 is refused: its index, -1,",
+          () -> cells(batches.own(ArrowFrames.view(batch, values))));
     }
     VarCharVector text = batches.text("x", "a", "b");
     text.getOffsetBuffer().setInt(8, 1 << 30);
@@ -210,18 +260,31 @@ class ArrowFramesTest {
     LargeVarCharVector vector = batches.own(new LargeVarCharVector("x", batches.allocator));
     vector.allocateNew((long) rows * key.length, rows);
     for (int row = 0; row < rows; row++) {
-      vector.set(row, ByteBuffer.wrap(key).put(key.length - 2, (byte) (row / 100)).put(key.length - 1, (byte) (row % 100)).array());
+      vector.set(
+          row,
+          ByteBuffer.wrap(key)
+              .put(key.length - 2, (byte) (row / 100))
+              .put(key.length - 1, (byte) (row % 100))
+              .array());
     }
     vector.setValueCount(rows);
     Frame groups = batches.own(GroupBy.run(batches.device, batches.view(vector), List.of("x")));
     var keys = (LargeVarCharVector) batches.toArrow(groups).getVector(0);
-    IntUnaryOperator number = row -> keys.getDataBuffer().getByte((row + 1L << 20) - 2) * 100 + keys.get(row)[key.length - 1];
-    assertArrayEquals(IntStream.range(0, rows).toArray(), IntStream.range(0, keys.getValueCount()).map(number).sorted().toArray());
+    IntUnaryOperator number =
+        row ->
+            keys.getDataBuffer().getByte((row + 1L << 20) - 2) * 100
+                + keys.get(row)[key.length - 1];
+    assertArrayEquals(
+        IntStream.range(0, rows).toArray(),
+        IntStream.range(0, keys.getValueCount()).map(number).sorted().toArray());
   }
 
   private ArrowType fullJoinType(ArrowType left, ArrowType right) {
-    Join join = batches.own(Join.build(batches.device, batches.view(batches.random("x", right, 9, 5)), "x"));
-    Frame joined = batches.own(join.probe(batches.view(batches.random("x", left, 9, 5)), JoinType.FULL));
+    Join join =
+        batches.own(
+            Join.build(batches.device, batches.view(batches.random("x", right, 9, 5)), "x"));
+    Frame joined =
+        batches.own(join.probe(batches.view(batches.random("x", left, 9, 5)), JoinType.FULL));
     return batches.toArrow(joined).getVector(0).getField().getType();
   }
 

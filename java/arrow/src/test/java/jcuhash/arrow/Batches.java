@@ -48,13 +48,17 @@ final class Batches implements AutoCloseable {
   /** Every type that a frame takes. */
   static final List<ArrowType> TYPES =
       Stream.of(
-              Stream.of(8, 16, 32, 64).flatMap(bits -> Stream.of(true, false).map(signed -> new ArrowType.Int(bits, signed))),
+              Stream.of(8, 16, 32, 64)
+                  .flatMap(
+                      bits ->
+                          Stream.of(true, false).map(signed -> new ArrowType.Int(bits, signed))),
               Arrays.stream(TimeUnit.values())
                   .flatMap(
                       unit ->
                           Stream.<ArrowType>of(
                               new ArrowType.Time(unit, unit.ordinal() < 2 ? 32 : 64),
-                              new ArrowType.Timestamp(unit, unit.ordinal() % 2 == 0 ? "Asia/Tokyo" : null),
+                              new ArrowType.Timestamp(
+                                  unit, unit.ordinal() % 2 == 0 ? "Asia/Tokyo" : null),
                               new ArrowType.Duration(unit))),
               Stream.<ArrowType>of(
                   new ArrowType.FloatingPoint(FloatingPointPrecision.SINGLE),
@@ -74,7 +78,8 @@ final class Batches implements AutoCloseable {
           .<ArrowType>flatMap(types -> types)
           .toList();
 
-  private static final List<String> PREFIXES = List.of("", "\0", "na\u00efve ", "\ud83d\ude00", "a prefix of many bytes ");
+  private static final List<String> PREFIXES =
+      List.of("", "\0", "na\u00efve ", "\ud83d\ude00", "a prefix of many bytes ");
   private static final double[] SPECIAL = {0.0, -0.0, Double.NaN, -1};
 
   final BufferAllocator allocator = new RootAllocator();
@@ -96,7 +101,8 @@ final class Batches implements AutoCloseable {
     vector.allocateNew();
     for (int row = 0; row < rows; row++) {
       set(vector, row, random.nextInt(kinds));
-      BitVectorHelper.setValidityBit(vector.getValidityBuffer(), row, random.nextInt(8) == 0 ? 0 : 1);
+      BitVectorHelper.setValidityBit(
+          vector.getValidityBuffer(), row, random.nextInt(8) == 0 ? 0 : 1);
     }
     vector.setValueCount(rows);
     return vector;
@@ -113,13 +119,16 @@ final class Batches implements AutoCloseable {
   FieldVector indexes(String name, ArrowType.Int type, Integer... rows) {
     var encoded = new FieldType(true, type, new DictionaryEncoding(1, false, type));
     FieldVector vector = own(new Field(name, encoded, null).createVector(allocator));
-    IntStream.range(0, rows.length).filter(row -> rows[row] != null).forEach(row -> ((BaseIntVector) vector).setWithPossibleTruncate(row, rows[row]));
+    IntStream.range(0, rows.length)
+        .filter(row -> rows[row] != null)
+        .forEach(row -> ((BaseIntVector) vector).setWithPossibleTruncate(row, rows[row]));
     vector.setValueCount(rows.length);
     return vector;
   }
 
   static DictionaryProvider dictionary(FieldVector values) {
-    return new DictionaryProvider.MapDictionaryProvider(new Dictionary(values, new DictionaryEncoding(1, false, null)));
+    return new DictionaryProvider.MapDictionaryProvider(
+        new Dictionary(values, new DictionaryEncoding(1, false, null)));
   }
 
   Frame view(FieldVector... vectors) {
@@ -151,25 +160,31 @@ final class Batches implements AutoCloseable {
     long bits = kind < 4 ? kind - 1 : kind * 0x9E3779B97F4A7C15L;
     double number = kind < SPECIAL.length ? SPECIAL[kind] : (bits >> 48) / 4.0;
     if (vector instanceof VariableWidthFieldVector text) {
-      text.setSafe(row, (PREFIXES.get(kind % PREFIXES.size()) + (kind < PREFIXES.size() ? "" : kind)).getBytes(UTF_8));
+      text.setSafe(
+          row,
+          (PREFIXES.get(kind % PREFIXES.size()) + (kind < PREFIXES.size() ? "" : kind))
+              .getBytes(UTF_8));
     } else if (vector instanceof BitVector flags) {
       flags.set(row, kind % 2);
     } else if (vector instanceof FloatingPointVector floats) {
       floats.setWithPossibleTruncate(row, number);
     } else if (vector instanceof DecimalVector decimals) {
-      BigInteger unscaled = BigInteger.valueOf(bits).pow(3).remainder(BigInteger.TEN.pow(decimals.getPrecision()));
+      BigInteger unscaled =
+          BigInteger.valueOf(bits).pow(3).remainder(BigInteger.TEN.pow(decimals.getPrecision()));
       decimals.set(row, new BigDecimal(unscaled, decimals.getScale()));
     } else {
       // Times of day and whole days suit every temporal type, and these longs have sums that fit.
       long value =
           switch (vector.getField().getType().getTypeID()) {
-            case Time -> Math.floorMod(bits, 86_400) * (vector instanceof TimeNanoVector ? 1000L : 1);
+            case Time ->
+                Math.floorMod(bits, 86_400) * (vector instanceof TimeNanoVector ? 1000L : 1);
             case Date -> bits % 50_000 * (vector instanceof DateMilliVector ? 86_400_000 : 1);
             case Timestamp, Duration -> (bits >> 44) * 1000;
             default -> vector instanceof UInt8Vector ? bits >>> 12 : bits >> 12;
           };
       int width = ((BaseFixedWidthVector) vector).getTypeWidth();
-      ByteBuffer element = ByteBuffer.allocate(16).order(ByteOrder.LITTLE_ENDIAN).putLong(value).putLong(kind % 3);
+      ByteBuffer element =
+          ByteBuffer.allocate(16).order(ByteOrder.LITTLE_ENDIAN).putLong(value).putLong(kind % 3);
       vector.getDataBuffer().setBytes((long) row * width, element.array(), 0, width);
     }
   }

@@ -55,13 +55,19 @@ class DuckDbTest {
   @AutoClose private final Connection duckDb;
 
   DuckDbTest() throws SQLException {
-    duckDb = DriverManager.getConnection("jdbc:duckdb:;threads=1;autoinstall_known_extensions=false");
+    duckDb =
+        DriverManager.getConnection("jdbc:duckdb:;threads=1;autoinstall_known_extensions=false");
   }
 
   @ParameterizedTest
   @FieldSource("jcuhash.arrow.Batches#TYPES")
   void groupsAgree(ArrowType type) throws Exception {
-    Frame rows = table("input", batches.random("a", type, 12, 3000), batches.random("b", INT, 40, 3000), batches.random("v", type, 200, 3000));
+    Frame rows =
+        table(
+            "input",
+            batches.random("a", type, 12, 3000),
+            batches.random("b", INT, 40, 3000),
+            batches.random("v", type, 200, 3000));
     Map<Aggregate, String> aggregates = new LinkedHashMap<>();
     aggregates.put(count(), "count(*)");
     aggregates.put(count("v"), "count(v)");
@@ -77,17 +83,29 @@ class DuckDbTest {
     }
     if (isNumber) {
       // DuckDB refuses a NaN here.
-      String unlessNan = "if(isnan(sum(v::double)) and count(v) > 1, 'nan'::double, %s(v) filter (not isnan(v::double)))";
+      String unlessNan =
+          "if(isnan(sum(v::double)) and count(v) > 1, 'nan'::double, %s(v) filter (not"
+              + " isnan(v::double)))";
       aggregates.put(variance("v"), unlessNan.formatted("var_samp"));
       aggregates.put(stddev("v"), unlessNan.formatted("stddev_samp"));
     }
 
     for (List<String> keys : List.of(List.of("a"), List.of("b", "a"), List.<String>of())) {
-      GroupBy groups = batches.own(GroupBy.create(batches.device, rows.type(), keys, aggregates.keySet().toArray(Aggregate[]::new)));
+      GroupBy groups =
+          batches.own(
+              GroupBy.create(
+                  batches.device,
+                  rows.type(),
+                  keys,
+                  aggregates.keySet().toArray(Aggregate[]::new)));
       groups.add(rows.slice(0, 1001));
       groups.add(rows.slice(1001, 1999));
-      Stream<String> named = aggregates.entrySet().stream().map(each -> "%s as \"%s\"".formatted(each.getValue(), each.getKey()));
-      String query = "select %s from input group by all".formatted(Stream.concat(keys.stream(), named).collect(joining(", ")));
+      Stream<String> named =
+          aggregates.entrySet().stream()
+              .map(each -> "%s as \"%s\"".formatted(each.getValue(), each.getKey()));
+      String query =
+          "select %s from input group by all"
+              .formatted(Stream.concat(keys.stream(), named).collect(joining(", ")));
       assertSame(query, batches.own(groups.result()), keys);
     }
   }
@@ -95,17 +113,32 @@ class DuckDbTest {
   @ParameterizedTest
   @FieldSource("jcuhash.arrow.Batches#TYPES")
   void joinsAgree(ArrowType type) throws Exception {
-    Frame left = table("l", batches.random("a", type, 20, 300), batches.random("b", INT, 5, 300), batches.random("x", type, 99, 300));
-    Frame right = table("r", batches.random("b", new ArrowType.Int(64, true), 6, 100), batches.random("a", type, 30, 100), batches.random("y", type, 99, 100));
+    Frame left =
+        table(
+            "l",
+            batches.random("a", type, 20, 300),
+            batches.random("b", INT, 5, 300),
+            batches.random("x", type, 99, 300));
+    Frame right =
+        table(
+            "r",
+            batches.random("b", new ArrowType.Int(64, true), 6, 100),
+            batches.random("a", type, 30, 100),
+            batches.random("y", type, 99, 100));
     Join join = batches.own(Join.build(batches.device, right, "a", "b"));
     for (JoinType how : JoinType.values()) {
       boolean leftOnly = how == JoinType.SEMI || how == JoinType.ANTI;
       String columns = leftOnly ? "a, b, x" : "a, b, x, y";
       String order = leftOnly ? "l.rowid" : "l.rowid nulls last, r.rowid";
-      String query = "select %s, row_number() over (order by %s) - 1 as place from l %s join r using (a, b)".formatted(columns, order, how);
+      String query =
+          "select %s, row_number() over (order by %s) - 1 as place from l %s join r using (a, b)"
+              .formatted(columns, order, how);
       Frame joined = batches.own(join.probe(left, how));
       assertEquals(joined.length(), join.count(left, how));
-      assertSame(query, joined.with("place", Column.of(LongStream.range(0, joined.length()).toArray())), List.of("place"));
+      assertSame(
+          query,
+          joined.with("place", Column.of(LongStream.range(0, joined.length()).toArray())),
+          List.of("place"));
     }
   }
 
@@ -120,7 +153,9 @@ class DuckDbTest {
     try (var writer = new ArrowStreamWriter(batch, null, bytes)) {
       writer.writeBatch();
     }
-    try (var reader = new ArrowStreamReader(new ByteArrayInputStream(bytes.toByteArray()), batches.allocator);
+    try (var reader =
+            new ArrowStreamReader(
+                new ByteArrayInputStream(bytes.toByteArray()), batches.allocator);
         var stream = ArrowArrayStream.allocateNew(batches.allocator);
         Statement statement = duckDb.createStatement()) {
       Data.exportArrayStream(batches.allocator, reader, stream);
@@ -132,15 +167,23 @@ class DuckDbTest {
   /** Pairs the rows by these columns, and compares all others. */
   private void assertSame(String query, Frame ours, List<String> pairedBy) throws Exception {
     load("ours", batches.toArrow(ours));
-    Stream<String> equal = ours.names().stream().map(name -> {
-      String close = "abs(a.$ - b.$) <= 1e-9 * greatest(abs(b.$), 1) and not isnan(a.$ + b.$)";
-      boolean isRounded = ours.column(name).type() == DataType.DOUBLE && !pairedBy.contains(name);
-      return ("(a.$ is not distinct from b.$" + (isRounded ? " or " + close : "") + ")").replace("$", '"' + name + '"');
-    });
+    Stream<String> equal =
+        ours.names().stream()
+            .map(
+                name -> {
+                  String close =
+                      "abs(a.$ - b.$) <= 1e-9 * greatest(abs(b.$), 1) and not isnan(a.$ + b.$)";
+                  boolean isRounded =
+                      ours.column(name).type() == DataType.DOUBLE && !pairedBy.contains(name);
+                  return ("(a.$ is not distinct from b.$" + (isRounded ? " or " + close : "") + ")")
+                      .replace("$", '"' + name + '"');
+                });
     String counts =
-        "with theirs as (%s) select (select count(*) from theirs), (select count(*) from theirs b semi join ours a on %s)";
+        "with theirs as (%s) select (select count(*) from theirs), (select count(*) from theirs b"
+            + " semi join ours a on %s)";
     try (Statement statement = duckDb.createStatement();
-        ResultSet result = statement.executeQuery(counts.formatted(query, equal.collect(joining(" and "))))) {
+        ResultSet result =
+            statement.executeQuery(counts.formatted(query, equal.collect(joining(" and "))))) {
       result.next();
       assertEquals(result.getLong(1), ours.length(), query);
       assertEquals(result.getLong(1), result.getLong(2), query);

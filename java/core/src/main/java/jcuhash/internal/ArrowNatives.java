@@ -1,8 +1,8 @@
 package jcuhash.internal;
 
 /**
- * The native side of {@code jcuhash-arrow}. The methods that copy take the addresses of new buffers,
- * which must be large enough.
+ * The native side of {@code jcuhash-arrow}. The methods that copy take the addresses of new
+ * buffers, which must be large enough.
  */
 public final class ArrowNatives {
   private ArrowNatives() {}
@@ -26,6 +26,8 @@ public final class ArrowNatives {
 
   public static native long textBytes(Operand source);
 
-  /** Writes the offsets but for the first, as {@code endType}, and the {@code bytes} of the text. */
+  /**
+   * Writes the offsets but for the first, as {@code endType}, and the {@code bytes} of the text.
+   */
   public static native void copyText(Operand source, long ends, int endType, long text, long bytes);
 }

@@ -2,7 +2,8 @@ package jcuhash.internal;
 
 /**
  * The native side of {@link jcuhash.Column}. A method that makes columns, here or elsewhere,
- * returns the handle, the address, the length and the packed type of each, and of each field of a frame.
+ * returns the handle, the address, the length and the packed type of each, and of each field of a
+ * frame.
  */
 public final class ColumnNatives {
   public static final int NUMBERS_PER_COLUMN = 4;

@@ -22,7 +22,10 @@ final class Decimals {
   static byte[] encode(BigDecimal number, TypeCode type) {
     BigInteger unscaled = number.setScale(type.scale()).unscaledValue();
     ByteBuffer bytes = ByteBuffer.allocate(BYTES).order(ByteOrder.LITTLE_ENDIAN);
-    return bytes.putLong(unscaled.longValue()).putLong(unscaled.shiftRight(Long.SIZE).longValue()).array();
+    return bytes
+        .putLong(unscaled.longValue())
+        .putLong(unscaled.shiftRight(Long.SIZE).longValue())
+        .array();
   }
 
   static BigDecimal decode(byte[] bytes, int at, TypeCode type) {

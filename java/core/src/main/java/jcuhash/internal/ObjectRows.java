@@ -1,16 +1,19 @@
 package jcuhash.internal;
 
+import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;
+import java.nio.CharBuffer;
 import java.util.Arrays;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A {@code String[]}, {@code byte[][]}, {@code UUID[]} or {@code BigDecimal[]}, which crosses to the native library and
- * back in blocks. A block is the rows' bytes one after another, and their lengths.
+ * A {@code String[]}, {@code byte[][]}, {@code UUID[]} or {@code BigDecimal[]}, which crosses to
+ * the native library and back in blocks. A block is the rows' bytes one after another, and their
+ * lengths.
  */
 public final class ObjectRows {
   /** What stands for a length, as in the bridge's {@code object_rows.rs}. */
@@ -68,12 +71,9 @@ public final class ObjectRows {
    */
   private byte[] encode(int from, int end, int[] lengths, byte[] room) {
     int rows = Math.min(end - from, lengths.length - 1);
-    if (array instanceof String[] strings) {
-      // Nothing in this loop waits for a string, so the processor fetches many at once.
-      for (int i = 0; i < rows; i++) {
-        String text = strings[from + i];
-        lengths[i] = text == null ? NULL : text.length();
-      }
+    if (array instanceof String[] strings && encodeAscii(strings, from, rows, lengths, room)) {
+      lengths[rows] = END;
+      return room;
     }
     int at = 0;
     for (int i = 0; i < rows; i++) {
@@ -97,6 +97,32 @@ public final class ObjectRows {
     }
     lengths[rows] = END;
     return room;
+  }
+
+  /** Encodes all these rows, if they fit and are ASCII. That is faster than one by one. */
+  private static boolean encodeAscii(
+      @Nullable String[] strings, int from, int rows, int[] lengths, byte[] room) {
+    long total = 0;
+    // Nothing in this loop waits for a string, so the processor fetches many at once.
+    for (int i = 0; i < rows; i++) {
+      String text = strings[from + i];
+      lengths[i] = text == null ? NULL : text.length();
+      total += Math.max(lengths[i], 0);
+    }
+    if (total > room.length) {
+      return false;
+    }
+    char[] characters = new char[(int) total];
+    for (int i = 0, at = 0; i < rows; at += Math.max(lengths[i++], 0)) {
+      String text = strings[from + i];
+      if (text != null) {
+        text.getChars(0, lengths[i], characters, at);
+      }
+    }
+    return US_ASCII
+        .newEncoder()
+        .encode(CharBuffer.wrap(characters), ByteBuffer.wrap(room), true)
+        .isUnderflow();
   }
 
   /** Whether the text fits and is ASCII. Such text needs no array of its own. */

@@ -11,9 +11,11 @@ public final class OperatorNatives {
    * The first {@code keys} fields are the keys. An aggregate is two numbers: its {@link
    * Codes.Function}, and its field.
    */
-  public static native long[] group(Resource device, Operand rows, String[] names, int keys, int[] aggregates);
+  public static native long[] group(
+      Resource device, Operand rows, String[] names, int keys, int[] aggregates);
 
-  public static native long createGroupBy(Resource device, int[] types, String[] names, int keys, int[] aggregates);
+  public static native long createGroupBy(
+      Resource device, int[] types, String[] names, int keys, int[] aggregates);
 
   public static native void add(Resource groupBy, Operand batch);
 
@@ -27,9 +29,11 @@ public final class OperatorNatives {
 
   public static native long buildJoin(Resource device, Operand right, String[] names, int[] keys);
 
-  public static native long[] probe(Resource join, Operand left, String[] names, int[] keys, int how);
+  public static native long[] probe(
+      Resource join, Operand left, String[] names, int[] keys, int how);
 
-  public static native long[] rows(Resource join, Operand left, String[] names, int[] keys, int how);
+  public static native long[] rows(
+      Resource join, Operand left, String[] names, int[] keys, int how);
 
   public static native long count(Resource join, Operand left, String[] names, int[] keys, int how);
 

@@ -26,7 +26,8 @@ public record TypeCode(Type type, int detail, int scale, @Nullable String zone) 
 
   /** The way back from {@link #packed}. */
   public static TypeCode unpack(int packed) {
-    return new TypeCode(Type.values()[packed & 0xff], packed >> 8 & 0xff, (byte) (packed >> 16), null);
+    return new TypeCode(
+        Type.values()[packed & 0xff], packed >> 8 & 0xff, (byte) (packed >> 16), null);
   }
 
   /** As the native library takes it. */

@@ -136,7 +136,8 @@ class HostMemoryTest {
       Frame left = Frame.of("key", Column.of(new int[4000])).with("a", Column.of(new long[4000]));
       Frame right = left.rename("a", "b").with("c", Column.of(new long[4000]));
       try (Join join = Join.build(CPU, right, "key")) {
-        Refusals.assertFails(DeviceMemoryException.class, "16000000 rows", () -> join.probe(left, JoinType.INNER));
+        Refusals.assertFails(
+            DeviceMemoryException.class, "16000000 rows", () -> join.probe(left, JoinType.INNER));
         try (Frame joined = join.probe(left.slice(0, 100), JoinType.INNER)) {
           assertEquals(400_000, joined.length());
         }

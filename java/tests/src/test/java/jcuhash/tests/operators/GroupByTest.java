@@ -43,15 +43,28 @@ class GroupByTest {
   @AutoClose private final Scope scope = new Scope();
   private final Frame sales =
       Frame.of("city", Column.of(new String[] {"Oslo", null, "Oslo", null, "Rome"}))
-          .with("amount", Column.of(new int[] {1_100_000_000, 2, 1_100_000_000, 0, 9}).withNulls(new boolean[] {false, false, false, true, true}))
+          .with(
+              "amount",
+              Column.of(new int[] {1_100_000_000, 2, 1_100_000_000, 0, 9})
+                  .withNulls(new boolean[] {false, false, false, true, true}))
           .with("price", Column.of(new float[] {Float.NaN, 1, 4.5f, 2, 3}));
 
   @Test
   void theResultHasTheKeysAndThenTheAggregates() {
-    Frame totals = run(sales, BY_CITY, sum("amount"), count(), count("amount").as("n"), min("price"), max("price"), last("amount"));
+    Frame totals =
+        run(
+            sales,
+            BY_CITY,
+            sum("amount"),
+            count(),
+            count("amount").as("n"),
+            min("price"),
+            max("price"),
+            last("amount"));
     assertEquals(
         DataType.frame(
-            List.of("city", "sum(amount)", "count", "n", "min(price)", "max(price)", "last(amount)"),
+            List.of(
+                "city", "sum(amount)", "count", "n", "min(price)", "max(price)", "last(amount)"),
             List.of(STRING, LONG, LONG, LONG, FLOAT, FLOAT, INT)),
         totals.type());
     assertEquals(
@@ -65,7 +78,9 @@ class GroupByTest {
   @Test
   void withoutKeysThereIsOneRowAndWithoutAggregatesTheDistinctKeys() {
     assertEquals(Set.of(row(5L)), rows(run(sales, List.of(), count())));
-    assertEquals(Set.of(row(0L, null, 0L)), rows(run(sales.slice(0, 0), List.of(), count(), mean("price"), countDistinct("city"))));
+    assertEquals(
+        Set.of(row(0L, null, 0L)),
+        rows(run(sales.slice(0, 0), List.of(), count(), mean("price"), countDistinct("city"))));
     assertEquals(Set.of(row("Oslo"), row("Rome"), row((Object) null)), rows(run(sales, BY_CITY)));
     GroupBy rows = scope.own(GroupBy.create(scope.device, sales.type(), List.of(), count()));
     rows.add(sales.select("price"));
@@ -74,16 +89,23 @@ class GroupByTest {
 
   @Test
   void batchesAreMatchedByNameAndExactType() {
-    GroupBy groups = scope.own(GroupBy.create(scope.device, sales.type(), BY_CITY, first("price"), variance("amount")));
+    GroupBy groups =
+        scope.own(
+            GroupBy.create(
+                scope.device, sales.type(), BY_CITY, first("price"), variance("amount")));
     groups.add(sales.slice(1, 2).select("price", "amount", "city"));
     Frame early = scope.own(groups.result());
     assertRefused("no column \"amount\"", () -> groups.add(sales.select("city", "price")));
-    assertRefused("\"amount\" is of type FLOAT, not INT", () -> groups.add(sales.rename("amount", "x").with("amount", sales.column("price"))));
+    assertRefused(
+        "\"amount\" is of type FLOAT, not INT",
+        () -> groups.add(sales.rename("amount", "x").with("amount", sales.column("price"))));
     groups.add(scope.own(sales.copyTo(scope.device)));
 
     assertEquals(3, groups.size());
     assertTrue(groups.bytes() > 0);
-    assertEquals(Set.of(row("Oslo", 4.5f, 0.0), row(null, 1f, 0.0), row("Rome", 3f, null)), rows(scope.own(groups.result())));
+    assertEquals(
+        Set.of(row("Oslo", 4.5f, 0.0), row(null, 1f, 0.0), row("Rome", 3f, null)),
+        rows(scope.own(groups.result())));
     groups.close();
     assertEquals(Set.of(row("Oslo", 4.5f, null), row(null, 1f, null)), rows(early));
     assertClosed(groups::size, groups::result, () -> groups.add(sales));
@@ -94,7 +116,8 @@ class GroupByTest {
     String[] words = new String[400_000];
     Arrays.setAll(words, row -> "word " + row % 1000);
     Frame batch = Frame.of("word", Column.of(words));
-    GroupBy counts = scope.own(GroupBy.create(Device.cpu(1), batch.type(), List.of("word"), count()));
+    GroupBy counts =
+        scope.own(GroupBy.create(Device.cpu(1), batch.type(), List.of("word"), count()));
     counts.add(batch.slice(0, 2));
     words[399_999] = "\ud800";
     assertRefused("row 399999", () -> counts.add(batch));
@@ -103,8 +126,11 @@ class GroupByTest {
 
   @Test
   void aSumThatDoesNotFitNamesItsColumn() {
-    Frame large = Frame.of("key", Column.of(new int[2])).with("cents", Column.of(new long[] {Long.MAX_VALUE, Long.MAX_VALUE}));
-    assertFails(ArithmeticException.class, "\"cents\"", () -> run(large, List.of("key"), sum("cents")));
+    Frame large =
+        Frame.of("key", Column.of(new int[2]))
+            .with("cents", Column.of(new long[] {Long.MAX_VALUE, Long.MAX_VALUE}));
+    assertFails(
+        ArithmeticException.class, "\"cents\"", () -> run(large, List.of("key"), sum("cents")));
     assertEquals(Set.of(row(0, 0x1p63)), rows(run(large, List.of("key"), mean("cents"))));
   }
 

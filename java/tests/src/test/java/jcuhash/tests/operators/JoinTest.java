@@ -30,9 +30,15 @@ class JoinTest {
   @AutoClose private final Scope scope = new Scope();
   private final Frame users =
       Frame.of("name", Column.of(new String[] {"Ada", "Bo", "Cy", "Di", "Ed"}))
-          .with("id", Column.of(new long[] {1, -1, (1L << 32) + 1, 1, 0}).withNulls(new boolean[] {false, false, false, false, true}));
+          .with(
+              "id",
+              Column.of(new long[] {1, -1, (1L << 32) + 1, 1, 0})
+                  .withNulls(new boolean[] {false, false, false, false, true}));
   private final Frame visits =
-      Frame.of("user", Column.of(new int[] {-1, 0, 1, 7}).withNulls(new boolean[] {false, true, false, false}))
+      Frame.of(
+              "user",
+              Column.of(new int[] {-1, 0, 1, 7})
+                  .withNulls(new boolean[] {false, true, false, false}))
           .with("page", Column.of(new short[] {10, 11, 12, 13}));
   private final Join join = scope.own(Join.build(scope.device, users, "id"));
 
@@ -48,9 +54,12 @@ class JoinTest {
   @Test
   void aFullJoinGivesTheLeftKeysTheWiderType() {
     Frame joined = scope.own(join.probe(visits.slice(0, 1), JoinType.FULL, "user"));
-    assertEquals(DataType.frame(List.of("user", "page", "name"), List.of(LONG, SHORT, STRING)), joined.type());
+    assertEquals(
+        DataType.frame(List.of("user", "page", "name"), List.of(LONG, SHORT, STRING)),
+        joined.type());
     assertEquals(Arrays.asList(-1L, 1L, (1L << 32) + 1, 1L, null), Cells.of(joined.column("user")));
-    assertEquals(Arrays.asList((short) 10, null, null, null, null), Cells.of(joined.column("page")));
+    assertEquals(
+        Arrays.asList((short) 10, null, null, null, null), Cells.of(joined.column("page")));
     assertEquals(List.of("Bo", "Ada", "Cy", "Di", "Ed"), Cells.of(joined.column("name")));
   }
 
@@ -83,7 +92,10 @@ class JoinTest {
     Frame same = Frame.of("key", Column.of(new int[1 << 20]));
     Join itself = scope.own(Join.build(scope.device, same, "key"));
     assertEquals(1L << 32, itself.count(same.slice(0, 1 << 12), JoinType.INNER));
-    assertFails(DeviceMemoryException.class, (1L << 40) + " rows", () -> itself.probe(same, JoinType.INNER));
+    assertFails(
+        DeviceMemoryException.class,
+        (1L << 40) + " rows",
+        () -> itself.probe(same, JoinType.INNER));
     assertEquals(1 << 20, scope.own(itself.probe(same, JoinType.SEMI)).length());
   }
 
@@ -94,7 +106,8 @@ class JoinTest {
         () -> join.rows(users, JoinType.INNER, "name"));
     assertRefused("the name \"name\" is both", () -> join.probe(users, JoinType.LEFT));
     assertRefused("no column \"id\" among [user, page]", () -> join.count(visits, JoinType.INNER));
-    assertRefused("has 1 keys, and the left 2", () -> join.count(visits, JoinType.INNER, "user", "page"));
+    assertRefused(
+        "has 1 keys, and the left 2", () -> join.count(visits, JoinType.INNER, "user", "page"));
     assertRefused("1 to 64", () -> Join.build(scope.device, users));
     assertRefused("\"id\" is named twice", () -> Join.build(scope.device, users, "id", "id"));
     assertNamed("type", () -> join.probe(visits, null, "user"));
