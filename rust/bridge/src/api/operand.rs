@@ -7,7 +7,7 @@ use jni::Env;
 use jni::objects::{JObject, JObjectArray};
 use jni::signature::Primitive;
 
-use super::arrow::View;
+use super::arrow::view::View;
 use super::codes::{Place, data_type};
 use super::error::Result;
 use super::object_rows::ObjectRows;
@@ -45,7 +45,6 @@ enum Memory {
 }
 
 /// Lends an operand as an input, which for a frame has to borrow a list of the fields.
-#[expect(clippy::large_enum_variant, reason = "it lives on the stack, for one call")]
 pub enum Batch<'a> {
     Field(Input<'a, Dynamic>),
     Frame(Fields<'a>),

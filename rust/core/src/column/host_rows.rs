@@ -20,6 +20,7 @@ const BLOCK_WORDS: u64 = 1 << 19;
 pub struct HostRows<'a>(ResidentField<'a>);
 
 impl HostRows<'_> {
+    #[expect(clippy::len_without_is_empty, reason = "it never is")]
     pub fn len(&self) -> u64 {
         self.0.spans().len()
     }

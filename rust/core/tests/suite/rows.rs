@@ -165,8 +165,8 @@ impl HostField {
         let input = match self.data_type {
             DataType::String => Input::from_utf8(&self.offsets, bytes).unwrap().cast(),
             text if is_text(text) => Input::from_binary(&self.offsets, bytes).unwrap().cast(),
-            // SAFETY: the input borrows the units, which hold that many elements.
             other => {
+                // SAFETY: the input borrows the units, which hold that many elements.
                 unsafe { Input::from_host_address(bytes.as_ptr() as u64, other, self.nulls.len() as u64) }.unwrap()
             }
         };

@@ -5,23 +5,22 @@
 
 mod bits;
 mod vector;
+pub mod view;
 
-use std::sync::mpsc::{Receiver, Sender, channel};
-
-use jcuhash::{DataType, Dynamic, Input, Output};
+use jcuhash::{DataType, Dynamic, Output};
 use jni::Env;
 use jni::objects::{JClass, JLongArray, JObject};
 use jni::sys::{jint, jlong};
-use parking_lot::Mutex;
 
 use self::bits::BitsOut;
-use self::vector::{Nulls, Vector};
+use self::vector::Vector;
+use self::view::View;
 use super::codes::data_type;
 use super::error::Result;
 use super::operand::Operand;
 use super::resource;
 use crate::jvm::natives::natives;
-use crate::registry::{self, Handle, Registered};
+use crate::registry::{self, Handle};
 
 natives! { "jcuhash.internal.ArrowNatives":
     fn view(data_type: jint, vector: [jlong]) -> jlong;
@@ -32,48 +31,16 @@ natives! { "jcuhash.internal.ArrowNatives":
     fn copy_text(source: "jcuhash.internal.Operand", ends: jlong, end_type: jint, text: jlong, bytes: jlong);
 }
 
-/// A vector whose buffers Java retains until `release` returns.
-pub struct View {
-    data_type: DataType,
-    vector: Vector,
-    nulls: Option<Nulls>,
-    /// The receiver hangs up once this is dropped, which is when the last call that uses it ends.
-    in_use: (Sender<()>, Mutex<Option<Receiver<()>>>),
-}
-
-impl Registered for View {
-    const NOUN: &'static str = "column";
-}
-
-impl View {
-    pub fn input(&self) -> jcuhash::Result<Input<'_, Dynamic>> {
-        let (data_type, len) = (self.data_type, self.vector.len as u64);
-        let values = match self.vector.in_place(data_type)? {
-            Some(values) => values,
-            None if matches!(data_type, DataType::String | DataType::Bytes) => {
-                return Ok(Input::from_host_text(&self.vector, data_type, len));
-            }
-            None => Input::from_array(&self.vector, data_type, len),
-        };
-        let flags = |nulls| Input::from_array(nulls, DataType::Boolean, len).cast::<bool>();
-        self.nulls.as_ref().map_or(Ok(values), |nulls| values.with_nulls(flags(nulls)))
-    }
-}
-
 fn view(env: &mut Env, _: JClass, code: jint, description: JLongArray) -> Result<jlong> {
     let mut numbers = vec![0; description.len(env)?];
     description.get_region(env, 0, &mut numbers)?;
     // SAFETY: `ArrowNatives.view` asks its caller to retain these buffers until `release` has returned.
     let vector = unsafe { Vector::new(&mut numbers.into_iter().map(|number| number as usize)) }?;
-    let ((sender, receiver), nulls) = (channel(), vector.nulls());
-    let view = View { data_type: data_type(code)?, vector, nulls, in_use: (sender, Mutex::new(Some(receiver))) };
-    Ok(registry::insert(view) as jlong)
+    Ok(registry::insert(View::new(data_type(code)?, vector)) as jlong)
 }
 
 fn release(_: &mut Env, _: JClass, view: jlong) -> Result<()> {
-    let in_use = resource::remove::<View>(view as Handle)?.in_use.1.lock().take();
-    in_use.into_iter().flatten().for_each(drop);
-    Ok(())
+    resource::remove::<View>(view as Handle).map(View::release)
 }
 
 /// # Safety

@@ -8,9 +8,9 @@ use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use bytemuck::Pod;
 
-use super::columns::Numbers;
 use super::numbers::{Values, Wide, number_of_rank};
 use super::owners::{by_owner, in_blocks};
+use super::plain::Numbers;
 use super::simd::prefetch;
 use super::slices::elements;
 use super::team::Team;

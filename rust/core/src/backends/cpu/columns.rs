@@ -4,7 +4,8 @@ use std::sync::atomic::{AtomicU8, AtomicU32, Ordering};
 
 use bytemuck::Pod;
 
-use super::word::{Key, Word};
+use super::plain::{Numbers, run_at, write_numbers};
+use super::word::Key;
 use super::{CpuBackend, distinct, matches, slices, sort, with_shape, with_simd, with_width};
 use crate::error::Result;
 use crate::memory::{Array, Lifetime, Pairs, Span};
@@ -14,111 +15,12 @@ use crate::table::layout::Shape;
 use crate::table::run_code::{Matches, RunCode};
 use crate::table::sizing::MAX_COUNT;
 
-/// The rows in one part of a [`Tally`].
-pub(super) const TALLY_PART_ROWS: usize = 1024;
-
-/// A column of any width, read as numbers. The width is the same throughout a loop, so the branch is nearly free.
-#[derive(Clone, Copy)]
-pub(super) enum Numbers<'a> {
-    Bytes(&'a [u8]),
-    Narrow(&'a [u32]),
-    Wide(&'a [u64]),
-}
-
-impl<'a> Numbers<'a> {
-    pub fn of(input: Span<'a>) -> Self {
-        // SAFETY: a call's inputs are live, and do not change.
-        unsafe {
-            match input.width() {
-                1 => Numbers::Bytes(slices::elements(input)),
-                4 => Numbers::Narrow(slices::elements(input)),
-                _ => Numbers::Wide(slices::elements(input)),
-            }
-        }
-    }
-
-    #[inline(always)]
-    pub fn get(self, row: u64) -> u64 {
-        match self {
-            Numbers::Bytes(numbers) => numbers[row as usize].into(),
-            Numbers::Narrow(numbers) => numbers[row as usize].into(),
-            Numbers::Wide(numbers) => numbers[row as usize],
-        }
-    }
-
-    #[inline(always)]
-    fn is_selected(self, row: u64, selection: Selection) -> bool {
-        match selection {
-            Selection::Changes => row == 0 || self.get(row) != self.get(row - 1),
-            Selection::Equal(number) => self.get(row) == number,
-            Selection::AtLeast(number) => self.get(row) >= number,
-            Selection::Below(number) => self.get(row) < number,
-        }
-    }
-
-    fn count(self, rows: std::ops::Range<u64>, selection: Selection) -> u64 {
-        /// The compiler makes this loop compare many at once.
-        fn within<T: Copy + PartialOrd + TryFrom<u64>>(numbers: &[T], least: u64, most: u64) -> u64 {
-            let (Ok(least), most) = (T::try_from(least), T::try_from(most).ok()) else { return 0 };
-            let count = |part: &[T]| {
-                part.iter().map(|&each| u32::from(each >= least && most.is_none_or(|most| each <= most))).sum::<u32>()
-            };
-            numbers.chunks(u32::MAX as usize).map(|part| u64::from(count(part))).sum()
-        }
-        let (least, most) = match selection {
-            Selection::Changes => return rows.filter(|&row| self.is_selected(row, selection)).count() as u64,
-            Selection::Equal(number) => (number, number),
-            Selection::AtLeast(number) => (number, u64::MAX),
-            Selection::Below(0) => return 0,
-            Selection::Below(number) => (0, number - 1),
-        };
-        let rows = rows.start as usize..rows.end as usize;
-        match self {
-            Numbers::Bytes(numbers) => within(&numbers[rows], least, most),
-            Numbers::Narrow(numbers) => within(&numbers[rows], least, most),
-            Numbers::Wide(numbers) => within(&numbers[rows], least, most),
-        }
-    }
-}
-
-/// The start and the length of run number `index`.
-pub(super) fn run_at(code: &RunCode, starts: Numbers, index: u64) -> (u64, u64) {
-    let end = if index + 1 < code.starts.len() { starts.get(index + 1) } else { code.pairs };
-    (starts.get(index), end - starts.get(index))
-}
-
-/// Writes the low bits of `numbers` to an output of 4 or 8 bytes an element.
-pub(super) fn write_numbers(out: Span, numbers: impl Iterator<Item = u64>) {
-    fn write<T: Word>(out: Span, numbers: impl Iterator<Item = u64>) {
-        // SAFETY: a call's outputs are live and apart from all else, and each thread has a slice of its own.
-        let out = unsafe { slices::elements_mut::<T>(out) };
-        out.iter_mut().zip(numbers).for_each(|(place, number)| *place = T::truncate(number));
-    }
-    if out.width() == 4 { write::<u32>(out, numbers) } else { write::<u64>(out, numbers) }
-}
-
 impl CpuBackend {
     /// Picks the threads for `len` rows, and splits `0..len` into one range per task.
     pub(super) fn tasks(&self, len: u64) -> Result<(super::Team, Vec<std::ops::Range<u64>>)> {
         let team = self.team(len)?;
         let ranges = crate::memory::chunks(len, team.task_len(len as usize) as u64).map(|(from, len)| from..from + len);
         Ok((team, ranges.collect()))
-    }
-
-    /// Adds up the `size` of each part of `len` rows.
-    pub(super) fn tally(&self, len: u64, size: impl Fn(std::ops::Range<usize>) -> u64 + Sync) -> Result<Tally> {
-        let (team, parts) = (self.team(len)?, (len as usize).div_ceil(TALLY_PART_ROWS));
-        let starts = (self as &dyn Backend).array(parts as u64 + 1, 8, Lifetime::Scratch)?;
-        // SAFETY: the array is new.
-        let (sizes, task) = (unsafe { slices::elements_mut::<u64>(starts.span()) }, team.task_len(parts));
-        team.run(sizes[..parts].chunks_mut(task).zip((0..).step_by(task)), |(sizes, first)| {
-            for (out, from) in sizes.iter_mut().zip((first * TALLY_PART_ROWS..).step_by(TALLY_PART_ROWS)) {
-                *out = size(from..(len as usize).min(from + TALLY_PART_ROWS));
-            }
-        });
-        sizes[parts] = 0;
-        let total = sizes.iter_mut().fold(0, |before, size| before + std::mem::replace(size, before));
-        Ok(Tally { total, starts })
     }
 
     /// Sets `out[row]` to `number(row)` for every row.

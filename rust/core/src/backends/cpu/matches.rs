@@ -1,6 +1,7 @@
 //! Expanding each row's run into the rows of a join. See the note on safety in the parent module.
 
-use super::columns::{Numbers, TALLY_PART_ROWS, run_at, write_numbers};
+use super::plain::{Numbers, run_at, write_numbers};
+use super::tally::TALLY_PART_ROWS;
 use super::{BLOCK_ROWS, CpuBackend, slices};
 use crate::error::Result;
 use crate::memory::{Span, chunks};

@@ -20,6 +20,7 @@ mod numbers;
 mod owners;
 mod partition;
 mod pick;
+mod plain;
 mod plan;
 #[cfg(test)]
 mod plan_tests;
@@ -31,6 +32,7 @@ mod slices;
 mod sort;
 mod stash;
 mod sums;
+mod tally;
 mod team;
 #[cfg(test)]
 mod tests;

@@ -1,8 +1,9 @@
 //! Copying texts in the order of their records. See the note on safety in the parent module.
 
 use super::CpuBackend;
-use super::columns::{TALLY_PART_ROWS, write_numbers};
+use super::plain::write_numbers;
 use super::slices::{elements, elements_mut};
+use super::tally::TALLY_PART_ROWS;
 use crate::error::Result;
 use crate::memory::Span;
 use crate::table::backend::Tally;

@@ -137,7 +137,7 @@ impl Decoder {
         match found.version {
             0 => Err(altered("there is no format version 0")),
             2 if codes[3] > 0 => Ok(Part::KeyDetails(found)),
-            ..=NEWEST_VERSION => self.check(found),
+            1..=NEWEST_VERSION => self.check(found),
             newer => Err(invalid(format!(
                 "the stored table has the newer format version {newer}; this release reads up to {NEWEST_VERSION}"
             ))),

@@ -1,0 +1,50 @@
+//! A vector as the input of calls.
+
+use std::sync::Arc;
+use std::sync::mpsc::{Receiver, Sender, channel};
+
+use jcuhash::{DataType, Dynamic, Input};
+use parking_lot::Mutex;
+
+use super::vector::{Nulls, Vector};
+use crate::registry::Registered;
+
+/// A vector whose buffers Java retains until `release` returns.
+pub struct View {
+    data_type: DataType,
+    vector: Vector,
+    nulls: Option<Nulls>,
+    /// The receiver hangs up once this is dropped, which is when the last call that uses it ends.
+    in_use: (Sender<()>, Mutex<Option<Receiver<()>>>),
+}
+
+impl Registered for View {
+    const NOUN: &'static str = "column";
+}
+
+impl View {
+    pub(super) fn new(data_type: DataType, vector: Vector) -> View {
+        let ((sender, receiver), nulls) = (channel(), vector.nulls());
+        View { data_type, vector, nulls, in_use: (sender, Mutex::new(Some(receiver))) }
+    }
+
+    /// Drops a view that has left the registry, and waits for the calls that still use it.
+    pub(super) fn release(self: Arc<Self>) {
+        let in_use = self.in_use.1.lock().take();
+        drop(self);
+        in_use.into_iter().flatten().for_each(drop);
+    }
+
+    pub fn input(&self) -> jcuhash::Result<Input<'_, Dynamic>> {
+        let (data_type, len) = (self.data_type, self.vector.len as u64);
+        let values = match self.vector.in_place(data_type)? {
+            Some(values) => values,
+            None if matches!(data_type, DataType::String | DataType::Bytes) => {
+                return Ok(Input::from_host_text(&self.vector, data_type, len));
+            }
+            None => Input::from_array(&self.vector, data_type, len),
+        };
+        let flags = |nulls| Input::from_array(nulls, DataType::Boolean, len).cast::<bool>();
+        self.nulls.as_ref().map_or(Ok(values), |nulls| values.with_nulls(flags(nulls)))
+    }
+}
