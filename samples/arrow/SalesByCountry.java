@@ -24,6 +24,7 @@ import org.apache.arrow.vector.VectorSchemaRoot;
 import org.apache.arrow.vector.ipc.ArrowFileReader;
 import org.apache.arrow.vector.ipc.ArrowFileWriter;
 import org.apache.arrow.vector.ipc.ArrowReader;
+import org.apache.arrow.vector.types.pojo.Schema;
 
 /**
  * Streams an Arrow file of sales through a join with their shops, and totals them by country.
@@ -56,8 +57,8 @@ public final class SalesByCountry {
 
   private static Frame totalByCountry(Device device, ArrowReader reader) throws IOException {
     VectorSchemaRoot batch = reader.getVectorSchemaRoot();
-    DataType<Frame> sale = ArrowFrames.type(batch.getSchema(), reader);
-    DataType<?> amount = sale.types().get(sale.names().indexOf("amount"));
+    Schema amounts = new Schema(List.of(batch.getSchema().findField("amount")));
+    DataType<?> amount = ArrowFrames.type(amounts, reader).types().get(0);
     DataType<Frame> joined =
         DataType.frame(List.of("country", "amount"), List.of(DataType.STRING, amount));
     try (Join shops = Join.build(device, SHOPS, "id");

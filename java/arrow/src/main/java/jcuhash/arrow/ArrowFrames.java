@@ -68,8 +68,8 @@ public final class ArrowFrames {
 
   /**
    * {@return a view of a batch, for the caller to close} It copies nothing, and retains the
-   * buffers, so it outlives the batch and a reader's next one. Their contents must not change while
-   * a call reads them.
+   * buffers, so it outlives the batch and a reader's next one. Their contents must not change until
+   * it is closed.
    *
    * @param batch one without dictionaries
    */
