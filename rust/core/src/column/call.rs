@@ -25,6 +25,8 @@ const HEAP_WORDS_PER_ROW: u64 = 2;
 const CPU_PASSES_ROWS: u64 = 1 << 16;
 /// The CPU looks up this many staged rows at a time. The buckets of more would push those rows out of a core's cache.
 const CPU_LOOKUP_ROWS: u64 = 1 << 13;
+/// A batch and the scratch of its write take about this many times its bytes.
+const SCRATCH_PER_BATCH: u64 = 4;
 
 pub struct Call {
     /// The container's device, on the call's stream.
@@ -174,6 +176,12 @@ impl Call {
     pub fn chunk_rows_for_passes(&self, inputs: &[Field], out: Option<Operand>) -> u64 {
         let cached = if self.device.is_gpu() { u64::MAX } else { CPU_PASSES_ROWS * self.device.threads() as u64 };
         self.chunk_rows(inputs, out).min(cached)
+    }
+
+    /// Whether a change takes its rows as one chunk. Several chunks need a copy of the container to go back to, of
+    /// `backup_bytes`, and that can be dearer.
+    pub fn is_cheaper_whole(&self, rows: u64, row_bytes: u64, backup_bytes: u64) -> bool {
+        rows <= self.device.tuning.batch_rows && rows * row_bytes * SCRATCH_PER_BATCH <= backup_bytes
     }
 
     /// Calls `work` on each chunk of the equally long inputs, in order, to fill that chunk of `out`. A chunk of long

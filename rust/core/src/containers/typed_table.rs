@@ -21,9 +21,6 @@ use crate::table::batch::{Batch, Values};
 use crate::table::field::FieldSpans;
 use crate::table::layout::Shape;
 
-/// A batch and the scratch of its write take about this many times its bytes.
-const SCRATCH_PER_BATCH: u64 = 4;
-
 /// What a write did with its rows. Each field is a number of rows.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Inserted {
@@ -172,12 +169,11 @@ impl TypedTable {
     ) -> Result<Inserted> {
         let (call, rows, before) = (self.change(inputs, out)?, inputs[0].len(), self.table().len());
         self.compact_if_due(&*call.backend, rows)?;
-        // Several chunks need a copy of the pairs to go back to. Where that is dearer, the rows come as one chunk.
-        let row_bytes = inputs.iter().map(|field| field.data_type).chain(out.map(|out| out.data_type));
-        let scratch_bytes = rows * u64::from(row_bytes.map(DataType::width).sum::<u32>()) * SCRATCH_PER_BATCH;
+        let types = inputs.iter().map(|field| field.data_type).chain(out.map(|out| out.data_type));
+        let row_bytes = u64::from(types.map(DataType::width).sum::<u32>());
         let copy_bytes = self.pairs.as_ref().filter(|_| before > 0).map(|pairs| pairs.table.storage().bytes());
         let chunk_rows = match copy_bytes {
-            Some(bytes) if rows <= self.device.tuning.batch_rows && scratch_bytes <= bytes => rows.max(1),
+            Some(bytes) if call.is_cheaper_whole(rows, row_bytes, bytes) => rows.max(1),
             _ if self.key_type.is_plain() => call.chunk_rows(inputs, out),
             _ => call.chunk_rows_for_passes(inputs, out),
         };

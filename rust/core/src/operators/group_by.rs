@@ -15,8 +15,6 @@ use crate::table::backend::Backend;
 use crate::table::field::FieldSpans;
 use crate::table::sizing::Sizing;
 
-/// Adding a batch as one chunk takes about this many times its bytes.
-const SCRATCH_PER_BATCH: u64 = 4;
 /// Rows of which no field is read are counted this many at a time.
 const COUNTED_ROWS: u64 = 1 << 22;
 
@@ -134,11 +132,9 @@ impl GroupBy {
         added
     }
 
-    /// Several chunks need a copy of the groups to go back to. Where that is dearer, the rows come as one chunk.
     fn chunk_rows(&self, call: &Call, fields: &[Field], rows: u64) -> u64 {
         let row_bytes: u64 = self.types.iter().map(|each| u64::from(each.width())).sum();
-        let whole = rows <= self.device.tuning.batch_rows
-            && rows * row_bytes * SCRATCH_PER_BATCH <= self.accumulators.state_bytes();
+        let whole = call.is_cheaper_whole(rows, row_bytes, self.accumulators.state_bytes());
         if whole { rows.max(1) } else { call.chunk_rows_for_passes(fields, None) }
     }
 
@@ -189,7 +185,7 @@ fn result_of(
 }
 
 /// Where there is one integer key, one aggregate and no null, a map needs no ids: it combines the values as it meets
-/// their keys, in half the time. `None` for any other batch.
+/// their keys. `None` for any other batch.
 fn run_in_map(
     device: &Device,
     rows: Input<Frame>,
