@@ -1,4 +1,4 @@
-"""Draws each card's sweep as three SVG charts: rate by size, by load and by hit rate."""
+"""Draws each card's results as SVG charts: the sweep by size, by load and by hit rate, and the group-bys and joins."""
 
 from __future__ import annotations
 
@@ -24,6 +24,13 @@ TITLES = {"put": "put", "present": "get, present", "absent": "get, absent", "rem
 WRITES = {"put", "remove", "merge"}
 NARROW_KEYS = "32-bit keys"
 WIDE_KEYS = "64-bit keys"
+# Each has a label, a marker and a color; the case of our times and of the peer's; the peer; and where the data lies.
+QUESTION_SERIES = [
+    ("data on the GPU, beside cuDF", "o", OURS_COLOR, "operators", "operators", "cuDF", "resident"),
+    ("from Arrow and back, beside cuDF", "s", "#56b4e9", "operators", "operators", "cuDF", "arrow"),
+    ("from Arrow and back, beside DuckDB", "^", "#009e73", "operators", "cpu-operators", "DuckDB", "arrow"),
+    ("CPU back end, beside DuckDB", "x", PEER_COLOR, "cpu-operators", "cpu-operators", "DuckDB", "resident"),
+]
 # Text stays text, which keeps the files small, and the same results give the same bytes.
 STYLE: dict[Any, Any] = {"svg.fonttype": "none", "svg.hashsalt": "jcuhash", "font.size": 9}
 
@@ -145,21 +152,49 @@ def by_hit_rate(sweep: Sweep) -> Figure:
     return figure
 
 
+def times_by_question(folder: Path, case: str, contender: str, operation: str) -> dict[str, float]:
+    measurements = read_case(folder / f"{case}.jsonl")[1]
+    wanted = [each for each in measurements if (each["contender"], each["operation"]) == (contender, operation)]
+    return {each["at"]["question"]: each["ms"] for each in wanted}
+
+
+def by_question(folder: Path) -> Figure:
+    figure = Figure(figsize=(8, 7.5), layout="constrained")
+    figure.suptitle(f"Grouping and joining, {read_case(folder / 'operators.jsonl')[0]['device']}")
+    axes = figure.subplots()
+    for label, style, color, our_case, peer_case, peer, operation in QUESTION_SERIES:
+        ours = times_by_question(folder, our_case, OURS, operation)
+        theirs = times_by_question(folder, peer_case, peer, operation)
+        speedups = {question: theirs[question] / ms for question, ms in ours.items() if question in theirs}
+        axes.plot(list(speedups.values()), list(speedups), style, color=color, markersize=5, label=label)
+    axes.axvline(1, color=LIMIT_COLOR, linewidth=1)
+    axes.set_xscale("log")
+    axes.set_xticks([0.5, 1, 2, 5, 10, 20, 50], labels=["0.5", "1", "2", "5", "10", "20", "50"])
+    axes.set_xlabel("speedup: the peer's time over ours")
+    axes.invert_yaxis()
+    axes.grid(color="#e6e6e6")
+    axes.spines[["top", "right"]].set_visible(False)
+    figure.legend(loc="outside lower center", ncols=2, frameon=False)
+    return figure
+
+
 def main() -> None:
-    parser = argparse.ArgumentParser(description="Draws each card's sweep as three SVG charts.")
+    parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("results", type=Path, help="the folder with a folder of JSON results for each card")
     parser.add_argument("charts", type=Path, help="the folder to draw into")
     arguments = parser.parse_args()
-    folders = sorted(path.parent for path in arguments.results.glob("*/sweep.jsonl"))
-    if not folders:
-        print(f"No charts: no card in {arguments.results} has run the case sweep.")
     matplotlib.rcParams.update(STYLE)
-    for folder in folders:
-        sweep = read_sweep(folder)
-        arguments.charts.mkdir(parents=True, exist_ok=True)
-        for name, draw in (("size", by_size), ("load", by_load), ("hit-rate", by_hit_rate)):
+    for folder in sorted(path for path in arguments.results.iterdir() if path.is_dir()):
+        figures: dict[str, Figure] = {}
+        if (folder / "sweep.jsonl").exists():
+            sweep = read_sweep(folder)
+            figures = {"size": by_size(sweep), "load": by_load(sweep), "hit-rate": by_hit_rate(sweep)}
+        if all((folder / f"{case}.jsonl").exists() for case in ("operators", "cpu-operators")):
+            figures["question"] = by_question(folder)
+        for name, figure in figures.items():
             path = arguments.charts / f"{folder.name}-by-{name}.svg"
-            draw(sweep).savefig(path, metadata={"Date": None, "Creator": None})
+            path.parent.mkdir(parents=True, exist_ok=True)
+            figure.savefig(path, metadata={"Date": None, "Creator": None})
             print(path)
 
 

@@ -5,6 +5,7 @@
 #include "columns/runs.cuh"
 #include "columns/scan.cuh"
 #include "columns/sort.cuh"
+#include "columns/staged.cuh"
 #include "columns/sums.cuh"
 #include "columns/text.cuh"
 #include "keys/verify.cuh"

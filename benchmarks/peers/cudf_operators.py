@@ -34,7 +34,7 @@ class CudfOperators(Cudf):
             ]
             group_by = plc.groupby.GroupBy(plc.Table([columns[key] for key in keys]), plc.types.NullPolicy.INCLUDE)
             groups, results = group_by.aggregate(requests)
-            return plc.Table(groups.columns() + [result.columns()[0] for result in results])
+            return plc.Table([*groups.columns(), *(result.columns()[0] for result in results)])
 
         return self.calls(run, table)
 

@@ -1,4 +1,4 @@
-// Converts elements, a thread for each: integers to another width or sign, and halved records back to whole ones.
+// Converts integers to another width or sign, a thread for each.
 #pragma once
 #include "field.cuh"
 
@@ -21,16 +21,3 @@ DEVICE void convert_integers(const ConvertArguments& a) {
   a.nulls[thread_in_grid()] = null || !fits;
 }
 KERNEL(convert_integers, ConvertArguments, 256, 8, convert_integers)
-
-EXPORTED struct HalvesArguments {
-  const u64* halves;  // a byte of length, and up to seven of text
-  Element* records;
-  u64 rows;
-};
-
-DEVICE void restore_halved(const HalvesArguments& a) {
-  if (thread_in_grid() >= a.rows) return;
-  const u64 half = a.halves[thread_in_grid()];
-  a.records[thread_in_grid()] = {(half & 0xff) | half >> 8 << 32, half >> 40};
-}
-KERNEL(restore_halved, HalvesArguments, 256, 8, restore_halved)

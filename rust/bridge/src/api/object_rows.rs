@@ -4,7 +4,7 @@
 use std::ops::Range;
 
 use jcuhash::{Error, HostRows, HostText, TextBlock};
-use jni::objects::{JByteArray, JClass, JIntArray, JObject};
+use jni::objects::{JByteArray, JCharArray, JClass, JIntArray, JObject};
 use jni::refs::Global;
 use jni::sys::jint;
 use jni::{Env, JValue, JavaVM, jni_sig, jni_str};
@@ -41,11 +41,13 @@ impl ObjectRows {
     fn push(&self, env: &mut Env, mut rows: Range<u64>, block: &mut TextBlock) -> Result<()> {
         let most = ENCODED_ROWS.min(rows.end - rows.start) as usize;
         let (java_lengths, room) = (JIntArray::new(env, most + 1)?, JByteArray::new(env, most * ROOM_PER_ROW)?);
+        let characters = JCharArray::new(env, most * ROOM_PER_ROW)?;
         let (mut lengths, mut bytes) = (vec![0; most + 1], Vec::<u8>::new());
         while !rows.is_empty() {
             let [from, end] = [rows.start, rows.end].map(|row| JValue::Int((self.first + row) as jint));
-            let arguments = [from, end, JValue::Object(&java_lengths), JValue::Object(&room)];
-            let encoded = env.call_method(&self.rows, jni_str!("encode"), jni_sig!("(II[I[B)[B"), &arguments)?.l()?;
+            let arguments =
+                [from, end, JValue::Object(&java_lengths), JValue::Object(&room), JValue::Object(&characters)];
+            let encoded = env.call_method(&self.rows, jni_str!("encode"), jni_sig!("(II[I[B[C)[B"), &arguments)?.l()?;
             let encoded = env.cast_local::<JByteArray>(encoded)?;
             java_lengths.get_region(env, 0, &mut lengths)?;
             let lengths = lengths.split(|&length| length == END).next().unwrap_or_default();

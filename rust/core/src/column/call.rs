@@ -5,7 +5,7 @@
 
 use super::field::{Data, Field};
 use super::operand::{Operand, Place};
-use super::staging::Workers;
+use super::staging::{Turn, Workers};
 use super::text_source::{TextSource, fetch};
 use crate::backends::cpu::Team;
 use crate::backends::cuda::gpu::pending_reads::PendingReads;
@@ -150,7 +150,7 @@ impl Call {
         }
         // A kernel reads and writes the pinned staging buffer itself, which saves two copies and their calls.
         let most = if self.device.is_gpu() { u64::MAX } else { CPU_LOOKUP_ROWS };
-        self.workers(keys.len(), keys.width().max(out.width()), most)?.run(|worker, from, rows| {
+        self.workers(keys.len(), keys.width().max(out.width()), most)?.run(|worker, Turn { from, rows, .. }| {
             let (keys, out) = (keys.slice(from, rows), out.slice(from, rows));
             let keys = self.in_place(keys).map_or_else(|| worker.stage_in(keys), Ok)?;
             let answers = self.in_place(out).unwrap_or_else(|| worker.outgoing(out));
@@ -299,9 +299,7 @@ impl Call {
             (Some(from), _) => self.backend.copy(to, from),
             (None, Place::Gpu(from, _)) if self.device.is_gpu() => self.backend.copy(to, from),
             (None, Place::Gpu(..)) => fetch(source, to),
-            _ => self
-                .workers(to.len(), to.width(), u64::MAX)?
-                .run(|worker, from, rows| worker.upload(to.slice(from, rows), source.slice(from, rows))),
+            _ => self.workers(to.len(), to.width(), u64::MAX)?.upload(to, source),
         }
     }
 
@@ -325,9 +323,9 @@ impl Call {
             (Some(to), Some(from)) => backend.copy(to, from),
             (Some(to), None) => call.upload(to, from),
             (None, Some(from)) => call.workers(to.len(), to.width(), u64::MAX)?.download(to, from),
-            (None, None) => call.workers(to.len(), to.width(), u64::MAX)?.run(|worker, first, rows| {
-                worker.download(to.slice(first, rows), worker.stage_in(from.slice(first, rows))?)
-            }),
+            (None, None) => call
+                .workers(to.len(), to.width(), u64::MAX)?
+                .run(|worker, turn| worker.relay(to.slice(turn.from, turn.rows), from.slice(turn.from, turn.rows))),
         })
     }
 }

@@ -1,4 +1,8 @@
 //! Staging workers, which move a call's operands between the host and its device, a megabyte at a time.
+//!
+//! A worker's buffer has two halves, so that the host fills or empties one while the other crosses the bus.
+
+use std::iter;
 
 use parking_lot::Mutex;
 
@@ -38,32 +42,74 @@ impl<'a> Workers<'a> {
         Ok(Workers { backend, workers: (0..team.size()).map(worker).collect::<Result<_>>()?, team, len, turn_rows })
     }
 
-    /// Calls `work` with the first row and the length of each turn, after the call's earlier work.
-    pub fn run(self, work: impl Fn(&StagingWorker, u64, u64) -> Result<()> + Sync) -> Result<()> {
+    /// Calls `work` for each turn, after the call's earlier work, and waits for what that starts.
+    pub fn run(self, work: impl Fn(&StagingWorker, Turn) -> Result<()> + Sync) -> Result<()> {
+        self.share_turns(|worker, mut turns| (&mut turns).try_for_each(|turn| work(worker, turn)))
+    }
+
+    pub fn upload(self, to: Span, source: Operand) -> Result<()> {
+        self.run(|worker, turn| {
+            let (to, source) = (to.slice(turn.from, turn.rows), source.slice(turn.from, turn.rows));
+            if !worker.on_gpu {
+                return read(source, to);
+            }
+            let staged = worker.half(turn.half, to);
+            read(source, staged).and_then(|()| worker.send(to, staged))
+        })
+    }
+
+    pub fn download(self, to: Operand, source: Span) -> Result<()> {
+        self.share_turns(|worker, turns| {
+            let mut arriving = None;
+            for Turn { from, rows, half } in turns {
+                let (to, source) = (to.slice(from, rows), source.slice(from, rows));
+                if !worker.on_gpu {
+                    write(to, source)?;
+                    continue;
+                }
+                let staged = worker.half(half, source);
+                worker.backend.finish().and_then(|()| worker.backend.copy(staged, source))?;
+                arriving.replace((to, staged)).map_or(Ok(()), |(to, arrived)| write(to, arrived))?;
+            }
+            arriving.map_or(Ok(()), |(to, staged)| worker.backend.finish().and_then(|()| write(to, staged)))
+        })
+    }
+
+    /// Has each worker take turns until none is left, or one has failed.
+    fn share_turns(
+        self,
+        work: impl Fn(&StagingWorker, &mut dyn Iterator<Item = Turn>) -> Result<()> + Sync,
+    ) -> Result<()> {
         if self.team.size() > 1 {
             self.backend.synchronize()?;
         }
-        let failure = Mutex::new(None);
-        let turns = chunks(self.len, self.turn_rows).take_while(|_| failure.lock().is_none());
-        self.team.run_with(self.workers.iter(), turns, |worker, (from, rows)| {
-            if let Err(error) = work(worker, from, rows) {
+        let (turns, failure) = (Mutex::new(chunks(self.len, self.turn_rows)), Mutex::new(None));
+        self.team.run(self.workers.iter(), |worker| {
+            let own = iter::from_fn(|| turns.lock().next().filter(|_| failure.lock().is_none()));
+            let mut own = own.zip([0, 1].into_iter().cycle()).map(|((from, rows), half)| Turn { from, rows, half });
+            if let Err(error) = work(worker, &mut own).and(worker.backend.finish()) {
                 *failure.lock() = Some(error);
             }
         });
         failure.into_inner().map_or(Ok(()), Err)
     }
-
-    pub fn download(self, to: Operand, source: Span) -> Result<()> {
-        self.run(|worker, from, rows| worker.download(to.slice(from, rows), source.slice(from, rows)))
-    }
 }
 
-/// One thread's back end, and a buffer that both the host and the device can reach: its first half for rows on their
-/// way in, and its second for answers on their way out.
+/// The rows that a worker takes at a time.
+#[derive(Clone, Copy)]
+pub struct Turn {
+    pub from: u64,
+    pub rows: u64,
+    /// The half of the worker's buffer that its last turn did not use.
+    half: u64,
+}
+
+/// One thread's back end, and a buffer that both the host and the device can reach.
 pub struct StagingWorker {
     backend: Box<dyn Backend>,
     buffer: Buffer,
     on_gpu: bool,
+    one_of_several: bool,
 }
 
 impl StagingWorker {
@@ -85,59 +131,65 @@ impl StagingWorker {
             }
         };
         let backend = if one_of_several { Device { processor: own, ..*device }.backend() } else { device.backend() }?;
-        Ok(StagingWorker { backend, buffer, on_gpu: device.is_gpu() })
+        Ok(StagingWorker { backend, buffer, on_gpu: device.is_gpu(), one_of_several })
     }
 
     pub fn backend(&self) -> &dyn Backend {
         &*self.backend
     }
 
-    /// Copies an operand on the host into the incoming half.
+    /// Copies an operand on the host into the first half.
     pub fn stage_in(&self, source: Operand) -> Result<Span<'_>> {
         let staged = self.buffer.span(source.len(), source.width());
         read(source, staged).map(|()| staged)
     }
 
-    /// Room for an operand's elements in the outgoing half.
+    /// Room for an operand's elements in the second half.
     pub fn outgoing(&self, like: Operand) -> Span<'_> {
         self.buffer.at(self.buffer.bytes() / 2).cast(like.len(), like.width())
     }
 
-    /// Copies the outgoing half to an operand on the host.
+    /// Copies the second half to an operand on the host.
     pub fn stage_out(&self, to: Operand) -> Result<()> {
         write(to, self.outgoing(to))
     }
 
-    pub fn upload(&self, to: Span, source: Operand) -> Result<()> {
-        if self.on_gpu { self.copy(to, self.stage_in(source)?) } else { read(source, to) }
+    /// Copies between two operands on the host.
+    pub fn relay(&self, to: Operand, source: Operand) -> Result<()> {
+        write(to, self.stage_in(source)?)
     }
 
-    /// Has `fill` write the first records of `to`, which are this worker's alone, and say how many.
-    pub fn upload_records(&self, to: Span, fill: impl FnOnce(&mut [TextRecord]) -> Result<usize>) -> Result<()> {
-        let staged = if self.on_gpu { self.buffer.span(to.len(), to.width()) } else { to };
+    /// Has `fill` write the first of a turn's records, and say how many.
+    pub fn upload_records(
+        &self,
+        all_records: Span,
+        turn: Turn,
+        fill: impl FnOnce(&mut [TextRecord]) -> Result<usize>,
+    ) -> Result<()> {
+        let to = all_records.slice(turn.from, turn.rows);
+        let staged = if self.on_gpu { self.half(turn.half, to) } else { to };
         // SAFETY: either lies on the host, and is ours.
         let records = unsafe { elements_mut(staged) };
         let len = fill(records)?;
         if !self.on_gpu || len == 0 {
-            return Ok(());
+            return self.backend.finish();
         }
         let to = to.slice(0, len as u64);
         if !TextRecord::halve(&mut records[..len]) {
-            return self.copy(to, staged);
+            return self.send(to, staged);
         }
-        self.backend.restore_halved(staged.cast(to.len(), 8), to).and(self.backend.synchronize())
+        self.backend.finish().and_then(|()| self.backend.restore_halved(staged.cast(to.len(), 8), to))
     }
 
-    pub fn download(&self, to: Operand, source: Span) -> Result<()> {
-        if self.on_gpu {
-            self.copy(self.outgoing(to), source).and_then(|()| self.stage_out(to))
-        } else {
-            write(to, source)
-        }
+    /// Room in one half for as many elements as `like` has.
+    fn half(&self, half: u64, like: Span) -> Span<'_> {
+        self.buffer.at(half * self.buffer.bytes() / 2).cast(like.len(), like.width())
     }
 
-    fn copy(&self, to: Span, from: Span) -> Result<()> {
-        self.backend.copy(to, from).and(self.backend.synchronize())
+    /// Waits for the other half to arrive, and starts this one on its way.
+    fn send(&self, to: Span, staged: Span) -> Result<()> {
+        self.backend.finish()?;
+        if self.one_of_several { self.backend.copy_staged(to, staged) } else { self.backend.copy(to, staged) }
     }
 }
 

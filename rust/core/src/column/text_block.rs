@@ -13,6 +13,7 @@ use super::call::{Call, Resident, ResidentField};
 use super::data_type::DataType;
 use super::field::Field;
 use super::operand::{HostArray, Operand, Place};
+use super::staging::Turn;
 use super::text_source::{TextSource, fetch};
 use crate::error::{Error, Result};
 use crate::memory::Span;
@@ -137,7 +138,7 @@ impl TextBlock<'_> {
     }
 
     fn check_encoding(&self, text: &[u8]) -> Result<()> {
-        match (self.data_type == DataType::String).then(|| str::from_utf8(text)) {
+        match (self.data_type == DataType::String && !text.is_ascii()).then(|| str::from_utf8(text)) {
             Some(Err(error)) => Err(self.refusal(format_args!("it is not UTF-8 from byte {} on", error.valid_up_to()))),
             _ => Ok(()),
         }
@@ -202,23 +203,25 @@ impl Call {
     ) -> Result<ResidentField<'a>> {
         let mut records = self.scratch(field.len(), field.data_type.width())?;
         let (all_words, heap_words, pieces) = (&AtomicU64::new(0), AtomicU64::new(0), Mutex::new(Vec::new()));
-        self.workers(field.len(), field.data_type.width(), u64::MAX)?.run(|worker, from, rows| {
-            if from > 0 && all_words.load(Relaxed) > most_words {
-                return Ok(());
-            }
-            worker.upload_records(records.span().slice(from, rows), |records| {
-                let (data_type, first_row, piece) =
-                    (field.data_type, first_row + from, Piece { from, ..Piece::default() });
-                let mut block =
-                    TextBlock { data_type, first_row, records, piece, all_words, told_words: 0, most_words };
-                field.nulls.iter().flatten().try_for_each(|flags| block.add_nulls(flags.slice(from, rows)))?;
-                source.read(first + from..first + from + rows, &mut block)?;
-                let piece = block.finish(&heap_words);
-                let len = piece.len;
-                pieces.lock().push(piece);
-                Ok(len)
-            })
-        })?;
+        self.workers(field.len(), field.data_type.width(), u64::MAX)?.run(
+            |worker, turn @ Turn { from, rows, .. }| {
+                worker.upload_records(records.span(), turn, |records| {
+                    if from > 0 && all_words.load(Relaxed) > most_words {
+                        return Ok(0);
+                    }
+                    let (data_type, first_row, piece) =
+                        (field.data_type, first_row + from, Piece { from, ..Piece::default() });
+                    let mut block =
+                        TextBlock { data_type, first_row, records, piece, all_words, told_words: 0, most_words };
+                    field.nulls.iter().flatten().try_for_each(|flags| block.add_nulls(flags.slice(from, rows)))?;
+                    source.read(first + from..first + from + rows, &mut block)?;
+                    let piece = block.finish(&heap_words);
+                    let len = piece.len;
+                    pieces.lock().push(piece);
+                    Ok(len)
+                })
+            },
+        )?;
 
         let (mut pieces, words) = (pieces.into_inner(), heap_words.into_inner());
         pieces.sort_unstable_by_key(|piece| piece.from);

@@ -27,6 +27,8 @@ struct Write {
     totals: Option<Totals>,
     /// After the chunk at hand.
     rows_left: u64,
+    /// How many keys the table will have after that chunk, if a dictionary has told.
+    keys_after: Option<u64>,
 }
 
 /// Gives the words for a key of the table of pairs, for an error.
@@ -36,7 +38,8 @@ impl TypedTable {
     /// Writes the rows under `rule`. With `exact` that is a sum, which must not wrap or lose precision.
     pub fn write<K>(&mut self, keys: Input<K>, values: Given, rule: Rule, exact: Option<Summand>) -> Result<Inserted> {
         let mut inputs = self.key_type.fields_of(keys)?;
-        let (key_fields, mut write) = (inputs.len(), Write { exact, totals: None, rows_left: keys.len() });
+        let (key_fields, mut write) =
+            (inputs.len(), Write { exact, totals: None, rows_left: keys.len(), keys_after: None });
         if let Given::Column(values) = values {
             inputs.push(values.into());
         }
@@ -53,7 +56,7 @@ impl TypedTable {
             );
             if let Some(ids) = &ids {
                 refused = typed.number(backend, &chunk[..key_fields], ids.span(), None)?;
-                batch.keys = ids.span();
+                (batch.keys, write.keys_after) = (ids.span(), Some(typed.table().len()));
             }
             let TypedTable { device, key_type, dictionary, pairs: Some(pairs), .. } = typed else { return Ok(refused) };
             let describe = |key: u64| match &*dictionary {
@@ -99,6 +102,11 @@ impl Write {
             _ => pairs.value_bound.forget(),
         }
         if self.totals.is_none() {
+            // That saves counting the new keys, but takes scratch for every row.
+            let capacity = pairs.table.capacity();
+            if self.keys_after.is_some_and(|after| after.max(keys.len()) <= capacity) && keys.len() > 0 {
+                return pairs.table.write_fitting(backend, batch).map(|()| 0);
+            }
             if !pairs.fixed_capacity {
                 return pairs.table.write(backend, batch).map(|()| 0);
             }

@@ -38,6 +38,8 @@ const FEWEST_PREFIX_ROWS: u64 = 1 << 18;
 /// A prefix with up to the first of these keys for each row has met the keys of about nine rows in ten. With up to the
 /// second, one four times as long will have.
 const PREFIX_KEYS_PER_ROW: [f64; 2] = [0.4, 0.76];
+/// The largest share of a chunk's rows for which gathering them and scattering their ids costs less than it saves.
+const MOST_PICKED_SHARE: f64 = 0.7;
 /// Removed keys stay until they take half of the keys' memory, and as much as the table divided by this.
 const WASTE_TABLE_SHARE: u64 = 16;
 
@@ -221,11 +223,12 @@ impl Dictionary {
         }
         let room = room - (self.table.len() - len);
 
-        // Only the rows of unknown keys need the costly ordering.
+        // Only the rows of unknown keys need the costly ordering. Picking them out pays unless they are most.
         let mut unknown = None;
         if self.table.len() > 0 {
             self.table.find(backend, codes, answer, out.ids)?;
             unknown = backend.select(out.ids, Selection::Equal(NO_ID), 4)?;
+            unknown.take_if(|rows| rows.span().len() as f64 > MOST_PICKED_SHARE * codes.len() as f64);
         }
         let Some(rows) = unknown.as_ref().map(Array::span) else {
             let (new, first_id) = (NewKeys::of(backend, &self.table, codes, room)?, self.next_id());

@@ -1,7 +1,12 @@
 //! The passes over fields of any type. See the note on safety in the parent module.
 
+use std::hint::select_unpredictable;
+use std::iter;
+use std::ops::Range;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
+
+use bytemuck::Pod;
 
 use super::numbers::Values;
 use super::simd::prefetch;
@@ -15,12 +20,6 @@ use crate::table::field::{Coding, FieldKind, FieldSpans, Reading, TextRecord};
 /// Rows are coded and verified this many at a time, one field after another. It is a word of the bits that say which
 /// rows are hashed.
 const BLOCK_ROWS: usize = 32;
-
-/// One field of a block of rows, as keys: a null is all zeros, and so is -0.0.
-struct Keys {
-    elements: [u128; BLOCK_ROWS],
-    nulls: u32,
-}
 
 /// A field as slices.
 #[derive(Clone, Copy)]
@@ -42,23 +41,17 @@ impl<'a> Field<'a> {
         }
     }
 
+    /// Whether every row is its key as it lies there: no row is null, or has another form.
+    fn is_as_stored(&self) -> bool {
+        self.nulls.is_none() && matches!(self.kind, FieldKind::Bits | FieldKind::Text)
+    }
+
+    /// A row as a key, in which a null is all zeros, and so is -0.0; and whether it is null. `T` has the field's width.
     #[inline(always)]
-    fn load(&self, rows: impl Iterator<Item = usize> + Clone) -> Keys {
-        let mut keys = Keys { elements: [0; BLOCK_ROWS], nulls: 0 };
-        with_width!(self.width, |T| {
-            let all: &[T] = bytemuck::cast_slice(self.bytes);
-            keys.elements.iter_mut().zip(rows.clone()).for_each(|(key, row)| *key = all[row] as _);
-        });
-        if matches!(self.kind, FieldKind::Flag | FieldKind::Float) {
-            keys.elements.iter_mut().for_each(|key| *key = canonical(self.kind, self.width, *key));
-        }
-        if let Some(nulls) = self.nulls {
-            for (at, (key, row)) in keys.elements.iter_mut().zip(rows).enumerate() {
-                keys.nulls |= u32::from(nulls[row] != 0) << at;
-                *key = if nulls[row] != 0 { 0 } else { *key };
-            }
-        }
-        keys
+    fn key<T: Pod + Into<u128>>(&self, elements: &[T], row: usize) -> (u128, bool) {
+        let is_null = self.nulls.is_some_and(|nulls| nulls[row] != 0);
+        let bits = select_unpredictable(is_null, 0, elements[row].into());
+        (canonical(self.kind, size_of::<T>(), bits), is_null)
     }
 
     /// Nothing, unless the key is a long text.
@@ -97,33 +90,87 @@ struct Forms {
     hash: u64,
 }
 
-fn forms(fields: &[Field], coding: Coding, rows: std::ops::Range<usize>) -> [Forms; BLOCK_ROWS] {
-    let [first_seed, second_seed, third_seed] = coding.seeds;
-    let mut forms = [Forms { hash: first_seed, ..Forms::default() }; BLOCK_ROWS];
-    for field in fields {
-        let keys = field.load(rows.clone());
-        for (at, (form, &key)) in forms.iter_mut().zip(&keys.elements).enumerate() {
-            let (null, low, mut high) = (keys.nulls >> at & 1 != 0, key as u64, (key >> 64) as u64);
-            let (mut value, mut width) = (low, 8 * field.width as u32);
-            form.joined = form.joined.wrapping_shl(width) | value;
-            if field.kind == FieldKind::Text {
-                (value, width) = (((key >> 32) as u64) << 3 | (low % 8), 8 * (low as u32).min(8) + 3);
-            }
-            if let words @ [_, ..] = field.words(key) {
+impl Forms {
+    fn new(coding: &Coding) -> Forms {
+        Forms { hash: coding.seeds[0], ..Forms::default() }
+    }
+
+    /// Takes the next field, of `bytes` bytes. If it is text, it has a `heap`.
+    #[inline(always)]
+    fn add(&mut self, (key, null): (u128, bool), bytes: usize, heap: Option<&[u64]>, coding: &Coding) {
+        let [_, second_seed, third_seed] = coding.seeds;
+        let (low, mut high) = (key as u64, (key >> 64) as u64);
+        let (mut value, mut width) = (low, 8 * bytes as u32);
+        self.joined = self.joined.wrapping_shl(width) | value;
+        if let Some(heap) = heap {
+            (value, width) = (((key >> 32) as u64) << 3 | (low % 8), 8 * (low as u32).min(8) + 3);
+            if low as u32 as usize > TextRecord::INLINE_BYTES {
                 let term = |(&word, odd)| mix(word ^ second_seed.wrapping_mul(odd), third_seed);
-                high = words.iter().zip((1..).step_by(2)).map(term).fold(0, u64::wrapping_add);
+                high = heap[TextRecord(key).words()].iter().zip((1..).step_by(2)).map(term).fold(0, u64::wrapping_add);
             }
-            let width = if null { 0 } else { width };
-            form.packed = (form.packed.wrapping_shl(width) | value) << 1 | u64::from(null);
-            form.packed_bits += width + 1;
-            form.has_null |= null;
-            form.hash = mix(low ^ if null { third_seed } else { second_seed }, high ^ form.hash);
         }
+        let width = if null { 0 } else { width };
+        self.packed = (self.packed.wrapping_shl(width) | value) << 1 | u64::from(null);
+        self.packed_bits += width + 1;
+        self.has_null |= null;
+        self.hash = mix(low ^ if null { third_seed } else { second_seed }, high ^ self.hash);
+    }
+
+    /// The code, and whether it is a fingerprint.
+    #[inline(always)]
+    fn code(&self, coding: &Coding) -> (u64, bool) {
+        let whole = coding.tag != 0 && !self.has_null && (self.joined ^ coding.tag) >> 56 != 0;
+        let is_hashed = !whole & (self.packed_bits > coding.packed_bits);
+        let exact = if whole { self.joined } else { coding.tag | self.packed };
+        (select_unpredictable(is_hashed, hashed_code(coding, self.hash & coding.fingerprint_mask), exact), is_hashed)
+    }
+}
+
+fn forms(fields: &[Field], coding: &Coding, rows: Range<usize>) -> [Forms; BLOCK_ROWS] {
+    let mut forms = [Forms::new(coding); BLOCK_ROWS];
+    for field in fields {
+        with_width!(field.width, |T| {
+            let elements: &[T] = bytemuck::cast_slice(field.bytes);
+            let heap = (size_of::<T>() == 16 && field.kind == FieldKind::Text).then_some(field.heap);
+            if field.is_as_stored() {
+                for (form, &key) in forms.iter_mut().zip(&elements[rows.clone()]) {
+                    form.add((key as _, false), size_of::<T>(), heap, coding);
+                }
+            } else {
+                for (form, row) in forms.iter_mut().zip(rows.clone()) {
+                    form.add(field.key(elements, row), size_of::<T>(), heap, coding);
+                }
+            }
+        });
     }
     forms
 }
 
-fn hashed_code(coding: Coding, bits: u64) -> u64 {
+/// Writes the codes of a block of rows. Returns a bit for each that is a fingerprint.
+fn code_block(fields: &[Field], coding: &Coding, first: usize, codes: &mut [u64]) -> u32 {
+    #[inline(always)]
+    fn write(codes: &mut [u64], coded: impl Iterator<Item = (u64, bool)>) -> u32 {
+        codes.iter_mut().zip(coded).enumerate().fold(0, |hashed, (at, (to, (code, is_hashed)))| {
+            *to = code;
+            hashed | u32::from(is_hashed) << at
+        })
+    }
+    match fields {
+        // The most common key stays in registers, where much of the work folds away.
+        [text] if text.kind == FieldKind::Text && text.is_as_stored() => {
+            let (records, coding) = (bytemuck::cast_slice::<u8, u128>(text.bytes), &Coding { tag: 0, ..*coding });
+            let code = |&record| {
+                let mut forms = Forms::new(coding);
+                forms.add((record, false), 16, Some(text.heap), coding);
+                forms.code(coding)
+            };
+            write(codes, records[first..].iter().map(code))
+        }
+        _ => write(codes, forms(fields, coding, first..first + codes.len()).iter().map(|forms| forms.code(coding))),
+    }
+}
+
+fn hashed_code(coding: &Coding, bits: u64) -> u64 {
     coding.tag | 1 << coding.packed_bits | (bits & ((1 << coding.packed_bits) - 1))
 }
 
@@ -133,27 +180,46 @@ fn differ(words: &[u64], others: &[u64]) -> bool {
     words.iter().zip(others).fold(0, |bits, (word, other)| bits | word ^ other) != 0
 }
 
-/// A bit for each of a block's rows that differs from the stored key of its id.
+/// A bit for each of a block's `open` rows that differs from the stored key of its id.
 fn differing(field: &Field, stored: &Field, first: usize, ids: &[u32], open: u32) -> u32 {
-    let keys = field.load(first..first + ids.len());
-    let held = stored.load(ids.iter().map(|&id| id.cast_signed().max(0) as usize));
-    let mut different = keys.nulls ^ held.nulls;
-    if !field.heap.is_empty() {
-        held.elements.iter().for_each(|&key| prefetch(stored.words(key).as_ptr()));
+    let id = |at: usize| ids[at].cast_signed().max(0) as usize;
+    let mut different = 0;
+    with_width!(field.width, |T| {
+        let [keys, held]: [&[T]; 2] = [field, stored].map(|field| bytemuck::cast_slice(field.bytes));
+        if field.is_as_stored() && stored.is_as_stored() {
+            let rows = keys[first..first + ids.len()].iter().enumerate();
+            rows.for_each(|(at, &key)| different |= u32::from(key != held[id(at)]) << at);
+        } else {
+            let differs = |at| field.key(keys, first + at) != stored.key(held, id(at));
+            (0..ids.len()).for_each(|at| different |= u32::from(differs(at)) << at);
+        }
+    });
+    if field.heap.is_empty() {
+        return different & open;
     }
-    for (at, (&key, &held)) in keys.elements.iter().zip(&held.elements).enumerate() {
-        let differs = match field.words(key) {
-            [] => key != held,
-            words => open >> at & 1 != 0 && (key as u64 != held as u64 || differ(words, stored.words(held))),
-        };
-        different |= u32::from(differs) << at;
+    // The record of a long text tells only its length, so those rows are judged again.
+    let [keys, held]: [&[u128]; 2] = [field, stored].map(|field| bytemuck::cast_slice(field.bytes));
+    let is_long = |at| TextRecord(field.key(keys, first + at).0).bytes() > TextRecord::INLINE_BYTES;
+    let long = (0..ids.len()).fold(0, |bits, at| bits | u32::from(is_long(at)) << at) & open;
+    set_bits(long).for_each(|at| prefetch(stored.words(held[id(at)]).as_ptr()));
+    for at in set_bits(long) {
+        let (key, held) = (keys[first + at], held[id(at)]);
+        let differs = key as u64 != held as u64 || differ(field.words(key), stored.words(held));
+        different = different & !(1 << at) | u32::from(differs) << at;
     }
     different & open
 }
 
+fn set_bits(bits: u32) -> impl Iterator<Item = usize> {
+    let without_lowest = |&bits: &u32| Some(bits & bits.wrapping_sub(1));
+    iter::successors(Some(bits), without_lowest)
+        .take_while(|&bits| bits != 0)
+        .map(|bits| bits.trailing_zeros() as usize)
+}
+
 impl CpuBackend {
     /// Calls `work` with each part of `out`, which is whole blocks, and the number of its first row.
-    fn in_blocks<T: bytemuck::Pod + Send>(&self, out: Span, work: impl Fn(usize, &mut [T]) + Sync) -> Result<()> {
+    fn in_blocks<T: Pod + Send>(&self, out: Span, work: impl Fn(usize, &mut [T]) + Sync) -> Result<()> {
         let team = self.team(out.len())?;
         let task = team.task_len(out.len() as usize).next_multiple_of(BLOCK_ROWS);
         // SAFETY: a call's outputs are live and apart from all else.
@@ -171,15 +237,7 @@ impl Fields for CpuBackend {
             // SAFETY: these words are this part's alone.
             let words = unsafe { elements_mut::<u32>(words) };
             for ((block, word), first) in part.chunks_mut(BLOCK_ROWS).zip(words).zip((first..).step_by(BLOCK_ROWS)) {
-                let forms = forms(&fields, coding, first..first + block.len());
-                *word = 0;
-                for (at, (code, form)) in block.iter_mut().zip(&forms).enumerate() {
-                    let whole = coding.tag != 0 && !form.has_null && (form.joined ^ coding.tag) >> 56 != 0;
-                    let is_hashed = !whole && form.packed_bits > coding.packed_bits;
-                    let exact = if whole { form.joined } else { coding.tag | form.packed };
-                    *code = if is_hashed { hashed_code(coding, form.hash & coding.fingerprint_mask) } else { exact };
-                    *word |= u32::from(is_hashed) << at;
-                }
+                *word = code_block(&fields, &coding, first, block);
             }
         })
     }
@@ -193,10 +251,10 @@ impl Fields for CpuBackend {
                 if flags[rows.clone()].iter().all(|&flag| flag == 0) {
                     continue;
                 }
-                let refined = block.iter_mut().zip(forms(&fields, coding, rows.clone())).zip(&flags[rows]);
+                let refined = block.iter_mut().zip(forms(&fields, &coding, rows.clone())).zip(&flags[rows]);
                 for ((code, form), _) in refined.filter(|&(_, &flag)| flag != 0) {
                     let fingerprint = form.hash & coding.fingerprint_mask;
-                    *code = hashed_code(coding, mix(*code ^ coding.seeds[1], fingerprint ^ coding.seeds[2]));
+                    *code = hashed_code(&coding, mix(*code ^ coding.seeds[1], fingerprint ^ coding.seeds[2]));
                 }
             }
         })
@@ -223,7 +281,7 @@ impl Fields for CpuBackend {
                 }
                 if different != 0 {
                     count.fetch_add(different.count_ones().into(), Relaxed);
-                    (0..block.len()).filter(|at| different >> at & 1 != 0).for_each(|at| block[at] = mismatch as u32);
+                    set_bits(different).for_each(|at| block[at] = mismatch as u32);
                 }
             }
         })?;

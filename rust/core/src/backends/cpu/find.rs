@@ -1,22 +1,29 @@
 //! Lookups, a block of keys at a time.
 //!
 //! Each round reads one candidate bucket for every unresolved key, with no branch on what it finds, so the loads of
-//! many keys are in flight at once. The first round resolves most keys.
+//! many keys are in flight at once. The first round resolves most keys. A long batch in a small table is
+//! looked up in a sparse copy instead, where a key needs one comparison.
 
 use std::hint::select_unpredictable;
 
 use bytemuck::Pod;
 
 use super::bucket::Bucket;
+use super::group_table::GroupTable;
 use super::region::{Outside, RegionRef};
 use super::simd::Simd;
-use super::team::Team;
 use super::word::{Key, Word};
-use super::{BLOCK_ROWS, PREFETCH_ROWS, slices};
+use super::{BLOCK_ROWS, CpuBackend, PREFETCH_ROWS, slices};
+use crate::error::Result;
 use crate::memory::Span;
-use crate::table::backend::Answer;
+use crate::table::batch::Rule;
 use crate::table::layout::Geometry;
 use crate::table::storage::Storage;
+
+/// A copy pays if each thread then looks up this many keys for each of the table's slots,
+const ROWS_PER_COPIED_SLOT: u64 = 32;
+/// and if it has at most this many, so that the copy stays in a core's cache.
+const MOST_COPIED_SLOTS: u64 = 4096;
 
 /// Read-only access to a table.
 pub struct Reader<'a, K, V> {
@@ -94,44 +101,53 @@ impl<'a, K: Key, V: Word> Reader<'a, K, V> {
         }
     }
 
-    /// # Safety
-    /// Both spans are live, and nothing else writes `keys` or uses `out`. They are the same or do not overlap.
-    pub unsafe fn find(&self, simd: impl Simd, team: Team, keys: Span, answer: Answer, out: Span) {
-        // SAFETY: the caller's promise.
-        unsafe {
-            match answer {
-                Answer::ValueOr(bits) => self.answer(simd, team, keys, out, |value| value, V::truncate(bits)),
-                Answer::Presence => self.answer(simd, team, keys, out, |_| 1u8, 0),
+    /// `None` if it would not pay for this many rows a thread, or there is no memory for it.
+    fn sparse_copy(&self, cpu: &CpuBackend, simd: impl Simd, storage: &Storage, rows: u64) -> Option<GroupTable<K, V>> {
+        let pays = cpu.tuning.large_batches.unwrap_or(rows >= ROWS_PER_COPIED_SLOT * storage.slots());
+        if !pays || storage.slots() > MOST_COPIED_SLOTS || storage.stash.is_some() {
+            return None;
+        }
+        let pairs = self.region.buckets().iter().flat_map(Bucket::rows).chain(self.outside.sentinel_row());
+        let mut copy = GroupTable::new(cpu, storage.slots() as usize, Rule::First).ok()?;
+        copy.add_pairs(simd, pairs).ok().map(|()| copy)
+    }
+}
+
+/// # Safety
+/// The storage does not change. Both spans are live, and nothing else writes `keys` or uses `out`. They are the same or
+/// do not overlap.
+pub unsafe fn find<K: Key, V: Word, A: Pod + Sync>(
+    cpu: &CpuBackend,
+    simd: impl Simd,
+    storage: &Storage,
+    [keys, out]: [Span; 2],
+    present: impl Fn(V) -> A + Sync,
+    absent: A,
+) -> Result<()> {
+    // SAFETY: the caller's promise.
+    let (table, team) = (unsafe { Reader::<K, V>::of(storage) }, cpu.team(keys.len())?);
+    let copy = table.sparse_copy(cpu, simd, storage, keys.len() / team.size() as u64);
+    let task_rows = team.task_len(keys.len() as usize).next_multiple_of(BLOCK_ROWS);
+    team.run((0..keys.len()).step_by(task_rows), |start| {
+        let mut block = [K::EMPTY; BLOCK_ROWS];
+        for from in (start..keys.len().min(start + task_rows as u64)).step_by(BLOCK_ROWS) {
+            let len = (keys.len() - from).min(BLOCK_ROWS as u64);
+            let block = &mut block[..len as usize];
+            // SAFETY: only this task has these rows, and it writes their answers after this borrow has ended.
+            block.copy_from_slice(unsafe { slices::elements(keys.slice(from, len)) });
+            // SAFETY: only this task has these rows, and it reads their keys from the copy.
+            let answers = unsafe { slices::elements_mut(out.slice(from, len)) };
+            match &copy {
+                Some(copy) => simd.enter(
+                    #[inline(always)]
+                    || copy.look_up(block, answers, &present, absent),
+                ),
+                None => simd.enter(
+                    #[inline(always)]
+                    || table.look_up(simd, block, answers, &present, absent),
+                ),
             }
         }
-    }
-
-    /// # Safety
-    /// As for [`Reader::find`].
-    unsafe fn answer<A: Pod + Sync>(
-        &self,
-        simd: impl Simd,
-        team: Team,
-        keys: Span,
-        out: Span,
-        present: impl Fn(V) -> A + Sync,
-        absent: A,
-    ) {
-        let task_rows = team.task_len(keys.len() as usize).next_multiple_of(BLOCK_ROWS);
-        team.run((0..keys.len()).step_by(task_rows), |start| {
-            let mut block = [K::EMPTY; BLOCK_ROWS];
-            for from in (start..keys.len().min(start + task_rows as u64)).step_by(BLOCK_ROWS) {
-                let len = (keys.len() - from).min(BLOCK_ROWS as u64);
-                let block = &mut block[..len as usize];
-                // SAFETY: only this task has these rows, and it writes their answers after this borrow has ended.
-                block.copy_from_slice(unsafe { slices::elements(keys.slice(from, len)) });
-                // SAFETY: only this task has these rows, and it reads their keys from the copy.
-                let answers = unsafe { slices::elements_mut(out.slice(from, len)) };
-                simd.enter(
-                    #[inline(always)]
-                    || self.look_up(simd, block, answers, &present, absent),
-                );
-            }
-        });
-    }
+    });
+    Ok(())
 }

@@ -1,7 +1,9 @@
-//! One thread's own table, in which the rows of each key are combined into one.
+//! A table in which one thread combines the rows of each key into one. It also serves as a fast copy of a small table.
 //!
 //! It probes linearly and is kept sparse, so that nearly every row finds its key in the first slot that it reads. That
 //! makes a row several times cheaper than in the buckets, which are built to be full.
+
+use std::hint::select_unpredictable;
 
 use bytemuck::Zeroable;
 
@@ -81,13 +83,31 @@ impl<K: Key, V: Word> GroupTable<K, V> {
 
     /// Adds the pairs of a table whose rows came later than this one's.
     pub fn add_table(&mut self, simd: impl Simd, later: &Self) -> Result<()> {
-        let (mut keys, mut values) = ([K::EMPTY; BLOCK_ROWS], [V::zeroed(); BLOCK_ROWS]);
-        later.for_each_block(|rows| {
-            for (row, (key, value)) in rows.iter().zip(keys.iter_mut().zip(&mut values)) {
-                (*key, *value) = (row.key, row.value);
+        later.for_each_block(|rows| self.add_pairs(simd, rows.iter().copied()))
+    }
+
+    pub fn add_pairs(&mut self, simd: impl Simd, pairs: impl Iterator<Item = Row<K, V>>) -> Result<()> {
+        let (keys, values): (Vec<K>, Vec<V>) = pairs.map(|row| (row.key, row.value)).unzip();
+        self.add(simd, Rows { keys: &keys, values: RowValues::Column(&values) })
+    }
+
+    /// Looks up at most [`BLOCK_ROWS`] keys. The answer is `present(value)` for a key that is found, else `absent`.
+    #[inline(always)]
+    pub fn look_up<A: Copy>(&self, keys: &[K], answers: &mut [A], present: impl Fn(V) -> A, absent: A) {
+        let (slots, mut places) = (&*self.slots, [0; BLOCK_ROWS]);
+        find_places(keys, self.seed, slots.len() as u32, &mut places);
+        for ((&key, &place), answer) in keys.iter().zip(&places).zip(&mut *answers) {
+            let mut place = place as usize;
+            // One branch for both ends of a search, which is as predictable however many keys are absent.
+            while ({ slots[place].key }.bits() ^ key.bits()).min({ slots[place].key }.bits() ^ K::EMPTY.bits()) != 0 {
+                place = if place + 1 == slots.len() { 0 } else { place + 1 };
             }
-            self.add(simd, Rows { keys: &keys[..rows.len()], values: RowValues::Column(&values) })
-        })
+            *answer = select_unpredictable({ slots[place].key } == key, present(slots[place].value), absent);
+        }
+        if keys.contains(&K::EMPTY) {
+            let of_all_ones = keys.iter().zip(answers).filter(|&(&key, _)| key == K::EMPTY);
+            of_all_ones.for_each(|(_, answer)| *answer = self.all_ones.map_or(absent, &present));
+        }
     }
 
     /// `places` holds each row's first slot.

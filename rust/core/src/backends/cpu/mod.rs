@@ -50,6 +50,7 @@ use self::region::RegionRef;
 use self::simd::Instructions;
 pub use self::slices::{elements, elements_mut};
 pub use self::team::{CORES, Team};
+use self::word::Word;
 use crate::error::Result;
 use crate::memory::{Buffer, Lifetime, MemoryInfo, Pairs, Span, host};
 use crate::table::backend::{Answer, Backend, Erased, Memory, StashState};
@@ -232,12 +233,17 @@ impl Backend for CpuBackend {
     }
 
     fn find(&self, storage: &Storage, keys: Span, answer: Answer, out: Span) -> Result<()> {
-        let team = self.team(keys.len())?;
         with_shape!(storage.shape, |K, V| with_simd!(self, |simd| {
             // SAFETY: no write runs beside a read, and `out` is the keys or apart from all else.
-            unsafe { Reader::<K, V>::of(storage).find(simd, team, keys, answer, out) }
-        }));
-        Ok(())
+            unsafe {
+                match answer {
+                    Answer::ValueOr(bits) => {
+                        find::find::<K, V, V>(self, simd, storage, [keys, out], |value| value, V::truncate(bits))
+                    }
+                    Answer::Presence => find::find::<K, V, u8>(self, simd, storage, [keys, out], |_| 1, 0),
+                }
+            }
+        }))
     }
 
     fn erase(&self, storage: &Storage, keys: Span) -> Result<Erased> {

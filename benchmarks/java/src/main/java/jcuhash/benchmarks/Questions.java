@@ -29,6 +29,8 @@ final class Questions {
   private static final int LONG_TEXT_BYTES = 100;
   private static final int MOST_RUNS = 11;
   private static final double BUDGET_MS = 300;
+  private static final int WARM_UP_ROWS = 1000;
+  private static final int WARM_UP_CALLS = 200;
 
   private Questions() {}
 
@@ -104,9 +106,23 @@ final class Questions {
   /** The variable {@code BENCH_QUESTIONS} may hold a pattern that their names must match. */
   static void measure(Device device, int rows, Consumer<Measurement> report) {
     String pattern = System.getenv().getOrDefault("BENCH_QUESTIONS", ".*");
+    warmUp(device);
     all(rows).stream()
         .filter(each -> each.name().matches(pattern))
         .forEach(each -> measure(device, each, report));
+  }
+
+  /** Has the JIT compile the calls, as it has in any program that has run for a while. */
+  private static void warmUp(Device device) {
+    try (BufferAllocator allocator = new RootAllocator()) {
+      for (Question question : all(WARM_UP_ROWS)) {
+        List<VectorSchemaRoot> batches = question.inputs(allocator);
+        for (int call = 0; call < WARM_UP_CALLS; call++) {
+          withViews(batches, views -> question.ask(device, views, answer -> {}));
+        }
+        batches.forEach(VectorSchemaRoot::close);
+      }
+    }
   }
 
   private static void measure(Device device, Question question, Consumer<Measurement> report) {

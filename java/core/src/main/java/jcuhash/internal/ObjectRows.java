@@ -67,11 +67,13 @@ public final class ObjectRows {
    * Encodes as many rows as fit, and at least one. The native library calls this on several
    * threads.
    *
+   * @param characters scratch, as long as {@code room}
    * @return {@code room}, or the bytes of one row that is longer than that
    */
-  private byte[] encode(int from, int end, int[] lengths, byte[] room) {
+  private byte[] encode(int from, int end, int[] lengths, byte[] room, char[] characters) {
     int rows = Math.min(end - from, lengths.length - 1);
-    if (array instanceof String[] strings && encodeAscii(strings, from, rows, lengths, room)) {
+    if (array instanceof String[] strings
+        && encodeAscii(strings, from, rows, lengths, room, characters)) {
       lengths[rows] = END;
       return room;
     }
@@ -101,7 +103,12 @@ public final class ObjectRows {
 
   /** Encodes all these rows, if they fit and are ASCII. That is faster than one by one. */
   private static boolean encodeAscii(
-      @Nullable String[] strings, int from, int rows, int[] lengths, byte[] room) {
+      @Nullable String[] strings,
+      int from,
+      int rows,
+      int[] lengths,
+      byte[] room,
+      char[] characters) {
     long total = 0;
     // Nothing in this loop waits for a string, so the processor fetches many at once.
     for (int i = 0; i < rows; i++) {
@@ -112,7 +119,6 @@ public final class ObjectRows {
     if (total > room.length) {
       return false;
     }
-    char[] characters = new char[(int) total];
     for (int i = 0, at = 0; i < rows; at += Math.max(lengths[i++], 0)) {
       String text = strings[from + i];
       if (text != null) {
@@ -121,7 +127,7 @@ public final class ObjectRows {
     }
     return US_ASCII
         .newEncoder()
-        .encode(CharBuffer.wrap(characters), ByteBuffer.wrap(room), true)
+        .encode(CharBuffer.wrap(characters, 0, (int) total), ByteBuffer.wrap(room), true)
         .isUnderflow();
   }
 

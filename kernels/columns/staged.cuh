@@ -1,0 +1,32 @@
+// Fetches what a staging worker has put into pinned host memory. Each byte crosses the bus once.
+#pragma once
+#include "field.cuh"
+
+EXPORTED struct HalvesArguments {
+  const u64* halves;  // a byte of length, and up to seven of text
+  Element* records;
+  u64 rows;
+};
+
+DEVICE void restore_halved(const HalvesArguments& a) {
+  if (thread_in_grid() >= a.rows) return;
+  const u64 half = a.halves[thread_in_grid()];
+  a.records[thread_in_grid()] = {(half & 0xff) | half >> 8 << 32, half >> 40};
+}
+KERNEL(restore_halved, HalvesArguments, 256, 8, restore_halved)
+
+EXPORTED constexpr u32 PULL_THREADS = 512, PULL_ITEMS = 4;
+
+EXPORTED struct PullArguments {
+  const void* staged;
+  void* out;
+  u32 units;  // of 16 bytes
+};
+
+// What the host has just written lies in its cores' caches, and is slow to fetch from there.
+// Many of these kernels keep the bus full all the same, while the copy engine gets little over half of its rate.
+DEVICE void pull(const PullArguments& a) {
+  for (u32 at = thread_in_grid(); at < a.units; at += gridDim.x * PULL_THREADS)
+    static_cast<uint4*>(a.out)[at] = static_cast<const uint4*>(a.staged)[at];
+}
+KERNEL(pull, PullArguments, PULL_THREADS, 4, pull)
