@@ -17,12 +17,14 @@ use super::staging::Turn;
 use super::text_source::{TextSource, fetch};
 use crate::error::{Error, Result};
 use crate::memory::Span;
-use crate::memory::host::reserve;
+use crate::memory::host::{Scratch, reserve};
 use crate::table::field::TextRecord;
 use crate::table::sizing::MAX_COUNT;
 
 /// A block tells the others about its long texts whenever they have grown by this many words.
 const UNTOLD_WORDS: usize = 1 << 10;
+/// A block's heap starts with room for this many words.
+const FIRST_HEAP_WORDS: usize = 1 << 9;
 /// The first bit of each byte that a record can hold. ASCII has none of them.
 const HIGH_BITS: u128 = u128::from_le_bytes([0x80; 16]) >> 32;
 /// The bits of a text of each length that a record can hold.
@@ -54,9 +56,29 @@ struct Piece {
     from: u64,
     len: usize,
     first_word: u64,
-    heap: Vec<u64>,
+    /// Scratch, since its pages are reused. The first `words` are in use.
+    heap: Option<Scratch<u64>>,
+    words: usize,
     /// Empty, or a flag for each row that the block was given.
     nulls: Vec<u8>,
+}
+
+impl Piece {
+    fn heap(&self) -> &[u64] {
+        self.heap.as_deref().map_or(&[], |heap| &heap[..self.words])
+    }
+
+    /// Room for more words. If it has to grow, it takes as many again as it has, up to `most_spare`.
+    fn extend_heap(&mut self, words: usize, most_spare: usize) -> Result<&mut [u64]> {
+        let first = self.words;
+        if self.heap.as_ref().is_none_or(|heap| first + words > heap.len()) {
+            let mut larger = Scratch::new(first + words.max(first.min(most_spare)).max(FIRST_HEAP_WORDS))?;
+            larger[..first].copy_from_slice(self.heap());
+            self.heap = Some(larger);
+        }
+        self.words += words;
+        Ok(&mut self.heap.as_mut().expect("it has just got one")[first..first + words])
+    }
 }
 
 impl TextBlock<'_> {
@@ -145,7 +167,7 @@ impl TextBlock<'_> {
     }
 
     fn push_to_heap(&mut self, text: &[u8]) -> Result<Option<TextRecord>> {
-        let (first, words) = (self.piece.heap.len(), text.len().div_ceil(8));
+        let (first, words) = (self.piece.words, text.len().div_ceil(8));
         if first + words - self.told_words > UNTOLD_WORDS {
             let before = self.all_words.fetch_add((first + words - self.told_words) as u64, Relaxed);
             self.told_words = first + words;
@@ -156,11 +178,9 @@ impl TextBlock<'_> {
         }
         self.check_length(text.len())?;
         self.check_encoding(text)?;
-        if words > self.piece.heap.capacity() - first {
-            reserve(&mut self.piece.heap, words.max(first.min(self.most_words as usize / 16)))?;
-        }
-        self.piece.heap.resize(first + words, 0);
-        bytemuck::cast_slice_mut(&mut self.piece.heap[first..])[..text.len()].copy_from_slice(text);
+        let room = self.piece.extend_heap(words, self.most_words as usize / 16)?;
+        room[words - 1] = 0;
+        bytemuck::cast_slice_mut(room)[..text.len()].copy_from_slice(text);
         Ok(Some(TextRecord::in_heap(text.len(), first as u64)))
     }
 
@@ -181,8 +201,8 @@ impl TextBlock<'_> {
 
     /// Gives the long texts a place in the chunk's heap, which has `heap_words` so far.
     fn finish(mut self, heap_words: &AtomicU64) -> Piece {
-        if !self.piece.heap.is_empty() {
-            self.piece.first_word = heap_words.fetch_add(self.piece.heap.len() as u64, Relaxed);
+        if self.piece.words > 0 {
+            self.piece.first_word = heap_words.fetch_add(self.piece.words as u64, Relaxed);
             for record in self.records[..self.piece.len].iter_mut().filter(|record| !record.words().is_empty()) {
                 record.0 += u128::from(self.piece.first_word) << 64;
             }
@@ -231,7 +251,7 @@ impl Call {
             let (place, array) = (Place::Array { array: parts, first: 0, len }, self.scratch(len, data_type.width())?);
             self.upload(array.span(), Operand { place, data_type }).map(|()| Resident::Copied(array))
         };
-        let heap = Parts::of(8, pieces.iter().map(|piece| (piece.first_word, bytemuck::cast_slice(&piece.heap))));
+        let heap = Parts::of(8, pieces.iter().map(|piece| (piece.first_word, bytemuck::cast_slice(piece.heap()))));
         let nulls = Parts::of(1, pieces.iter().map(|piece| (piece.from, &piece.nulls[..])));
         let rows_read: usize = pieces.iter().map(|piece| piece.len).sum();
         Ok(ResidentField {

@@ -96,6 +96,19 @@ impl<'a> NewKeys<'a> {
     }
 }
 
+/// The first row of each run of equal keys, if there are at least `fewest` rows and a sample shows long runs. Only those
+/// rows can bring a new key.
+pub fn run_starts(backend: &dyn Backend, keys: Span, fewest: u64) -> Result<Option<Array>> {
+    const SAMPLE_ROWS: u64 = 4096;
+    const SHORTEST_RUNS: u64 = 4;
+    let sample = keys.slice(keys.len() / 2, SAMPLE_ROWS.min(keys.len() / 2));
+    if sample.len() == 0 || keys.len() < fewest {
+        return Ok(None);
+    }
+    let has_runs = backend.count(sample, Selection::Changes)? * SHORTEST_RUNS <= sample.len();
+    if has_runs { backend.select(keys, Selection::Changes, 4) } else { Ok(None) }
+}
+
 /// Distinct keys, with the ids from `first_id` on as their values.
 pub fn numbered(distinct: Span, first_id: u64) -> Batch {
     Batch { keys: distinct, values: Values::Counting(first_id), rule: Rule::First, duplicates: Duplicates::Absent }

@@ -12,7 +12,7 @@
 //!
 //! If a row differs from the stored key, the chunk is undone, its code is contested, and the chunk is added again.
 
-use super::admission::{NewKeys, numbered};
+use super::admission::{NewKeys, numbered, run_starts};
 use super::coder::{Coded, Coder};
 use super::key_type::KeyType;
 use crate::column::arrays::{FieldArrays, Size};
@@ -35,6 +35,8 @@ const HAS_ID: Selection = Selection::Below(NO_ID);
 /// A first chunk starts with one row in so many. If those have few keys, the others are mostly just looked up.
 const PREFIX_SHARES: [u64; 2] = [16, 4];
 const FEWEST_PREFIX_ROWS: u64 = 1 << 18;
+/// A shorter chunk is numbered in so little time that looking for runs would show.
+const FEWEST_SAMPLED_ROWS: u64 = 1 << 16;
 /// A prefix with up to the first of these keys for each row has met the keys of about nine rows in ten. With up to the
 /// second, one four times as long will have.
 const PREFIX_KEYS_PER_ROW: [f64; 2] = [0.4, 0.76];
@@ -204,7 +206,13 @@ impl Dictionary {
     ) -> Result<u64> {
         let (len, answer) = (self.table.len(), Answer::ValueOr(NO_ID));
         out.is_new.map_or(Ok(()), |flags| backend.fill(flags, 0))?;
-        let fewest = if backend.tuning().large_batches == Some(true) { 1 } else { FEWEST_PREFIX_ROWS };
+        let is_forced = backend.tuning().large_batches == Some(true);
+        if let Some(rows) = run_starts(backend, codes, if is_forced { 1 } else { FEWEST_SAMPLED_ROWS })? {
+            self.admit(backend, keys, codes, (rows.span(), room), out)?;
+            self.table.find(backend, codes, answer, out.ids)?;
+            return if room < codes.len() { backend.count(out.ids, Selection::Equal(NO_ID)) } else { Ok(0) };
+        }
+        let fewest = if is_forced { 1 } else { FEWEST_PREFIX_ROWS };
         for prefix in
             PREFIX_SHARES.map(|share| codes.len() / share).into_iter().take_while(|&rows| len == 0 && rows >= fewest)
         {
@@ -241,13 +249,29 @@ impl Dictionary {
         if rows.len() == 0 {
             return Ok(0);
         }
-        let unknown_codes = backend.gathered(codes, rows)?;
-        let new = NewKeys::of(backend, &self.table, unknown_codes.span(), room)?;
-        let first_rows = new.first_rows().map(|among_unknown| backend.gathered(rows, among_unknown)).transpose()?;
-        let first_rows = first_rows.as_ref().map_or(rows.slice(0, new.admitted), Array::span);
-        self.store(backend, keys, codes, (Some(first_rows), new.admitted), out)?;
-        backend.scatter(self.table.values_of(backend, unknown_codes.span(), NO_ID)?.span(), rows, out.ids)?;
-        new.refused_rows(backend)
+        let unknown_codes = self.admit(backend, keys, codes, (rows, room), out)?;
+        let ids = self.table.values_of(backend, unknown_codes.span(), NO_ID)?;
+        backend.scatter(ids.span(), rows, out.ids)?;
+        if room < rows.len() { backend.count(ids.span(), Selection::Equal(NO_ID)) } else { Ok(0) }
+    }
+
+    /// Stores the new keys among the listed `rows`, but no more than `room`. Returns those rows' codes.
+    fn admit(
+        &mut self,
+        backend: &dyn Backend,
+        keys: &[FieldSpans],
+        codes: Span,
+        (rows, room): (Span, u64),
+        out: Outputs,
+    ) -> Result<Array> {
+        let listed_codes = backend.gathered(codes, rows)?;
+        let new = NewKeys::of(backend, &self.table, listed_codes.span(), room)?;
+        if new.admitted > 0 {
+            let first_rows = new.first_rows().map(|among_listed| backend.gathered(rows, among_listed)).transpose()?;
+            let first_rows = first_rows.as_ref().map_or(rows.slice(0, new.admitted), Array::span);
+            self.store(backend, keys, codes, (Some(first_rows), new.admitted), out)?;
+        }
+        Ok(listed_codes)
     }
 
     /// For a first chunk that fits, and whose keys seem to be distinct: tries each row's number as its id.

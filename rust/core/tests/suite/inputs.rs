@@ -37,7 +37,13 @@ pub fn zipf(random: &mut SmallRng, rows: u64, kinds: u64, width: u32) -> Vec<u64
     (0..rows).map(|_| key((kinds as f64).powf(random.random()) as u64 - 1, width)).collect()
 }
 
-/// Up to `most` keys among about as many: distinct, with one duplicate, with many, or all the same.
+/// As many rows, in which each of the first comes 1 to 80 times in a row.
+pub fn in_runs<T: Clone>(rows: Vec<T>, random: &mut SmallRng) -> Vec<T> {
+    let len = rows.len();
+    rows.into_iter().flat_map(|row| std::iter::repeat_n(row, random.random_range(1..=80))).take(len).collect()
+}
+
+/// Up to `most` keys among about as many: distinct, with one duplicate, with many, in runs, or all the same.
 pub fn any_batch(random: &mut SmallRng, most: u64, width: u32) -> Vec<u64> {
     let rows = if random.random_ratio(1, 4) { random.random_range(0..40) } else { random.random_range(1..=most) };
     let first = if random.random() { 0 } else { random.random_range(0..most) };
@@ -48,6 +54,7 @@ pub fn any_batch(random: &mut SmallRng, most: u64, width: u32) -> Vec<u64> {
         2 => keys = uniform(random, rows, rows / 50, width),
         3 => keys = zipf(random, rows, most, width),
         4 => keys.fill(key(first, width)),
+        5 => keys = in_runs(uniform(random, rows, most, width), random),
         _ => {}
     }
     keys

@@ -174,9 +174,10 @@ impl HostField {
     }
 }
 
-/// `rows` rows of a population.
+/// `rows` rows of a population, at times in runs.
 pub fn draw(random: &mut SmallRng, population: &[Row], rows: usize) -> Vec<Row> {
-    (0..rows).map(|_| population[random.random_range(0..population.len())].clone()).collect()
+    let rows = (0..rows).map(|_| population[random.random_range(0..population.len())].clone()).collect();
+    if random.random_ratio(1, 4) { crate::inputs::in_runs(rows, random) } else { rows }
 }
 
 pub fn read<T>(column: Column<T>) -> Vec<Row> {

@@ -1,20 +1,23 @@
 //! The aggregates of groups. See the note on safety in the parent module.
 //!
 //! With few groups, each thread folds some of the rows into cells of its own. With many, the rows are dealt to
-//! the [`owners`](super::owners) of their groups. Either way no two threads write to one cell.
+//! the [`owners`](super::owners) of their groups. Runs of one group are folded by any thread, which then takes a lock.
+//! So no two threads write to one cell.
 
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use bytemuck::Pod;
+use parking_lot::Mutex;
 
 use super::numbers::{Values, Wide, number_of_rank};
 use super::owners::{by_owner, in_blocks};
 use super::plain::Numbers;
+use super::runs::{has_runs, runs};
 use super::simd::prefetch;
 use super::slices::elements;
 use super::team::Team;
-use super::{CpuBackend, PREFETCH_ROWS, pick, with_width};
+use super::{BLOCK_ROWS, CpuBackend, PREFETCH_ROWS, pick, with_width};
 use crate::error::Result;
 use crate::memory::{Pairs, Span};
 use crate::table::aggregate::{Aggregates, Fold, GroupedValues, Outcome, Pick, ValueCounts};
@@ -48,6 +51,9 @@ impl Folding<'_> {
             load(first, out);
             values.mask(first, out, neutral);
         };
+        if has_runs(ids) {
+            return self.fold_runs(neutral, load, combine, apply);
+        }
         if cells.len() > MOST_OWN_CELLS || cells.len() * team.size() * ROWS_PER_OWN_CELL > ids.len() {
             return by_owner(team, ids, load, |ids, values| {
                 for (at, (&id, &value)) in ids.iter().zip(values).enumerate() {
@@ -68,6 +74,33 @@ impl Folding<'_> {
         for id in 0..cells.len() {
             apply(id, own_cells.iter().filter_map(|own| own.get(id).copied()).fold(neutral, &combine));
         }
+    }
+
+    fn fold_runs<P: Pod + Send + Sync>(
+        &self,
+        neutral: P,
+        load: impl Fn(usize, &mut [P]) + Sync,
+        combine: impl Fn(P, P) -> P + Sync,
+        apply: impl Fn(usize, P) + Sync,
+    ) {
+        let (task, cells_in_use) = (self.team.task_len(self.ids.len()), Mutex::new(()));
+        let flush = |folded: &mut Vec<(u32, P)>| {
+            let _alone = cells_in_use.lock();
+            folded.drain(..).for_each(|(id, partial)| apply(id as usize, partial));
+        };
+        self.team.run(self.ids.chunks(task).zip((0..).step_by(task)), |(ids, first)| {
+            let mut folded = Vec::new();
+            in_blocks(ids, first, &load, |ids, mut values| {
+                for run in runs(ids) {
+                    let values = values.split_off(..run.len()).expect("each id has a value");
+                    folded.push((run[0], values.iter().copied().fold(neutral, &combine)));
+                }
+                if folded.len() >= BLOCK_ROWS {
+                    flush(&mut folded);
+                }
+            });
+            flush(&mut folded);
+        });
     }
 
     /// For partial results that combine with a cell as they do with each other.

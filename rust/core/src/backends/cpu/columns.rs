@@ -8,18 +8,21 @@ use super::plain::{Numbers, run_at, write_numbers};
 use super::word::Key;
 use super::{CpuBackend, distinct, matches, slices, sort, with_shape, with_simd, with_width};
 use crate::error::Result;
-use crate::memory::{Array, Lifetime, Pairs, Span};
+use crate::memory::{Array, Lifetime, Pairs, Span, chunks};
 use crate::table::backend::{Backend, Columns, Selection, Tally};
 use crate::table::batch::MAX_BATCH_ROWS;
 use crate::table::layout::Shape;
 use crate::table::run_code::{Matches, RunCode};
 use crate::table::sizing::MAX_COUNT;
 
+/// A selection skips this many rows at a time if none of them is selected.
+const SKIPPED_ROWS: u64 = 16;
+
 impl CpuBackend {
     /// Picks the threads for `len` rows, and splits `0..len` into one range per task.
     pub(super) fn tasks(&self, len: u64) -> Result<(super::Team, Vec<std::ops::Range<u64>>)> {
         let team = self.team(len)?;
-        let ranges = crate::memory::chunks(len, team.task_len(len as usize) as u64).map(|(from, len)| from..from + len);
+        let ranges = chunks(len, team.task_len(len as usize) as u64).map(|(from, len)| from..from + len);
         Ok((team, ranges.collect()))
     }
 
@@ -87,7 +90,12 @@ impl Columns for CpuBackend {
         }
         let out = (self as &dyn Backend).array(total, row_width, Lifetime::Scratch)?;
         team.run(tasks.into_iter().zip(out.span().split(counts)).filter(|(_, out)| out.len() > 0), |(rows, out)| {
-            write_numbers(out, rows.filter(chosen))
+            // Where few rows are selected, counting skips most of the others, and is many times faster.
+            let is_sparse = 2 * out.len() * SKIPPED_ROWS < (rows.end - rows.start);
+            let parts = chunks(rows.end - rows.start, if is_sparse { SKIPPED_ROWS } else { u64::MAX });
+            let parts = parts.map(|(from, len)| rows.start + from..rows.start + from + len);
+            let parts = parts.filter(|part| !is_sparse || numbers.count(part.clone(), selection) > 0);
+            write_numbers(out, parts.flatten().filter(chosen))
         });
         Ok(Some(out))
     }

@@ -11,6 +11,7 @@ use bytemuck::Pod;
 use super::bucket::Bucket;
 use super::group_table::GroupTable;
 use super::region::{Outside, RegionRef};
+use super::runs::{has_runs, runs};
 use super::simd::Simd;
 use super::word::{Key, Word};
 use super::{BLOCK_ROWS, CpuBackend, PREFETCH_ROWS, slices};
@@ -137,17 +138,27 @@ pub unsafe fn find<K: Key, V: Word, A: Pod + Sync>(
             block.copy_from_slice(unsafe { slices::elements(keys.slice(from, len)) });
             // SAFETY: only this task has these rows, and it reads their keys from the copy.
             let answers = unsafe { slices::elements_mut(out.slice(from, len)) };
-            match &copy {
+            let look_up = |keys: &[K], answers: &mut [A]| match &copy {
                 Some(copy) => simd.enter(
                     #[inline(always)]
-                    || copy.look_up(block, answers, &present, absent),
+                    || copy.look_up(keys, answers, &present, absent),
                 ),
                 None => simd.enter(
                     #[inline(always)]
-                    || table.look_up(simd, block, answers, &present, absent),
+                    || table.look_up(simd, keys, answers, &present, absent),
                 ),
-            }
+            };
+            if has_runs(block) { once_for_each_run(block, answers, look_up) } else { look_up(block, answers) }
         }
     });
     Ok(())
+}
+
+fn once_for_each_run<K: Key, A: Pod>(keys: &[K], mut answers: &mut [A], look_up: impl Fn(&[K], &mut [A])) {
+    let (mut firsts, mut lengths, mut found) = ([K::EMPTY; BLOCK_ROWS], [0u16; BLOCK_ROWS], [A::zeroed(); BLOCK_ROWS]);
+    let count = runs(keys).enumerate().map(|(at, run)| (firsts[at], lengths[at]) = (run[0], run.len() as u16)).count();
+    look_up(&firsts[..count], &mut found[..count]);
+    for (&answer, &len) in found.iter().zip(&lengths[..count]) {
+        answers.split_off_mut(..len.into()).expect("the runs are as long as the keys").fill(answer);
+    }
 }

@@ -27,6 +27,7 @@ mod plan_tests;
 mod reduce;
 mod region;
 mod route;
+mod runs;
 mod simd;
 mod slices;
 mod sort;

@@ -55,7 +55,7 @@ impl<'a> Numbers<'a> {
             numbers.chunks(u32::MAX as usize).map(|part| u64::from(count(part))).sum()
         }
         let (least, most) = match selection {
-            Selection::Changes => return rows.filter(|&row| self.is_selected(row, selection)).count() as u64,
+            Selection::Changes => return self.count_changes(rows),
             Selection::Equal(number) => (number, number),
             Selection::AtLeast(number) => (number, u64::MAX),
             Selection::Below(0) => return 0,
@@ -67,6 +67,19 @@ impl<'a> Numbers<'a> {
             Numbers::Narrow(numbers) => within(&numbers[rows], least, most),
             Numbers::Wide(numbers) => within(&numbers[rows], least, most),
         }
+    }
+
+    fn count_changes(self, rows: std::ops::Range<u64>) -> u64 {
+        fn among<T: Eq>(numbers: &[T]) -> u64 {
+            numbers.iter().zip(numbers.iter().skip(1)).map(|(before, each)| u64::from(before != each)).sum()
+        }
+        let with_previous = rows.start.saturating_sub(1) as usize..rows.end as usize;
+        u64::from(rows.contains(&0))
+            + match self {
+                Numbers::Bytes(numbers) => among(&numbers[with_previous]),
+                Numbers::Narrow(numbers) => among(&numbers[with_previous]),
+                Numbers::Wide(numbers) => among(&numbers[with_previous]),
+            }
     }
 }
 

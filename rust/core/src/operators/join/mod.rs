@@ -22,6 +22,11 @@ use crate::table::backend::{Backend, Selection};
 use crate::table::layout::Shape;
 use crate::table::sizing::{MAX_COUNT, Sizing};
 
+/// A right side of up to this many rows gets this many slots a key. Its table still fits a cache, and hardly a lookup
+/// needs a second bucket.
+const MOST_SPARSE_ROWS: u64 = 1 << 18;
+const SPARSE_SPACE_USAGE: f64 = 2.0;
+
 const ROW_PAIR: Shape = Shape { key: 4, value: 4 };
 
 /// Which rows a join gives. They come by left row, and then by right row.
@@ -93,7 +98,11 @@ impl Join {
         KeyType::fastest_for(&given.fields_at(keys)?)?;
         let (right, call) = (given.copy_to(device)?, Call::new(device, &[], None)?);
         let fields = right.input().fields_at(keys)?;
-        let mut dictionary = Dictionary::new(&*call.backend, &KeyType::fastest_for(&fields)?, 0, Sizing::default())?;
+        let mut sizing = Sizing::default();
+        if right.len() <= MOST_SPARSE_ROWS {
+            sizing.space_usage = SPARSE_SPACE_USAGE;
+        }
+        let mut dictionary = Dictionary::new(&*call.backend, &KeyType::fastest_for(&fields)?, 0, sizing)?;
         let ids = call.ids_by_chunks(&fields, Lifetime::Kept, |backend, keys, ids| {
             dictionary.add(backend, keys, u64::MAX, ids, None).map(drop)
         })?;
