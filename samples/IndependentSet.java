@@ -10,15 +10,15 @@ import jcuhash.graph.Edges;
 import jcuhash.graph.Graph;
 
 /**
- * Finds a maximal independent set of the graph in a file, and checks it. The file is an .egr file,
- * a Matrix Market file or an edge list. Run it with {@code make independent-set GRAPH=FILE}.
+ * Finds a maximal independent set of the graph in a file, and checks it. The file may be in any
+ * {@link jcuhash.graph.GraphFormat}. Run it with {@code make independent-set GRAPH=FILE}.
  */
 public final class IndependentSet {
   private IndependentSet() {}
 
   public static void main(String[] args) {
     if (args.length != 1) {
-      exit("usage: IndependentSet FILE (.egr, Matrix Market or an edge list)");
+      exit("usage: IndependentSet FILE (.egr, Matrix Market, METIS, DIMACS or an edge list)");
     }
     try {
       run(Path.of(args[0]));

@@ -10,7 +10,7 @@ use crate::column::call::Call;
 use crate::column::{Column, Element, Input, Output};
 use crate::device::Device;
 use crate::error::Result;
-pub use crate::memory::host::reserve;
+pub use crate::memory::host::{reserve, zeroed_vec};
 pub use crate::memory::{Array, Lifetime, Span};
 use crate::table::backend::Backend;
 pub use crate::table::backend::Selection;

@@ -7,7 +7,7 @@ use jcuhash::extension::{Array, Lifetime, Selection, Work, check_output, span_of
 use jcuhash::{Column, Device, Input, Output, Result};
 
 use crate::adjacency::Adjacency;
-use crate::read::{EdgeFile, read_edges};
+use crate::read::{EdgeFile, GraphFormat, read_edges};
 use crate::status::{Encoding, OUT};
 use crate::vertices::{Listing, Vertices};
 use crate::{cpu, cuda};
@@ -18,6 +18,7 @@ pub struct Graph {
     adjacency: Adjacency,
     /// All ids, if a file's header declares some that no edge names.
     declared: Option<Range<i64>>,
+    names: Option<Vec<String>>,
 }
 
 /// Whether each vertex that an edge names is in the set.
@@ -37,12 +38,18 @@ impl Graph {
         let (from, to) = (from.into(), to.into());
         let work = Work::new(device, &[from, to])?;
         let adjacency = Adjacency::from_edges(&work, from, to)?.on_stream_of(device);
-        Ok(Graph { device: device.clone(), adjacency, declared: None })
+        Ok(Graph { device: device.clone(), adjacency, declared: None, names: None })
     }
 
-    /// Reads an `.egr` file, a Matrix Market file or an edge list to its end. Errors name `file_name`.
+    /// Reads a file in any [`GraphFormat`] to its end, also under gzip. Its content and the ending of `file_name` tell
+    /// which. Errors name `file_name`.
     pub fn read(device: &Device, file_name: &str, from: impl Read) -> Result<Graph> {
-        Graph::from_file(device, read_edges(file_name, from)?)
+        Graph::from_file(device, read_edges(file_name, from, None)?)
+    }
+
+    /// As [`Graph::read`], without guessing.
+    pub fn read_as(device: &Device, file_name: &str, from: impl Read, format: &GraphFormat) -> Result<Graph> {
+        Graph::from_file(device, read_edges(file_name, from, Some(format))?)
     }
 
     /// The graph of what [`read_edges`] has read.
@@ -50,7 +57,13 @@ impl Graph {
     pub fn from_file(device: &Device, file: EdgeFile) -> Result<Graph> {
         let graph = Graph::from_edges(device, &file.from, &file.to)?;
         let declared = file.declared.filter(|ids| ids.end.abs_diff(ids.start) > graph.vertex_count());
-        Ok(Graph { declared, ..graph })
+        Ok(Graph { declared, names: file.names, ..graph })
+    }
+
+    /// Each vertex's name, if the graph comes from an edge list whose ids are not all numbers. The vertices then count
+    /// from 0, in the byte order of their names.
+    pub fn names(&self) -> Option<&[String]> {
+        self.names.as_deref()
     }
 
     /// The number of vertices, those without an edge included.

@@ -14,6 +14,8 @@ mod vertices;
 pub use graph::Graph;
 #[doc(hidden)]
 pub use graph::Statuses;
+
+pub use read::GraphFormat;
 #[doc(hidden)]
 pub use read::{EdgeFile, read_edges};
 #[doc(hidden)]

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use jcuhash::extension::{check_output, reserve};
+use jcuhash::extension::{check_output, zeroed_vec};
 use jcuhash::{Column, Output, Result};
 
 /// Ids that are worked out on the host are written this many at a time.
@@ -49,9 +49,7 @@ impl Vertices<'_> {
 
     /// Copies them to the host.
     pub fn to_vec(&self) -> Result<Vec<i64>> {
-        let mut ids = Vec::new();
-        reserve(&mut ids, self.len() as usize)?;
-        ids.resize(self.len() as usize, 0);
+        let mut ids = zeroed_vec(self.len() as usize)?;
         self.copy_to(&mut ids).map(|()| ids)
     }
 }

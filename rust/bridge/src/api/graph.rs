@@ -1,12 +1,12 @@
 //! `GraphNatives`.
 
 use jcuhash::{DataType, Device, Output};
-use jcuhash_graph::Graph;
+use jcuhash_graph::{Graph, GraphFormat};
 use jni::objects::{JClass, JLongArray, JObject, JString};
-use jni::sys::jlong;
+use jni::sys::{jboolean, jlong};
 use jni::{Env, JValue, jni_sig, jni_str};
 
-use super::error::Result;
+use super::error::{Result, invalid};
 use super::graph_file::GraphFile;
 use super::operand::{HeapElements, Operand};
 use super::{resource, stream};
@@ -18,7 +18,9 @@ natives! { "jcuhash.internal.GraphNatives":
     fn from_edges(
         device: "jcuhash.internal.Resource", from: "jcuhash.internal.Operand", to: "jcuhash.internal.Operand"
     ) -> jlong;
-    fn open_reader(device: "jcuhash.internal.Resource", file_name: JString) -> jlong;
+    fn open_reader(device: "jcuhash.internal.Resource", file_name: JString, format: JString, source: JString, target: JString) -> jlong;
+    fn has_names(graph: "jcuhash.internal.Resource") -> jboolean;
+    fn name(graph: "jcuhash.internal.Resource", vertex: jlong) -> JString;
     fn vertex_count(graph: "jcuhash.internal.Resource") -> jlong;
     fn edge_count(graph: "jcuhash.internal.Resource") -> jlong;
     fn maximal_independent_set(graph: "jcuhash.internal.Resource") -> [jlong];
@@ -37,9 +39,38 @@ fn from_edges(env: &mut Env, _: JClass, device: JObject, from: JObject, to: JObj
     Ok(registry::insert(Graph::from_edges(&device, from.input()?, to.input()?)?) as jlong)
 }
 
-fn open_reader(env: &mut Env, _: JClass, device: JObject, file_name: JString) -> Result<jlong> {
+fn open_reader(
+    env: &mut Env,
+    _: JClass,
+    device: JObject,
+    file_name: JString,
+    format: JString,
+    source: JString,
+    target: JString,
+) -> Result<jlong> {
+    let format = match &*format.try_to_string(env)? {
+        "EGR" => Some(GraphFormat::Egr),
+        "MATRIX_MARKET" => Some(GraphFormat::MatrixMarket),
+        "METIS" => Some(GraphFormat::Metis),
+        "DIMACS" => Some(GraphFormat::Dimacs),
+        "EDGE_LIST" => Some(GraphFormat::EdgeList),
+        "edgeList" => Some(GraphFormat::Columns(source.try_to_string(env)?, target.try_to_string(env)?)),
+        _ => None,
+    };
     let (device, file_name) = (resource::get::<Device>(env, &device)?, file_name.try_to_string(env)?);
-    Ok(stream::open_sink(GraphFile::start(device, file_name)?))
+    Ok(stream::open_sink(GraphFile::start(device, file_name, format)?))
+}
+
+fn has_names(env: &mut Env, _: JClass, graph: JObject) -> Result<jboolean> {
+    Ok(resource::get::<Graph>(env, &graph)?.names().is_some())
+}
+
+fn name<'local>(env: &mut Env<'local>, _: JClass, graph: JObject, vertex: jlong) -> Result<JString<'local>> {
+    let graph = resource::get::<Graph>(env, &graph)?;
+    let names = graph.names().unwrap_or_default();
+    let name = usize::try_from(vertex).ok().and_then(|vertex| names.get(vertex));
+    let no_vertex = || invalid(format!("{vertex} is no vertex: they run from 0 to {}", names.len() as i64 - 1));
+    Ok(env.new_string(name.ok_or_else(no_vertex)?)?)
 }
 
 fn vertex_count(env: &mut Env, _: JClass, graph: JObject) -> Result<jlong> {

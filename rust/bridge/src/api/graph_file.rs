@@ -6,7 +6,7 @@ use std::sync::mpsc::{self, Receiver, SyncSender};
 use std::thread::{self, JoinHandle};
 
 use jcuhash::{Device, Result};
-use jcuhash_graph::{EdgeFile, Graph, read_edges};
+use jcuhash_graph::{EdgeFile, Graph, GraphFormat, read_edges};
 
 use super::stream::Sink;
 use crate::registry::{self, Handle};
@@ -21,9 +21,9 @@ pub struct GraphFile {
 }
 
 impl GraphFile {
-    pub fn start(device: Arc<Device>, file_name: String) -> Result<GraphFile> {
+    pub fn start(device: Arc<Device>, file_name: String, format: Option<GraphFormat>) -> Result<GraphFile> {
         let (chunks, queued) = mpsc::sync_channel(QUEUED_CHUNKS);
-        let parse = move || read_edges(&file_name, Chunks { queued, current: Cursor::default() });
+        let parse = move || read_edges(&file_name, Chunks { queued, current: Cursor::default() }, format.as_ref());
         Ok(GraphFile { device, chunks, parser: thread::Builder::new().name("jcuhash-graph".into()).spawn(parse)? })
     }
 }

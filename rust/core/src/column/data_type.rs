@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use bytemuck::Zeroable;
+
 use crate::table::field::{FieldKind, Reading};
 
 /// The type of a column's elements.
@@ -235,7 +237,7 @@ pub trait Scalar: Copy + Send + Sync + 'static + sealed::Sealed {
 }
 
 /// A Rust type that columns hold.
-pub trait Element: Scalar + Default {
+pub trait Element: Scalar + Default + Zeroable {
     /// The matching [`DataType`].
     const TYPE: DataType;
 }
@@ -274,6 +276,9 @@ pub enum Frame {}
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 #[repr(C, align(16))]
 pub struct Uuid(pub [u8; 16]);
+
+// SAFETY: it is bytes.
+unsafe impl Zeroable for Uuid {}
 
 /// Stands for a type that is known only at run time, as bindings to other languages need. It holds one value's bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

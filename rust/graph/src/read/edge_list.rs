@@ -1,80 +1,124 @@
-//! Reads an edge list: comments, perhaps titles and a header row, then an edge on each row.
+//! Reads an edge list: perhaps titles and a header, and then an edge on each row.
+
+use std::io::ErrorKind;
 
 use jcuhash::{Error, Result};
 
-use super::counts::Comments;
-use super::fields::Fields;
-use super::layout::{Layout, comment, is_filler, read_opening};
-use super::lines::{Lines, quoted};
-use super::lookalike::{self, Lookalike};
-use super::{EdgeFile, MAX_COUNT, id, invalid};
+use super::cells::{BLANKS, Cells};
+use super::comments::Comments;
+use super::header::Header;
+use super::ids::Ids;
+use super::konect::Events;
+use super::layout::{FirstRow, HEADER_OR_EDGE, Layout};
+use super::lines::{Line, Lines, quoted};
+use super::lookalike::Lookalike;
+use super::{EdgeFile, GraphFormat, matrix_market};
 
-const ADD_HEADER: &str = "if it is an edge list, add a header row that names the columns source and target";
+/// Reads from the first row to the end. With a `format`, no other is considered.
+pub fn read(lines: &mut Lines, comments: &Comments, format: Option<&GraphFormat>) -> Result<EdgeFile> {
+    if !lines.line.is_row() {
+        let declared = comments.check_counts(&EdgeFile::default(), &lines.line)?;
+        return match (&comments.counts, lines.line.number) {
+            (None, 0) => Err(Error::Io(ErrorKind::UnexpectedEof, "the file is empty".into())),
+            (None, _) => Err(lines.line.cut("it has no edges")),
+            _ => Ok(EdgeFile { declared, ..EdgeFile::default() }),
+        };
+    }
+    let Layout { first, first_is, mut cells, ends } = Layout::of(&lines.sample()?, comments, format)?;
+    while lines.line.number < first.number && lines.advance()? {}
+    cells.read(lines)?;
+    let (columns, first_ids) = ([cells.filled(), cells.count()], ends.map(|end| cells.get(end).to_vec()));
+    let implies_ends = Header::of(&cells).implied_ends().is_some();
+    let mut lookalike = (first_is == FirstRow::Edge && format.is_none()).then(|| Lookalike::new(&cells));
+    if first_is != FirstRow::Edge && first_is != FirstRow::Names && lines.line.lacks_end {
+        return Err(first.cut("it stops in the header row"));
+    }
 
-/// Reads from the present line to the end.
-pub fn read(lines: &mut Lines) -> Result<EdgeFile> {
-    let mut comments = Comments::default();
-    let mut fields = Fields::default();
-    let mut file = EdgeFile::default();
-    match read_opening(lines, &mut comments, &mut fields)? {
-        Some(layout) => read_rows(lines, &layout, &mut fields, &mut file, comments.counts.is_some())?,
-        None if comments.counts.is_none() => return Err(lines.cut("it has no edges")),
-        None => {}
-    }
-    if let Some(counts) = comments.counts {
-        file.declared = counts.check(&file, lines)?;
-    }
-    Ok(file)
-}
-
-/// `counted` says that a comment has the counts, so that the first row has not.
-fn read_rows(
-    lines: &mut Lines,
-    layout: &Layout,
-    fields: &mut Fields,
-    file: &mut EdgeFile,
-    counted: bool,
-) -> Result<()> {
-    let mut lookalike = (!layout.has_header).then(|| Lookalike::new(fields, lines.text()));
-    let ambiguous = |format| invalid(layout.line, format!("this looks like {format}; {ADD_HEADER}"));
-    if !layout.has_header && layout.columns > lookalike::MAX_COLUMNS {
-        return Err(ambiguous("an adjacency matrix or an adjacency list"));
-    }
-    if lines.number() == layout.line && layout.has_header && lines.lacks_end() {
-        return Err(lines.cut("it stops in the header row"));
-    }
-    let mut on_row = !layout.has_header || lines.number() > layout.line;
-    while std::mem::take(&mut on_row) || lines.advance()? {
-        let line = lines.text();
-        if comment(line).is_some() || line.iter().all(|&byte| is_filler(byte)) {
+    let (mut ids, mut events, mut blanks) = (Ids::default(), Events::default(), Cells::new(BLANKS));
+    let (mut is_split, mut doubtful_comment) = (first_is == FirstRow::Edge, None);
+    let may_be_padded = !lookalike.as_ref().is_some_and(Lookalike::is_all_integers);
+    let fits = |row: &Cells| {
+        let has_no_more = row.filled() <= columns[1] || format == Some(&GraphFormat::EdgeList);
+        row.filled() >= 2 && has_no_more && columns[0] <= if may_be_padded { row.count() } else { row.filled() }
+    };
+    while is_split || lines.advance()? {
+        if !std::mem::take(&mut is_split) {
+            if !lines.line.is_row() {
+                let is_doubtful = |text: &[u8]| !text.starts_with(b" ") && fits(cells.of(&lines.line.text));
+                doubtful_comment = doubtful_comment
+                    .or_else(|| lines.line.comment().is_some_and(is_doubtful).then(|| lines.line.clone()));
+                continue;
+            }
+            cells.read(lines)?;
+        }
+        // People mix tabs with spaces, and align columns with several.
+        let row = if cells.delimiter == b'\t' && !fits(&cells) && !ids.has_names {
+            blanks.of(&lines.line.text)
+        } else {
+            &cells
+        };
+        if !fits(row) {
+            return match (ids.rows(), row.filled()) {
+                (1, 2) if lookalike.is_some() && matrix_market::is_size(&first) => {
+                    matrix_market::read_entries(lines, &first, None)
+                }
+                (_, found) => Err(uneven(lines, &first, [found, columns[0]], !may_be_padded)),
+            };
+        }
+        // Files that have been joined repeat their header.
+        if first_is == FirstRow::Header && ends.map(|end| row.get(end)) == first_ids && lines.line.text == first.text {
             continue;
         }
-        if !layout.split(lines, fields)? {
-            let format = lookalike.and_then(|it| it.of_uneven_rows(file.from.len(), fields.filled()));
-            return Err(uneven(lines, layout, fields.filled(), format));
+        lookalike.iter_mut().for_each(|lookalike| lookalike.note(row, ids.rows()));
+        if let Some((_, true)) = comments.konect {
+            events.push(row)?;
         }
-        if file.from.len() as i64 == MAX_COUNT {
-            return Err(lines.invalid(format!("more edges than the limit of {MAX_COUNT}")));
-        }
-        if let Some(lookalike) = &mut lookalike {
-            lookalike.note(fields, line, file.from.len());
-        }
-        let end = |column| id::parse(fields.get(line, column)).map_err(|cause| lines.invalid(cause));
-        file.push(end(layout.ends[0])?, end(layout.ends[1])?)?;
+        ids.push(ends.map(|end| row.get(end)), &lines.line)?;
     }
-    let format = lookalike.filter(|_| !counted).and_then(|it| it.of_even_rows(file, lines.number() - layout.line));
-    format.map_or(Ok(()), |format| Err(ambiguous(format)))
+
+    let comes_again = first_ids.iter().any(|name| ids.has_name(name));
+    match first_is {
+        FirstRow::Names if comes_again && ends == [0, 1] => ids.push([&first_ids[0], &first_ids[1]], &first)?,
+        FirstRow::Names if ids.has_names || ids.rows() == 0 || !implies_ends => {
+            return Err(doubt(&first, HEADER_OR_EDGE));
+        }
+        FirstRow::LikelyHeader if comes_again => return Err(doubt(&first, HEADER_OR_EDGE)),
+        _ => {}
+    }
+    if let Some(line) = doubtful_comment.filter(|_| ids.has_names) {
+        return Err(doubt(&line, "a comment, or an edge? Put a space after its mark, or quote the name"));
+    }
+    let (mut file, is_described) = (ids.finish()?, comments.counts.is_some() || comments.konect.is_some());
+    if let Some(lookalike) = lookalike.filter(|_| !is_described && file.names.is_none())
+        && let Some(question) = lookalike.doubt(&file, (lines.line.number - first.number) as i64)?
+    {
+        return Err(doubt(&first, question));
+    }
+    file.declared = comments.check_counts(&file, &lines.line)?;
+    match comments.konect {
+        Some((is_directed, true)) => events.replay(file, is_directed),
+        _ => Ok(file),
+    }
 }
 
-/// The error for a row of the wrong length. A short last row is a cut; others may be of the given format.
-fn uneven(lines: &mut Lines, layout: &Layout, columns: usize, format: Option<&str>) -> Error {
-    let unit = if columns == 1 { "column" } else { "columns" };
-    let cause =
-        format!("{} has {columns} {unit}, but line {} has {}", quoted(lines.text()), layout.line, layout.columns);
-    let (line, cut) = (lines.number(), lines.cut(&cause));
-    match format {
-        _ if columns < layout.columns && lines.advance() == Ok(false) => cut,
-        Some(format) => invalid(line, format!("{cause}; the row is damaged, or this is {format}")),
-        None => invalid(line, cause),
+fn doubt(line: &Line, question: &str) -> Error {
+    line.invalid(format!("{}: {question}", quoted(&line.text)))
+}
+
+/// The error for a row that has another number of columns than the first. A short last row is a cut.
+fn uneven(lines: &mut Lines, first: &Line, [found, wanted]: [usize; 2], is_all_integers: bool) -> Error {
+    let line = lines.line.clone();
+    let row = format!("{} has {found} column{}", quoted(&line.text), if found == 1 { "" } else { "s" });
+    let cause = match wanted {
+        ..2 => return first.invalid(format!("{} is no edge, header or # comment", quoted(&first.text))),
+        _ => format!("{row}, but line {} has {wanted}", first.number),
+    };
+    let others = "Is the row damaged, or that line one of counts? Then delete it. For a METIS file, pass `METIS`; any other \
+        adjacency list is not read";
+    match lines.advance_to_row() {
+        Ok(false) if found < wanted && !is_all_integers => line.cut(cause),
+        Ok(false) if found < wanted => line.cut(format!("{cause}. {others}")),
+        _ if is_all_integers => line.invalid(format!("{cause}. {others}")),
+        _ => line.invalid(cause),
     }
 }

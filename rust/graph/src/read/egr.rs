@@ -14,20 +14,17 @@ const WORD_BYTES: u64 = 4;
 /// The two counts and the first offset.
 const HEADER_BYTES: usize = 12;
 
-/// A read may be a call into Java, so there should be few.
-const BUFFER_BYTES: usize = 1 << 16;
-
 const WIDE: &str = "this looks like a 64-bit variant of .egr, and only the 32-bit form is read";
 
-/// Whether a file has the first offset, 0, or the upper half of a 64-bit count. No text has four zero bytes.
-pub fn starts_like(head: &[u8]) -> bool {
-    [4..8, 8..12].into_iter().any(|word| head.get(word) == Some(&[0; 4]))
+pub fn has_first_offset(head: &[u8]) -> bool {
+    head.get(8..HEADER_BYTES) == Some(&[0; 4])
 }
 
-/// Whether a file that does not start like one can still be an `.egr` file. Even in UTF-16, text has no two zero
-/// bytes in a row, and small offsets have.
-pub fn may_be_damaged(head: &[u8]) -> bool {
-    head.len() < HEADER_BYTES || head.windows(2).any(|pair| pair == [0, 0])
+/// No text has four zero bytes, as the first offset or the upper half of a 64-bit count is. Even in UTF-16 it has no two,
+/// so those show a damaged file, if its name has the ending.
+pub fn looks_like(head: &[u8], has_ending: bool) -> bool {
+    let may_be_damaged = head.len() < HEADER_BYTES || head.windows(2).any(|pair| pair == [0, 0]);
+    has_first_offset(head) || head.get(4..8) == Some(&[0; 4]) || (has_ending && may_be_damaged)
 }
 
 struct Words<'a> {
@@ -69,14 +66,14 @@ fn cut(byte: u64, part: impl Display) -> Error {
 
 /// Reads a whole file.
 pub fn read(bytes: &mut dyn Read) -> Result<EdgeFile> {
-    let mut words = Words { source: BufReader::with_capacity(BUFFER_BYTES, bytes), byte: 0 };
+    let mut words = Words { source: BufReader::new(bytes), byte: 0 };
     let (vertices, arcs) = (words.next("its header")?, words.next("its header")?);
     if vertices < 0 || arcs < 0 {
         return Err(invalid(0, format!("the header declares {vertices} vertices and {arcs} arcs")));
     }
     let offsets = read_offsets(&mut words, vertices, arcs)?;
 
-    let mut file = EdgeFile { declared: Some(0..vertices), ..EdgeFile::default() };
+    let mut file = EdgeFile::declaring(0..vertices);
     for (vertex, range) in (0..).zip(offsets.windows(2)) {
         for _ in range[0]..range[1] {
             let neighbour = words.next(format_args!("the neighbours of vertex {vertex} of {vertices}"))?;

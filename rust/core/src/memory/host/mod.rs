@@ -10,10 +10,11 @@ use std::ops::{Deref, DerefMut};
 use std::time::Instant;
 use std::{mem, slice};
 
-use bytemuck::Pod;
+use bytemuck::{Pod, Zeroable};
 use once_cell::sync::Lazy;
 
 pub use self::pages::HostBlock;
+pub use self::slabs::prefer_huge_pages;
 use self::slabs::{SMALL_BYTES, page_bytes};
 use self::spare::{Loan, SPARE};
 use super::buffer::{Buffer, Lifetime, MemoryInfo, Usage};
@@ -95,6 +96,20 @@ fn grow<T>(vector: &mut Vec<T>, more: usize) -> Result<()> {
     let page_elements = (page_bytes() / size_of::<T>().max(1)).max(1);
     vector.spare_capacity_mut().iter_mut().step_by(page_elements).for_each(|slot| *slot = mem::MaybeUninit::zeroed());
     Ok(())
+}
+
+/// A vector of zeros that the caller overwrites at once. Its pages are huge ones, and untouched, so that the threads which
+/// fill it share the few faults.
+pub fn zeroed_vec<T: Zeroable>(len: usize) -> Result<Vec<T>> {
+    let wanted = len.saturating_mul(size_of::<T>()) as u64;
+    #[cfg(feature = "testing")]
+    crate::memory::faults::count_allocation(wanted)?;
+    let vector: Vec<T> = making_room(|| {
+        pages::admit(wanted)?;
+        bytemuck::try_zeroed_vec(len).map_err(|()| pages::refusal(wanted))
+    })?;
+    prefer_huge_pages(vector.as_ptr().addr(), wanted as usize);
+    Ok(vector)
 }
 
 /// A slice of scratch memory with unspecified contents.

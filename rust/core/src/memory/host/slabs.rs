@@ -6,7 +6,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use memmap2::{Advice, MmapOptions, MmapRaw};
+use memmap2::{MmapOptions, MmapRaw};
 
 const HUGE_PAGE_BYTES: usize = 2 << 20;
 /// A cache line, and so the alignment of every block.
@@ -22,6 +22,16 @@ pub fn block_size(bytes: usize) -> usize {
     let bytes = bytes.max(1);
     let size = bytes.next_multiple_of(((1 << bytes.ilog2()) / 4).max(MIN_BLOCK_BYTES));
     if size < SMALL_BYTES { size } else { size.next_multiple_of(page_bytes()) }
+}
+
+/// Asks for huge pages wherever whole ones fit within this new memory. Without them it works all the same.
+pub fn prefer_huge_pages(address: usize, bytes: usize) {
+    let (start, end) =
+        (address.next_multiple_of(HUGE_PAGE_BYTES), (address + bytes) / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES);
+    if start < end {
+        // SAFETY: the advice changes no contents.
+        unsafe { libc::madvise(start as *mut _, end - start, libc::MADV_HUGEPAGE) };
+    }
 }
 
 pub fn page_bytes() -> usize {
@@ -71,10 +81,7 @@ impl Slabs {
         let slack = if bytes >= HUGE_PAGE_BYTES { HUGE_PAGE_BYTES } else { 0 };
         let Ok(mapping) = MmapOptions::new().len(length + slack).map_anon().map(MmapRaw::from) else { return false };
         let start = mapping.as_ptr().addr().next_multiple_of(slack.max(1));
-        if slack > 0 {
-            // This is advice: without huge pages the memory works all the same.
-            let _ = mapping.advise_range(Advice::HugePage, start - mapping.as_ptr().addr(), length);
-        }
+        prefer_huge_pages(start, length);
         let free = (0..blocks).rev().map(|block| start + block * size).collect();
         self.slabs.insert(start, Slab { _mapping: mapping, blocks, free });
         self.with_room.insert(start);

@@ -11,8 +11,18 @@ public final class GraphNatives {
 
   public static native long fromEdges(Resource device, Operand from, Operand to);
 
-  /** Makes a reader of a graph file, for {@link Streams#read}. */
-  public static native long openReader(Resource device, String fileName) throws IOException;
+  /**
+   * Makes a reader of a graph file, for {@link Streams#read}.
+   *
+   * @param format the name of a constant or method of {@code GraphFormat}, or empty
+   */
+  public static native long openReader(
+      Resource device, String fileName, String format, String sourceColumn, String targetColumn)
+      throws IOException;
+
+  public static native boolean hasNames(Resource graph);
+
+  public static native String name(Resource graph, long vertex);
 
   public static native long vertexCount(Resource graph);
 

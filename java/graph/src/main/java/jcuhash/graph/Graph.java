@@ -6,6 +6,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Arrays;
 import jcuhash.Column;
 import jcuhash.Device;
 import jcuhash.internal.Access;
@@ -68,27 +69,64 @@ public final class Graph implements AutoCloseable {
   }
 
   /**
-   * {@return the graph that a file holds} Ids stay as the file gives them.
-   *
-   * <ul>
-   *   <li>An {@code .egr} file, the binary format of the ECL graph codes, counts its vertices from
-   *       0.
-   *   <li>A Matrix Market file in coordinate format counts them from 1. Each entry is an edge.
-   *   <li>An edge list is text with the two ids of an edge on each line.
-   * </ul>
+   * {@return the graph that a file holds} It may be in any {@link GraphFormat}, plain or under
+   * gzip. Its content tells which, and for METIS the ending {@code .graph} or {@code .metis}. Ids
+   * stay as the file gives them, unless they are {@linkplain #hasNames() names}.
    *
    * @param device where it lives
    * @param file a file of any file system
-   * @throws IOException if the file is damaged or in another format. What its file system throws,
-   *     such as {@link java.nio.file.NoSuchFileException}, is passed on unchanged
+   * @throws IOException if the file is damaged or in another format, or can be read in two ways;
+   *     the message then says how to choose. What its file system throws, such as {@link
+   *     java.nio.file.NoSuchFileException}, is passed on unchanged
    */
   public static Graph read(Device device, Path file) throws IOException {
+    return read(device, file, GraphFormat.ANY);
+  }
+
+  /**
+   * {@return the graph that a file in the given format holds} The file may be under gzip.
+   *
+   * @param device where it lives
+   * @param file a file of any file system
+   * @param format what the file is, whatever its name
+   * @throws IOException if the file is damaged or in another format
+   */
+  public static Graph read(Device device, Path file, GraphFormat format) throws IOException {
     Resource target = Access.through(device).resource(device);
     requireNonNull(file, "file");
+    requireNonNull(format, "format");
     checkSupported();
     try (InputStream in = Files.newInputStream(file)) {
-      return new Graph(Streams.read(GraphNatives.openReader(target, file.toString()), in), device);
+      long reader =
+          GraphNatives.openReader(
+              target, file.toString(), format.name, format.sourceColumn, format.targetColumn);
+      return new Graph(Streams.read(reader, in), device);
     }
+  }
+
+  /**
+   * {@return whether it comes from an edge list whose ids are not all numbers} Then all its ids are
+   * names, and its vertices are 0 to n - 1 in the order of their names' UTF-8 bytes.
+   */
+  public boolean hasNames() {
+    return GraphNatives.hasNames(graph);
+  }
+
+  /**
+   * {@return the names of some vertices, spelt as in the file}
+   *
+   * @param vertices such as those of {@link #maximalIndependentSet()}
+   * @throws IllegalArgumentException if one of them is no vertex
+   * @throws IllegalStateException if the graph has no names
+   */
+  public String[] names(long[] vertices) {
+    requireNonNull(vertices, "vertices");
+    if (!hasNames()) {
+      throw new IllegalStateException("the graph has no names: its ids are numbers");
+    }
+    return Arrays.stream(vertices)
+        .mapToObj(vertex -> GraphNatives.name(graph, vertex))
+        .toArray(String[]::new);
   }
 
   /** {@return the number of vertices} */

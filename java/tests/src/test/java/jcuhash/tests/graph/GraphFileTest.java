@@ -4,25 +4,30 @@ import static jcuhash.tests.fixtures.Numbers.range;
 import static jcuhash.tests.fixtures.Refusals.assertFails;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.FileSystem;
 import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Random;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.zip.GZIPOutputStream;
 import jcuhash.Device;
 import jcuhash.graph.Graph;
+import jcuhash.graph.GraphFormat;
 import jcuhash.tests.fixtures.Jvm;
 import jcuhash.tests.fixtures.Scope;
 import org.junit.jupiter.api.AutoClose;
@@ -78,6 +83,52 @@ class GraphFileTest {
   }
 
   @Test
+  void aFileMayBeUnderGzip() throws IOException {
+    GraphModel model = numberedFrom(1);
+    Path file = folder.resolve("roads.gr.gz");
+    try (var out = new GZIPOutputStream(Files.newOutputStream(file))) {
+      String text = "p sp " + VERTICES + " " + ROWS + "\n" + lines(model, "a %d %d 7\n");
+      out.write(text.getBytes(StandardCharsets.US_ASCII));
+    }
+    model.check(read(file));
+    model.check(scope.own(Graph.read(scope.device, file, GraphFormat.DIMACS)));
+  }
+
+  @Test
+  void namesAreNumberedInTheOrderOfTheirBytes() throws IOException {
+    // In UTF-16, the emoji would come before the last letter.
+    Graph graph = read("friends.csv", "Source,Target\n😀,Ada\n\"Cole, D.\",Ada\n007,ｚ\n");
+    assertTrue(graph.hasNames());
+    assertArrayEquals(
+        new String[] {"007", "Ada", "Cole, D.", "ｚ", "😀"}, graph.names(graph.vertices()));
+    assertArrayEquals(new long[] {0, 1, 1}, graph.edges().from());
+    assertArrayEquals(new long[] {3, 2, 4}, graph.edges().to());
+    assertFails(IllegalArgumentException.class, "5 is no", () -> graph.names(new long[] {0, 5}));
+
+    Graph numbered = read("edges.txt", "1 2\n");
+    assertFalse(numbered.hasNames());
+    assertFails(IllegalStateException.class, "no names", () -> numbered.names(new long[] {1}));
+  }
+
+  @Test
+  void aFormatSettlesWhatIsAmbiguous() throws IOException {
+    Path counted = Files.writeString(folder.resolve("a.txt"), "3 3\n2 3\n1 3\n1 2\n");
+    assertFails(IOException.class, "pass `EDGE_LIST`", () -> read(counted));
+    assertEquals(3, scope.own(Graph.read(scope.device, counted, GraphFormat.METIS)).edgeCount());
+    assertEquals(
+        3, scope.own(Graph.read(scope.device, counted, GraphFormat.EDGE_LIST)).edgeCount());
+    for (GraphFormat format : List.of(GraphFormat.EGR, GraphFormat.MATRIX_MARKET)) {
+      assertFails(IOException.class, "a.txt", () -> Graph.read(scope.device, counted, format));
+    }
+
+    Path people = Files.writeString(folder.resolve("b.csv"), "year,who,whom\n2020,Ada,Ben\n");
+    assertFails(IOException.class, "`edgeList`", () -> read(people));
+    Graph graph = scope.own(Graph.read(scope.device, people, GraphFormat.edgeList("who", "whom")));
+    assertArrayEquals(new String[] {"Ada", "Ben"}, graph.names(graph.vertices()));
+    assertFails(IllegalArgumentException.class, "who", () -> GraphFormat.edgeList("who", "who"));
+  }
+
+  @Test
   void aFileMayLieInAZipArchive() throws IOException {
     GraphModel model = numberedFrom(0);
     Path archive = folder.resolve("graphs.zip");
@@ -119,9 +170,9 @@ class GraphFileTest {
   @ValueSource(
       strings = {
         "1 2\n3\n",
-        "1 2\n3 four\n",
+        "1 2\n3 4.5\n",
         "1 9223372036854775808\n",
-        "c DIMACS\np sp 2 1\na 1 2 7\n",
+        "c DIMACS\np sp 2 1\na 1 3 7\n",
         MATRIX_MARKET,
         MATRIX_MARKET + "3 3 2\n1 2\n",
         MATRIX_MARKET + "3 3 1\n1 4\n",
