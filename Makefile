@@ -6,6 +6,8 @@
 #   make arrow-sample    build, then run the Arrow sample, on the file that SALES names if it does
 #   make spark-sample-jars
 #                        the Spark sample and its jars in build/spark-sample/, for spark-submit on this machine
+#   make spark-script-samples
+#                        run the Scala and PySpark samples, in a Spark that is fetched from PyPI (430 MB)
 #   make test-quick      the fast Rust and Java tests; RUST_TESTS and JAVA_TESTS select among them
 #   make test            the linters, the API check and all tests; on the GPU too where there is one
 #   make lint            the part of that which checks formats and runs the linters
@@ -35,9 +37,10 @@ QUICK_GRADLE := $(GRADLE) -PnativeLibrary=$(abspath $(QUICK_LIBRARY))
 # The library and the tests come from one selection of packages, so that they share one build of the core.
 QUICK_TESTS := --profile quick -p jcuhash -p jcuhash-graph -p jcuhash-bridge --test '*'
 RUST_TESTS := --skip host::
+SPARK_OPTIONS := --master 'local[2]' --jars 'build/spark-sample/lib/jcuhash*'
 
 .PHONY: sample independent-set test test-consumers api-baseline format dist install gpu-bundle bench charts
-.PHONY: arrow-sample spark-sample-jars bench-spark library release-library bench-programs
+.PHONY: arrow-sample spark-sample-jars spark-script-samples bench-spark library release-library bench-programs
 .PHONY: test-quick lint quick-library rust-docs
 # Cargo and Gradle run their own work in parallel, and two Gradle builds must not share a folder.
 .NOTPARALLEL:
@@ -54,6 +57,12 @@ arrow-sample: quick-library
 
 spark-sample-jars: quick-library
 	$(QUICK_GRADLE) --quiet sparkSampleJars
+
+# spark-shell exits with 0 whatever its script does, so the word decides.
+spark-script-samples: spark-sample-jars
+	spark=$$(scripts/toolchain.sh spark) && \
+	  "$$spark/bin/spark-submit" $(SPARK_OPTIONS) samples/spark/price_orders.py | grep -x PASSED && \
+	  "$$spark/bin/spark-shell" $(SPARK_OPTIONS) -I samples/spark/PriceOrders.scala </dev/null | grep -x PASSED
 
 test-quick:
 	$(QUICK_CARGO) build $(QUICK_TESTS) --lib

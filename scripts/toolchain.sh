@@ -9,6 +9,7 @@
 #   toolchain.sh recent-java     likewise; a JDK with arenas and virtual threads, for the tests of those
 #   toolchain.sh linters         the folder of clang-format, shfmt, shellcheck, ruff and mypy
 #   toolchain.sh matplotlib      a Python that has it, for the charts
+#   toolchain.sh spark           the home of a Spark, for the samples in Scala and Python
 #   toolchain.sh cuco            the folder of the cuCollections headers, for the benchmark
 set -euo pipefail
 
@@ -102,12 +103,17 @@ case ${1:-} in
     [[ -d $toolchain/cuco ]] || install_cuco
     echo "$toolchain/cuco"
     ;;
+  spark)
+    version=$(sed -n 's/^spark = "\(.*\)"/\1/p' "$root/gradle/libs.versions.toml")
+    [[ -d $toolchain/spark-$version ]] || python3 -m pip install --target "$toolchain/spark-$version" "pyspark==$version" >&2
+    echo "$toolchain/spark-$version/pyspark"
+    ;;
   matplotlib)
     install_linters
     type -P "$toolchain/linters/bin/python" || type -P python3
     ;;
   *)
-    echo "usage: $0 nvcc | gradle | release-linker | cuobjdump | maven | recent-java | linters | matplotlib | cuco" >&2
+    echo "usage: $0 nvcc | gradle | release-linker | cuobjdump | maven | recent-java | linters | matplotlib | spark | cuco" >&2
     exit 2
     ;;
 esac

@@ -10,7 +10,7 @@ import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.sql.SparkSession;
 
 /**
- * Two executor processes of one core each on this machine, with this JVM as their driver.
+ * Two executor processes that share this machine's cores, with this JVM as their driver.
  *
  * @param backEnd the executors' device, such as {@code cuda:0 (NVIDIA H100 80GB HBM3)}
  * @param device its name alone
@@ -26,13 +26,17 @@ record Cluster(
     long driverHeapBytes,
     Map<String, String> settings) {
   private static final int EXECUTORS = 2;
+  private static final int CORES_EACH =
+      Math.max(Runtime.getRuntime().availableProcessors() / EXECUTORS, 1);
+  private static final int MEGABYTES_EACH = 2048 * CORES_EACH;
   private static final Duration START_LIMIT = Duration.ofMinutes(3);
 
   private static final Map<String, String> SETTINGS =
       new TreeMap<>(
           Map.of(
-              "spark.master", "local-cluster[%d,1,2048]".formatted(EXECUTORS),
-              "spark.executor.memory", "2g",
+              "spark.master",
+                  "local-cluster[%d,%d,%d]".formatted(EXECUTORS, CORES_EACH, MEGABYTES_EACH),
+              "spark.executor.memory", MEGABYTES_EACH + "m",
               "spark.ui.enabled", "false",
               // A retry would hide a failure in a time.
               "spark.task.maxFailures", "1",

@@ -1,11 +1,14 @@
 package jcuhash.benchmarks;
 
 import static org.apache.spark.sql.functions.col;
+import static org.apache.spark.sql.functions.hex;
 import static org.apache.spark.sql.functions.xxhash64;
 
+import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
@@ -18,13 +21,15 @@ import org.apache.spark.sql.SparkSession;
 
 /**
  * One job, and the ways to do it, of which the first is ours. Each row has a number and the key
- * that stands for it, so the right answers are known.
+ * that stands for it, so the right answers are known. All inputs are Parquet files.
  *
  * @param keys the table's rows, or an index's distinct keys
  */
 record SparkCase(String operation, int keys, List<Contender> contenders) {
-  /** Its pairs have 1.6 MB, where Spark broadcasts up to 10. */
-  private static final int SMALL_TABLE = 100_000;
+  private static final int SMALL_TABLE = 200_000;
+
+  /** {@code StringIndexer} needs nearly all of the driver's heap for these. */
+  private static final int MOST_INDEXED = 5_000_000;
 
   /** A prime over any number of keys: its multiples pass every number before they repeat one. */
   private static final long STRIDE = 2_654_435_761L;
@@ -34,27 +39,51 @@ record SparkCase(String operation, int keys, List<Contender> contenders) {
 
   private static final UnaryOperator<Column> CONSECUTIVE = number -> number;
 
+  private static final UnaryOperator<Column> TEXT = number -> hex(xxhash64(number));
+
   /** {@code run} plans and computes the job anew, and says whether the answer was right. */
   record Contender(String name, BooleanSupplier run) {}
 
-  static List<SparkCase> all(SparkSession spark, int rows) {
+  /** A case writes its inputs into the folder when it is made. */
+  static List<Supplier<SparkCase>> all(SparkSession spark, int rows, Path folder) {
     // At a small size, even a quarter of the rows would be broadcast.
     SparkSession neverBroadcast = spark.newSession();
     neverBroadcast.conf().set("spark.sql.autoBroadcastJoinThreshold", -1);
+    Inputs usual = new Inputs(spark, folder, "true");
+    // Spark applies a filter row by row, so the lookup gets no columns.
+    Inputs filtered = new Inputs(spark, folder, "number >= 0");
+    Inputs large = new Inputs(neverBroadcast, folder, "true");
     return List.of(
-        lookup("broadcast lookup", spark, rows, SMALL_TABLE, SCATTERED),
-        lookup("dense broadcast lookup", spark, rows, SMALL_TABLE, CONSECUTIVE),
-        lookup("partitioned lookup", neverBroadcast, rows, rows / 4, SCATTERED),
-        index(spark, rows, rows / 2));
+        () -> lookup("broadcast lookup", usual, rows, SMALL_TABLE, SCATTERED),
+        () -> lookup("dense broadcast lookup", usual, rows, SMALL_TABLE, CONSECUTIVE),
+        () -> lookup("text broadcast lookup", usual, rows, SMALL_TABLE, TEXT),
+        () -> lookup("filtered broadcast lookup", filtered, rows, SMALL_TABLE, SCATTERED),
+        () -> lookup("partitioned lookup", large, rows, rows / 4, SCATTERED),
+        () -> index(usual, Math.min(rows / 2, MOST_INDEXED)));
+  }
+
+  private record Inputs(SparkSession spark, Path folder, String rowFilter) {
+    Dataset<Row> rows(int length, int numbers, UnaryOperator<Column> keyOf) {
+      Column number = col("id").multiply(STRIDE).mod(numbers);
+      return saved("rows", length, keyOf.apply(number).as("key"), number.as("number"))
+          .where(rowFilter);
+    }
+
+    Dataset<Row> saved(String name, int length, Column... columns) {
+      String path = folder.resolve(name).toString();
+      spark.range(length).select(columns).write().mode("overwrite").parquet(path);
+      return spark.read().parquet(path);
+    }
   }
 
   /** The table lacks the key of one row in five. */
   private static SparkCase lookup(
-      String operation, SparkSession spark, int length, int keys, UnaryOperator<Column> keyOf) {
+      String operation, Inputs inputs, int length, int keys, UnaryOperator<Column> keyOf) {
     int numbers = keys + keys / 4;
-    Dataset<Row> rows = rows(spark, length, numbers, keyOf);
+    Dataset<Row> rows = inputs.rows(length, numbers, keyOf);
     Dataset<Row> table =
-        spark.range(keys).select(keyOf.apply(col("id")).as("key"), col("id").plus(1).as("value"));
+        inputs.saved(
+            "table", keys, keyOf.apply(col("id")).as("key"), col("id").plus(1).as("value"));
     long hits = LongStream.range(0, length).filter(row -> row * STRIDE % numbers < keys).count();
     List<Long> right = List.of((long) length, hits, hits);
     String[] totals = {"count(*)", "count(value)", "count_if(value = number + 1)"};
@@ -69,11 +98,12 @@ record SparkCase(String operation, int keys, List<Contender> contenders) {
                 "left join", () -> gives(right, rows.join(table, "key", "left"), totals))));
   }
 
-  private static SparkCase index(SparkSession spark, int length, int keys) {
-    Dataset<Row> rows = rows(spark, length, keys, SCATTERED);
-    long keyBits = rows(spark, keys, keys, SCATTERED).selectExpr("bit_xor(key)").first().getLong(0);
+  /** Each key is in two rows. */
+  private static SparkCase index(Inputs inputs, int keys) {
+    Dataset<Row> rows = inputs.rows(2 * keys, keys, TEXT);
+    long keyBits = inputs.spark.range(keys).selectExpr("bit_xor(xxhash64(id))").first().getLong(0);
     List<Long> right = List.of((long) keys, keyBits, keys - 1L, keys * (keys - 1L) / 2);
-    String[] totals = {"count(*)", "bit_xor(key)", "max(id)", "sum(id)"};
+    String[] totals = {"count(*)", "bit_xor(bigint(conv(key, 16, -10)))", "max(id)", "sum(id)"};
     return new SparkCase(
         "index",
         keys,
@@ -88,13 +118,10 @@ record SparkCase(String operation, int keys, List<Contender> contenders) {
     String[] labels =
         new StringIndexer().setInputCol("key").setOutputCol("id").fit(rows).labelsArray()[0];
     return labels.length == keys
-        && Arrays.stream(labels).mapToLong(Long::parseLong).reduce(0, (a, b) -> a ^ b) == keyBits;
-  }
-
-  private static Dataset<Row> rows(
-      SparkSession spark, int length, int numbers, UnaryOperator<Column> keyOf) {
-    Column number = col("id").multiply(STRIDE).mod(numbers);
-    return spark.range(length).select(keyOf.apply(number).as("key"), number.as("number"));
+        && Arrays.stream(labels)
+                .mapToLong(label -> Long.parseUnsignedLong(label, 16))
+                .reduce(0, (a, b) -> a ^ b)
+            == keyBits;
   }
 
   private static boolean gives(List<Long> right, Dataset<Row> result, String[] totals) {

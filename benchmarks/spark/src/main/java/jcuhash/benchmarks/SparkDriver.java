@@ -6,6 +6,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Supplier;
 import jcuhash.benchmarks.SparkCase.Contender;
 import org.apache.spark.sql.SparkSession;
 
@@ -58,9 +59,10 @@ public final class SparkDriver {
   private void measureAll() throws IOException, InterruptedException {
     SparkSession spark = Cluster.start();
     progress.cluster = Cluster.of(spark);
-    List<SparkCase> cases = SparkCase.all(spark, progress.rows);
-    for (SparkCase each : cases.subList(progress.finishedCases, cases.size())) {
-      progress.finished.addAll(measure(each));
+    List<Supplier<SparkCase>> cases =
+        SparkCase.all(spark, progress.rows, file.resolveSibling("inputs"));
+    for (Supplier<SparkCase> each : cases.subList(progress.finishedCases, cases.size())) {
+      progress.finished.addAll(measure(each.get()));
       progress.finishedCases++;
       Json.write(file, progress);
     }

@@ -4,22 +4,26 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import java.nio.file.Path;
 import java.util.List;
+import java.util.function.Supplier;
 import org.apache.spark.sql.SparkSession;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 class SparkBenchmarkTest {
   @Test
-  void everyContenderGivesTheRightAnswer() {
+  void everyContenderGivesTheRightAnswer(@TempDir Path folder) {
     SparkSession spark =
         SparkSession.builder()
             .master("local[2]")
             .config("spark.sql.shuffle.partitions", 2)
             .getOrCreate();
     try {
-      List<SparkCase> cases = SparkCase.all(spark, 1000);
-      assertEquals(4, cases.size());
-      for (SparkCase job : cases) {
+      List<Supplier<SparkCase>> cases = SparkCase.all(spark, 1000, folder);
+      assertEquals(6, cases.size());
+      for (Supplier<SparkCase> each : cases) {
+        SparkCase job = each.get();
         for (SparkCase.Contender contender : job.contenders()) {
           assertTrue(contender.run().getAsBoolean(), job.operation() + ": " + contender.name());
         }

@@ -31,6 +31,10 @@ final class Datasets {
     return ExpressionUtils.column(attribute);
   }
 
+  static Dataset<Row> select(Dataset<Row> dataset, List<Attribute> columns) {
+    return dataset.select(columns.stream().map(Datasets::column).toArray(Column[]::new));
+  }
+
   /** A column that is never null, and that no plan has yet. */
   static Attribute newColumn(String name, DataType type) {
     return DataTypeUtils.toAttribute(DataTypes.createStructField(name, type, false));

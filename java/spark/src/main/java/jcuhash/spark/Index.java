@@ -5,6 +5,8 @@ import static jcuhash.spark.Seqs.list;
 import static jcuhash.spark.Seqs.seq;
 
 import java.util.List;
+import java.util.stream.Stream;
+import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
@@ -30,19 +32,26 @@ final class Index extends LogicalNode {
     this.id = id;
   }
 
-  static Dataset<Row> of(Source rows, String keyName) {
-    Attribute key = rows.key(keyName);
-    if (rows.sameName(keyName, ID)) {
-      throw new IllegalArgumentException(
-          "the key column is named \"%s\", as the result's new one would be: rename it"
-              .formatted(keyName));
+  static Dataset<Row> of(Source rows, List<String> keyNames) {
+    List<Attribute> keyColumns = rows.keys(keyNames);
+    for (String name : keyNames) {
+      if (rows.sameName(name, ID)) {
+        throw new IllegalArgumentException(
+            "the key column is named \"%s\", as the result's new one would be: rename it"
+                .formatted(name));
+      }
     }
-    Dataset<Row> keys = rows.withKey(key).select(Datasets.column(key));
+    rows.checkDistinct(keyNames);
+    Dataset<Row> keys = Datasets.select(rows.withKeys(keyColumns), keyColumns);
     Attribute rank = Datasets.newColumn("rank", DataTypes.LongType);
     // The two sides of a self-join need distinct columns. Spark can make a new copy of an alias for
     // that, but not of a column that a node of ours produces.
-    return Datasets.above(keys, child -> new Index(seq(List.of(key)), rank, child))
-        .select(Datasets.column(key.withNullability(false)), Datasets.column(rank).as(ID));
+    Stream<Column> keyOutputs =
+        keyColumns.stream().map(key -> Datasets.column(key.withNullability(false)));
+    return Datasets.above(keys, child -> new Index(seq(keyColumns), rank, child))
+        .select(
+            Stream.concat(keyOutputs, Stream.of(Datasets.column(rank).as(ID)))
+                .toArray(Column[]::new));
   }
 
   static Seq<Attribute> outputOf(Seq<Attribute> keys, Attribute id) {
@@ -61,7 +70,7 @@ final class Index extends LogicalNode {
   }
 
   @Override
-  List<Object> arguments() {
+  public List<Object> arguments() {
     return List.of(keys, id, child);
   }
 

@@ -1,22 +1,24 @@
 package jcuhash.spark;
 
+import static jcuhash.spark.Seqs.list;
 import static jcuhash.spark.Seqs.seq;
 
 import java.util.List;
-import org.apache.spark.HashPartitioner;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.rdd.RDD;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.AttributeSet;
 import org.apache.spark.sql.execution.SparkPlan;
+import org.apache.spark.sql.internal.SQLConf;
 import scala.collection.immutable.Seq;
+import scala.reflect.ClassTag;
 
 /**
- * Runs an {@link Index}. A key's id is its rank by {@link KeyOrder}.
+ * Runs an {@link Index}. A key's id is its rank by {@linkplain KeyedInput#toCode() code}.
  *
  * <ol>
- *   <li>A shuffle gives each partition one range of that order. Only this step reads the child.
+ *   <li>A shuffle gives each task one range of the codes. Only this step reads the child.
  *   <li>A job counts the distinct keys of each range, which tells where the range's ids start. The
  *       driver holds one number for each.
  *   <li>The query's own tasks read the shuffle again, and number the keys.
@@ -26,13 +28,11 @@ import scala.collection.immutable.Seq;
 final class IndexExec extends PhysicalNode {
   private final Seq<Attribute> keys;
   private final Attribute id;
-  private final int partitions;
   private final SparkPlan child;
 
-  IndexExec(Seq<Attribute> keys, Attribute id, int partitions, SparkPlan child) {
+  IndexExec(Seq<Attribute> keys, Attribute id, SparkPlan child) {
     this.keys = keys;
     this.id = id;
-    this.partitions = partitions;
     this.child = child;
   }
 
@@ -48,23 +48,36 @@ final class IndexExec extends PhysicalNode {
 
   @Override
   public RDD<InternalRow> doExecute() {
-    return number(child.execute().toJavaRDD(), Field.of(keys.head(), child.output()), partitions)
-        .rdd();
+    return number(child.execute().toJavaRDD(), KeyedInput.of(child.output(), keys), conf());
   }
 
-  private static JavaRDD<InternalRow> number(JavaRDD<InternalRow> rows, Field key, int ranges) {
-    JavaRDD<long[]> blocks =
-        rows.mapPartitionsToPair(part -> new KeyBlocks(part, key, ranges))
-            .partitionBy(new HashPartitioner(ranges))
-            .values();
+  private static RDD<InternalRow> number(
+      JavaRDD<InternalRow> rows, KeyedInput input, SQLConf settings) {
+    List<Attribute> keys = list(input.keys()).stream().map(Attribute.class::cast).toList();
+    KeyedInput keysAlone = KeyedInput.of(seq(keys), input.keys());
+    var shuffle =
+        new BlockShuffle(
+            rows.mapPartitions(part -> new NewKeys(part, input, keysAlone)),
+            keysAlone,
+            settings.numShufflePartitions());
+    List<CodeRange> ranges = RangeRdd.plan(List.of(shuffle), settings);
     List<Long> counts =
-        blocks.mapPartitions(part -> List.of(Numbering.count(part)).iterator()).collect();
-    long[] firstIds = new long[ranges + 1];
-    for (int at = 0; at < ranges; at++) {
+        new RangeRdd<Long>(
+                List.of(shuffle),
+                ranges,
+                ClassTag.apply(Object.class),
+                (partition, range) -> List.of(Numbering.count(shuffle, range)).iterator())
+            .toJavaRDD()
+            .collect();
+    long[] firstIds = new long[ranges.size() + 1];
+    for (int at = 0; at < ranges.size(); at++) {
       firstIds[at + 1] = firstIds[at] + counts.get(at);
     }
-    return blocks.mapPartitionsWithIndex(
-        (at, part) -> new Numbering(part, firstIds[at], firstIds[at + 1], key.type()), false);
+    return new RangeRdd<>(
+        List.of(shuffle),
+        ranges,
+        rows.classTag(),
+        (at, range) -> new Numbering(shuffle, range, firstIds[at], firstIds[at + 1]));
   }
 
   @Override
@@ -73,17 +86,14 @@ final class IndexExec extends PhysicalNode {
   }
 
   @Override
-  List<Object> arguments() {
-    return List.of(keys, id, partitions, child);
+  public List<Object> arguments() {
+    return List.of(keys, id, child);
   }
 
   @Override
   @SuppressWarnings("unchecked")
   SparkPlan create(Object[] arguments) {
     return new IndexExec(
-        (Seq<Attribute>) arguments[0],
-        (Attribute) arguments[1],
-        (Integer) arguments[2],
-        (SparkPlan) arguments[3]);
+        (Seq<Attribute>) arguments[0], (Attribute) arguments[1], (SparkPlan) arguments[2]);
   }
 }

@@ -5,28 +5,25 @@ import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Function;
-import jcuhash.Device;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** The broadcast tables that an executor's tasks share, each loaded once for each device. */
+/** The broadcast tables that an executor's tasks share, each loaded once. */
 final class LoadedTables {
   /** A table outlives its last task by this long, which bridges the gap to the stage's next. */
   private static final long LINGER_SECONDS = 2;
 
   /** Guards the counts of its entries too. */
-  private static final Map<Key, Entry> LOADED = new HashMap<>();
-
-  private record Key(UUID table, Device device) {}
+  private static final Map<UUID, Entry> LOADED = new HashMap<>();
 
   private static final class Entry {
     int users;
     long uses;
-    private @Nullable ValueTable table;
+    private @Nullable BroadcastTable table;
 
-    synchronized ValueTable load(Device device, Function<Device, ValueTable> build) {
+    synchronized BroadcastTable load(Supplier<BroadcastTable> build) {
       if (table == null) {
-        table = build.apply(device);
+        table = build.get();
       }
       return table;
     }
@@ -40,19 +37,18 @@ final class LoadedTables {
 
   private LoadedTables() {}
 
-  /** The table with this id, until the running task ends. The first task to ask builds it. */
-  static ValueTable borrow(UUID table, Function<Device, ValueTable> build) {
-    Key key = new Key(table, Tasks.device());
+  /** The table with this key, until the running task ends. The first task to ask builds it. */
+  static BroadcastTable borrow(UUID key, Supplier<BroadcastTable> build) {
     Entry entry;
     synchronized (LOADED) {
       entry = LOADED.computeIfAbsent(key, absent -> new Entry());
       entry.users++;
     }
     Tasks.atEnd(() -> giveBack(key, entry));
-    return entry.load(key.device(), build);
+    return entry.load(build);
   }
 
-  private static void giveBack(Key key, Entry entry) {
+  private static void giveBack(UUID key, Entry entry) {
     long use;
     synchronized (LOADED) {
       entry.users--;
@@ -62,7 +58,7 @@ final class LoadedTables {
         .execute(() -> closeIfIdle(key, entry, use));
   }
 
-  private static void closeIfIdle(Key key, Entry entry, long lastUse) {
+  private static void closeIfIdle(UUID key, Entry entry, long lastUse) {
     synchronized (LOADED) {
       if (entry.users > 0 || entry.uses != lastUse) {
         return;

@@ -6,7 +6,6 @@ import java.io.Serializable;
 import java.util.List;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
-import org.json4s.JString;
 import org.json4s.JValue;
 import org.jspecify.annotations.Nullable;
 import scala.Tuple2;
@@ -14,15 +13,13 @@ import scala.collection.immutable.IndexedSeq;
 import scala.collection.immutable.Seq;
 
 /**
- * The base of our logical plan nodes, which have one child. Spark expects a node to be a Scala case
- * class, which it can take apart, copy and compare by its constructor's arguments. This class does
- * that for Java.
+ * The base of our logical plan nodes, which have one child.
  *
  * <p>Spark's optimizer moves no filter or limit through a node that it does not know. It does drop
  * the child's columns that neither the node's arguments nor the plan above refer to.
  */
 @SuppressWarnings("serial") // Plans travel only between the processes of one application.
-abstract class LogicalNode extends LogicalPlan implements Serializable {
+abstract class LogicalNode extends LogicalPlan implements CaseClass, Serializable {
   final LogicalPlan child;
 
   /**
@@ -35,9 +32,6 @@ abstract class LogicalNode extends LogicalPlan implements Serializable {
     Strategy.addToActiveSession();
   }
 
-  /** The constructor's arguments, of which the child is the last. */
-  abstract List<Object> arguments();
-
   /** Calls the constructor. */
   @Override
   public abstract LogicalPlan makeCopy(Object[] arguments);
@@ -49,9 +43,7 @@ abstract class LogicalNode extends LogicalPlan implements Serializable {
 
   @Override
   public LogicalPlan withNewChildrenInternal(IndexedSeq<LogicalPlan> children) {
-    Object[] arguments = arguments().toArray();
-    arguments[arguments.length - 1] = children.head();
-    return makeCopy(arguments);
+    return makeCopy(argumentsWith(children));
   }
 
   @Override
@@ -74,33 +66,14 @@ abstract class LogicalNode extends LogicalPlan implements Serializable {
     return "JCuHash" + super.nodeName();
   }
 
-  /** For {@code toJSON}. Spark would read the field names from a Scala constructor. */
   @Override
   public scala.collection.immutable.List<Tuple2<String, JValue>> jsonFields() {
-    JValue arguments = new JString(argString(Integer.MAX_VALUE));
-    return seq(List.of(new Tuple2<>("arguments", arguments))).toList();
-  }
-
-  @Override
-  public int productArity() {
-    return arguments().size();
-  }
-
-  @Override
-  public Object productElement(int place) {
-    return arguments().get(place);
-  }
-
-  @Override
-  public boolean canEqual(@Nullable Object other) {
-    return getClass().isInstance(other);
+    return CaseClass.asJson(argString(Integer.MAX_VALUE));
   }
 
   @Override
   public boolean equals(@Nullable Object other) {
-    return other instanceof LogicalNode node
-        && canEqual(node)
-        && arguments().equals(node.arguments());
+    return isCopyOf(other);
   }
 
   @Override

@@ -6,24 +6,24 @@ import static jcuhash.spark.Seqs.seq;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.types.DataType;
-import org.apache.spark.sql.types.DataTypes;
 
 /**
  * Builds the logical plan of {@link SparkTables#lookup}, which is Spark's own left join. So Spark
  * analyzes, optimizes and caches a lookup as it does any join.
  *
  * <pre>
- * Project [the rows' columns, value]
- * +- Join LeftOuter, key = tableKey
+ * Project [the rows' columns, values]
+ * +- Join LeftOuter, keys = tableKeys
  *    :- rows
- *    +- UniqueKeys [tableKey]
- *       +- Project [tableKey, value]
- *          +- Filter tableKey is not null
+ *    +- UniqueKeys [tableKeys]
+ *       +- Project [tableKeys, values]
+ *          +- Filter no table key is null
  *             +- table
  * </pre>
  *
@@ -33,32 +33,66 @@ final class Lookup {
   private Lookup() {}
 
   static Dataset<Row> of(
-      Source rows, String keyName, Source table, String tableKeyName, String valueName) {
-    Attribute key = rows.key(keyName);
-    Attribute tableKey = table.key(tableKeyName);
-    Attribute value = table.value(valueName);
-    if (!rows.columnsNamed(valueName).isEmpty()) {
-      throw new IllegalArgumentException(
-          "rows already has a column named \"%s\", as the result's new one would be: rename either"
-              .formatted(valueName));
-    }
-    DataType keyType =
-        key.dataType().equals(tableKey.dataType()) ? key.dataType() : DataTypes.LongType;
+      Source rows,
+      List<String> keyNames,
+      Source table,
+      List<String> tableKeyNames,
+      List<String> valueNames) {
+    List<Attribute> keys = rows.keys(keyNames);
+    List<Attribute> tableKeys = table.keys(tableKeyNames);
+    List<DataType> keyTypes = commonTypes(keys, tableKeys);
+    table.checkDistinct(valueNames);
 
     // The aliases are new columns, so they differ from the rows' even if both have one source.
-    Dataset<Row> pairs =
-        table
-            .withKey(tableKey)
-            .select(
-                column(tableKey).cast(keyType).as(tableKey.name()), column(value).as(valueName));
-    Attribute pairKey = attributes(pairs).get(0);
-    Dataset<Row> unique =
-        Datasets.above(pairs, child -> new UniqueKeys(seq(List.of(pairKey)), child));
-    Dataset<Row> joined =
-        rows.dataset().join(unique, column(key).cast(keyType).equalTo(column(pairKey)), "left");
+    List<Column> ofTable = new ArrayList<>();
+    for (Attribute key : tableKeys) {
+      ofTable.add(column(key).cast(keyTypes.get(ofTable.size())).as(key.name()));
+    }
+    for (String name : valueNames) {
+      ofTable.add(column(table.only(name)).as(name));
+      if (!rows.columnsNamed(name).isEmpty()) {
+        throw new IllegalArgumentException(
+            ("rows already has a column named \"%s\", as the result's new one would be: rename"
+                    + " either")
+                .formatted(name));
+      }
+    }
+    Dataset<Row> pairs = table.withKeys(tableKeys).select(ofTable.toArray(Column[]::new));
+    List<Attribute> pairKeys = attributes(pairs).subList(0, keys.size());
+    Dataset<Row> unique = Datasets.above(pairs, child -> new UniqueKeys(seq(pairKeys), child));
+    Column matches =
+        IntStream.range(0, keys.size())
+            .mapToObj(
+                at -> column(keys.get(at)).cast(keyTypes.get(at)).equalTo(column(pairKeys.get(at))))
+            .reduce(Column::and)
+            .orElseThrow();
+    Dataset<Row> joined = rows.dataset().join(unique, matches, "left");
 
     List<Attribute> result = new ArrayList<>(attributes(joined));
-    result.remove(attributes(rows.dataset()).size()); // The table's key.
-    return joined.select(result.stream().map(Datasets::column).toArray(Column[]::new));
+    int rowColumns = attributes(rows.dataset()).size();
+    result.subList(rowColumns, rowColumns + keys.size()).clear();
+    return Datasets.select(joined, result);
+  }
+
+  private static List<DataType> commonTypes(List<Attribute> keys, List<Attribute> tableKeys) {
+    if (keys.size() != tableKeys.size()) {
+      throw new IllegalArgumentException(
+          "rows has %d keys, and table %d".formatted(keys.size(), tableKeys.size()));
+    }
+    List<DataType> types = new ArrayList<>();
+    for (Attribute key : keys) {
+      Attribute other = tableKeys.get(types.size());
+      String refusal =
+          "the column \"%s\" of rows, of type %s, cannot be matched with \"%s\" of table, of type %s"
+              .formatted(
+                  key.name(),
+                  key.dataType().simpleString(),
+                  other.name(),
+                  other.dataType().simpleString());
+      types.add(
+          KeyTypes.common(key.dataType(), other.dataType())
+              .orElseThrow(() -> new IllegalArgumentException(refusal)));
+    }
+    return types;
   }
 }

@@ -11,6 +11,7 @@ import org.apache.spark.sql.catalyst.expressions.And;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.EqualTo;
 import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.IsNotNull;
 import org.apache.spark.sql.catalyst.plans.Inner$;
 import org.apache.spark.sql.catalyst.plans.LeftOuter$;
 import org.apache.spark.sql.catalyst.plans.logical.Filter;
@@ -20,50 +21,41 @@ import org.apache.spark.sql.catalyst.plans.logical.Project;
 import scala.collection.immutable.Seq;
 
 /**
- * The parts of an optimized join that {@link LookupExec} can run.
+ * The parts of an optimized join that our operators can run.
  *
  * <p>The optimizer changes the join that {@link Lookup} built. For {@code where("value > 5")} it
  * makes it an inner join and puts the filter above {@link UniqueKeys}. It also copies filters on
  * the rows' key to there, and drops a value that nothing uses.
  *
  * @param rowKeys what each of the table's keys must equal
- * @param values the columns that the join takes from the table, after its keys
- * @param tableFilters what a row of the table must meet to count as a match
- * @param resultFilters the rest of an inner join's condition
+ * @param filters what makes the join's rows of a left join with the whole table
  */
-record LookupJoin(
-    Seq<Expression> rowKeys,
-    UniqueKeys table,
-    Seq<Attribute> values,
-    Seq<Expression> tableFilters,
-    Seq<Expression> resultFilters) {
-
+record LookupJoin(Seq<Expression> rowKeys, UniqueKeys table, List<Expression> filters) {
   /** Empty if the join is no lookup, or if the optimizer has changed it in some other way. */
   static Optional<LookupJoin> of(Join join) {
     boolean inner = join.joinType() == Inner$.MODULE$;
     if (!inner && join.joinType() != LeftOuter$.MODULE$ || join.condition().isEmpty()) {
       return Optional.empty();
     }
-    List<Expression> tableFilters = new ArrayList<>();
-    if (!(beneathFilters(join.right(), tableFilters) instanceof UniqueKeys table)) {
+    List<Expression> filters = new ArrayList<>();
+    if (!(beneathFilters(join.right(), filters) instanceof UniqueKeys table)) {
       return Optional.empty();
     }
     List<Expression> conditions = new ArrayList<>(conjuncts(join.condition().get()));
     List<Expression> rowKeys = new ArrayList<>();
-    List<Attribute> values = new ArrayList<>(list(join.right().output()));
     for (Attribute key : list(table.keys)) {
-      Optional<Expression> rowKey = takeEquality(conditions, key, join.left());
-      // The operator puts out the table's keys first, so the join must too.
-      if (rowKey.isEmpty() || !values.remove(0).semanticEquals(key)) {
-        return Optional.empty();
-      }
-      rowKeys.add(rowKey.get());
+      takeEquality(conditions, key, join.left()).ifPresent(rowKeys::add);
     }
-    if (!inner && !conditions.isEmpty()) {
+    if (rowKeys.size() < table.keys.length() || !inner && !conditions.isEmpty()) {
       return Optional.empty();
     }
-    return Optional.of(
-        new LookupJoin(seq(rowKeys), table, seq(values), seq(tableFilters), seq(conditions)));
+    // Beneath a left join, the optimizer puts only filters that every match passes.
+    if (!inner) {
+      return Optional.of(new LookupJoin(seq(rowKeys), table, List.of()));
+    }
+    filters.add(0, new IsNotNull(table.keys.head().withNullability(true)));
+    filters.addAll(conditions);
+    return Optional.of(new LookupJoin(seq(rowKeys), table, filters));
   }
 
   /** Whether the join is a lookup, whichever operator will run it. */

@@ -1,49 +1,63 @@
 package jcuhash.spark;
 
-import java.nio.LongBuffer;
 import java.util.Arrays;
+import java.util.Comparator;
 import java.util.Iterator;
+import java.util.List;
 import java.util.NoSuchElementException;
-import java.util.function.Function;
-import jcuhash.BulkSet;
-import jcuhash.Column;
-import jcuhash.DataType;
+import java.util.function.IntToLongFunction;
 import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.expressions.UnsafeProjection;
 import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
+import org.apache.spark.sql.catalyst.expressions.codegen.GenerateUnsafeRowJoiner;
+import org.apache.spark.sql.catalyst.expressions.codegen.UnsafeRowJoiner;
+import org.apache.spark.sql.catalyst.types.DataTypeUtils;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.StructType;
 
-/** An index's rows after the shuffle: the distinct keys of one range, in order, with their ids. */
+/**
+ * An index's rows after the shuffle: the distinct keys of one task's range, with their ids. They
+ * come by code, and by their bytes where codes are equal.
+ */
 final class Numbering implements Iterator<InternalRow> {
-  private final long[] codes;
-  private final long firstId;
-  private final ValueType keyType;
+  private final RangeTables<InternalRow> keys;
+  private final UnsafeRowJoiner joiner;
+  private final UnsafeRow id = UnsafeRow.createFromByteArray(2 * Long.BYTES, 1);
+  private final long endId;
+  private long nextId;
 
-  /** A word of null flags, the key and the id. */
-  private final UnsafeRow current = UnsafeRow.createFromByteArray(3 * Long.BYTES, 2);
-
-  private int next;
-
-  /**
-   * Takes all blocks of a range whose ids were counted to lie from {@code firstId} to {@code
-   * endId}.
-   */
-  Numbering(Iterator<long[]> blocks, long firstId, long endId, ValueType keyType) {
-    this.codes = withDistinct(blocks, Numbering::sortedKeys);
-    if (codes.length != endId - firstId) {
-      throw new IllegalStateException(
-          "the rows had other keys when Spark computed them again: persist or checkpoint them"
-              + " first");
-    }
-    this.firstId = firstId;
-    this.keyType = keyType;
+  /** For a range whose ids were counted to lie from {@code firstId} up to {@code endId}. */
+  Numbering(BlockShuffle shuffle, CodeRange whole, long firstId, long endId) {
+    this.keys =
+        new RangeTables<>(
+            shuffle, whole, false, (range, table) -> inOrder(table.rows(), shuffle.input));
+    this.joiner =
+        GenerateUnsafeRowJoiner.create(
+            DataTypeUtils.fromAttributes(shuffle.input.columns()),
+            new StructType().add("id", DataTypes.LongType));
+    this.nextId = firstId;
+    this.endId = endId;
   }
 
-  static long count(Iterator<long[]> blocks) {
-    return withDistinct(blocks, BulkSet::size);
+  static long count(BlockShuffle shuffle, CodeRange whole) {
+    Iterator<Integer> counts =
+        new RangeTables<>(
+            shuffle, whole, false, (range, table) -> List.of(table.rows().size()).iterator());
+    long count = 0;
+    while (counts.hasNext()) {
+      count += counts.next();
+    }
+    return count;
   }
 
   @Override
   public boolean hasNext() {
-    return next < codes.length;
+    if (keys.hasNext() != nextId < endId) {
+      throw new IllegalStateException(
+          "the rows had other keys when Spark computed them again: persist or checkpoint them"
+              + " first");
+    }
+    return nextId < endId;
   }
 
   @Override
@@ -51,34 +65,35 @@ final class Numbering implements Iterator<InternalRow> {
     if (!hasNext()) {
       throw new NoSuchElementException();
     }
-    keyType.write(current, 0, KeyOrder.keyOf(codes[next]));
-    current.setLong(1, firstId + next);
-    next++;
-    return current;
+    id.setLong(0, nextId++);
+    return joiner.join((UnsafeRow) keys.next(), id);
   }
 
-  private static <T> T withDistinct(Iterator<long[]> blocks, Function<BulkSet<long[]>, T> use) {
-    try (BulkSet<long[]> set = BulkSet.create(Tasks.device(), DataType.LONG)) {
-      LongBuffer batch = LongBuffer.allocate(Tasks.BATCH_ROWS);
-      while (blocks.hasNext()) {
-        long[] block = blocks.next();
-        if (block.length > batch.remaining()) {
-          set.add(block);
-        } else if (batch.put(block).position() >= batch.capacity() / 2) {
-          set.add(Column.of(batch.flip()));
-          batch.clear();
-        }
+  /** Sorts each code's upper half beside its row's number, and then settles the few ties. */
+  private static Iterator<InternalRow> inOrder(RowBuffer rows, KeyedInput input) {
+    UnsafeProjection toCode = input.toCode();
+    IntToLongFunction code = row -> toCode.apply(rows.get(row)).getLong(0);
+    long[] order = new long[rows.size()];
+    Arrays.setAll(order, row -> code.applyAsLong(row) >> Integer.SIZE << Integer.SIZE | row);
+    Arrays.sort(order);
+    Comparator<Long> inFull =
+        Comparator.<Long>comparingLong(entry -> code.applyAsLong(entry.intValue()))
+            .thenComparing(entry -> rows.get(entry.intValue()).getBytes(), Arrays::compare);
+    for (int first = 0, end; first < order.length; first = end) {
+      end = first + 1;
+      while (end < order.length && (order[first] ^ order[end]) >> Integer.SIZE == 0) {
+        end++;
       }
-      set.add(Column.of(batch.flip()));
-      return use.apply(set);
+      if (end - first > 1) {
+        long[] tied =
+            Arrays.stream(order, first, end)
+                .boxed()
+                .sorted(inFull)
+                .mapToLong(each -> each)
+                .toArray();
+        System.arraycopy(tied, 0, order, first, tied.length);
+      }
     }
-  }
-
-  private static long[] sortedKeys(BulkSet<long[]> set) {
-    try (Column<long[]> keys = set.keys()) {
-      long[] sorted = keys.toArray();
-      Arrays.sort(sorted);
-      return sorted;
-    }
+    return Arrays.stream(order).<InternalRow>mapToObj(entry -> rows.get((int) entry)).iterator();
   }
 }

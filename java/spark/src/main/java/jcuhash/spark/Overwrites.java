@@ -39,7 +39,7 @@ final class Overwrites {
     }
     Path output = write.outputPath();
     if (calls(write.query()).flatMap(Overwrites::files).anyMatch(file -> within(file, output))) {
-      Overwrites.<RuntimeException>throwUnchecked(
+      throw Unchecked.raise(
           QueryCompilationErrors.cannotOverwritePathBeingReadFromError(output.toString()));
     }
   }
@@ -94,11 +94,5 @@ final class Overwrites {
 
   private static boolean within(Path file, Path folder) {
     return Stream.iterate(file, path -> path != null, Path::getParent).anyMatch(folder::equals);
-  }
-
-  /** To Java an {@code AnalysisException} is checked, though Spark declares it nowhere. */
-  @SuppressWarnings("unchecked")
-  private static <T extends Throwable> void throwUnchecked(Throwable error) throws T {
-    throw (T) error;
   }
 }

@@ -4,10 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import java.util.Arrays;
 import java.util.List;
+import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
-import org.apache.spark.sql.types.DataTypes;
 
 /**
  * A caller's dataset. It finds the columns that the caller names, and refuses those that won't do.
@@ -34,28 +34,41 @@ record Source(Dataset<Row> dataset, String argument) {
         .toList();
   }
 
-  Attribute key(String name) {
-    Attribute column = only(name);
-    if (!List.of(DataTypes.IntegerType, DataTypes.LongType).contains(column.dataType())) {
-      throw unsupported(column, "a key must be int or long");
+  List<Attribute> keys(List<String> names) {
+    if (names.isEmpty()) {
+      throw new IllegalArgumentException(argument + " needs a key, and none is named");
     }
-    return column;
-  }
-
-  Attribute value(String name) {
-    Attribute column = only(name);
-    if (ValueType.of(column.dataType()).isEmpty()) {
-      throw unsupported(column, "a value must be int, long, float or double");
+    List<Attribute> keys = names.stream().map(this::only).toList();
+    for (Attribute key : keys) {
+      if (!KeyTypes.isAllowed(key.dataType())) {
+        throw new IllegalArgumentException(
+            "the column \"%s\" of %s has the type %s, but a key must be %s"
+                .formatted(key.name(), argument, key.dataType().simpleString(), KeyTypes.ALLOWED));
+      }
     }
-    return column;
+    return keys;
   }
 
-  /** The rows whose key is not null. */
-  Dataset<Row> withKey(Attribute key) {
-    return dataset.where(Datasets.column(key).isNotNull());
+  /** For names that the result will have. */
+  void checkDistinct(List<String> names) {
+    for (String name : names) {
+      if (names.stream().filter(other -> sameName(name, other)).count() > 1) {
+        throw new IllegalArgumentException(
+            "the column \"%s\" of %s is named twice".formatted(name, argument));
+      }
+    }
   }
 
-  private Attribute only(String name) {
+  /** The rows whose keys have no null. */
+  Dataset<Row> withKeys(List<Attribute> keys) {
+    return dataset.where(
+        keys.stream()
+            .map(key -> Datasets.column(key).isNotNull())
+            .reduce(Column::and)
+            .orElseThrow());
+  }
+
+  Attribute only(String name) {
     List<Attribute> columns = columnsNamed(name);
     if (columns.size() != 1) {
       throw new IllegalArgumentException(
@@ -67,11 +80,5 @@ record Source(Dataset<Row> dataset, String argument) {
                   Arrays.toString(dataset.columns())));
     }
     return columns.get(0);
-  }
-
-  private IllegalArgumentException unsupported(Attribute column, String rule) {
-    return new IllegalArgumentException(
-        "the column \"%s\" of %s has the type %s, but %s"
-            .formatted(column.name(), argument, column.dataType().simpleString(), rule));
   }
 }

@@ -7,16 +7,25 @@ import static jcuhash.spark.Seqs.seq;
 import java.util.List;
 import java.util.Optional;
 import org.apache.spark.sql.ExperimentalMethods;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.NamedExpression;
+import org.apache.spark.sql.catalyst.plans.logical.BROADCAST$;
+import org.apache.spark.sql.catalyst.plans.logical.HintInfo;
 import org.apache.spark.sql.catalyst.plans.logical.Join;
+import org.apache.spark.sql.catalyst.plans.logical.JoinHint;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.Project;
 import org.apache.spark.sql.classic.SparkSession;
 import org.apache.spark.sql.execution.FilterExec;
+import org.apache.spark.sql.execution.ProjectExec;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.SparkStrategy;
 import org.apache.spark.sql.execution.adaptive.BroadcastQueryStageExec;
 import org.apache.spark.sql.execution.adaptive.LogicalQueryStage;
 import org.apache.spark.sql.execution.datasources.InsertIntoHadoopFsRelationCommand;
+import org.apache.spark.sql.execution.datasources.LogicalRelation;
+import org.apache.spark.sql.execution.datasources.v2.DataSourceV2ScanRelation;
 import scala.Option;
 import scala.collection.immutable.Seq;
 
@@ -32,6 +41,9 @@ import scala.collection.immutable.Seq;
  */
 final class Strategy extends SparkStrategy {
   private static final Strategy INSTANCE = new Strategy();
+
+  private static final JoinHint BROADCAST_TABLE =
+      new JoinHint(Option.empty(), Option.apply(new HintInfo(Option.apply(BROADCAST$.MODULE$))));
 
   private Strategy() {}
 
@@ -59,36 +71,66 @@ final class Strategy extends SparkStrategy {
 
   private Optional<SparkPlan> operatorFor(LogicalPlan plan) {
     if (plan instanceof Index index) {
-      int partitions = Sizes.indexPartitions(index.child);
-      return Optional.of(new IndexExec(index.keys, index.id, partitions, planLater(index.child)));
+      return Optional.of(new IndexExec(index.keys, index.id, planLater(index.child)));
     }
     if (plan instanceof UniqueKeys table) {
-      return Optional.of(new UniqueKeysExec(table.keys, planLater(table.child)));
+      boolean isSmall = Sizes.fitsBroadcast(table.child);
+      return Optional.of(new UniqueKeysExec(table.keys, isSmall, planLater(table.child)));
     }
-    // Rows that Spark has broadcast for a join of its own can serve only that join.
-    if (plan instanceof Join join && !wasBroadcast(join.left())) {
+    // What Spark has been told to broadcast, or has begun to, serves only a join of its own.
+    if (plan instanceof Join join
+        && !join.hint().equals(BROADCAST_TABLE)
+        && !wasBroadcast(join.left())) {
       return LookupJoin.of(join).map(lookup -> operatorFor(join, lookup));
     }
     return Optional.empty();
   }
 
   private SparkPlan operatorFor(Join join, LookupJoin lookup) {
-    LogicalPlan table = lookup.table().child;
-    boolean broadcast = wasBroadcast(table) || Sizes.fitsBroadcast(table);
-    SparkPlan operator =
-        new LookupExec(
-            broadcast ? LookupExec.Route.BROADCAST : LookupExec.Route.PARTITIONED,
-            join.joinType(),
-            lookup.rowKeys(),
-            lookup.table().keys,
-            lookup.values(),
-            lookup.tableFilters(),
-            planLater(join.left()),
-            planLater(table));
-    for (Expression condition : list(lookup.resultFilters())) {
-      operator = new FilterExec(condition, operator);
+    UniqueKeys table = lookup.table();
+    if (!Sizes.fitsBroadcast(table.child)) {
+      SparkPlan rows = planLater(join.left());
+      return asResultOf(
+          join, lookup, new LookupExec(lookup.rowKeys(), table.keys, rows, planLater(table.child)));
     }
-    return operator;
+    boolean suitsColumns =
+        Sizes.fitsOneArray(table.child)
+            && list(table.output()).stream().allMatch(each -> MatchVector.canHold(each.dataType()));
+    return columnarScan(join.left())
+        .filter(scan -> suitsColumns)
+        .map(scan -> new ColumnarLookupExec(lookup.rowKeys(), table.keys, scan, planLater(table)))
+        .map(operator -> asResultOf(join, lookup, operator))
+        .orElseGet(() -> planLater(broadcasting(join)));
+  }
+
+  /** Turns a left join with the whole table into the rows and columns that the join has. */
+  private static SparkPlan asResultOf(Join join, LookupJoin lookup, SparkPlan leftJoin) {
+    SparkPlan operator = leftJoin;
+    for (Expression filter : lookup.filters()) {
+      operator = new FilterExec(filter, operator);
+    }
+    return new ProjectExec(Seqs.<NamedExpression>seq(list(join.output())), operator);
+  }
+
+  /** The operator that reads these rows, if it gives batches of columns and nothing follows it. */
+  private static Optional<SparkPlan> columnarScan(LogicalPlan rows) {
+    LogicalPlan leaf = rows;
+    if (rows instanceof Project project
+        && list(project.projectList()).stream().allMatch(Attribute.class::isInstance)) {
+      leaf = project.child();
+    }
+    if (!(leaf instanceof LogicalRelation || leaf instanceof DataSourceV2ScanRelation)) {
+      return Optional.empty();
+    }
+    SparkPlan planned = SparkSession.active().sessionState().planner().plan(rows).next();
+    SparkPlan scan = planned instanceof ProjectExec project ? project.child() : planned;
+    return Optional.of(scan)
+        .filter(each -> each.supportsColumnar() && rows.outputSet().subsetOf(each.outputSet()));
+  }
+
+  /** Spark's broadcast join is the fastest for rows, since it is compiled with its neighbours. */
+  private static Join broadcasting(Join join) {
+    return new Join(join.left(), join.right(), join.joinType(), join.condition(), BROADCAST_TABLE);
   }
 
   /** Whether an adaptive query has begun to broadcast the plan, which it cannot undo. */

@@ -9,17 +9,13 @@ import org.apache.spark.util.TaskCompletionListener;
 
 /** What the running task has from Spark. */
 final class Tasks {
-  /**
-   * A batch has this many rows: enough for a call on the GPU to pay, and few enough for a cache.
-   */
-  static final int BATCH_ROWS = 1 << 15;
-
   private Tasks() {}
 
+  /** On the CPU, a task keeps to the cores that Spark has given it. */
   static Device device() {
     ResourceInformation gpus = TaskContext.get().resourcesJMap().get("gpu");
     if (gpus == null || gpus.addresses().length == 0) {
-      return Device.best();
+      return Device.best().isGpu() ? Device.best() : Device.cpu(TaskContext.get().cpus());
     }
     // Spark's discovery script lists nvidia-smi's indices, and others list UUIDs.
     String address = gpus.addresses()[0];

@@ -20,18 +20,13 @@ final class UniqueKeys extends LogicalNode {
     this.keys = keys;
   }
 
-  static IllegalArgumentException repeated(long key, String column) {
-    return new IllegalArgumentException(
-        "table holds the key %d twice in its column \"%s\"".formatted(key, column));
-  }
-
   @Override
   public Seq<Attribute> output() {
     return child.output();
   }
 
   @Override
-  List<Object> arguments() {
+  public List<Object> arguments() {
     return List.of(keys, child);
   }
 

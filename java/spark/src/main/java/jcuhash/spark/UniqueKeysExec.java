@@ -12,6 +12,7 @@ import org.apache.spark.sql.catalyst.expressions.Ascending$;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.NullsFirst$;
 import org.apache.spark.sql.catalyst.expressions.SortOrder;
+import org.apache.spark.sql.catalyst.expressions.UnsafeProjection;
 import org.apache.spark.sql.catalyst.plans.physical.ClusteredDistribution;
 import org.apache.spark.sql.catalyst.plans.physical.Distribution;
 import org.apache.spark.sql.catalyst.plans.physical.Partitioning;
@@ -21,22 +22,30 @@ import scala.Option;
 import scala.collection.immutable.Seq;
 
 /**
- * Checks a table for repeated keys where one of Spark's own joins runs the lookup. Spark partitions
- * and sorts the rows by key, and this operator compares each with the next.
+ * Checks a table for repeated keys, on its way to a broadcast or to another of Spark's joins. Spark
+ * partitions and sorts the rows by key, and this operator compares each with the next.
  */
 @SuppressWarnings("serial")
 final class UniqueKeysExec extends PhysicalNode {
+  /**
+   * Each partition costs the shuffle a file, which would take a small table longer than its rows.
+   */
+  private static final int SMALL_TABLE_PARTITIONS = 4;
+
   private final Seq<Attribute> keys;
+  private final boolean isSmall;
   private final SparkPlan child;
 
-  UniqueKeysExec(Seq<Attribute> keys, SparkPlan child) {
+  UniqueKeysExec(Seq<Attribute> keys, boolean isSmall, SparkPlan child) {
     this.keys = keys;
+    this.isSmall = isSmall;
     this.child = child;
   }
 
   @Override
   public Seq<Distribution> requiredChildDistribution() {
-    return seq(List.of(new ClusteredDistribution(seq(list(keys)), false, Option.empty())));
+    Option<Object> partitions = isSmall ? Option.apply(SMALL_TABLE_PARTITIONS) : Option.empty();
+    return seq(List.of(new ClusteredDistribution(seq(list(keys)), false, partitions)));
   }
 
   @Override
@@ -65,19 +74,23 @@ final class UniqueKeysExec extends PhysicalNode {
 
   @Override
   public RDD<InternalRow> doExecute() {
-    Field key = Field.of(keys.head(), child.output());
-    return child.execute().toJavaRDD().mapPartitions(rows -> new Checked(rows, key)).rdd();
+    KeyedInput input = KeyedInput.of(child.output(), keys);
+    return child.execute().toJavaRDD().mapPartitions(rows -> new Checked(rows, input)).rdd();
   }
 
   /** Holds each row back until it has seen the next, so that no limit lets a repeated key pass. */
   private static final class Checked implements Iterator<InternalRow> {
     private final Iterator<InternalRow> sorted;
-    private final Field key;
+    private final KeyedInput input;
+    private final UnsafeProjection toKeys;
+    private final UnsafeProjection toNextKeys;
     private @Nullable InternalRow held;
 
-    Checked(Iterator<InternalRow> sorted, Field key) {
+    Checked(Iterator<InternalRow> sorted, KeyedInput input) {
       this.sorted = sorted;
-      this.key = key;
+      this.input = input;
+      this.toKeys = input.toKeys();
+      this.toNextKeys = input.toKeys();
       this.held = take();
     }
 
@@ -93,8 +106,8 @@ final class UniqueKeysExec extends PhysicalNode {
         throw new NoSuchElementException();
       }
       held = take();
-      if (held != null && key.read(held) == key.read(row)) {
-        throw UniqueKeys.repeated(key.read(row), key.name());
+      if (held != null && toKeys.apply(row).equals(toNextKeys.apply(held))) {
+        throw input.repeated(row);
       }
       return row;
     }
@@ -110,13 +123,14 @@ final class UniqueKeysExec extends PhysicalNode {
   }
 
   @Override
-  List<Object> arguments() {
-    return List.of(keys, child);
+  public List<Object> arguments() {
+    return List.of(keys, isSmall, child);
   }
 
   @Override
   @SuppressWarnings("unchecked")
   SparkPlan create(Object[] arguments) {
-    return new UniqueKeysExec((Seq<Attribute>) arguments[0], (SparkPlan) arguments[1]);
+    return new UniqueKeysExec(
+        (Seq<Attribute>) arguments[0], (Boolean) arguments[1], (SparkPlan) arguments[2]);
   }
 }

@@ -10,12 +10,15 @@ import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 
+import java.util.Arrays;
+import java.util.List;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.function.Executable;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** What the calls refuse at once, and which names they take. */
@@ -52,7 +55,7 @@ class ArgumentsTest extends OnCluster {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"smallint", "float", "double", "string", "decimal(9,0)", "date"})
+  @ValueSource(strings = {"float", "double", "string collate UTF8_LCASE", "array<int>", "void"})
   void anUnsupportedKeyIsNamed(String type) {
     Dataset<Row> odd = rows.selectExpr("cast(null as %s) as k".formatted(type));
     assertRefused("\"k\" of rows", () -> lookup(odd, table));
@@ -62,11 +65,36 @@ class ArgumentsTest extends OnCluster {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"smallint", "boolean", "string", "timestamp", "array<int>", "void"})
-  void anUnsupportedValueIsNamed(String type) {
-    Dataset<Row> odd = table.selectExpr("tk", "cast(null as %s) as v".formatted(type));
-    assertRefused("\"v\" of table", () -> lookup(rows, odd));
-    assertRefused(type, () -> lookup(rows, odd));
+  @CsvSource(
+      delimiter = ';',
+      value = {
+        "int; string",
+        "string; binary",
+        "date; timestamp",
+        "timestamp; timestamp_ntz",
+        "long; decimal(20,0)",
+        "decimal(38,0); decimal(38,2)"
+      })
+  void keysThatCannotBeMatchedAreNamed(String type, String tableType) {
+    Dataset<Row> odd = rows.selectExpr("cast(null as %s) as k".formatted(type));
+    Dataset<Row> other = table.selectExpr("cast(null as %s) as tk".formatted(tableType), "v");
+    assertRefused("\"k\" of rows", () -> lookup(odd, other));
+    assertRefused("\"tk\" of table, of type " + tableType, () -> lookup(odd, other));
+  }
+
+  @Test
+  void listsOfNamesAreChecked() {
+    List<String> tk = List.of("tk");
+    List<String> v = List.of("v");
+    assertRefused("needs a key", () -> index(rows, List.of()));
+    assertRefused("\"k\" of rows is named twice", () -> index(rows, List.of("k", "K")));
+    assertRefused(
+        "rows has 2 keys, and table 1",
+        () -> SparkTables.lookup(rows, List.of("k", "k"), table, tk, v));
+    assertRefused(
+        "\"v\" of table is named twice",
+        () -> SparkTables.lookup(rows, List.of("k"), table, tk, List.of("v", "v")));
+    assertSameRows(rows, SparkTables.lookup(rows, List.of("k"), table, tk, List.of()));
   }
 
   @Test
@@ -106,7 +134,8 @@ class ArgumentsTest extends OnCluster {
     assertNamed("tableKey", () -> SparkTables.lookup(rows, "k", table, null, "v"));
     assertNamed("tableValue", () -> SparkTables.lookup(rows, "k", table, "tk", null));
     assertNamed("rows", () -> index(null, "k"));
-    assertNamed("key", () -> index(rows, null));
+    assertNamed("key", () -> index(rows, (String) null));
+    assertNamed("keys", () -> index(rows, Arrays.asList("k", null)));
   }
 
   @ParameterizedTest

@@ -10,17 +10,14 @@ import jcuhash.Device;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.EnumSource;
 
 /** A task that is given a GPU that the machine lacks must fail for it. */
 class GpuTest extends OnCluster {
   private static final String CAUSE = "GPU " + Cluster.Setup.USUAL.gpu();
 
-  @ParameterizedTest
-  @EnumSource
-  void aLookupUsesItsTasksGpu(Route route) {
-    take(route);
+  @Test
+  void aPartitionedLookupUsesItsTasksGpu() {
+    take(Route.PARTITIONED);
     Dataset<Row> result = lookup(generate(10, "n as k"), generate(10, "n as tk", "n as v"));
     assertActionFails(CAUSE, Gpus.givenTo(result)::collectAsList);
     assertEquals(10, result.count());
@@ -36,7 +33,7 @@ class GpuTest extends OnCluster {
   @Test
   void aTaskWithoutOneUsesTheDefaultDevice() {
     assertEquals(
-        List.of(Device.best().toString()),
-        context().parallelize(List.of(0), 1).map(task -> Tasks.device().toString()).collect());
+        List.of(Device.best().name()),
+        context().parallelize(List.of(0), 1).map(task -> Tasks.device().name()).collect());
   }
 }

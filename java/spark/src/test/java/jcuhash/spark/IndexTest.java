@@ -4,14 +4,17 @@ import static jcuhash.spark.Failures.assertActionFails;
 import static jcuhash.spark.Results.assertIndexes;
 import static jcuhash.spark.Results.assertSameRows;
 import static jcuhash.spark.Results.lines;
+import static jcuhash.spark.Seqs.seq;
 import static jcuhash.spark.SparkTables.index;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import java.util.List;
 import org.apache.spark.api.java.JavaRDD;
+import org.apache.spark.rdd.RDD;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.RowFactory;
+import org.apache.spark.sql.catalyst.InternalRow;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -82,11 +85,17 @@ class IndexTest extends OnCluster {
 
   @Test
   void keysThatChangeAfterTheyWereCountedAreAnError() {
-    JavaRDD<Boolean> numbered =
-        context()
-            .parallelize(List.of(new long[] {1, 2, 3}), 1)
-            .mapPartitions(blocks -> new Numbering(blocks, 0, 2, ValueType.LONG))
-            .map(row -> true);
+    Dataset<Row> rows = generate(3, "n as k");
+    KeyedInput input =
+        KeyedInput.of(seq(Datasets.attributes(rows)), seq(Datasets.attributes(rows)));
+    JavaRDD<InternalRow> keys = rows.queryExecution().toRdd().toJavaRDD();
+    BlockShuffle shuffle = new BlockShuffle(keys, input, 1);
+    RDD<InternalRow> numbered =
+        new RangeRdd<>(
+            List.of(shuffle),
+            List.of(CodeRange.ofBuckets(0, 1, 1)),
+            keys.classTag(),
+            (partition, range) -> new Numbering(shuffle, range, 0, 2));
     assertActionFails("the rows had other keys when Spark computed them again", numbered::count);
   }
 }

@@ -21,6 +21,7 @@ class LazinessTest extends OnCluster {
   @EnumSource
   void noJobRunsBeforeAnAction(Route route) throws TimeoutException {
     take(route);
+    String lookupOperator = route == Route.PARTITIONED ? "JCuHashLookup" : "JCuHashUniqueKeys";
     String group = "laziness " + route;
     context().setJobGroup(group, group);
     try {
@@ -29,10 +30,10 @@ class LazinessTest extends OnCluster {
       Dataset<Row> query = lookup(rows, result.toDF("tk", "v")).join(index(rows, "k"), "k");
       for (String mode : List.of("simple", "extended", "cost", "formatted")) {
         String plan = query.queryExecution().explainString(ExplainMode.fromString(mode));
-        assertTrue(plan.contains("JCuHashLookup") && plan.contains("JCuHashIndex"), plan);
+        assertTrue(plan.contains(lookupOperator) && plan.contains("JCuHashIndex"), plan);
       }
       assertTrue(query.queryExecution().optimizedPlan().toJSON().contains("UniqueKeys"));
-      assertTrue(query.queryExecution().sparkPlan().toJSON().contains("LookupExec"));
+      assertTrue(query.queryExecution().sparkPlan().toJSON().contains("IndexExec"));
       assertEquals(0, jobsOf(group));
       assertEquals(10, result.count());
       assertNotEquals(0, jobsOf(group));

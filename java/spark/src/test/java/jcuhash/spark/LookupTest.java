@@ -80,7 +80,7 @@ class LookupTest extends OnCluster {
     set("spark.sql.autoBroadcastJoinThreshold", "100k");
     Dataset<Row> rows = generate(100_000, "n as k");
     assertEquals(Route.BROADCAST, Route.of(lookup(rows, generate(1_000, "n as tk", "n as v"))));
-    assertEquals(Route.PARTITIONED, Route.of(lookup(rows, generate(10_000, "n as tk", "n as v"))));
+    assertEquals(Route.PARTITIONED, Route.of(lookup(rows, generate(100_000, "n as tk", "n as v"))));
     JavaRDD<Row> ofUnknownSize = context().parallelize(List.of(RowFactory.create(1L, 1L)));
     Dataset<Row> table =
         spark.createDataFrame(ofUnknownSize, StructType.fromDDL("tk long, v long"));
@@ -91,7 +91,7 @@ class LookupTest extends OnCluster {
   @EnumSource
   void rowsAndTablesMayBeLongerThanABatch(Route route) {
     take(route);
-    int length = 4 * Tasks.BATCH_ROWS;
+    int length = 4 * Batches.ROWS;
     assertLookupIsJoin(
         generate(length, "n", "nullif(xxhash64(n) %% %d, 5) as k".formatted(length)),
         generate(length, "n - 1000 as tk", "if(n % 7 = 0, null, xxhash64(n)) as v"));

@@ -8,20 +8,14 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.nio.file.Path;
-import java.util.Collections;
 import java.util.List;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.UnaryOperator;
 import jcuhash.Device;
-import org.apache.spark.SparkEnv;
-import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
-import org.apache.spark.sql.RowFactory;
 import org.apache.spark.sql.api.java.UDF0;
 import org.apache.spark.sql.types.DataTypes;
-import org.apache.spark.sql.types.StructType;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -94,39 +88,22 @@ class MemoryTest extends OnCluster {
   @EnumSource
   void aTaskOfManyPartitionsHoldsOneTable(Route route) {
     take(route);
-    Dataset<Row> result = lookup(generate(ROWS, "n as k"), generate(100, "n as tk", "n as v"));
+    set("spark.sql.adaptive.coalescePartitions.enabled", false);
+    Dataset<Row> rows = saved("keys", generate(ROWS, "n as k"));
+    Dataset<Row> result = lookup(rows, generate(100, "n as tk", "n as v"));
     assertEquals(1, withBytesInUse(result.coalesce(1)).select("bytes").distinct().count());
   }
 
-  /** A stall between two tasks rightly frees the table, so one run without a stall is enough. */
+  /** A second table would show in the bytes, as long as the first lingers. */
   @Test
   void aBroadcastTableIsLoadedOnceForEachExecutor() {
     take(Route.BROADCAST);
-    int tasks = 8;
-    JavaRDD<Row> starts =
-        context()
-            .parallelize(Collections.nCopies(tasks, 0), tasks)
-            .mapPartitions(
-                part ->
-                    List.of(
-                            RowFactory.create(
-                                1, SparkEnv.get().executorId(), Device.best().bytesInUse()))
-                        .iterator());
-    Dataset<Row> rows =
-        spark.createDataFrame(starts, StructType.fromDDL("k int, executor string, before long"));
-    Dataset<Row> table = generate(ROWS, "n as tk", "n as v");
-    Polling.until(
-        "a run with one load on each executor",
-        () -> {
-          awaitNoBytes();
-          List<String> loaders =
-              withBytesInUse(lookup(rows, table)).collectAsList().stream()
-                  .filter(row -> row.<Long>getAs("bytes") > row.<Long>getAs("before"))
-                  .map(row -> row.<String>getAs("executor"))
-                  .toList();
-          return loaders.size() == Cluster.EXECUTORS
-              && Set.copyOf(loaders).size() == loaders.size();
-        });
+    set("spark.sql.files.minPartitionNum", 8);
+    Dataset<Row> rows = saved("keys", generate(ROWS, "n as k").repartition(8));
+    Dataset<Row> result = withBytesInUse(lookup(rows, generate(ROWS, "n as tk", "n as v")));
+    List<Row> seen = result.selectExpr("spark_partition_id()", "bytes").distinct().collectAsList();
+    assertEquals(8, seen.size());
+    assertEquals(1, seen.stream().map(row -> row.getLong(1)).filter(b -> b > 0).distinct().count());
   }
 
   /** A query in which {@code step} runs within the stage. */
@@ -136,7 +113,8 @@ class MemoryTest extends OnCluster {
       return index(step.apply(ExecutorState.watching(rows)), "k");
     }
     take(stage == Stage.BROADCAST_LOOKUP ? Route.BROADCAST : Route.PARTITIONED);
-    return step.apply(ExecutorState.watching(lookup(rows, generate(ROWS, "n as tk", "n as v"))));
+    Dataset<Row> result = lookup(saved("keys", rows), generate(ROWS, "n as tk", "n as v"));
+    return step.apply(ExecutorState.watching(result));
   }
 
   /** An executor has one core, so its earlier tasks have ended when it answers. */

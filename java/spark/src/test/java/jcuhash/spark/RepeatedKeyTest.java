@@ -26,7 +26,7 @@ class RepeatedKeyTest extends OnCluster {
   @EnumSource
   void isNamedAcrossBatches(Route route) {
     take(route);
-    int length = 2 * Cluster.SHUFFLE_PARTITIONS * Tasks.BATCH_ROWS;
+    int length = 2 * Cluster.SHUFFLE_PARTITIONS * Batches.ROWS;
     Dataset<Row> table =
         generate(length, "if(n = %d, -77, -n) as tk".formatted(length - 1), "n as v").coalesce(1);
     assertActionFails(MESSAGE, lookup(generate(100, "-n as k"), table)::collectAsList);

@@ -6,6 +6,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.apache.spark.sql.catalyst.plans.logical.BROADCAST;
 import org.apache.spark.sql.execution.SparkPlan;
 
 /**
@@ -26,10 +27,12 @@ enum Route {
     return in(result.queryExecution().sparkPlan());
   }
 
-  /** Fails if the plan has no lookup that our own operator runs. */
+  /** Fails if the plan has a lookup that takes neither. */
   static Route in(SparkPlan plan) {
-    Matcher lookup = Pattern.compile("JCuHashLookup (\\w+)").matcher(plan.toString());
+    Matcher lookup =
+        Pattern.compile("(JCuHashLookup)|JCuHashColumnarLookup|BroadcastHashJoin")
+            .matcher(plan.toString());
     assertTrue(lookup.find(), plan::toString);
-    return valueOf(lookup.group(1));
+    return lookup.group(1) == null ? BROADCAST : PARTITIONED;
   }
 }

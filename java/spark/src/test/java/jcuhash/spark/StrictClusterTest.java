@@ -38,7 +38,9 @@ class StrictClusterTest extends OnCluster {
   @EnumSource
   void aLookupWorksWithKryo(Route route) {
     take(route);
-    assertLookupIsJoin(generate(500, "n as k"), generate(300, "n as tk", "nullif(n, 7) as v"));
+    Dataset<Row> table = generate(300, "n as tk", "nullif(n, 7) as v");
+    assertLookupIsJoin(generate(500, "n as k"), table);
+    assertLookupIsJoin(saved("keys", generate(500, "n as k")), table);
   }
 
   @Test

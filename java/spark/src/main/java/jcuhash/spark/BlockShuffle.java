@@ -1,0 +1,113 @@
+package jcuhash.spark;
+
+import java.io.Serializable;
+import java.util.Iterator;
+import java.util.Optional;
+import java.util.concurrent.TimeoutException;
+import org.apache.spark.HashPartitioner;
+import org.apache.spark.MapOutputStatistics;
+import org.apache.spark.ShuffleDependency;
+import org.apache.spark.SimpleFutureAction;
+import org.apache.spark.SparkEnv;
+import org.apache.spark.TaskContext;
+import org.apache.spark.api.java.JavaPairRDD;
+import org.apache.spark.api.java.JavaRDD;
+import org.apache.spark.rdd.ShuffledRDD;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.expressions.UnsafeProjection;
+import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
+import org.apache.spark.sql.execution.UnsafeRowSerializer;
+import scala.Option;
+import scala.concurrent.Await;
+import scala.concurrent.duration.Duration;
+import scala.jdk.javaapi.CollectionConverters;
+
+/**
+ * Shuffles rows by their codes. Spark's cost is mostly by the record, so they travel in {@linkplain
+ * RowBuffer blocks}. A task may read any range of the codes, any number of times.
+ */
+@SuppressWarnings("serial")
+final class BlockShuffle implements Serializable {
+  final KeyedInput input;
+  final int buckets;
+  final ShuffleDependency<Integer, InternalRow, InternalRow> dependency;
+
+  /** Empty if the rows have no partitions. */
+  private final transient Optional<SimpleFutureAction<MapOutputStatistics>> written;
+
+  /** Starts the job that computes the rows and writes them. */
+  @SuppressWarnings("unchecked")
+  BlockShuffle(JavaRDD<InternalRow> rows, KeyedInput input, int buckets) {
+    JavaPairRDD<Integer, InternalRow> blocks =
+        rows.mapPartitionsToPair(part -> new Dealer(part, input, buckets));
+    var shuffled =
+        new ShuffledRDD<Integer, InternalRow, InternalRow>(
+            blocks.rdd(),
+            new HashPartitioner(buckets),
+            blocks.kClassTag(),
+            blocks.vClassTag(),
+            blocks.vClassTag());
+    shuffled.setSerializer(new UnsafeRowSerializer(0, null));
+    this.input = input;
+    this.buckets = buckets;
+    this.dependency =
+        (ShuffleDependency<Integer, InternalRow, InternalRow>) shuffled.dependencies().head();
+    this.written =
+        rows.getNumPartitions() == 0
+            ? Optional.empty()
+            : Optional.of(rows.context().submitMapStage(dependency));
+  }
+
+  /** Waits for the job, and returns each bucket's compressed bytes. */
+  long[] awaitBytes() {
+    try {
+      return written.isEmpty()
+          ? new long[buckets]
+          : Await.result(written.get(), Duration.Inf()).bytesByPartitionId();
+    } catch (InterruptedException | TimeoutException e) {
+      throw Unchecked.raise(e);
+    }
+  }
+
+  /** Stops the job, if it still runs. */
+  void cancel() {
+    written.filter(job -> !job.isCompleted()).ifPresent(job -> job.cancel(Option.empty()));
+  }
+
+  /** The rows of a range, for the running task. Each batch lasts until the next is asked for. */
+  Iterator<RowBuffer> read(CodeRange range) {
+    int first = CodeRange.bucketOf(range.start(), buckets);
+    int end = CodeRange.bucketOf(range.end() - 1, buckets) + 1;
+    TaskContext task = TaskContext.get();
+    var blocks =
+        SparkEnv.get()
+            .shuffleManager()
+            .<Integer, InternalRow>getReader(
+                dependency.shuffleHandle(),
+                first,
+                end,
+                task,
+                task.taskMetrics().createTempShuffleReadMetrics())
+            .read();
+    Iterator<RowBuffer> all =
+        Batches.of(
+            input,
+            CollectionConverters.asJava(blocks),
+            (batch, block) -> batch.addBlock((UnsafeRow) block._2()));
+    return range.equals(CodeRange.ofBuckets(first, end, buckets)) ? all : within(range, all);
+  }
+
+  private Iterator<RowBuffer> within(CodeRange range, Iterator<RowBuffer> batches) {
+    UnsafeProjection toCode = input.toCode();
+    return Batches.of(
+        input,
+        batches,
+        (kept, batch) -> {
+          for (int row = 0; row < batch.size(); row++) {
+            if (range.contains(toCode.apply(batch.get(row)).getLong(0))) {
+              kept.add(batch.get(row));
+            }
+          }
+        });
+  }
+}

@@ -1,0 +1,69 @@
+package jcuhash.spark;
+
+import java.util.Iterator;
+import java.util.NoSuchElementException;
+import java.util.stream.Stream;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.expressions.UnsafeProjection;
+import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
+import scala.Tuple2;
+
+/** Deals a partition's rows into buckets by their codes, and hands on a block of each when full. */
+final class Dealer implements Iterator<Tuple2<Integer, InternalRow>> {
+  /** All buckets together hold about this much, unless they are thousands. */
+  private static final int ALL_BYTES = 4 << 20;
+
+  private static final int LEAST_BLOCK_BYTES = 2 << 10;
+  private static final int MOST_BLOCK_BYTES = 32 << 10;
+
+  private final Iterator<InternalRow> rows;
+  private final KeyedInput input;
+  private final UnsafeProjection toCode;
+  private final RowBuffer[] buckets;
+  private final int blockBytes;
+
+  /** The bucket to hand on next, or -1. */
+  private int ready = -1;
+
+  /** Once the rows have ended, the buckets before this one are empty. */
+  private int emptied;
+
+  Dealer(Iterator<InternalRow> rows, KeyedInput input, int bucketCount) {
+    this.rows = rows;
+    this.input = input;
+    this.toCode = input.toCode();
+    this.buckets = Stream.generate(input::newBuffer).limit(bucketCount).toArray(RowBuffer[]::new);
+    this.blockBytes =
+        Math.max(LEAST_BLOCK_BYTES, Math.min(ALL_BYTES / bucketCount, MOST_BLOCK_BYTES));
+  }
+
+  @Override
+  public boolean hasNext() {
+    while (ready < 0 && rows.hasNext()) {
+      UnsafeRow row = (UnsafeRow) rows.next();
+      long place = CodeRange.placeOf(toCode.apply(row).getLong(0));
+      int bucket = CodeRange.bucketOf(place, buckets.length);
+      buckets[bucket].add(row);
+      ready = buckets[bucket].bytes() >= blockBytes ? bucket : -1;
+    }
+    for (; ready < 0 && emptied < buckets.length; emptied++) {
+      ready = buckets[emptied].size() > 0 ? emptied : -1;
+    }
+    return ready >= 0;
+  }
+
+  @Override
+  public Tuple2<Integer, InternalRow> next() {
+    if (!hasNext()) {
+      throw new NoSuchElementException();
+    }
+    Tuple2<Integer, InternalRow> block = new Tuple2<>(ready, buckets[ready].toBlock());
+    // A very long row would keep its room in every bucket.
+    if (buckets[ready].bytes() > 2 * blockBytes) {
+      buckets[ready] = input.newBuffer();
+    }
+    buckets[ready].clear();
+    ready = -1;
+    return block;
+  }
+}

@@ -1,0 +1,60 @@
+package jcuhash.spark;
+
+import java.util.List;
+import java.util.Optional;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.DecimalType;
+import org.apache.spark.sql.types.StringType;
+
+/** Which of Spark's types can be keys, and which of those match each other. */
+final class KeyTypes {
+  static final String ALLOWED =
+      "an integer, a string of the binary collation, binary, a boolean, a date, a timestamp or a"
+          + " decimal";
+
+  private static final List<DataType> INTEGERS =
+      List.of(DataTypes.ByteType, DataTypes.ShortType, DataTypes.IntegerType, DataTypes.LongType);
+
+  private static final List<DataType> OTHERS =
+      List.of(
+          DataTypes.BinaryType,
+          DataTypes.BooleanType,
+          DataTypes.DateType,
+          DataTypes.TimestampType,
+          DataTypes.TimestampNTZType);
+
+  private KeyTypes() {}
+
+  static boolean isInteger(DataType type) {
+    return INTEGERS.contains(type);
+  }
+
+  /** Two values of such a type are equal only if their bytes are. */
+  static boolean isAllowed(DataType type) {
+    return isInteger(type)
+        || OTHERS.contains(type)
+        || type instanceof DecimalType
+        || type instanceof StringType text && text.isUTF8BinaryCollation();
+  }
+
+  /** The type that holds every value of two allowed ones, if they can be matched. */
+  static Optional<DataType> common(DataType one, DataType other) {
+    if (one.equals(other)) {
+      return Optional.of(one);
+    }
+    if (isInteger(one) && isInteger(other)) {
+      return Optional.of(one.defaultSize() > other.defaultSize() ? one : other);
+    }
+    if (one instanceof DecimalType first && other instanceof DecimalType second) {
+      int scale = Math.max(first.scale(), second.scale());
+      int whole = Math.max(first.precision() - first.scale(), second.precision() - second.scale());
+      return whole + scale > DecimalType.MAX_PRECISION()
+          ? Optional.empty()
+          : Optional.of(DataTypes.createDecimalType(whole + scale, scale));
+    }
+    return one instanceof StringType && other instanceof StringType
+        ? Optional.of(DataTypes.StringType)
+        : Optional.empty();
+  }
+}
