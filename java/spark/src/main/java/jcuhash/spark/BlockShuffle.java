@@ -4,6 +4,7 @@ import java.io.Serializable;
 import java.util.Iterator;
 import java.util.Optional;
 import java.util.concurrent.TimeoutException;
+import java.util.function.ToLongFunction;
 import org.apache.spark.HashPartitioner;
 import org.apache.spark.MapOutputStatistics;
 import org.apache.spark.ShuffleDependency;
@@ -14,7 +15,6 @@ import org.apache.spark.api.java.JavaPairRDD;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.rdd.ShuffledRDD;
 import org.apache.spark.sql.catalyst.InternalRow;
-import org.apache.spark.sql.catalyst.expressions.UnsafeProjection;
 import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
 import org.apache.spark.sql.execution.UnsafeRowSerializer;
 import scala.Option;
@@ -98,13 +98,13 @@ final class BlockShuffle implements Serializable {
   }
 
   private Iterator<RowBuffer> within(CodeRange range, Iterator<RowBuffer> batches) {
-    UnsafeProjection toCode = input.toCode();
+    ToLongFunction<InternalRow> toCode = input.toCode();
     return Batches.of(
         input,
         batches,
         (kept, batch) -> {
           for (int row = 0; row < batch.size(); row++) {
-            if (range.contains(toCode.apply(batch.get(row)).getLong(0))) {
+            if (range.contains(toCode.applyAsLong(batch.get(row)))) {
               kept.add(batch.get(row));
             }
           }

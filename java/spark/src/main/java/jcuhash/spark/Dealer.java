@@ -2,9 +2,9 @@ package jcuhash.spark;
 
 import java.util.Iterator;
 import java.util.NoSuchElementException;
+import java.util.function.ToLongFunction;
 import java.util.stream.Stream;
 import org.apache.spark.sql.catalyst.InternalRow;
-import org.apache.spark.sql.catalyst.expressions.UnsafeProjection;
 import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
 import scala.Tuple2;
 
@@ -18,7 +18,7 @@ final class Dealer implements Iterator<Tuple2<Integer, InternalRow>> {
 
   private final Iterator<InternalRow> rows;
   private final KeyedInput input;
-  private final UnsafeProjection toCode;
+  private final ToLongFunction<InternalRow> toCode;
   private final RowBuffer[] buckets;
   private final int blockBytes;
 
@@ -41,7 +41,7 @@ final class Dealer implements Iterator<Tuple2<Integer, InternalRow>> {
   public boolean hasNext() {
     while (ready < 0 && rows.hasNext()) {
       UnsafeRow row = (UnsafeRow) rows.next();
-      long place = CodeRange.placeOf(toCode.apply(row).getLong(0));
+      long place = CodeRange.placeOf(toCode.applyAsLong(row));
       int bucket = CodeRange.bucketOf(place, buckets.length);
       buckets[bucket].add(row);
       ready = buckets[bucket].bytes() >= blockBytes ? bucket : -1;

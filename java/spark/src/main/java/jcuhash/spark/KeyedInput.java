@@ -6,6 +6,7 @@ import static jcuhash.spark.Seqs.seq;
 import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.ToLongFunction;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.Cast;
@@ -25,6 +26,7 @@ import scala.collection.immutable.Seq;
 @SuppressWarnings("serial")
 record KeyedInput(Seq<Attribute> columns, Seq<Expression> keys) implements Serializable {
   private static final long SEED = 42;
+  private static final long FACTOR = 0xd6e8_feb8_6659_fd93L;
 
   static KeyedInput of(Seq<Attribute> columns, Seq<? extends Expression> keys) {
     return new KeyedInput(columns, seq(list(keys)));
@@ -40,17 +42,21 @@ record KeyedInput(Seq<Attribute> columns, Seq<Expression> keys) implements Seria
   }
 
   /**
-   * Gives a row of one long, the <i>code</i>: a hash of the keys, in which integers go by value.
+   * Gives a row's <i>code</i>, a hash of its keys. An index's ids follow from it, so it must never
+   * change. That of one integer does not depend on its width.
    */
-  UnsafeProjection toCode() {
-    List<Expression> widened = list(keys).stream().map(KeyedInput::widened).toList();
-    return UnsafeProjection.create(seq(List.of(new XxHash64(seq(widened), SEED))), columns);
+  ToLongFunction<InternalRow> toCode() {
+    boolean isInteger = keys.length() == 1 && KeyTypes.isInteger(keys.head().dataType());
+    Expression bits =
+        isInteger
+            ? new Cast(keys.head(), DataTypes.LongType, Option.empty())
+            : new XxHash64(keys, SEED);
+    UnsafeProjection toBits = UnsafeProjection.create(seq(List.of(bits)), columns);
+    return row -> fold(fold(fold(toBits.apply(row).getLong(0)) * FACTOR) * FACTOR);
   }
 
-  private static Expression widened(Expression key) {
-    return KeyTypes.isInteger(key.dataType())
-        ? new Cast(key, DataTypes.LongType, Option.empty())
-        : key;
+  private static long fold(long bits) {
+    return bits ^ bits >>> Integer.SIZE;
   }
 
   /** The error for a table that has the key of this row twice. */

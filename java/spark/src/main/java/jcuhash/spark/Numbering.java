@@ -6,8 +6,8 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.NoSuchElementException;
 import java.util.function.IntToLongFunction;
+import java.util.function.ToLongFunction;
 import org.apache.spark.sql.catalyst.InternalRow;
-import org.apache.spark.sql.catalyst.expressions.UnsafeProjection;
 import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
 import org.apache.spark.sql.catalyst.expressions.codegen.GenerateUnsafeRowJoiner;
 import org.apache.spark.sql.catalyst.expressions.codegen.UnsafeRowJoiner;
@@ -71,8 +71,8 @@ final class Numbering implements Iterator<InternalRow> {
 
   /** Sorts each code's upper half beside its row's number, and then settles the few ties. */
   private static Iterator<InternalRow> inOrder(RowBuffer rows, KeyedInput input) {
-    UnsafeProjection toCode = input.toCode();
-    IntToLongFunction code = row -> toCode.apply(rows.get(row)).getLong(0);
+    ToLongFunction<InternalRow> toCode = input.toCode();
+    IntToLongFunction code = row -> toCode.applyAsLong(rows.get(row));
     long[] order = new long[rows.size()];
     Arrays.setAll(order, row -> code.applyAsLong(row) >> Integer.SIZE << Integer.SIZE | row);
     Arrays.sort(order);

@@ -1,6 +1,5 @@
 package jcuhash.spark;
 
-
 import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.Arrays;

@@ -12,6 +12,7 @@ import java.util.List;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.rdd.RDD;
 import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Encoders;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.RowFactory;
 import org.apache.spark.sql.catalyst.InternalRow;
@@ -71,6 +72,17 @@ class IndexTest extends OnCluster {
       set("spark.sql.shuffle.partitions", partitions);
       assertEquals(first, lines(index(rows.repartition(5), "k")));
     }
+  }
+
+  @Test
+  void idsStayTheSameFromReleaseToRelease() {
+    assertEquals(
+        List.of(0L, -2L, 2L, -3L, 1L, -1L, 3L, 4L),
+        index(generate(8, "n - 3 as k"), "k")
+            .orderBy("id")
+            .select("k")
+            .as(Encoders.LONG())
+            .collectAsList());
   }
 
   @Test
