@@ -15,8 +15,10 @@
 #   make format          format all sources
 #   make api-baseline    add what is newly public to api/
 #   make library         the libjcuhash.so that `make test` tests, in target/release/
-#   make dist            the jars, libjcuhash.so and the C headers in build/dist/
-#   make install         the artifacts in the local Maven repository
+#   make dist            in build/dist/, the jars for all platforms, also as a Maven repository, the libraries and the
+#                        C headers; PLATFORMS lists those to build besides this machine's
+#   make install         the artifacts for this machine in the local Maven repository; PLATFORMS=all adds the others
+#   make test-platforms  the tests and samples for Arm under qemu, for Windows under Wine, and for musl; or PLATFORMS
 #   make gpu-bundle      tests, samples and benchmarks, less Spark's, for a GPU host without Java or Rust:
 #                        build/gpu-bundle.tar.xz
 #   make bench           the benchmarks but Spark's, with results in benchmarks/results/; BENCH_ARGS selects cases
@@ -25,14 +27,20 @@
 
 CARGO := scripts/cargo.sh
 GRADLE := scripts/gradle.sh $(GRADLE_FLAGS)
-LIBRARY := target/release/libjcuhash.so
-RELEASE_LIBRARY := target/dist/release/libjcuhash.so
+LIBRARY_FILE := libjcuhash.$(if $(filter Darwin,$(shell uname)),dylib,so)
+LIBRARY := target/release/$(LIBRARY_FILE)
+RELEASE_LIBRARY := target/dist/release/$(LIBRARY_FILE)
 BENCH_RUST := target/release/jcuhash-bench
+
+# Linux on x86-64 can build for these too.
+CROSS_PLATFORMS := linux-aarch64 windows-x86_64 macos-aarch64 linux-x86_64-musl linux-aarch64-musl
+OTHER_PLATFORMS = $(PLATFORMS:all=$(CROSS_PLATFORMS))
+RELEASE_GRADLE := $(GRADLE) -PnativeLibrary=$(abspath $(RELEASE_LIBRARY)) -PotherPlatforms=build/platforms
 
 # The quick build has kernels for this machine's GPUs from Volta on. Without one it has none, and needs no nvcc.
 GPUS = $(sort $(shell nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null | grep -xE '([7-9]|1[0-9])\.[0-9]'))
 QUICK_CARGO = JCUHASH_CUDA_ARCHS='$(or $(JCUHASH_CUDA_ARCHS),$(if $(GPUS),only:$(GPUS),none))' $(CARGO)
-QUICK_LIBRARY := target/quick/libjcuhash.so
+QUICK_LIBRARY := target/quick/$(LIBRARY_FILE)
 QUICK_GRADLE := $(GRADLE) -PnativeLibrary=$(abspath $(QUICK_LIBRARY))
 # The library and the tests come from one selection of packages, so that they share one build of the core.
 QUICK_TESTS := --profile quick -p jcuhash -p jcuhash-graph -p jcuhash-bridge --test '*'
@@ -40,8 +48,8 @@ RUST_TESTS := --skip host::
 SPARK_OPTIONS := --master 'local[2]' --jars 'build/spark-sample/lib/jcuhash*'
 
 .PHONY: sample independent-set test test-consumers api-baseline format dist install gpu-bundle bench charts
-.PHONY: arrow-sample spark-sample-jars spark-script-samples bench-spark library release-library bench-programs
-.PHONY: test-quick lint quick-library rust-docs
+.PHONY: arrow-sample spark-sample-jars spark-script-samples bench-spark library release-libraries bench-programs
+.PHONY: test-quick test-platforms lint quick-library rust-docs
 # Cargo and Gradle run their own work in parallel, and two Gradle builds must not share a folder.
 .NOTPARALLEL:
 
@@ -62,7 +70,7 @@ spark-sample-jars: quick-library
 spark-script-samples: spark-sample-jars
 	spark=$$(scripts/toolchain.sh spark) && \
 	  "$$spark/bin/spark-submit" $(SPARK_OPTIONS) samples/spark/price_orders.py | grep -x PASSED && \
-	  "$$spark/bin/spark-shell" $(SPARK_OPTIONS) -I samples/spark/PriceOrders.scala </dev/null | grep -x PASSED
+	  "$$spark/bin/spark-shell" $(SPARK_OPTIONS) <samples/spark/PriceOrders.scala | grep 'PASSED$$'
 
 test-quick:
 	$(QUICK_CARGO) build $(QUICK_TESTS) --lib
@@ -95,13 +103,19 @@ format:
 	scripts/lint.sh format
 	$(GRADLE) --quiet format
 
-dist: release-library
+dist: PLATFORMS ?= $(if $(findstring Linux x86_64,$(shell uname -sm)),all)
+dist: release-libraries
 	rm -rf build/dist
-	$(GRADLE) -PnativeLibrary=$(abspath $(RELEASE_LIBRARY)) dist
-	cp -r $(RELEASE_LIBRARY) include build/dist/
+	$(RELEASE_GRADLE) dist publishMavenPublicationToDistRepository
+	cp -r $(RELEASE_LIBRARY) include build/platforms build/dist/
 
-install: release-library
-	$(GRADLE) -PnativeLibrary=$(abspath $(RELEASE_LIBRARY)) publishToMavenLocal
+install: release-libraries
+	$(RELEASE_GRADLE) publishToMavenLocal
+
+test-platforms: PLATFORMS ?= linux-aarch64 windows-x86_64 linux-x86_64-musl
+test-platforms: release-libraries
+	$(RELEASE_GRADLE) --quiet bundleJars
+	scripts/platforms/test.sh $(OTHER_PLATFORMS)
 
 gpu-bundle: bench-programs
 	$(GRADLE) bundleJars compileCTest
@@ -128,8 +142,9 @@ rust-docs:
 library:
 	$(CARGO) build --release -p jcuhash-bridge
 
-release-library:
+release-libraries:
 	scripts/build-release-library.sh
+	scripts/platforms/build.sh $(OTHER_PLATFORMS)
 
 # One Cargo command, so that the core is compiled once.
 bench-programs:

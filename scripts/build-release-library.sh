@@ -1,10 +1,16 @@
 #!/usr/bin/env bash
-# Builds the library that we ship, target/dist/release/libjcuhash.so: every GPU generation, an old glibc, no RPATH.
+# Builds the library that we ship for this machine, in target/dist/release/. On Linux it has kernels for every GPU
+# generation, an old glibc and no RPATH.
 # It has a target folder of its own, so that it and the development build do not undo each other.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
 readonly TARGET=$PWD/target/dist
+
+# NVIDIA has no driver for macOS or musl.
+if [[ $(rustc -vV) != *linux-gnu* ]]; then
+  JCUHASH_CUDA_ARCHS=none exec scripts/cargo.sh build --locked --release -p jcuhash-bridge --target-dir "$TARGET"
+fi
 
 nvcc=${JCUHASH_NVCC:-$(scripts/toolchain.sh nvcc)}
 if [[ -z $nvcc ]]; then

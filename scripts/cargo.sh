@@ -8,4 +8,4 @@ if [[ ${JCUHASH_CUDA_ARCHS:-} != none ]]; then
   JCUHASH_NVCC=${JCUHASH_NVCC:-$("$root/scripts/toolchain.sh" nvcc)}
   export JCUHASH_NVCC
 fi
-exec cargo "$@"
+exec "${JCUHASH_CARGO:-cargo}" "$@"

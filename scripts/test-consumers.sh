@@ -46,7 +46,7 @@ install_clone() {
   mkdir -p "$root/.toolchain" "$cargo_cache"
   ln -s "$root/.toolchain" "$clone/.toolchain"
   ln -s "$cargo_cache" "$clone/target"
-  make -C "$clone" install dist GRADLE_FLAGS="--no-daemon --quiet -Dmaven.repo.local=$repository"
+  make -C "$clone" install dist PLATFORMS= GRADLE_FLAGS="--no-daemon --quiet -Dmaven.repo.local=$repository"
   # The consumers get nothing else.
   mv "$clone/build/dist" "$clone/consumers" "$clone/samples" "$scratch/"
   rm -rf "$clone"

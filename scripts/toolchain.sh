@@ -11,6 +11,7 @@
 #   toolchain.sh matplotlib      a Python that has it, for the charts
 #   toolchain.sh spark           the home of a Spark, for the samples in Scala and Python
 #   toolchain.sh cuco            the folder of the cuCollections headers, for the benchmark
+#   toolchain.sh cross           the folders of a Rust and a Zig that build for other platforms, as in PATH
 set -euo pipefail
 
 # The last nvcc that compiles for sm_70, and whose machine code every 12.x and 13.x driver takes.
@@ -21,9 +22,13 @@ readonly RECENT_JAVA_VERSION=25
 readonly LINTERS=(clang-format=22 go-shfmt=3.13 shellcheck=0.11 ruff=0.16 mypy=2.3)
 # This wheel holds the cuCollections headers and the CCCL that they need; later ones do not.
 readonly CUDF_WHEEL=libcudf-cu13==25.12.0
+# The last Rust for which conda-forge has the standard library of Linux on Arm.
+readonly CROSS_RUST_VERSION=1.94.0
+readonly ZIG_WHEELS=(ziglang==0.15.2 cargo-zigbuild==0.24.1)
 
 root=$(cd "$(dirname "$0")/.." && pwd)
-toolchain=$(realpath -m "$root/.toolchain")
+mkdir -p "$root/.toolchain"
+toolchain=$(cd -P "$root/.toolchain" && pwd)
 conda=$(type -P micromamba mamba conda | head -n 1 || true)
 
 # Creates .toolchain/$1 from the conda-forge packages that follow, unless it exists or no installer does.
@@ -41,12 +46,17 @@ install_environment() {
   trap - INT TERM
 }
 
+# Creates .toolchain/$1 from the PyPI packages that follow, unless it exists.
+install_wheels() {
+  [[ -d $toolchain/$1 ]] || python3 -m pip install --target "$toolchain/$1" "${@:2}" >&2
+}
+
 install_cuda() {
-  install_environment cuda "cuda-nvcc=$CUDA_VERSION" sysroot_linux-64=2.28 "cuda-cuobjdump=$CUDA_VERSION"
+  [[ $(uname) == Linux ]] || return 0
+  install_environment cuda "cuda-nvcc=$CUDA_VERSION" "sysroot_linux-$(uname -m | sed s/x86_//)=2.28" "cuda-cuobjdump=$CUDA_VERSION"
 }
 
 install_cuco() {
-  mkdir -p "$toolchain"
   download=$(mktemp -d "$toolchain/download.XXXXXX")
   trap 'rm -rf "$download"' EXIT
   python3 -m pip download --no-deps --only-binary=:all: --dest "$download" "$CUDF_WHEEL" >&2
@@ -105,15 +115,22 @@ case ${1:-} in
     ;;
   spark)
     version=$(sed -n 's/^spark = "\(.*\)"/\1/p' "$root/gradle/libs.versions.toml")
-    [[ -d $toolchain/spark-$version ]] || python3 -m pip install --target "$toolchain/spark-$version" "pyspark==$version" >&2
+    install_wheels "spark-$version" "pyspark==$version"
     echo "$toolchain/spark-$version/pyspark"
+    ;;
+  cross)
+    install_environment cross --no-deps \
+      rust{,-src,-std-{x86_64,aarch64}-unknown-linux-gnu,-std-aarch64-apple-darwin}="$CROSS_RUST_VERSION"
+    [[ -d $toolchain/cross ]] || { echo "Cross-builds need micromamba, mamba or conda" >&2 && exit 1; }
+    install_wheels zig "${ZIG_WHEELS[@]}"
+    echo "$toolchain/cross/bin:$toolchain/zig/bin:$toolchain/zig/ziglang"
     ;;
   matplotlib)
     install_linters
     type -P "$toolchain/linters/bin/python" || type -P python3
     ;;
   *)
-    echo "usage: $0 nvcc | gradle | release-linker | cuobjdump | maven | recent-java | linters | matplotlib | spark | cuco" >&2
+    echo "usage: $0 TOOL, as listed at the top of that file" >&2
     exit 2
     ;;
 esac

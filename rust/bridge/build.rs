@@ -7,9 +7,13 @@ const CODES: &str = "../../java/core/src/main/java/jcuhash/internal/Codes.java";
 
 fn main() {
     println!("cargo::rerun-if-changed={CODES}");
-    println!("cargo::rustc-link-arg-cdylib=-Wl,-soname,libjcuhash.so");
-    // The library's threads outlive the class loader that loaded it, so its code must stay mapped.
-    println!("cargo::rustc-link-arg-cdylib=-Wl,-z,nodelete");
+    let link_options: &[&str] = match &*env::var("CARGO_CFG_TARGET_OS").expect("Cargo sets it") {
+        // The library's threads outlive the class loader that loaded it, so its code must stay mapped.
+        "linux" => &["-soname,libjcuhash.so", "-z,nodelete"],
+        "macos" => &["-install_name,@rpath/libjcuhash.dylib"],
+        _ => &[],
+    };
+    link_options.iter().for_each(|option| println!("cargo::rustc-link-arg-cdylib=-Wl,{option}"));
 
     let java = fs::read_to_string(CODES).expect(CODES);
     let without_comments: String = java.lines().filter(|line| !line.trim_start().starts_with(['/', '*'])).collect();

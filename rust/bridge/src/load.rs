@@ -17,6 +17,7 @@ const NATIVES: &[&[Natives]] = &[&[log::NATIVES, cudpp::NATIVES], jcuda::natives
 
 #[unsafe(export_name = "JNI_OnLoad")]
 unsafe extern "system" fn on_load(vm: *mut sys::JavaVM, _: *mut c_void) -> jint {
+    jcuhash::extension::keep_library_loaded();
     // SAFETY: the JVM passes itself.
     let vm = unsafe { JavaVM::from_raw(vm) };
     let linked = vm.with_local_frame(64, |env| {

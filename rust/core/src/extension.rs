@@ -12,6 +12,7 @@ use crate::device::Device;
 use crate::error::Result;
 pub use crate::memory::host::{reserve, zeroed_vec};
 pub use crate::memory::{Array, Lifetime, Span};
+pub use crate::system::{keep_library_loaded, prefer_huge_pages};
 use crate::table::backend::Backend;
 pub use crate::table::backend::Selection;
 

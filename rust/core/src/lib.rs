@@ -5,7 +5,7 @@
 //! [`GroupBy`] aggregates the rows of frames by key, and [`Join`] joins them. [`cudpp`] has CUDPP's tables.
 //!
 //! The modules are layers. Each uses only those after it: `cudpp`, `operators`, `containers`, `keys`, `column`, `device`,
-//! `backends`, `table`, `memory`, `error`.
+//! `backends`, `table`, `memory`, `system`, `error`.
 
 mod backends;
 mod column;
@@ -19,6 +19,7 @@ pub mod extension;
 mod keys;
 mod memory;
 mod operators;
+mod system;
 mod table;
 #[cfg(feature = "testing")]
 #[doc(hidden)]
@@ -32,14 +33,14 @@ pub use column::{
 };
 pub use containers::stored::{Contents, Decoder, Encoder, Kind, Snapshot};
 pub use containers::{
-    BulkMap, BulkMultimap, BulkSet, Container, Inserted, KeyIndex, Merge, Mutable, Options, Statistics,
+    BulkMap, BulkMultimap, BulkSet, Container, Inserted, KernelView, KeyIndex, Merge, Mutable, Options, Statistics,
 };
 pub use device::{Device, DeviceChoice};
 pub use error::{Error, Result};
 pub use keys::KeyType;
 pub use memory::MemoryInfo;
 #[doc(hidden)]
-pub use memory::host::{HostBlock, allocate_pages, prefer_huge_pages, reserve};
+pub use memory::host::{HostBlock, allocate_pages, reserve};
 pub use memory::idle::release_idle_memory;
 pub use memory::reclaim::set_garbage_collector;
 pub use operators::{Aggregate, GroupBy, Join, JoinType};

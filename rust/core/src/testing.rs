@@ -1,11 +1,6 @@
 //! What this project's tests need beyond the public API: the emulator, forced thresholds, failing allocations, and raw
 //! memory. None of it is in a released library.
 
-use std::sync::Arc;
-
-pub use crate::backends::cuda::driver::emulator::EMULATOR_NAME;
-use crate::backends::cuda::driver::emulator::Emulator;
-use crate::backends::cuda::gpu::Gpu;
 use crate::device::Device;
 pub use crate::memory::faults::{live_allocations, with_failing_allocation};
 use crate::memory::{Array, Lifetime, Span};
@@ -14,9 +9,23 @@ use crate::table::layout::{Geometry, Hash};
 use crate::table::sizing::Sizing;
 pub use crate::table::tuning::Tuning;
 
+/// The emulated device's name.
+pub const EMULATOR_NAME: &str = "emulator";
+
+/// Whether this build has the emulator. Then the machine that runs it has a C++ compiler too.
+pub const HAS_EMULATOR: bool = cfg!(emulator);
+
 /// A new emulated GPU, whose kernels run on the host.
-pub fn emulated_gpu() -> Device {
-    Device::on_gpu(Gpu::new(Arc::new(Emulator::default())))
+#[cfg(emulator)]
+fn emulated_gpu() -> Device {
+    use crate::backends::cuda::driver::emulator::Emulator;
+    use crate::backends::cuda::gpu::Gpu;
+    Device::on_gpu(Gpu::new(std::sync::Arc::new(Emulator::default())))
+}
+
+#[cfg(not(emulator))]
+fn emulated_gpu() -> Device {
+    panic!("this build has no emulator")
 }
 
 /// The bytes that a GPU's driver has given out, the pool's idle blocks included.
@@ -45,7 +54,7 @@ pub fn back_ends() -> [BackEnd; 3] {
     }
     [
         BackEnd { name: "cpu", open: || Device::cpu_with_threads(3).unwrap(), missing: false },
-        BackEnd { name: "host", open: emulated_gpu, missing: false },
+        BackEnd { name: "host", open: emulated_gpu, missing: !HAS_EMULATOR },
         BackEnd { name: "gpu", open: || Device::cuda(0).unwrap(), missing: no_gpu.is_some() },
     ]
 }

@@ -117,9 +117,15 @@ pub fn generate_bindings(source: &str) {
     std::fs::write(file, bindings::generate(&source)).expect("OUT_DIR is writable");
 }
 
-/// Compiles files of `kernels/` for the host, and links them into the crate.
+/// Compiles files of `kernels/` for the host, links them into the crate, and sets `cfg(emulator)`. The emulator's fibers
+/// need GCC and glibc, so any other build goes without it.
 #[cfg(feature = "testing")]
 pub fn compile_for_host(library: &str, sources: &[&str]) {
+    let target = env::var("TARGET").expect("Cargo sets it");
+    if !target.ends_with("linux-gnu") || env::var("HOST") != Ok(target) {
+        return;
+    }
+    println!("cargo::rustc-cfg=emulator");
     cc::Build::new()
         .cpp(true)
         .std("c++17")

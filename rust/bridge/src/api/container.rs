@@ -53,7 +53,7 @@ impl AnyContainer {
         }
     }
 
-    fn mutable(&self) -> Result<&dyn Mutable> {
+    pub fn mutable(&self) -> Result<&dyn Mutable> {
         match self {
             AnyContainer::Map(map) => Ok(map),
             AnyContainer::Set(set) => Ok(set),

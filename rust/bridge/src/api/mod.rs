@@ -16,6 +16,7 @@ mod fields;
 mod graph;
 #[cfg(feature = "graph")]
 mod graph_file;
+mod kernel_view;
 mod object_rows;
 mod operand;
 mod operation;
@@ -34,6 +35,7 @@ pub const NATIVES: &[Natives] = &[
     features::NATIVES,
     #[cfg(feature = "graph")]
     graph::NATIVES,
+    kernel_view::NATIVES,
     operation::NATIVES,
     operators::NATIVES,
     resource::NATIVES,

@@ -5,6 +5,7 @@
 
 mod exact_sum;
 mod index;
+mod kernel_view;
 mod map;
 mod multimap;
 mod options;
@@ -16,6 +17,7 @@ mod typed_table;
 mod write;
 
 pub use index::KeyIndex;
+pub use kernel_view::KernelView;
 pub use map::{BulkMap, Merge};
 pub use multimap::BulkMultimap;
 pub use options::Options;

@@ -2,6 +2,7 @@
 
 use std::io::Write;
 
+use super::kernel_view::KernelView;
 use super::stored::Snapshot;
 use super::typed_table::Statistics;
 use crate::device::Device;
@@ -50,6 +51,9 @@ pub trait Mutable: Container {
 
     /// How the keys are spread over their candidate buckets and the stash.
     fn statistics(&self) -> Result<Statistics>;
+
+    /// A view for lookups from your own kernels. The keys must be integers of 4 or 8 bytes.
+    fn kernel_view(&self) -> Result<KernelView<'_>>;
 }
 
 /// Implements [`crate::Container`] and [`crate::Mutable`] for a type with a field `typed` and a method `take_snapshot`.
@@ -90,6 +94,10 @@ macro_rules! container_over_table {
 
             fn statistics(&self) -> $crate::Result<$crate::Statistics> {
                 self.typed.statistics()
+            }
+
+            fn kernel_view(&self) -> $crate::Result<$crate::KernelView<'_>> {
+                self.typed.kernel_view()
             }
         }
     };

@@ -1,4 +1,5 @@
-//! Where a key lies: buckets, segments and the hash. `kernels/table/layout.cuh` is the same in CUDA.
+//! Where a key lies: buckets, segments and the hash. `kernels/table/layout.cuh` is the same in CUDA, and
+//! `include/jcuhash_view.cuh` for users' kernels.
 //!
 //! A bucket is 64 bytes, its keys first and its values last. A key of all ones means an empty slot, anywhere in the
 //! bucket. An array of `n` buckets is followed by one more, the *sentinel bucket*, and then by one *mark* bit for each

@@ -17,6 +17,7 @@ mod group_model;
 mod index;
 mod inputs;
 mod join;
+mod kernel_view;
 mod key_pitfalls;
 mod map;
 mod mapped;
@@ -90,7 +91,9 @@ fn main() {
             trials.push(trial.with_ignored_flag(missing));
         }
         for (thresholds, tuning) in tunings() {
-            for &(name, test) in MODULES.iter().copied().flatten() {
+            let on_host = if back_end == "gpu" { &[] } else { kernel_view::TESTS };
+            for &(name, test) in MODULES.iter().copied().flatten().chain(on_host) {
+                let missing = missing || name.contains("kernel_view") && !testing::HAS_EMULATOR;
                 let name = format!("{back_end}::{thresholds}::{}", name.trim_start_matches("suite::"));
                 let trial = Trial::test(name, move || {
                     test(&testing::tuned(&open(), tuning));

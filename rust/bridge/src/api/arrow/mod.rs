@@ -46,7 +46,7 @@ fn release(_: &mut Env, _: JClass, view: jlong) -> Result<()> {
 /// # Safety
 /// The memory is new, and this call's alone.
 unsafe fn output<'a, T>(address: jlong, data_type: DataType, len: u64) -> jcuhash::Result<Output<'a, T>> {
-    jcuhash::prefer_huge_pages(address as usize, len as usize * data_type.width() as usize);
+    jcuhash::extension::prefer_huge_pages(address as usize, len as usize * data_type.width() as usize);
     // SAFETY: the caller's promise.
     unsafe { Output::from_host_address(address as u64, data_type, len) }.map(Output::cast)
 }

@@ -54,6 +54,7 @@ pub use self::team::{CORES, Team};
 use self::word::Word;
 use crate::error::Result;
 use crate::memory::{Buffer, Lifetime, MemoryInfo, Pairs, Span, host};
+use crate::system;
 use crate::table::backend::{Answer, Backend, Erased, Memory, StashState};
 use crate::table::batch::{Batch, Written};
 use crate::table::layout::{BUCKET_BYTES, Shape};
@@ -72,11 +73,7 @@ const MIN_CACHE_BYTES: u64 = 256 << 10;
 
 /// The processor's model name.
 pub fn name() -> &'static str {
-    static NAME: Lazy<String> = Lazy::new(|| {
-        let info = std::fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
-        let model = info.lines().find_map(|line| line.strip_prefix("model name")?.split_once(':'));
-        model.map_or("CPU", |(_, name)| name.trim()).to_owned()
-    });
+    static NAME: Lazy<String> = Lazy::new(|| system::processor_name().unwrap_or("CPU".into()));
     &NAME
 }
 
@@ -105,10 +102,8 @@ impl CpuBackend {
 
     /// The cache that one thread has to itself.
     fn cache_bytes(&self) -> usize {
-        static SECOND_LEVEL: Lazy<u64> = Lazy::new(|| {
-            // SAFETY: `sysconf` takes any name and touches none of our memory.
-            unsafe { libc::sysconf(libc::_SC_LEVEL2_CACHE_SIZE) }.max(MIN_CACHE_BYTES as i64) as u64
-        });
+        static SECOND_LEVEL: Lazy<u64> =
+            Lazy::new(|| system::second_level_cache_bytes().unwrap_or(0).max(MIN_CACHE_BYTES));
         self.tuning.cache_bytes.unwrap_or(*SECOND_LEVEL) as usize
     }
 
@@ -165,8 +160,8 @@ macro_rules! with_simd {
                 let $simd = $crate::backends::cpu::simd::Portable;
                 $body
             }
-            #[cfg(target_arch = "x86_64")]
-            $crate::backends::cpu::simd::Instructions::Avx2($simd) => $body,
+            #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+            $crate::backends::cpu::simd::Instructions::Vectors($simd) => $body,
         }
     };
 }
@@ -238,6 +233,7 @@ impl Backend for CpuBackend {
             // SAFETY: no write runs beside a read, and `out` is the keys or apart from all else.
             unsafe {
                 match answer {
+                    #[allow(clippy::unit_arg, reason = "a set's values are units")]
                     Answer::ValueOr(bits) => {
                         find::find::<K, V, V>(self, simd, storage, [keys, out], |value| value, V::truncate(bits))
                     }

@@ -14,13 +14,13 @@ use bytemuck::{Pod, Zeroable};
 use once_cell::sync::Lazy;
 
 pub use self::pages::HostBlock;
-pub use self::slabs::prefer_huge_pages;
-use self::slabs::{SMALL_BYTES, page_bytes};
+use self::slabs::SMALL_BYTES;
 use self::spare::{Loan, SPARE};
 use super::buffer::{Buffer, Lifetime, MemoryInfo, Usage};
 use super::idle::Keeper;
 use super::reclaim::reclaiming;
 use crate::error::Result;
+use crate::system::{page_bytes, prefer_huge_pages};
 
 /// Scratch up to this size is rounded up to a power of two, so that batches of similar length share blocks.
 const ROUNDED_BYTES: usize = 32 << 20;

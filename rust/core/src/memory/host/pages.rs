@@ -10,9 +10,10 @@ use once_cell::sync::Lazy;
 use parking_lot::Mutex;
 
 use super::limits::Limits;
-use super::slabs::{SMALL_BYTES, Slabs, block_size, page_bytes};
+use super::slabs::{SMALL_BYTES, Slabs, block_size};
 use crate::error::{Error, Result};
 use crate::memory::buffer::MemoryInfo;
+use crate::system::{self, absent_bytes};
 
 /// Reading the limits opens several files, so the free bytes divided by this may be granted without reading again.
 const ALLOWANCE_SHARE: u64 = 8;
@@ -84,21 +85,6 @@ impl Ledger {
     }
 }
 
-/// How much of a block is not resident.
-fn absent_bytes(address: usize, bytes: usize) -> usize {
-    let page_bytes = page_bytes();
-    let mut flags = [0; 4096];
-    let most = flags.len() * page_bytes;
-    let absent_pages = (0..bytes).step_by(most).map(|from| {
-        let flags = &mut flags[..most.min(bytes - from).div_ceil(page_bytes)];
-        flags.fill(0);
-        // SAFETY: the call only looks the pages up, and writes one flag for each. If it fails, all count as absent.
-        unsafe { libc::mincore((address + from) as *mut _, flags.len() * page_bytes, flags.as_mut_ptr()) };
-        flags.iter().filter(|&flag| flag & 1 == 0).count()
-    });
-    absent_pages.sum::<usize>() * page_bytes
-}
-
 pub fn memory_info() -> MemoryInfo {
     let mut ledger = LEDGER.lock();
     ledger.recount();
@@ -154,8 +140,8 @@ impl HostBlock {
     /// The block is large or whole pages, and no Rust reference points into it.
     pub unsafe fn discard(&self) {
         LEDGER.lock().unwritten.remove(&self.address);
-        // SAFETY: the caller's promise; no other block shares these pages. If the call fails, they stay resident.
-        unsafe { libc::madvise(self.address as *mut _, self.bytes, libc::MADV_DONTNEED) };
+        // SAFETY: the caller's promise; no other block shares these pages.
+        unsafe { system::discard(self.address, self.bytes) };
     }
 }
 
@@ -171,13 +157,13 @@ impl Drop for HostBlock {
     }
 }
 
-#[cfg(test)]
+#[cfg(all(test, unix))]
 mod tests {
     use super::*;
 
     #[test]
     fn only_the_pages_that_nobody_has_written_are_absent() {
-        let block = HostBlock::new(2 * SMALL_BYTES.max(page_bytes()) as u64).unwrap();
+        let block = HostBlock::new(2 * SMALL_BYTES.max(system::page_bytes()) as u64).unwrap();
         assert_eq!(absent_bytes(block.address, block.bytes), block.bytes);
         // SAFETY: the block is ours and this long.
         unsafe { (block.address as *mut u8).write_bytes(1, block.bytes) };

@@ -6,9 +6,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use memmap2::{MmapOptions, MmapRaw};
+use crate::system::{HUGE_PAGE_BYTES, Mapping, page_bytes, prefer_huge_pages};
 
-const HUGE_PAGE_BYTES: usize = 2 << 20;
 /// A cache line, and so the alignment of every block.
 const MIN_BLOCK_BYTES: usize = 64;
 /// A block under this size is small. Its slab has at least this size, and one such slab is kept even when empty.
@@ -24,20 +23,6 @@ pub fn block_size(bytes: usize) -> usize {
     if size < SMALL_BYTES { size } else { size.next_multiple_of(page_bytes()) }
 }
 
-/// Asks for huge pages wherever whole ones fit within this new memory. Without them it works all the same.
-pub fn prefer_huge_pages(address: usize, bytes: usize) {
-    let (start, end) =
-        (address.next_multiple_of(HUGE_PAGE_BYTES), (address + bytes) / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES);
-    if start < end {
-        // SAFETY: the advice changes no contents.
-        unsafe { libc::madvise(start as *mut _, end - start, libc::MADV_HUGEPAGE) };
-    }
-}
-
-pub fn page_bytes() -> usize {
-    procfs::page_size() as usize
-}
-
 /// The blocks of one size.
 #[derive(Default)]
 pub struct Slabs {
@@ -49,7 +34,7 @@ pub struct Slabs {
 
 /// Dropping it unmaps it.
 pub struct Slab {
-    _mapping: MmapRaw,
+    _mapping: Mapping,
     blocks: usize,
     /// The addresses of the blocks not in use.
     free: Vec<usize>,
@@ -79,8 +64,8 @@ impl Slabs {
         let length = if blocks == 1 && size >= SMALL_BYTES { bytes } else { blocks * size };
         // The slack lets a large block start on a huge page.
         let slack = if bytes >= HUGE_PAGE_BYTES { HUGE_PAGE_BYTES } else { 0 };
-        let Ok(mapping) = MmapOptions::new().len(length + slack).map_anon().map(MmapRaw::from) else { return false };
-        let start = mapping.as_ptr().addr().next_multiple_of(slack.max(1));
+        let Some(mapping) = Mapping::new(length + slack) else { return false };
+        let start = mapping.address().next_multiple_of(slack.max(1));
         prefer_huge_pages(start, length);
         let free = (0..blocks).rev().map(|block| start + block * size).collect();
         self.slabs.insert(start, Slab { _mapping: mapping, blocks, free });

@@ -284,6 +284,16 @@ public final class BulkMap<K, V> implements AutoCloseable {
     return container.statistics();
   }
 
+  /**
+   * {@return a {@code jcuhash::View<Key, Value>} for your own kernels} This cannot change until
+   * that is closed.
+   *
+   * @throws IllegalArgumentException unless the keys are {@code INT} or {@code LONG}
+   */
+  public KernelView kernelView() {
+    return container.kernelView();
+  }
+
   /** {@return the bytes that this holds on its device} */
   public long bytes() {
     return container.bytes();

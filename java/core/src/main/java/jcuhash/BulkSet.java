@@ -184,6 +184,16 @@ public final class BulkSet<K> implements AutoCloseable {
     return container.statistics();
   }
 
+  /**
+   * {@return a {@code jcuhash::View<Key>} for your own kernels} This cannot change until that is
+   * closed.
+   *
+   * @throws IllegalArgumentException unless the keys are {@code INT} or {@code LONG}
+   */
+  public KernelView kernelView() {
+    return container.kernelView();
+  }
+
   /** {@return the bytes that this holds on its device} */
   public long bytes() {
     return container.bytes();

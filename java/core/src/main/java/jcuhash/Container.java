@@ -161,6 +161,10 @@ final class Container<K> {
         (int) numbers[0], numbers[1], Arrays.copyOfRange(numbers, 2, numbers.length));
   }
 
+  KernelView kernelView() {
+    return new KernelView(resource);
+  }
+
   long bytes() {
     return ContainerNatives.bytes(resource);
   }

@@ -10,14 +10,12 @@ use super::context::Context;
 use super::{Driver, Event, Fatbin, Grid, KernelName, Properties, Stream};
 use crate::error::{Error, Result, require};
 use crate::memory::Span;
+use crate::testing::EMULATOR_NAME;
 
 unsafe extern "C" {
     fn emulator_find_kernel(name: *const c_char, threads: *mut u32, argument_bytes: *mut usize) -> *const c_void;
     fn emulator_launch(kernel: *const c_void, blocks: u32, arguments: *const u8) -> bool;
 }
-
-/// The emulated device's name.
-pub const EMULATOR_NAME: &str = "emulator";
 
 /// Fills fresh memory and a guard region after each allocation. The guard is checked on free.
 const POISON: u8 = 0xa5;
@@ -161,6 +159,10 @@ impl Driver for Emulator {
     }
 
     fn synchronize(&self, _: Stream) -> Result<()> {
+        Ok(())
+    }
+
+    fn synchronize_context(&self) -> Result<()> {
         Ok(())
     }
 }

@@ -3,24 +3,13 @@
 //! A CUDA toolkit has a stub of it to link against, in which every function fails. That is called `libcuda.so`, and
 //! container images often link `libcuda.so.1` to it too. Its folder may come first on the library path.
 
-use std::env;
-use std::ffi::{CStr, c_int};
-use std::mem::MaybeUninit;
+use std::ffi::c_int;
 use std::path::PathBuf;
 
 use libloading::Library;
 use once_cell::sync::Lazy;
 
-const NAME: &str = "libcuda.so.1";
-/// Where distributions, container runtimes and WSL put the driver.
-const DRIVER_FOLDERS: [&str; 6] = [
-    "/usr/lib/wsl/lib",
-    "/usr/local/nvidia/lib64",
-    "/usr/lib/x86_64-linux-gnu",
-    "/usr/lib/aarch64-linux-gnu",
-    "/usr/lib64",
-    "/usr/lib",
-];
+use crate::system::{DRIVER_NAMES, driver_folders, library_of};
 
 pub struct Loaded {
     pub library: Library,
@@ -36,22 +25,15 @@ pub enum Missing {
 }
 
 pub static DRIVER: Lazy<Result<Loaded, Missing>> = Lazy::new(|| {
-    load(NAME.into()).or_else(|missing| match missing {
-        Missing::OnlyStub(_) => behind_stub().find_map(|path| load(path).ok()).ok_or(missing),
-        // A few hosts have the driver only under the stub's name.
-        Missing::NotInstalled(_) => load("libcuda.so".into()).map_err(|other| match other {
-            Missing::OnlyStub(_) => other,
-            Missing::NotInstalled(_) => missing,
-        }),
+    let (name, other_names) = (DRIVER_NAMES[0], &DRIVER_NAMES[1..]);
+    load(name.into()).or_else(|missing| match missing {
+        Missing::OnlyStub(_) => driver_folders().iter().find_map(|folder| load(folder.join(name)).ok()).ok_or(missing),
+        Missing::NotInstalled(_) => {
+            let mut others = other_names.iter().map(|name| load(name.into()));
+            others.find(|other| !matches!(other, Err(Missing::NotInstalled(_)))).unwrap_or(Err(missing))
+        }
     })
 });
-
-/// The paths to try when the dynamic linker found a stub first.
-fn behind_stub() -> impl Iterator<Item = PathBuf> {
-    let library_path: Vec<_> = env::split_paths(&env::var_os("LD_LIBRARY_PATH").unwrap_or_default()).collect();
-    let folders = library_path.into_iter().chain(DRIVER_FOLDERS.map(PathBuf::from));
-    folders.map(|folder| folder.join(NAME))
-}
 
 /// A stub is unloaded again, or it would be handed to other libraries that ask for the driver.
 fn load(path: PathBuf) -> Result<Loaded, Missing> {
@@ -68,16 +50,6 @@ fn load(path: PathBuf) -> Result<Loaded, Missing> {
         if get_version(&mut version) == 0 {
             return Ok(Loaded { library, version });
         }
-        Err(Missing::OnlyStub(file_of(get_version as *const _).unwrap_or(path.display().to_string())))
-    }
-}
-
-/// The path of the loaded library that holds `code`.
-fn file_of(code: *const libc::c_void) -> Option<String> {
-    let mut info = MaybeUninit::uninit();
-    // SAFETY: `dladdr` takes any address. If it finds a library it fills `info`, whose name lives as long as that.
-    unsafe {
-        (libc::dladdr(code, info.as_mut_ptr()) != 0)
-            .then(|| CStr::from_ptr(info.assume_init().dli_fname).to_string_lossy().into())
+        Err(Missing::OnlyStub(library_of(get_version as usize).unwrap_or(path.display().to_string())))
     }
 }

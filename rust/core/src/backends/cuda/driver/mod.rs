@@ -2,7 +2,7 @@
 
 pub mod api;
 pub mod context;
-#[cfg(feature = "testing")]
+#[cfg(emulator)]
 pub mod emulator;
 pub mod library;
 pub mod nvidia;
@@ -160,4 +160,7 @@ pub trait Driver: Send + Sync {
 
     /// Fails with `InvalidState`, and does not wait, where waiting would ruin a capture.
     fn synchronize(&self, stream: Stream) -> Result<()>;
+
+    /// Waits for every stream, those of other libraries too.
+    fn synchronize_context(&self) -> Result<()>;
 }

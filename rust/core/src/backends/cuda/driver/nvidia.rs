@@ -288,6 +288,11 @@ impl Driver for Nvidia {
         refuse_capture(stream)?;
         driver_call!(cuStreamSynchronize(stream.0 as CUstream))
     }
+
+    fn synchronize_context(&self) -> Result<()> {
+        let _entered = self.context.enter()?;
+        driver_call!(cuCtxSynchronize())
+    }
 }
 
 impl Drop for Nvidia {

@@ -7,8 +7,8 @@ use libloading::Library;
 use once_cell::sync::OnceCell;
 
 use crate::error::{Error, Result};
+use crate::system::NVML_NAME;
 
-const NAME: &str = "libnvidia-ml.so.1";
 /// `NVML_DEVICE_UUID_V2_BUFFER_SIZE`.
 const UUID_BYTES: usize = 96;
 /// `NVML_ERROR_INVALID_ARGUMENT`, the answer to an index past the last.
@@ -25,10 +25,10 @@ impl Nvml {
     pub fn get() -> Result<&'static Nvml> {
         static STARTED: OnceCell<Nvml> = OnceCell::new();
         STARTED.get_or_try_init(|| {
-            let missing = |_| Error::Device(format!("{NAME} cannot be loaded"));
+            let missing = |_| Error::Device(format!("{NVML_NAME} cannot be loaded"));
             // SAFETY: the signatures are those of `nvml.h`, and the functions do not outlive the library.
             unsafe {
-                let library = Library::new(NAME).map_err(missing)?;
+                let library = Library::new(NVML_NAME).map_err(missing)?;
                 let start: unsafe extern "C" fn() -> c_int = *library.get("nvmlInit_v2").map_err(missing)?;
                 let handle_by_index = *library.get("nvmlDeviceGetHandleByIndex_v2").map_err(missing)?;
                 let uuid = *library.get("nvmlDeviceGetUUID").map_err(missing)?;

@@ -54,6 +54,11 @@ impl Gpu {
         self.driver.check_ready(stream)
     }
 
+    /// Waits for every stream, those of other libraries too.
+    pub fn synchronize_context(&self) -> Result<()> {
+        self.driver.synchronize_context()
+    }
+
     /// The device memory that is kept only for reuse.
     pub fn idle_bytes(&self) -> u64 {
         self.pool.idle_bytes()

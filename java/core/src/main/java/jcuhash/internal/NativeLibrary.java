@@ -1,13 +1,15 @@
 package jcuhash.internal;
 
+import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
-import java.util.Locale;
+import java.util.stream.Stream;
 import jcuhash.DeviceMemoryException;
 
 /**
@@ -19,6 +21,14 @@ public final class NativeLibrary {
   @SuppressWarnings("unused")
   private static final List<Class<?>> LOOKED_UP =
       List.of(DeviceMemoryException.class, StatusException.class, Resource.class, Operand.class);
+
+  private static final String FILE_NAME = System.mapLibraryName("jcuhash");
+
+  /** How the name of an unpacked file starts. It ends as {@link #FILE_NAME} does. */
+  private static final String UNPACKED = "jcuhash-unpacked-";
+
+  /** A file that has been unpacked for this long is not about to be loaded. */
+  private static final Duration ABANDONED_AFTER = Duration.ofMinutes(10);
 
   private static volatile boolean loaded;
 
@@ -58,15 +68,14 @@ public final class NativeLibrary {
   }
 
   private static void loadBundled() {
-    String platform =
-        (System.getProperty("os.name") + "-" + System.getProperty("os.arch"))
-            .toLowerCase(Locale.ROOT);
-    String resource = platform + "/libjcuhash.so";
+    Platform platform = new Platform();
+    String resource = platform.name() + "/" + FILE_NAME;
     InputStream library = NativeLibrary.class.getResourceAsStream(resource);
     if (library == null) {
       throw new UnsatisfiedLinkError(
           ("The jcuhash jar holds no native library for %s: %s/%s is not there. If the jar was"
-                  + " repacked, keep that file; else build one and name it with -D%s=FILE")
+                  + " repacked, keep that file. If it is for other platforms, take one for this, or"
+                  + " build the library and name it with -D%s=FILE")
               .formatted(
                   platform,
                   NativeLibrary.class.getPackageName().replace('.', '/'),
@@ -89,10 +98,11 @@ public final class NativeLibrary {
   /**
    * Each load unpacks a file of its own, so JVMs that share the folder do not collide. Neither do
    * class loaders, of which the JVM lets only one load a given file. The file is deleted at once,
-   * since a library that is mapped no longer needs it.
+   * since a library that is mapped no longer needs it. Windows refuses that for as long as the
+   * process lives, so there a later load deletes it.
    */
   private static void unpackAndLink(InputStream library, Path folder) throws IOException {
-    Path file = Files.createTempFile(folder, "libjcuhash-", ".so");
+    Path file = Files.createTempFile(folder, UNPACKED, "-" + FILE_NAME);
     try {
       try (OutputStream out = Files.newOutputStream(file)) {
         library.transferTo(out);
@@ -102,8 +112,21 @@ public final class NativeLibrary {
       }
       link(file, "the jar's libjcuhash");
     } finally {
-      Files.deleteIfExists(file);
+      if (!file.toFile().delete()) {
+        deleteAbandoned(folder);
+      }
     }
+  }
+
+  /** The files of JVMs that still run cannot be deleted, and stay. */
+  private static void deleteAbandoned(Path folder) {
+    long before = System.currentTimeMillis() - ABANDONED_AFTER.toMillis();
+    File[] unpacked =
+        folder.toFile().listFiles((in, name) -> name.startsWith(UNPACKED) && name.endsWith(FILE_NAME));
+    Stream.ofNullable(unpacked)
+        .flatMap(Stream::of)
+        .filter(file -> file.lastModified() < before)
+        .forEach(File::delete);
   }
 
   private static void link(Path file, String library) {

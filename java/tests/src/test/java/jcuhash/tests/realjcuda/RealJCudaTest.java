@@ -6,6 +6,7 @@ import static jcuda.jcudpp.JCudpp.cudppHashTable;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
 
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import jcuda.CudaException;
@@ -66,6 +67,16 @@ class RealJCudaTest {
   @Test
   void theSamplePassesOnTheGpu() {
     withItsNatives().run(Jvm.SAMPLE).assertSamplePassed();
+  }
+
+  @Test
+  void aKernelOfTheProgramsOwnLooksUpKeys() {
+    assumeTrue(
+        System.getenv().getOrDefault("LD_LIBRARY_PATH", "").contains("nvrtc")
+            || Files.exists(Path.of("/usr/local/cuda/lib64/libnvrtc.so.12")),
+        "skipped: JCuda needs libnvrtc.so.12, in the toolkit or in a folder nvrtc on"
+            + " LD_LIBRARY_PATH");
+    withItsNatives().run("LookUpInKernel").assertMentions("PASSED");
   }
 
   @Test

@@ -1,0 +1,66 @@
+//! Lookups from a user's own kernels. `include/jcuhash_view.cuh` is the other side.
+
+use std::marker::PhantomData;
+
+use super::typed_table::TypedTable;
+use crate::device::Device;
+use crate::error::{Result, require};
+use crate::memory::Buffer;
+use crate::table::layout::Geometry;
+
+/// As in the header. It changes with any change to `table/layout.rs`.
+const LAYOUT: u64 = 1;
+
+/// A read-only view of a map, set or index with keys of 4 or 8 bytes, for kernels that include [`KernelView::HEADER`].
+/// They must run in the container's context. Dropping the view waits for all work there.
+pub struct KernelView<'a> {
+    words: [u64; 5],
+    device: Device,
+    container: PhantomData<&'a ()>,
+}
+
+impl KernelView<'_> {
+    /// The text of `jcuhash_view.cuh`, which defines `jcuhash::View`.
+    pub const HEADER: &'static str = include_str!("../../../../include/jcuhash_view.cuh");
+
+    /// The bytes of the `jcuhash::View` that a kernel takes by value.
+    pub fn words(&self) -> [u64; 5] {
+        self.words
+    }
+
+    /// # Safety
+    /// The container lives and does not change until the view is dropped.
+    #[doc(hidden)]
+    pub unsafe fn unborrowed(mut self) -> KernelView<'static> {
+        // What is left of `self` then has nothing to wait for.
+        let device = std::mem::replace(&mut self.device, Device::cpu());
+        KernelView { words: self.words, device, container: PhantomData }
+    }
+}
+
+impl Drop for KernelView<'_> {
+    fn drop(&mut self) {
+        if let Some(Err(error)) = self.device.gpu().map(|gpu| gpu.synchronize_context()) {
+            log::warn!("a kernel view could not wait for its kernels: {error}");
+        }
+    }
+}
+
+impl TypedTable {
+    pub fn kernel_view(&self) -> Result<KernelView<'_>> {
+        require!(self.key_type.is_plain(), "a kernel view needs keys of type INT or LONG, not {}", self.key_type);
+        let storage = self.table().storage();
+        let Geometry { seed, buckets, segment_bits, choices, .. } = storage.geometry;
+        let address = |memory: &Buffer| if storage.uninitialized { 0 } else { memory.at(0).address() };
+        let stash = storage.stash.as_ref();
+        let small = [segment_bits, choices, storage.shape.key, storage.shape.value].map(|number| number as u8);
+        let words = [
+            address(&storage.memory),
+            stash.map_or(0, |stash| address(&stash.memory)),
+            seed,
+            u64::from(stash.map_or(0, |stash| stash.buckets)) << 32 | u64::from(buckets),
+            LAYOUT << 32 | u64::from(u32::from_le_bytes(small)),
+        ];
+        Ok(KernelView { words, device: self.device.clone(), container: PhantomData })
+    }
+}
