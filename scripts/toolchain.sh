@@ -12,6 +12,7 @@
 #   toolchain.sh spark           the home of a Spark, for the samples in Scala and Python
 #   toolchain.sh cuco            the folder of the cuCollections headers, for the benchmark
 #   toolchain.sh cross           the folders of a Rust and a Zig that build for other platforms, as in PATH
+#   toolchain.sh windows-java    a JVM for Wine
 set -euo pipefail
 
 # The last nvcc that compiles for sm_70, and whose machine code every 12.x and 13.x driver takes.
@@ -124,6 +125,10 @@ case ${1:-} in
     [[ -d $toolchain/cross ]] || { echo "Cross-builds need micromamba, mamba or conda" >&2 && exit 1; }
     install_wheels zig "${ZIG_WHEELS[@]}"
     echo "$toolchain/cross/bin:$toolchain/zig/bin:$toolchain/zig/ziglang"
+    ;;
+  windows-java)
+    CONDA_SUBDIR=win-64 install_environment windows-java --no-deps openjdk=17
+    ls "$toolchain/windows-java/Library/lib/jvm/bin/java.exe"
     ;;
   matplotlib)
     install_linters

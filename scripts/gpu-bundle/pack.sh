@@ -43,7 +43,7 @@ link_jvm() {
 rm -rf "${BUNDLE:?}"/{rust,c-test,bench,include,lib}
 stage_rust_tests
 link_jvm
-cp -r build/bench build/c-test include scripts/gpu-bundle/run.sh "$BUNDLE/"
+cp -r build/bench build/c-test include scripts/{gpu-bundle/run,steps}.sh "$BUNDLE/"
 install --strip target/debug/examples/paths "$BUNDLE/bench/"
 mkdir "$BUNDLE/lib"
 ln "$BUNDLE/bench/libjcuhash.so" "$BUNDLE/lib/"

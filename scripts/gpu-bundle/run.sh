@@ -17,17 +17,8 @@ USAGE
 bundle=$(cd "$(dirname "$0")" && pwd)
 export PATH=$bundle/jvm/bin:$PATH
 export JCUHASH_DEVICE=${JCUHASH_DEVICE:-cuda}
-summary=()
-status=0
-
-# Runs a command under a title. A failure stops nothing: one visit to the GPU host should show every fault.
-step() {
-  local title=$1 start=$SECONDS verdict=ok
-  shift
-  echo "== $title"
-  "$@" || verdict=FAILED status=1
-  summary+=("$(printf '%-6s %4d s  %s' "$verdict" $((SECONDS - start)) "$title")")
-}
+# shellcheck source=scripts/steps.sh
+source "$bundle/steps.sh"
 
 # shellcheck disable=SC2329 # `step` calls it.
 sample() {
@@ -70,5 +61,4 @@ case ${1:-} in
   bench) exec "$bundle/bench/jcuhash-bench" "${@:2}" ;;
   *) usage ;;
 esac
-printf '%s\n' "== Summary" "${summary[@]}"
-exit "$status"
+exit_with_summary

@@ -24,6 +24,9 @@ public final class NativeLibrary {
 
   private static final String FILE_NAME = System.mapLibraryName("jcuhash");
 
+  /** The jar holds these once, and a library that has them as the parts before and after them. */
+  private static final String KERNELS = "kernels.fatbin";
+
   /** How the name of an unpacked file starts. It ends as {@link #FILE_NAME} does. */
   private static final String UNPACKED = "jcuhash-unpacked-";
 
@@ -70,22 +73,25 @@ public final class NativeLibrary {
   private static void loadBundled() {
     Platform platform = new Platform();
     String resource = platform.name() + "/" + FILE_NAME;
-    InputStream library = NativeLibrary.class.getResourceAsStream(resource);
-    if (library == null) {
+    List<String> parts =
+        isBundled(resource)
+            ? List.of(resource)
+            : List.of(resource + ".before", KERNELS, resource + ".after");
+    if (!parts.stream().allMatch(NativeLibrary::isBundled)) {
       throw new UnsatisfiedLinkError(
-          ("The jcuhash jar holds no native library for %s: %s/%s is not there. If the jar was"
-                  + " repacked, keep that file. If it is for other platforms, take one for this, or"
+          ("The jcuhash jar holds no native library for %s: %s/%s is not whole. If the jar was"
+                  + " repacked, keep all files of that package. If it is for other platforms, take one for this, or"
                   + " build the library and name it with -D%s=FILE")
               .formatted(
                   platform,
                   NativeLibrary.class.getPackageName().replace('.', '/'),
-                  resource,
+                  platform.name(),
                   Settings.LIBRARY_PATH));
     }
     String chosen = System.getProperty(Settings.TMPDIR, "");
     String folder = chosen.isEmpty() ? System.getProperty("java.io.tmpdir") : chosen;
-    try (library) {
-      unpackAndLink(library, Path.of(folder));
+    try {
+      unpackAndLink(parts, Path.of(folder));
     } catch (IOException | InvalidPathException e) {
       throw failure(
           "libjcuhash",
@@ -95,17 +101,25 @@ public final class NativeLibrary {
     }
   }
 
+  private static boolean isBundled(String resource) {
+    return NativeLibrary.class.getResource(resource) != null;
+  }
+
   /**
    * Each load unpacks a file of its own, so JVMs that share the folder do not collide. Neither do
    * class loaders, of which the JVM lets only one load a given file. The file is deleted at once,
    * since a library that is mapped no longer needs it. Windows refuses that for as long as the
    * process lives, so there a later load deletes it.
    */
-  private static void unpackAndLink(InputStream library, Path folder) throws IOException {
+  private static void unpackAndLink(List<String> parts, Path folder) throws IOException {
     Path file = Files.createTempFile(folder, UNPACKED, "-" + FILE_NAME);
     try {
       try (OutputStream out = Files.newOutputStream(file)) {
-        library.transferTo(out);
+        for (String part : parts) {
+          try (InputStream in = NativeLibrary.class.getResourceAsStream(part)) {
+            in.transferTo(out);
+          }
+        }
       }
       if (file.toFile().setExecutable(true) && !Files.isExecutable(file)) {
         throw new IOException("the folder is mounted noexec");

@@ -1,5 +1,6 @@
 package jcuhash.tests.columns;
 
+import org.junit.jupiter.api.Tag;
 import static jcuda.runtime.cudaMemcpyKind.cudaMemcpyHostToDevice;
 import static jcuhash.DataType.LONG;
 import static org.junit.jupiter.api.Assertions.assertEquals;
@@ -25,6 +26,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** Buffers whose memory another thread gives back. The tests are compiled for JDK 17. */
 @Execution(CONCURRENT)
+@Tag("slow")
 class ArenaTest {
   /** Large enough that the C library unmaps it, so that a late read is a fault. */
   private static final int BYTES = 40 << 20;

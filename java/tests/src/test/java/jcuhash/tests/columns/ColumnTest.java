@@ -1,5 +1,6 @@
 package jcuhash.tests.columns;
 
+import org.junit.jupiter.api.Tag;
 import static jcuhash.DataType.BOOLEAN;
 import static jcuhash.DataType.INT;
 import static jcuhash.DataType.LONG;
@@ -235,6 +236,7 @@ class ColumnTest {
 
   /** The int keys take 4 GiB, and the flags 2 GiB. */
   @Test
+  @Tag("slow")
   void lengthsPassWhatAnIntCounts() {
     assumeTrue(
         Workbench.freeBytes() >= 12L << 30, "skipped: it needs 12 GiB of free device memory");

@@ -1,5 +1,6 @@
 package jcuhash.tests.containers;
 
+import org.junit.jupiter.api.Tag;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static jcuhash.DataType.BYTES;
 import static jcuhash.DataType.STRING;
@@ -19,6 +20,7 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
 /** Keys whose size is out of the ordinary take memory in proportion to it. */
+@Tag("slow")
 class LongKeyTest {
   @AutoClose private final Scope scope = new Scope();
 

@@ -1,5 +1,6 @@
 package jcuhash.tests.devices;
 
+import org.junit.jupiter.api.Tag;
 import static jcuda.jcudpp.JCudpp.cudppCreate;
 import static jcuda.jcudpp.JCudpp.cudppHashTable;
 import static jcuda.runtime.JCuda.cudaGetDeviceCount;
@@ -21,6 +22,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 @Execution(CONCURRENT)
+@Tag("slow")
 class DeviceChoiceTest {
   private static final String ON_CPU = "1 device of capability 2.0\ntable created";
 

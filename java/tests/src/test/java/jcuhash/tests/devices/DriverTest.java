@@ -1,5 +1,8 @@
 package jcuhash.tests.devices;
 
+import org.junit.jupiter.api.Tag;
+import static org.junit.jupiter.api.condition.OS.LINUX;
+import org.junit.jupiter.api.condition.EnabledOnOs;
 import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
 
 import java.nio.file.Files;
@@ -11,6 +14,8 @@ import org.junit.jupiter.api.parallel.Execution;
 
 /** The NVIDIA driver is all that a GPU needs, however new the card. */
 @Execution(CONCURRENT)
+@Tag("slow")
+@EnabledOnOs(LINUX)
 class DriverTest {
   /** Runs the sample, and then prints each mapped file that is part of the CUDA toolkit. */
   static final class ToolkitLibraries {

@@ -1,5 +1,8 @@
 package jcuhash.tests.devices;
 
+import org.junit.jupiter.api.Tag;
+import static org.junit.jupiter.api.condition.OS.LINUX;
+import org.junit.jupiter.api.condition.EnabledOnOs;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 import static org.junit.jupiter.api.Assumptions.abort;
@@ -31,6 +34,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** Finding the driver, and the right GPU among several. */
 @Execution(CONCURRENT)
+@Tag("slow")
+@EnabledOnOs(LINUX)
 class GpuDiscoveryTest {
   private static final String UUID_OF_1 = "GPU-a1a1a1a1-a1a1-a1a1-a1a1-a1a1a1a1a1a1";
   private static final String INSTANCE_OF_2 = "MIG-b2b2b2b2-b2b2-b2b2-b2b2-b2b2b2b2b2b2";

@@ -1,5 +1,6 @@
 package jcuhash.tests.jcudpp;
 
+import org.junit.jupiter.api.Tag;
 import static jcuda.jcudpp.CUDPPResult.CUDPP_ERROR_ILLEGAL_CONFIGURATION;
 import static jcuda.jcudpp.CUDPPResult.CUDPP_SUCCESS;
 import static jcuda.jcudpp.JCudpp.cudppHashInsert;
@@ -24,6 +25,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** Batches whose rows or bytes do not fit in 32 bits. */
+@Tag("slow")
 class LongBatchTest {
   private static final int COMMON_KEY = 0x01010101;
   private static final int RARE_KEY = 2;

@@ -1,5 +1,6 @@
 package jcuhash.tests.jcudpp;
 
+import org.junit.jupiter.api.Tag;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
@@ -15,6 +16,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 @Execution(CONCURRENT)
+@Tag("slow")
 class SampleTest {
   private static final String GRAPH_SAMPLE = "IndependentSet";
 

@@ -1,5 +1,6 @@
 package jcuhash.tests.jvm;
 
+import org.junit.jupiter.api.Tag;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static jcuhash.DataType.LONG;
 import static org.junit.jupiter.api.Assertions.assertEquals;
@@ -27,6 +28,7 @@ import org.junit.jupiter.api.parallel.Execution;
 
 /** With a single carrier, a virtual thread that kept it while waiting would stop all others. */
 @Execution(CONCURRENT)
+@Tag("slow")
 class VirtualThreadTest {
   /** Only a deadlock takes this long. */
   private static final long PATIENCE_SECONDS = 120;

@@ -1,5 +1,13 @@
 package jcuhash.tests.loader;
 
+import static org.junit.jupiter.api.Assertions.assertTrue;
+import java.io.File;
+import java.io.OutputStream;
+import org.junit.jupiter.api.condition.DisabledOnOs;
+import static org.junit.jupiter.api.condition.OS.WINDOWS;
+import static org.junit.jupiter.api.condition.OS.LINUX;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.Tag;
 import static jcuda.jcudpp.CUDPPResult.CUDPP_ERROR_INVALID_HANDLE;
 import static jcuda.jcudpp.CUDPPResult.CUDPP_SUCCESS;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
@@ -29,7 +37,20 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.api.parallel.Execution;
 
 @Execution(CONCURRENT)
+@Tag("slow")
 class LoaderTest {
+  private static final String FILE_NAME = System.mapLibraryName("jcuhash");
+
+  /** A folder for each platform that the tests may run on. */
+  private static final List<String> PLATFORMS =
+      List.of(
+          "linux-x86_64",
+          "linux-aarch64",
+          "linux-x86_64-musl",
+          "linux-aarch64-musl",
+          "windows-x86_64",
+          "macos-aarch64");
+
   @TempDir private Path folder;
 
   /** Loads the library twice over, and prints each outcome. */
@@ -47,10 +68,23 @@ class LoaderTest {
   }
 
   @Test
+  @DisabledOnOs(WINDOWS)
   void sixteenJvmsShareAFolderAndLeaveItEmpty() throws Exception {
     Runnable load = () -> assertLoads(new Jvm().property("java.io.tmpdir", folder));
     Threads.race(Stream.generate(() -> load).limit(16).toList());
     assertArrayEquals(new String[0], folder.toFile().list());
+  }
+
+  @Test
+  @EnabledOnOs(WINDOWS)
+  void aLaterLoadDeletesWhatEarlierOnesLeftAndNothingElse() throws IOException {
+    assertLoads(new Jvm().property("jcuhash.tmpdir", folder));
+    File left = folder.toFile().listFiles()[0];
+    File other = Files.createFile(folder.resolve(FILE_NAME)).toFile();
+    assertTrue(left.setLastModified(1000) && other.setLastModified(1000));
+    assertLoads(new Jvm().property("jcuhash.tmpdir", folder));
+    assertFalse(left.exists());
+    assertTrue(other.exists());
   }
 
   @Test
@@ -59,12 +93,14 @@ class LoaderTest {
   }
 
   @Test
+  @EnabledOnOs(LINUX)
   void aReadOnlyFolderIsNamedWithThePropertyToSet() {
     // Not even root can create a file here.
     assertUnusable(Path.of("/proc"));
   }
 
   @Test
+  @EnabledOnOs(LINUX)
   void aNoexecFolderIsNamedWithThePropertyToSet() throws Exception {
     // The mount exists only for the command that follows. Without unshare, env fails like a refused
     // mount.
@@ -93,11 +129,20 @@ class LoaderTest {
   }
 
   @Test
+  @EnabledOnOs(LINUX)
   void aNamedLibraryNeedsNoFolder() throws IOException {
     Path library = folder.resolve("copy.so");
-    String bundled = "linux-" + System.getProperty("os.arch") + "/libjcuhash.so";
-    try (InputStream in = NativeLibrary.class.getResourceAsStream(bundled)) {
-      Files.copy(in, library);
+    String bundled = "linux-%s/%s".formatted(System.getProperty("os.arch").replace("amd64", "x86_64"), FILE_NAME);
+    List<String> parts =
+        NativeLibrary.class.getResource(bundled) != null
+            ? List.of(bundled)
+            : List.of(bundled + ".before", "kernels.fatbin", bundled + ".after");
+    try (OutputStream out = Files.newOutputStream(library)) {
+      for (String part : parts) {
+        try (InputStream in = NativeLibrary.class.getResourceAsStream(part)) {
+          in.transferTo(out);
+        }
+      }
     }
     assertLoads(
         new Jvm().property("jcuhash.tmpdir", "/proc").property("jcuhash.library.path", library));
@@ -116,7 +161,7 @@ class LoaderTest {
 
   @Test
   void anotherLibraryIsNotBlamedOnTheFolder() throws IOException {
-    Path other = Path.of(System.getProperty("java.home"), "lib", "libjsig.so");
+    Path other = Path.of(System.getProperty("sun.boot.library.path"), System.mapLibraryName("syslookup"));
     assertBundledFails(Files.readAllBytes(other), "it is another library or version");
   }
 
@@ -130,11 +175,17 @@ class LoaderTest {
   }
 
   @Test
+  @EnabledOnOs(LINUX)
   void anotherPlatformIsNamed() {
     new Jvm()
         .property("os.arch", "vax")
         .run(Load.class)
-        .assertMentions("linux-vax", "jcuhash.library.path");
+        .assertMentions("Linux on vax with glibc", "linux-vax", "jcuhash.library.path");
+    new Jvm()
+        .property("os.name", "FreeBSD")
+        .property("os.arch", "amd64")
+        .run(Load.class)
+        .assertMentions("FreeBSD on amd64 with the system's own C library");
   }
 
   @Test
@@ -161,8 +212,10 @@ class LoaderTest {
   }
 
   private void assertBundledFails(byte[] library, String cause) throws IOException {
-    Path platform = folder.resolve("jcuhash/internal/linux-" + System.getProperty("os.arch"));
-    Files.write(Files.createDirectories(platform).resolve("libjcuhash.so"), library);
+    for (String platform : PLATFORMS) {
+      Path its = Files.createDirectories(folder.resolve("jcuhash/internal/" + platform));
+      Files.write(its.resolve(FILE_NAME), library);
+    }
     Jvm.Run run = new Jvm().withOverrides(folder).run(Load.class);
     run.assertMentions(cause);
     assertFalse(run.output().contains("jcuhash.tmpdir"), run.output());

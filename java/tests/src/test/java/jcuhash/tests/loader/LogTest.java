@@ -1,5 +1,6 @@
 package jcuhash.tests.loader;
 
+import org.junit.jupiter.api.Tag;
 import static jcuda.jcudpp.JCudpp.cudppDestroy;
 
 import jcuda.LogLevel;
@@ -8,6 +9,7 @@ import jcuda.jcudpp.JCudpp;
 import jcuhash.tests.fixtures.Jvm;
 import org.junit.jupiter.api.Test;
 
+@Tag("slow")
 class LogTest {
   private static final String CAUSE = "CUDPP_ERROR_INVALID_HANDLE: the library handle is unused";
 

@@ -1,5 +1,6 @@
 package jcuhash.tests.memory;
 
+import org.junit.jupiter.api.Tag;
 import static jcuhash.DataType.LONG;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
@@ -13,6 +14,7 @@ import org.junit.jupiter.api.parallel.Isolated;
 
 /** It takes all of the GPU's memory, so it runs alone. {@link HostMemoryTest} has the CPU's. */
 @Isolated
+@Tag("slow")
 class GarbageTest {
   static final class DropColumns {
     public static void main(String[] args) {

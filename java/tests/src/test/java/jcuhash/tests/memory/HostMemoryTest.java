@@ -1,5 +1,8 @@
 package jcuhash.tests.memory;
 
+import org.junit.jupiter.api.Tag;
+import static org.junit.jupiter.api.condition.OS.LINUX;
+import org.junit.jupiter.api.condition.EnabledOnOs;
 import static jcuhash.DataType.LONG;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
@@ -35,6 +38,8 @@ import jcuhash.tests.fixtures.Refusals;
 import org.junit.jupiter.api.Test;
 
 /** The CPU back end at the limits that the system sets for its process. */
+@Tag("slow")
+@EnabledOnOs(LINUX)
 class HostMemoryTest {
   private static final long LIMIT_BYTES = 400 << 20;
 

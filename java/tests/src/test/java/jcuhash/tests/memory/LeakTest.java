@@ -1,5 +1,8 @@
 package jcuhash.tests.memory;
 
+import org.junit.jupiter.api.Tag;
+import static org.junit.jupiter.api.condition.OS.LINUX;
+import org.junit.jupiter.api.condition.EnabledOnOs;
 import static jcuda.jcudpp.CUDPPHashTableType.CUDPP_MULTIVALUE_HASH_TABLE;
 import static jcuda.jcudpp.JCudpp.cudppCreate;
 import static jcuda.jcudpp.JCudpp.cudppDestroy;
@@ -32,6 +35,8 @@ import org.junit.jupiter.api.parallel.Isolated;
 
 /** Other tests would change the device's free memory, so this one runs alone. */
 @Isolated
+@Tag("slow")
+@EnabledOnOs(LINUX)
 class LeakTest {
   private static final int CYCLES = 100_000;
 

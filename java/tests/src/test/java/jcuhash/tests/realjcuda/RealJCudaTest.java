@@ -1,5 +1,8 @@
 package jcuhash.tests.realjcuda;
 
+import org.junit.jupiter.api.Tag;
+import static org.junit.jupiter.api.condition.OS.LINUX;
+import org.junit.jupiter.api.condition.EnabledOnOs;
 import static jcuda.jcudpp.JCudpp.cudppCreate;
 import static jcuda.jcudpp.JCudpp.cudppHashInsert;
 import static jcuda.jcudpp.JCudpp.cudppHashTable;
@@ -25,6 +28,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** jcuhash-jcudpp with org.jcuda:jcuda in place of jcuhash-runtime. */
 @Execution(CONCURRENT)
+@Tag("slow")
+@EnabledOnOs(LINUX)
 class RealJCudaTest {
   /** JCuda unpacks its natives under fixed names, so JVMs that start together cannot share one. */
   @TempDir private Path folder;

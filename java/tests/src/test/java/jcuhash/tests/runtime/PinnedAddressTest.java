@@ -1,5 +1,8 @@
 package jcuhash.tests.runtime;
 
+import org.junit.jupiter.api.Tag;
+import static org.junit.jupiter.api.condition.OS.LINUX;
+import org.junit.jupiter.api.condition.EnabledOnOs;
 import static jcuda.runtime.JCuda.cudaMallocHost;
 import static jcuda.runtime.JCuda.cudaMemcpy;
 import static jcuda.runtime.JCuda.cudaMemset;
@@ -23,6 +26,8 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Under WSL2, registered host memory has another address on the device than on the host. */
+@Tag("slow")
+@EnabledOnOs(LINUX)
 class PinnedAddressTest {
   /** Uses the runtime's pinned memory, and some that it does not know, as device memory. */
   static final class Program {

@@ -1,5 +1,6 @@
 package jcuhash.tests.runtime;
 
+import org.junit.jupiter.api.Tag;
 import static jcuda.jcudpp.CUDPPResult.CUDPP_ERROR_ILLEGAL_CONFIGURATION;
 import static jcuda.jcudpp.CUDPPResult.CUDPP_ERROR_UNKNOWN;
 import static jcuda.jcudpp.CUDPPResult.CUDPP_SUCCESS;
@@ -52,6 +53,7 @@ import org.junit.jupiter.params.provider.ValueSource;
  * jcuhash-runtime's cudaDeviceReset. Each program has its own JVM, since a reset hits all of it.
  */
 @Execution(CONCURRENT)
+@Tag("slow")
 class ResetTest {
   private static final int[] KEYS = {5, 3, 5};
   private static final int[] VALUES = {50, 30, 51};
