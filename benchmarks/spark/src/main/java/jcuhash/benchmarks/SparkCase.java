@@ -1,9 +1,12 @@
 package jcuhash.benchmarks;
 
 import static org.apache.spark.sql.functions.col;
+import static org.apache.spark.sql.functions.crc32;
 import static org.apache.spark.sql.functions.hex;
+import static org.apache.spark.sql.functions.sum;
 import static org.apache.spark.sql.functions.xxhash64;
 
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
@@ -12,6 +15,7 @@ import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
+import java.util.zip.CRC32;
 import jcuhash.spark.SparkTables;
 import org.apache.spark.ml.feature.StringIndexer;
 import org.apache.spark.sql.Column;
@@ -101,27 +105,31 @@ record SparkCase(String operation, int keys, List<Contender> contenders) {
   /** Each key is in two rows. */
   private static SparkCase index(Inputs inputs, int keys) {
     Dataset<Row> rows = inputs.rows(2 * keys, keys, TEXT);
-    long keyBits = inputs.spark.range(keys).selectExpr("bit_xor(xxhash64(id))").first().getLong(0);
-    List<Long> right = List.of((long) keys, keyBits, keys - 1L, keys * (keys - 1L) / 2);
-    String[] totals = {"count(*)", "bit_xor(bigint(conv(key, 16, -10)))", "max(id)", "sum(id)"};
+    Column total = sum(crc32(TEXT.apply(col("id"))));
+    long checksum = inputs.spark.range(keys).select(total).first().getLong(0);
+    List<Long> right = List.of((long) keys, checksum, keys - 1L, keys * (keys - 1L) / 2);
+    String[] totals = {"count(*)", "sum(crc32(key))", "max(id)", "sum(id)"};
     return new SparkCase(
         "index",
         keys,
         List.of(
             new Contender(
                 Measurement.OURS, () -> gives(right, SparkTables.index(rows, "key"), totals)),
-            new Contender("StringIndexer", () -> fitsLabels(rows, keys, keyBits)),
+            new Contender("StringIndexer", () -> fitsLabels(rows, keys, checksum)),
             new Contender("distinct", () -> rows.select("key").distinct().count() == keys)));
   }
 
-  private static boolean fitsLabels(Dataset<Row> rows, int keys, long keyBits) {
+  private static boolean fitsLabels(Dataset<Row> rows, int keys, long checksum) {
     String[] labels =
         new StringIndexer().setInputCol("key").setOutputCol("id").fit(rows).labelsArray()[0];
     return labels.length == keys
-        && Arrays.stream(labels)
-                .mapToLong(label -> Long.parseUnsignedLong(label, 16))
-                .reduce(0, (a, b) -> a ^ b)
-            == keyBits;
+        && Arrays.stream(labels).mapToLong(SparkCase::checksumOf).sum() == checksum;
+  }
+
+  private static long checksumOf(String label) {
+    CRC32 checksum = new CRC32();
+    checksum.update(label.getBytes(StandardCharsets.UTF_8));
+    return checksum.getValue();
   }
 
   private static boolean gives(List<Long> right, Dataset<Row> result, String[] totals) {

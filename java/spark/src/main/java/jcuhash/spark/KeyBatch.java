@@ -29,8 +29,10 @@ final class KeyBatch {
   private final boolean isLong;
   private final boolean isString;
 
-  /** The place of the column that is the one key, if that is an int or a long; else -1. */
-  private final int plainColumn;
+  private final boolean isIntOrLong;
+
+  /** The place of the column that is the one key, or -1. */
+  private final int keyColumn;
 
   private long[] longs = new long[FIRST_ROWS];
   private int[] offsets = new int[FIRST_ROWS + 1];
@@ -44,9 +46,9 @@ final class KeyBatch {
     toKeys = input.toKeys();
     isLong = input.keys().length() == 1 && UnsafeRow.isFixedLength(type);
     isString = input.keys().length() == 1 && !isLong && !(type instanceof DecimalType);
-    boolean isPlain = isLong && (type instanceof IntegerType || type instanceof LongType);
-    plainColumn =
-        isPlain
+    isIntOrLong = isLong && (type instanceof IntegerType || type instanceof LongType);
+    keyColumn =
+        input.keys().length() == 1
             ? input.columns().indexWhere(column -> column.semanticEquals(input.keys().head()))
             : -1;
   }
@@ -62,17 +64,22 @@ final class KeyBatch {
   KeyBatch of(int rows, IntFunction<InternalRow> rowAt) {
     makeRoom(rows);
     for (size = 0; size < rows; size++) {
-      add(toKeys.apply(rowAt.apply(size)));
+      InternalRow row = rowAt.apply(size);
+      if (isString && keyColumn >= 0 && row instanceof UnsafeRow whole) {
+        addString(whole, keyColumn);
+      } else {
+        add(toKeys.apply(row));
+      }
     }
     return this;
   }
 
   /** Replaces the keys with those of a batch of columns. */
   KeyBatch of(ColumnarBatch batch) {
-    if (plainColumn < 0) {
+    if (!isIntOrLong || keyColumn < 0) {
       return of(batch.numRows(), batch::getRow);
     }
-    ColumnVector keys = batch.column(plainColumn);
+    ColumnVector keys = batch.column(keyColumn);
     boolean isInt = keys.dataType() instanceof IntegerType;
     size = batch.numRows();
     makeRoom(size);
@@ -116,19 +123,29 @@ final class KeyBatch {
     hasNull[size] = keys.anyNull();
     if (isLong) {
       longs[size] = keys.getLong(0);
-      return;
+    } else if (isString) {
+      addString(keys, 0);
+    } else {
+      int nullFlags = UnsafeRow.calculateBitSetWidthInBytes(keys.numFields());
+      addBytes(keys, nullFlags, keys.getSizeInBytes() - nullFlags);
     }
-    // A row starts with its null flags. A string's slot has its offset and its length.
-    int flags = UnsafeRow.calculateBitSetWidthInBytes(keys.numFields());
-    int start = isString ? (int) (keys.getLong(0) >> Integer.SIZE) : flags;
-    int length = isString ? keys.getInt(0) : keys.getSizeInBytes() - flags;
+  }
+
+  /** A string's slot has its offset and its length. */
+  private void addString(UnsafeRow row, int column) {
+    hasNull[size] = row.isNullAt(column);
+    long slot = hasNull[size] ? 0 : row.getLong(column);
+    addBytes(row, (int) (slot >> Integer.SIZE), (int) slot);
+  }
+
+  private void addBytes(UnsafeRow row, int start, int length) {
     offsets[size + 1] = Math.addExact(offsets[size], length);
     if (offsets[size + 1] > bytes.length) {
       bytes = Arrays.copyOf(bytes, Math.max(offsets[size + 1], 2 * bytes.length));
     }
     Platform.copyMemory(
-        keys.getBaseObject(),
-        keys.getBaseOffset() + start,
+        row.getBaseObject(),
+        row.getBaseOffset() + start,
         bytes,
         Platform.BYTE_ARRAY_OFFSET + (long) offsets[size],
         length);

@@ -12,12 +12,20 @@ final class NewKeys implements Iterator<InternalRow> {
 
   private static final int REMEMBERED_BYTES = 1 << 24;
 
+  /** If more of the rows than this are new by then, remembering costs more than it saves. */
+  private static final double MOST_NEW_SHARE = 0.7;
+
+  private final Iterator<InternalRow> rows;
+  private final UnsafeProjection toKeys;
   private final Iterator<RowBuffer> batches;
   private final KeyedRows met;
+  private long rowsMet;
   private int next;
+  private boolean hasGivenUp;
 
   NewKeys(Iterator<InternalRow> rows, KeyedInput input, KeyedInput keysAlone) {
-    UnsafeProjection toKeys = input.toKeys();
+    this.rows = rows;
+    toKeys = input.toKeys();
     batches = Batches.of(keysAlone, rows, (batch, row) -> batch.add(toKeys.apply(row)));
     met = new KeyedRows(keysAlone, Tasks.device());
     Tasks.atEnd(met::close);
@@ -25,14 +33,19 @@ final class NewKeys implements Iterator<InternalRow> {
 
   @Override
   public boolean hasNext() {
-    while (next == met.rows().size() && batches.hasNext()) {
+    while (!hasGivenUp && next == met.rows().size() && batches.hasNext()) {
       if (next >= REMEMBERED_KEYS || met.rows().bytes() >= REMEMBERED_BYTES) {
+        hasGivenUp = next > MOST_NEW_SHARE * rowsMet;
         met.clear();
+        rowsMet = 0;
         next = 0;
+      } else {
+        RowBuffer batch = batches.next();
+        met.add(batch, false);
+        rowsMet += batch.size();
       }
-      met.add(batches.next(), false);
     }
-    return next < met.rows().size();
+    return hasGivenUp ? rows.hasNext() : next < met.rows().size();
   }
 
   @Override
@@ -40,6 +53,6 @@ final class NewKeys implements Iterator<InternalRow> {
     if (!hasNext()) {
       throw new NoSuchElementException();
     }
-    return met.rows().get(next++);
+    return hasGivenUp ? toKeys.apply(rows.next()) : met.rows().get(next++);
   }
 }

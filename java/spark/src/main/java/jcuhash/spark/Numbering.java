@@ -94,6 +94,18 @@ final class Numbering implements Iterator<InternalRow> {
         System.arraycopy(tied, 0, order, first, tied.length);
       }
     }
-    return Arrays.stream(order).<InternalRow>mapToObj(entry -> rows.get((int) entry)).iterator();
+    return new Iterator<>() {
+      private int at;
+
+      @Override
+      public boolean hasNext() {
+        return at < order.length;
+      }
+
+      @Override
+      public InternalRow next() {
+        return rows.get((int) order[at++]);
+      }
+    };
   }
 }

@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * Loads a task's range of a shuffle into a table, and gives what some work makes of it. A range
  * that fits neither Spark's memory nor the device is halved, and its halves are taken in order.
  */
-final class RangeTables<T> extends MemoryConsumer implements Iterator<T> {
+class RangeTables<T> extends MemoryConsumer implements Iterator<T> {
   /** An array that doubles takes three times its contents for a moment. */
   private static final int HEAP_PER_ROW_BYTE = 3;
 
@@ -83,6 +83,11 @@ final class RangeTables<T> extends MemoryConsumer implements Iterator<T> {
     return 0;
   }
 
+  /** A test lets this run out of memory. */
+  void add(RowBuffer batch, KeyedRows into) {
+    into.add(batch, unique);
+  }
+
   /** Returns false if the range does not fit, and halving it can help. */
   private boolean load(CodeRange range, KeyedRows into) {
     for (Iterator<RowBuffer> batches = shuffle.read(range); batches.hasNext(); ) {
@@ -92,7 +97,7 @@ final class RangeTables<T> extends MemoryConsumer implements Iterator<T> {
         return false;
       }
       try {
-        into.add(batch, unique);
+        add(batch, into);
       } catch (DeviceMemoryException e) {
         if (!canShrink) {
           throw e;

@@ -26,7 +26,7 @@ final class Sizes {
   static boolean fitsBroadcast(LogicalPlan table) {
     SQLConf settings = SQLConf.get();
     double threshold = settings.autoBroadcastJoinThreshold();
-    if (table instanceof LogicalQueryStage stage && stage.stats().isRuntime()) {
+    if (table instanceof LogicalQueryStage stage && !willBeMeasured(table)) {
       Option<Object> adaptive = settings.getConf(SQLConf.ADAPTIVE_AUTO_BROADCASTJOIN_THRESHOLD());
       boolean wasThoughtSmall = bytesOf(stage.logicalPlan()) <= threshold;
       double measured = adaptive.isDefined() ? (Long) adaptive.get() : threshold;
@@ -34,6 +34,12 @@ final class Sizes {
     }
     boolean isBounded = table.maxRows().exists(rows -> (Long) rows <= threshold / Long.BYTES);
     return bytesOf(table) <= threshold && (settings.adaptiveExecutionEnabled() || isBounded);
+  }
+
+  static boolean willBeMeasured(LogicalPlan table) {
+    return table instanceof LogicalQueryStage stage
+        ? !stage.stats().isRuntime()
+        : SQLConf.get().adaptiveExecutionEnabled();
   }
 
   static boolean fitsOneArray(LogicalPlan table) {

@@ -96,9 +96,11 @@ final class Strategy extends SparkStrategy {
     boolean suitsColumns =
         Sizes.fitsOneArray(table.child)
             && list(table.output()).stream().allMatch(each -> MatchVector.canHold(each.dataType()));
+    // That operator checks the keys itself, so it wants the shuffle only as a measurement.
+    LogicalPlan loaded = Sizes.willBeMeasured(table.child) ? table : table.child;
     return columnarScan(join.left())
         .filter(scan -> suitsColumns)
-        .map(scan -> new ColumnarLookupExec(lookup.rowKeys(), table.keys, scan, planLater(table)))
+        .map(scan -> new ColumnarLookupExec(lookup.rowKeys(), table.keys, scan, planLater(loaded)))
         .map(operator -> asResultOf(join, lookup, operator))
         .orElseGet(() -> planLater(broadcasting(join)));
   }

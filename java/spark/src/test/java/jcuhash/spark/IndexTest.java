@@ -42,11 +42,12 @@ class IndexTest extends OnCluster {
     assertIndexes(rows, index(rows, "k"));
   }
 
-  /** One task meets each key twice, and has forgotten it by then. */
-  @Test
-  void keysMayBeMoreThanATaskRemembers() {
+  /** One task meets each key twice: far apart, so that it stops remembering, or in a row. */
+  @ParameterizedTest
+  @ValueSource(strings = {"n % 1500000", "n div 2"})
+  void keysMayBeMoreThanATaskRemembers(String key) {
     long keys = 1_500_000;
-    Dataset<Row> ids = index(generate(2 * keys, "n %% %d as k".formatted(keys)).coalesce(1), "k");
+    Dataset<Row> ids = index(generate(2 * keys, key + " as k").coalesce(1), "k");
     long hashes = generate(keys, "bit_xor(xxhash64(n))").first().getLong(0);
     assertEquals(
         RowFactory.create(keys, hashes, hashes),

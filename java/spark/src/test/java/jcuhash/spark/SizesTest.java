@@ -8,6 +8,8 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.util.List;
+import jcuhash.Column;
+import jcuhash.DataType;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.RowFactory;
@@ -15,6 +17,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import scala.reflect.ClassTag;
 
 /** Routes and tasks follow from what is measured, and not from estimates. */
 final class SizesTest extends OnCluster {
@@ -92,6 +95,41 @@ final class SizesTest extends OnCluster {
     assertEquals(WIDE_KEYS / 4 - 1, inMany.getLong(1));
     set("spark.sql.shuffle.partitions", 1);
     assertEquals(inMany, index(rows, "k").selectExpr(totals).first());
+  }
+
+  @Test
+  void aRangeThatExceedsTheDeviceIsSplit() {
+    int keys = 10 * Batches.ROWS;
+    Dataset<Row> rows = generate(keys, "n as k");
+    var columns = Seqs.seq(Datasets.attributes(rows));
+    var shuffle =
+        new BlockShuffle(
+            rows.queryExecution().toRdd().toJavaRDD(), KeyedInput.of(columns, columns), 1);
+    List<Integer> sizes =
+        new RangeRdd<Integer>(
+                List.of(shuffle),
+                List.of(CodeRange.ofBuckets(0, 1, 1)),
+                ClassTag.apply(Object.class),
+                (partition, range) -> new OnSmallDevice(shuffle, range))
+            .toJavaRDD()
+            .collect();
+    assertEquals(4, sizes.size());
+    assertEquals(keys, sizes.stream().mapToInt(size -> size).sum());
+  }
+
+  /** Gives the size of each table, on a device that has room for three batches. */
+  private static final class OnSmallDevice extends RangeTables<Integer> {
+    OnSmallDevice(BlockShuffle shuffle, CodeRange whole) {
+      super(shuffle, whole, true, (range, table) -> List.of(table.rows().size()).iterator());
+    }
+
+    @Override
+    void add(RowBuffer batch, KeyedRows into) {
+      if (into.rows().size() + batch.size() > 3 * Batches.ROWS) {
+        Column.allocate(Tasks.device(), DataType.LONG, 1L << 40).close();
+      }
+      super.add(batch, into);
+    }
   }
 
   private static int partitions(Dataset<Row> result) {
