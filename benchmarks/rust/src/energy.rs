@@ -12,8 +12,8 @@ use jcuhash::Device;
 use nvml_wrapper::Nvml;
 
 use crate::Result;
-use crate::results::{Measurement, rounded};
-use crate::timing::{Timing, estimate, mean, ms_since};
+use crate::results::Measurement;
+use crate::timing::{Timing, estimate, mean, ms_since, rounded};
 
 /// Lets the card's power follow a change of work before a window opens.
 const SETTLING: Duration = Duration::from_millis(50);

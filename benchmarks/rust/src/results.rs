@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::Result;
-use crate::timing::Timing;
+use crate::timing::{Timing, rounded};
 
 pub const OURS: &str = "JCuHash";
 
@@ -93,11 +93,6 @@ impl Measurement {
     fn cost(&self) -> f64 {
         self.details.get("joules").and_then(|joules| joules["mean"].as_f64()).unwrap_or(self.ms)
     }
-}
-
-/// To five significant digits.
-pub fn rounded(number: f64) -> f64 {
-    format!("{number:.4e}").parse().expect("it was a number")
 }
 
 pub struct ResultFile {

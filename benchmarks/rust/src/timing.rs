@@ -4,7 +4,6 @@ use std::time::Instant;
 
 use serde_json::{Value, json};
 
-use crate::results::rounded;
 use crate::{Result, native};
 
 #[derive(Clone, Copy)]
@@ -94,6 +93,11 @@ pub fn estimate(samples: &[f64]) -> Value {
     let (count, mean) = (samples.len() as f64, mean(samples));
     let variance = samples.iter().map(|sample| (sample - mean).powi(2)).sum::<f64>() / (count - 1.0);
     json!({"mean": rounded(mean), "margin_95": rounded(student_t(samples.len() - 1) * (variance / count).sqrt())})
+}
+
+/// To five significant digits.
+pub fn rounded(number: f64) -> f64 {
+    format!("{number:.4e}").parse().expect("it was a number")
 }
 
 #[cfg(test)]

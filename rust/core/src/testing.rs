@@ -1,6 +1,7 @@
 //! What this project's tests need beyond the public API: the emulator, forced thresholds, failing allocations, and raw
 //! memory. None of it is in a released library.
 
+pub use crate::backends::cuda::driver::EMULATOR_NAME;
 use crate::device::Device;
 pub use crate::memory::faults::{live_allocations, with_failing_allocation};
 use crate::memory::{Array, Lifetime, Span};
@@ -8,9 +9,6 @@ use crate::table::backend::Backend;
 use crate::table::layout::{Geometry, Hash};
 use crate::table::sizing::Sizing;
 pub use crate::table::tuning::Tuning;
-
-/// The emulated device's name.
-pub const EMULATOR_NAME: &str = "emulator";
 
 /// Whether this build has the emulator. Then the machine that runs it has a C++ compiler too.
 pub const HAS_EMULATOR: bool = cfg!(emulator);

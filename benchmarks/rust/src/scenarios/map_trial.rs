@@ -6,9 +6,9 @@ use std::time::Instant;
 use jcuhash::{BulkMap, Column, Container, DataType, Dynamic, Merge, Mutable, Options};
 
 use crate::Result;
+use crate::Run;
 use crate::native::{self, Array, Setting, Table};
 use crate::results::{Measurement, OURS};
-use crate::scenarios::maps::Maps;
 use crate::timing::{Repeat, ms_since};
 
 /// Calls of microseconds jitter and are cheap to repeat; calls of milliseconds are neither.
@@ -37,6 +37,12 @@ enum Map {
     Peer(Table),
 }
 
+pub struct MapSize {
+    pub keys: u64,
+    pub bits: u32,
+    pub slots_per_key: f64,
+}
+
 pub struct Trial<'a> {
     pub contender: &'static str,
     pub setting: &'a str,
@@ -52,8 +58,8 @@ fn word_type(bits: u32) -> DataType {
 
 impl<'a> Trial<'a> {
     /// An empty map of the peer's, or without one, of ours.
-    pub fn new(maps: &Maps, peer: Option<&'a Setting>, found: &'a Array) -> Result<Trial<'a>> {
-        let Maps { keys, slots_per_key, bits, .. } = *maps;
+    pub fn new(run: &Run, size: MapSize, peer: Option<&'a Setting>, found: &'a Array) -> Result<Trial<'a>> {
+        let MapSize { keys, bits, slots_per_key } = size;
         // Blocks that an earlier map left in our pool would hide this one's scratch.
         jcuhash::release_idle_memory();
         let map = match peer {
@@ -63,7 +69,7 @@ impl<'a> Trial<'a> {
             None => {
                 let options = Options::default().expected_size(keys).space_usage(slots_per_key)?;
                 let map = BulkMap::with_types(
-                    &maps.run.device()?,
+                    &run.device()?,
                     jcuhash::KeyType::of(word_type(bits))?,
                     word_type(bits),
                     options,

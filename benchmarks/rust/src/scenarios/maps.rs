@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use crate::native::{self, Array, Setting};
 use crate::results::Measurement;
-use crate::scenarios::map_trial::{Batch, Trial, Verb};
+use crate::scenarios::map_trial::{Batch, MapSize, Trial, Verb};
 use crate::{Result, Run, energy};
 
 /// In a fuller table, linear probing walks tens to hundreds of slots for a key.
@@ -68,6 +68,10 @@ impl<'a> Maps<'a> {
         Maps { run, keys, rows, bits: 32, slots_per_key: 1.25, stride: 0, draw: Draw::Even, point: None }
     }
 
+    fn size(&self) -> MapSize {
+        MapSize { keys: self.keys, bits: self.bits, slots_per_key: self.slots_per_key }
+    }
+
     pub fn on(self, line: &'static str, position: f64) -> Maps<'a> {
         Maps { point: Some((line, position)), ..self }
     }
@@ -125,7 +129,7 @@ impl<'a> Maps<'a> {
         let mut results = vec![Vec::new(); contenders.len()];
         for _ in 0..if query_rows <= SHORT_TRIAL_ROWS { SHORT_TRIAL_TURNS } else { 1 } {
             for (contender, turns) in contenders.iter().zip(&mut results) {
-                turns.push(measure(&Trial::new(self, contender.as_ref(), &found)?)?);
+                turns.push(measure(&Trial::new(self.run, self.size(), contender.as_ref(), &found)?)?);
             }
         }
         for mut turns in results {
@@ -189,7 +193,7 @@ impl<'a> Maps<'a> {
         let lookups = lookups.map(|(name, from)| (name, self.shuffled(from)));
         let (found, model) = (Array::poisoned(keys, self.bits), self.model(first + 2 * keys, Verb::Put, &lookups[0].1));
         for (contender, start) in [("after churn", 0), ("fresh", first)] {
-            let mut trial = Trial::new(self, None, &found)?;
+            let mut trial = Trial::new(self.run, self.size(), None, &found)?;
             trial.contender = contender;
             trial.bind(Verb::Put, &self.ascending(start, keys))?()?;
             for oldest in (start..first).step_by(step as usize) {
@@ -208,8 +212,10 @@ impl<'a> Maps<'a> {
         let (all, found) = (self.ascending(0, self.keys), Array::poisoned(self.keys, self.bits));
         let meter = if cfg!(test) { None } else { Some(energy::meter_of(&self.run.device()?)?) };
         let (full, contenders) = (self.model(2 * self.keys, Verb::Put, &all), self.contenders());
-        let trials: Vec<_> =
-            contenders.iter().map(|each| Trial::new(self, each.as_ref(), &found)).collect::<Result<_>>()?;
+        let trials: Vec<_> = contenders
+            .iter()
+            .map(|each| Trial::new(self.run, self.size(), each.as_ref(), &found))
+            .collect::<Result<_>>()?;
         for (name, first_query) in [("put", None), ("present", Some(0)), ("absent", Some(self.keys))] {
             let queries = first_query.map(|first| self.shuffled(first));
             let calls = trials.iter().map(|trial| match &queries {

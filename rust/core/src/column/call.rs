@@ -5,8 +5,8 @@
 
 use super::field::{Data, Field};
 use super::operand::{Operand, Place};
-use super::staging::{Turn, Workers};
-use super::text_source::{TextSource, fetch};
+use super::staging::{Turn, Workers, fetch};
+use super::text_source::TextSource;
 use crate::backends::cpu::Team;
 use crate::backends::cuda::gpu::pending_reads::PendingReads;
 use crate::device::Device;

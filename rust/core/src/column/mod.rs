@@ -2,7 +2,7 @@
 //!
 //! A [`Column`] holds rows of any type on a device, in [`arrays`]. An [`Input`] or an [`Output`] borrows a column, or a
 //! slice or an array on the host. Without its static type an input is one or more [`field`]s, and a field is a few
-//! [`operand`]s: plain arrays. A [`call`] moves those to its device through [`staging`], and text through [`text_block`].
+//! [`operand`]s: plain arrays. A [`call`] moves those to its device through [`staging`], and text through [`text_staging`].
 
 pub mod arrays;
 pub mod call;
@@ -19,6 +19,7 @@ pub mod select;
 mod staging;
 mod text_block;
 pub mod text_source;
+mod text_staging;
 
 use std::marker::PhantomData;
 

@@ -218,3 +218,13 @@ fn write(to: Operand, from: Span) -> Result<()> {
     }
     Ok(())
 }
+
+/// Copies an operand from any place to the start of this thread's own memory.
+pub fn fetch(source: Operand, to: Span) -> Result<()> {
+    let to = to.cast(source.len(), source.width());
+    let Place::Gpu(from, home) = source.place else { return read(source, to) };
+    home.pending_reads.wait()?;
+    let backend = home.device.backend()?;
+    let workers = Workers::new(&home.device, &*backend, to.len(), to.width(), u64::MAX)?;
+    workers.download(Operand { place: Place::Host(to), ..source }, from).and(backend.finish())
+}

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::call::Call;
 use super::operand::{Operand, Place};
+use super::staging::fetch;
 use super::text_block::TextBlock;
 use crate::backends::cpu::elements;
 use crate::error::Result;
@@ -165,14 +165,5 @@ impl<'a> Window<'a> {
         self.copy.resize(units, 0);
         self.shown = first..first + len;
         fetch(self.operand.slice(first, len), Span::of_mut(&mut self.copy))
-    }
-}
-
-/// Copies an operand from any place to the start of this thread's own memory.
-pub fn fetch(source: Operand, to: Span) -> Result<()> {
-    let (to, data_type) = (to.cast(source.len(), source.width()), source.data_type);
-    match source.place {
-        Place::Gpu(..) => Call::copy(Operand { place: Place::Host(to), data_type }, source),
-        _ => super::staging::read(source, to),
     }
 }

@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use jcuhash::{BulkSet, Container, Device, Options, Result};
 
-use super::lines::{Line, Lines, words};
+use super::lines::{Line, Lines};
+use super::text::words;
 use super::{EdgeFile, number};
 
 #[derive(Default)]

@@ -10,8 +10,9 @@ use super::header::Header;
 use super::ids::Ids;
 use super::konect::Events;
 use super::layout::{FirstRow, HEADER_OR_EDGE, Layout};
-use super::lines::{Line, Lines, quoted};
+use super::lines::{Line, Lines};
 use super::lookalike::Lookalike;
+use super::text::quoted;
 use super::{EdgeFile, GraphFormat, matrix_market};
 
 /// Reads from the first row to the end. With a `format`, no other is considered.

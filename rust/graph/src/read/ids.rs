@@ -3,7 +3,8 @@
 use jcuhash::extension::{reserve, zeroed_vec};
 use jcuhash::{Device, Error, Input, KeyIndex, Options, Result, Text};
 
-use super::lines::{Line, quoted};
+use super::lines::Line;
+use super::text::quoted;
 use super::{EdgeFile, number};
 
 #[derive(Default)]

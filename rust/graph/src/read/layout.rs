@@ -5,7 +5,8 @@ use jcuhash::Result;
 use super::cells::Cells;
 use super::comments::Comments;
 use super::header::Header;
-use super::lines::{Line, quoted};
+use super::lines::Line;
+use super::text::quoted;
 use super::{GraphFormat, foreign, number};
 
 pub const HEADER_OR_EDGE: &str = "a header? Name its columns with `edgeList`; or an edge? Then pass `EDGE_LIST`";

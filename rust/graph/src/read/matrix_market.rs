@@ -3,7 +3,8 @@
 use jcuhash::Result;
 
 use super::comments::Comments;
-use super::lines::{Line, Lines, quoted, words};
+use super::lines::{Line, Lines};
+use super::text::{quoted, words};
 use super::{EdgeFile, number};
 
 /// Whether the first row or a comment above it has the size of a square matrix.

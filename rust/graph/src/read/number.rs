@@ -1,6 +1,6 @@
 //! Numbers in text. A program may have written a vertex id as a floating-point number.
 
-use super::lines::{quoted, words};
+use super::text::{quoted, words};
 
 /// From here on, a double stands for more than one integer.
 const FIRST_INEXACT: f64 = (1u64 << 53) as f64;

@@ -95,6 +95,7 @@ impl Join {
     pub fn build<'a>(device: &Device, right: impl Into<Input<'a, Frame>>, keys: &[usize]) -> Result<Join> {
         let given = right.into();
         check_length("right", given)?;
+        // Bad keys are refused before the copy is made.
         KeyType::fastest_for(&given.fields_at(keys)?)?;
         let (right, call) = (given.copy_to(device)?, Call::new(device, &[], None)?);
         let fields = right.input().fields_at(keys)?;

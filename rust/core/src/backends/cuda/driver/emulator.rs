@@ -7,10 +7,9 @@ use std::ffi::{CString, c_char, c_void};
 use parking_lot::Mutex;
 
 use super::context::Context;
-use super::{Driver, Event, Fatbin, Grid, KernelName, Properties, Stream};
+use super::{Driver, EMULATOR_NAME, Event, Fatbin, Grid, KernelName, Properties, Stream};
 use crate::error::{Error, Result, require};
 use crate::memory::Span;
-use crate::testing::EMULATOR_NAME;
 
 unsafe extern "C" {
     fn emulator_find_kernel(name: *const c_char, threads: *mut u32, argument_bytes: *mut usize) -> *const c_void;

@@ -15,6 +15,10 @@ use self::context::Context;
 use crate::error::Result;
 use crate::memory::Span;
 
+/// The emulated device's name.
+#[cfg(feature = "testing")]
+pub const EMULATOR_NAME: &str = "emulator";
+
 /// A `CUstream`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Stream(pub u64);

@@ -1,0 +1,228 @@
+//! Adding the rows `"ab"`, `"a long text"`, `"ab"` to an empty dictionary takes these passes:
+//!
+//! | Pass | Result |
+//! |---|---|
+//! | Code each row | `"ab"` packed, a fingerprint, `"ab"` packed |
+//! | Find the first row of each new code | 0, 1 |
+//! | Store those rows' keys, and their codes in the table | Ids 0 and 1 |
+//! | Look up each row's code | 0, 1, 0 |
+//! | Verify the rows that have a fingerprint | Row 1 equals stored key 1 |
+//!
+//! If a row differs from the stored key, the chunk is undone, its code is contested, and the chunk is added again.
+
+use super::{Dictionary, NO_ID};
+use crate::error::{Error, Result};
+use crate::keys::admission::{NewKeys, numbered, run_starts};
+use crate::keys::coder::Coded;
+use crate::memory::{Array, Lifetime, Span};
+use crate::table::backend::{Answer, Backend, Mismatch, Selection};
+use crate::table::batch::{Batch, Duplicates, Rule, Values};
+use crate::table::field::FieldSpans;
+use crate::table::sizing::MAX_COUNT;
+
+/// A first chunk starts with one row in so many. If those have few keys, the others are mostly just looked up.
+const PREFIX_SHARES: [u64; 2] = [16, 4];
+const FEWEST_PREFIX_ROWS: u64 = 1 << 18;
+/// A shorter chunk is numbered in so little time that looking for runs would show.
+const FEWEST_SAMPLED_ROWS: u64 = 1 << 16;
+/// A prefix with up to the first of these keys for each row has met the keys of about nine rows in ten. With up to the
+/// second, one four times as long will have.
+const PREFIX_KEYS_PER_ROW: [f64; 2] = [0.4, 0.76];
+/// The largest share of a chunk's rows for which gathering them and scattering their ids costs less than it saves.
+const MOST_PICKED_SHARE: f64 = 0.7;
+
+/// Where the results of adding a chunk go.
+#[derive(Clone, Copy)]
+struct Outputs<'a> {
+    ids: Span<'a>,
+    is_new: Option<Span<'a>>,
+}
+
+impl Dictionary {
+    /// Gives a chunk's new keys the next ids, but to no more than `room` of them. Writes each row's id, and perhaps
+    /// whether it is a new key's first row. Returns how many rows are refused. After a failure, roll back.
+    pub fn add(
+        &mut self,
+        backend: &dyn Backend,
+        keys: &[FieldSpans],
+        room: u64,
+        ids: Span,
+        is_new: Option<Span>,
+    ) -> Result<u64> {
+        let out = Outputs { ids, is_new };
+        loop {
+            let Some(coder) = &self.coder else { return self.number(backend, keys, keys[0].elements, room, out) };
+            let (Coded { codes, hashed }, mark) = (coder.code(backend, keys)?, self.mark());
+            let refused = self.number(backend, keys, codes.span(), room, out)?;
+            let all_new = self.table.len() - mark.len == ids.len();
+            if all_new || self.verify(backend, keys, hashed, ids, Mismatch::Count)? == 0 {
+                return Ok(refused);
+            }
+            self.roll_back(backend, &mark)?;
+            let clashing = backend.selected(codes.span(), ids, Selection::Equal(Mismatch::Count as u64))?;
+            log::debug!("{} rows have the fingerprint of another key", clashing.span().len());
+            self.contest(backend, clashing.span())?;
+        }
+    }
+
+    /// As `add`, taking rows with one code for one key.
+    fn number(
+        &mut self,
+        backend: &dyn Backend,
+        keys: &[FieldSpans],
+        codes: Span,
+        room: u64,
+        out: Outputs,
+    ) -> Result<u64> {
+        let (len, answer) = (self.table.len(), Answer::ValueOr(NO_ID));
+        out.is_new.map_or(Ok(()), |flags| backend.fill(flags, 0))?;
+        let is_forced = backend.tuning().large_batches == Some(true);
+        if let Some(rows) = run_starts(backend, codes, if is_forced { 1 } else { FEWEST_SAMPLED_ROWS })? {
+            self.admit(backend, keys, codes, (rows.span(), room), out)?;
+            self.table.find(backend, codes, answer, out.ids)?;
+            return if room < codes.len() { backend.count(out.ids, Selection::Equal(NO_ID)) } else { Ok(0) };
+        }
+        let fewest = if is_forced { 1 } else { FEWEST_PREFIX_ROWS };
+        for prefix in
+            PREFIX_SHARES.map(|share| codes.len() / share).into_iter().take_while(|&rows| len == 0 && rows >= fewest)
+        {
+            let new = NewKeys::of(backend, &self.table, codes.slice(0, prefix), u64::MAX)?;
+            let [few, nearly_few] =
+                PREFIX_KEYS_PER_ROW.map(|keys| new.admitted <= room.min((keys * prefix as f64) as u64));
+            if new.admitted == prefix && codes.len() <= room && self.next_id() == 0 {
+                return self.number_by_row(backend, keys, codes, out).map(|()| 0);
+            }
+            if few {
+                self.store(backend, keys, codes, (new.first_rows(), new.admitted), out)?;
+            }
+            if few || !nearly_few {
+                break;
+            }
+        }
+        let room = room - (self.table.len() - len);
+
+        // Only the rows of unknown keys need the costly ordering. Picking them out pays unless they are most.
+        let mut unknown = None;
+        if self.table.len() > 0 {
+            self.table.find(backend, codes, answer, out.ids)?;
+            unknown = backend.select(out.ids, Selection::Equal(NO_ID), 4)?;
+            unknown.take_if(|rows| rows.span().len() as f64 > MOST_PICKED_SHARE * codes.len() as f64);
+        }
+        let Some(rows) = unknown.as_ref().map(Array::span) else {
+            let (new, first_id) = (NewKeys::of(backend, &self.table, codes, room)?, self.next_id());
+            self.store(backend, keys, codes, (new.first_rows(), new.admitted), out)?;
+            if new.admitted == codes.len() {
+                return backend.count_up(first_id, out.ids).map(|()| 0);
+            }
+            return self.table.find(backend, codes, answer, out.ids).and_then(|()| new.refused_rows(backend));
+        };
+        if rows.len() == 0 {
+            return Ok(0);
+        }
+        let unknown_codes = self.admit(backend, keys, codes, (rows, room), out)?;
+        let ids = self.table.values_of(backend, unknown_codes.span(), NO_ID)?;
+        backend.scatter(ids.span(), rows, out.ids)?;
+        if room < rows.len() { backend.count(ids.span(), Selection::Equal(NO_ID)) } else { Ok(0) }
+    }
+
+    /// Stores the new keys among the listed `rows`, but no more than `room`. Returns those rows' codes.
+    fn admit(
+        &mut self,
+        backend: &dyn Backend,
+        keys: &[FieldSpans],
+        codes: Span,
+        (rows, room): (Span, u64),
+        out: Outputs,
+    ) -> Result<Array> {
+        let listed_codes = backend.gathered(codes, rows)?;
+        let new = NewKeys::of(backend, &self.table, listed_codes.span(), room)?;
+        if new.admitted > 0 {
+            let first_rows = new.first_rows().map(|among_listed| backend.gathered(rows, among_listed)).transpose()?;
+            let first_rows = first_rows.as_ref().map_or(rows.slice(0, new.admitted), Array::span);
+            self.store(backend, keys, codes, (Some(first_rows), new.admitted), out)?;
+        }
+        Ok(listed_codes)
+    }
+
+    /// For a first chunk that fits, and whose keys seem to be distinct: tries each row's number as its id.
+    fn number_by_row(&mut self, backend: &dyn Backend, keys: &[FieldSpans], codes: Span, out: Outputs) -> Result<()> {
+        self.table.write(backend, Batch { duplicates: Duplicates::Allowed, ..numbered(codes, 0) })?;
+        if self.table.len() == codes.len() {
+            self.append(backend, keys, codes, (None, codes.len()), out)?;
+            return backend.count_up(0, out.ids);
+        }
+        let first_rows = self.table.export(backend, Lifetime::Scratch)?.values;
+        let flags = backend.array(codes.len(), 1, Lifetime::Scratch)?;
+        let new = NewKeys::from_first_rows(backend, codes, first_rows.span(), u64::MAX, flags.span())?;
+        self.table.clear();
+        self.store(backend, keys, codes, (new.first_rows(), new.admitted), out)?;
+        self.table.find(backend, codes, Answer::ValueOr(NO_ID), out.ids)
+    }
+
+    /// Gives the next ids to the keys of the listed `rows`, or without a list, of the first `count` rows.
+    fn store(
+        &mut self,
+        backend: &dyn Backend,
+        keys: &[FieldSpans],
+        codes: Span,
+        (rows, count): (Option<Span>, u64),
+        out: Outputs,
+    ) -> Result<()> {
+        let first_id = self.next_id();
+        if count == 0 {
+            return Ok(());
+        }
+        if first_id + count > MAX_COUNT {
+            let keys = first_id + count;
+            return Err(Error::InvalidState(format!("{keys} keys are too many to number: ids stop at {MAX_COUNT}")));
+        }
+        self.append(backend, keys, codes, (rows, count), out)?;
+        self.table.write(backend, numbered(self.codes.spans().elements.skip(first_id), first_id))
+    }
+
+    /// The part of `store` that leaves the table alone.
+    fn append(
+        &mut self,
+        backend: &dyn Backend,
+        keys: &[FieldSpans],
+        codes: Span,
+        (rows, count): (Option<Span>, u64),
+        out: Outputs,
+    ) -> Result<()> {
+        let codes = FieldSpans::from(codes);
+        for (arrays, source) in self.arrays_mut().zip([&codes].into_iter().chain(keys)) {
+            arrays.append(backend, if rows.is_some() { *source } else { source.slice(0, count) }, rows)?;
+        }
+        match (out.is_new, rows) {
+            (Some(flags), Some(rows)) => backend.flag_rows(rows, flags),
+            (Some(flags), None) => backend.fill(flags.slice(0, count), 1),
+            (None, _) => Ok(()),
+        }
+    }
+
+    /// Contests these codes, and codes the stored keys anew. Their ids stay, and a failure changes nothing.
+    fn contest(&mut self, backend: &dyn Backend, codes: Span) -> Result<()> {
+        let mut coder = self.coder.as_ref().expect("only codes clash").contesting(backend, codes)?;
+        let ids = self.table.export(backend, Lifetime::Scratch)?.values;
+        while self.next_id() > 0 {
+            let by_id = coder.code(backend, &self.stored())?.codes;
+            let codes = backend.gathered(by_id.span(), ids.span())?;
+            let batch = |values, rule| Batch { keys: codes.span(), values, rule, duplicates: Duplicates::Allowed };
+            let mut table = self.table.empty_like(backend, self.table.capacity())?;
+            table.write_fitting(backend, batch(Values::Column(ids.span()), Rule::First))?;
+            if table.len() == self.table.len() {
+                backend.copy(self.codes.spans().elements, by_id.span())?;
+                self.table = table;
+                break;
+            }
+            // A new code is another stored key's.
+            table.clear();
+            table.write_fitting(backend, batch(Values::Constant(1), Rule::Sum))?;
+            let counts = table.values_of(backend, codes.span(), 0)?;
+            coder = coder
+                .contesting(backend, backend.selected(codes.span(), counts.span(), Selection::AtLeast(2))?.span())?;
+        }
+        self.coder = Some(coder);
+        Ok(())
+    }
+}
