@@ -41,12 +41,23 @@ find_jdk() {
   done
 }
 
+# Prints a secret key that is good for nothing else, or nothing if there is no gpg.
+new_key() {
+  type -P gpg >/dev/null || return 0
+  install -d -m 700 "$GNUPGHOME"
+  gpg --batch --quiet --passphrase '' --quick-generate-key one@example.org rsa2048 sign 2>/dev/null
+  gpg --batch --quiet --armor --export-secret-keys
+  gpgconf --kill gpg-agent
+}
+
 install_clone() {
   git clone --quiet -c advice.detachedHead=false "$url" "$clone"
   mkdir -p "$root/.toolchain" "$cargo_cache"
   ln -s "$root/.toolchain" "$clone/.toolchain"
   ln -s "$cargo_cache" "$clone/target"
-  make -C "$clone" install dist PLATFORMS= GRADLE_FLAGS="--no-daemon --quiet -Dmaven.repo.local=$repository"
+  ORG_GRADLE_PROJECT_projectUrl=https://example.org/home ORG_GRADLE_PROJECT_scmUrl=https://example.org/code.git \
+    ORG_GRADLE_PROJECT_developers='One <one@example.org>; Two <two@example.org>' ORG_GRADLE_PROJECT_signingKey=$(new_key) \
+    make -C "$clone" install dist PLATFORMS= GRADLE_FLAGS="--no-daemon --quiet -Dmaven.repo.local=$repository"
   # The consumers get nothing else.
   mv "$clone/build/dist" "$clone/consumers" "$clone/samples" "$scratch/"
   rm -rf "$clone"
@@ -57,14 +68,32 @@ architectures() {
   "$cuobjdump" "$1" "$2" | grep -oP 'sm_\K\d+' | sort -nu | paste -s -d ' '
 }
 
-check_installed_library() {
-  local artifact suffix library=$scratch/libjcuhash.so fatbin=$scratch/kernels.fatbin
+# What Maven Central asks of each artifact.
+check_published() {
+  local artifact stem file part
+  [[ -d $GNUPGHOME ]] || echo "skipped: the signatures, since there is no gpg"
   for artifact in jcuhash jcuhash-arrow jcuhash-graph jcuhash-jcudpp jcuhash-runtime jcuhash-spark; do
-    for suffix in .pom -sources.jar -javadoc.jar; do
-      compgen -G "$repository/org/jcuhash/$artifact/*/*$suffix" >/dev/null || fail "$artifact has no $suffix"
+    stem=$(echo "$scratch/dist/maven/org/jcuhash/$artifact"/*/*.pom)
+    stem=${stem%.pom}
+    for file in "$stem"{.pom,.jar,-sources.jar,-javadoc.jar}; do
+      [[ -f $file.md5 && -f $file.sha1 ]] || fail "$artifact lacks $file or its checksums"
+      [[ ! -d $GNUPGHOME ]] || gpg --batch --no-autostart --verify "$file.asc" "$file" 2>/dev/null || fail "$file is not signed"
+    done
+    for part in '<description>' '<license>' example.org/home two@example.org scm:git:https://example.org/code.git; do
+      grep -qF "$part" "$stem.pom" || fail "the POM of $artifact lacks $part"
     done
   done
-  unzip -p "$repository"/org/jcuhash/jcuhash/*/jcuhash-*[0-9].jar '*/libjcuhash.so' >"$library"
+  echo "ok: the published files"
+}
+
+check_installed_library() {
+  local part jar library=$scratch/libjcuhash.so fatbin=$scratch/kernels.fatbin
+  jar=$(echo "$repository"/org/jcuhash/jcuhash/*/jcuhash-*[0-9].jar)
+  [[ $(unzip -p "$jar" META-INF/THIRD-PARTY-NOTICES.txt) == *$'\nrayon '*'Permission is hereby granted'* ]] ||
+    fail "the jar lacks the notices of its crates"
+  for part in libjcuhash.so.before kernels.fatbin libjcuhash.so.after; do
+    unzip -p "$jar" "*/$part"
+  done >"$library"
   cmp "$library" "$scratch/dist/libjcuhash.so"
   "$root/scripts/check-release-library.sh" "$library"
 
@@ -166,8 +195,10 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 clone=$scratch/clone
 repository=$scratch/repository
+export GNUPGHOME=$scratch/gnupg
 
 install_clone
+check_published
 check_installed_library
 for version in "${JDK_VERSIONS[@]}"; do
   test_java_consumers "$version"

@@ -59,10 +59,10 @@ make_windows() {
     -o "$folder/wine/drive_c/windows/system32/bcryptprimitives.dll"
 }
 
-# Neither Debian nor conda-forge has a JVM for musl.
+# Neither Debian nor conda-forge has a JVM for musl. Zig links Rust's tests statically, so they need no loader.
 make_musl() {
   unpack_debian amd64 musl
-  write_launcher "$folder/run" "$folder/root/lib/ld-musl-x86_64.so.1"
+  write_launcher "$folder/run" env
 }
 
 if [[ ! -d $folder ]]; then

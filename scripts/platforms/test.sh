@@ -22,7 +22,7 @@ java_tests() {
 musl_c_test() {
   local folder=build/platforms/$platform program=target/cross/cudpp_test
   PATH=$(scripts/toolchain.sh cross) zig cc -target x86_64-linux-musl -dynamic -Iinclude rust/bridge/tests/cudpp_test.c \
-    "$folder/libjcuhash.so" -o "$program" && LD_LIBRARY_PATH=$folder "$runtime/run" "$program"
+    "$folder/libjcuhash.so" -o "$program" && LD_LIBRARY_PATH=$folder "$runtime/root/lib/ld-musl-x86_64.so.1" "$program"
 }
 
 for platform; do

@@ -80,8 +80,8 @@ public final class NativeLibrary {
     if (!parts.stream().allMatch(NativeLibrary::isBundled)) {
       throw new UnsatisfiedLinkError(
           ("The jcuhash jar holds no native library for %s: %s/%s is not whole. If the jar was"
-                  + " repacked, keep all files of that package. If it is for other platforms, take one for this, or"
-                  + " build the library and name it with -D%s=FILE")
+               + " repacked, keep all files of that package. If it is for other platforms, take one"
+               + " for this, or build the library and name it with -D%s=FILE")
               .formatted(
                   platform,
                   NativeLibrary.class.getPackageName().replace('.', '/'),
@@ -136,7 +136,9 @@ public final class NativeLibrary {
   private static void deleteAbandoned(Path folder) {
     long before = System.currentTimeMillis() - ABANDONED_AFTER.toMillis();
     File[] unpacked =
-        folder.toFile().listFiles((in, name) -> name.startsWith(UNPACKED) && name.endsWith(FILE_NAME));
+        folder
+            .toFile()
+            .listFiles((in, name) -> name.startsWith(UNPACKED) && name.endsWith(FILE_NAME));
     Stream.ofNullable(unpacked)
         .flatMap(Stream::of)
         .filter(file -> file.lastModified() < before)

@@ -1,6 +1,5 @@
 package jcuhash.tests.columns;
 
-import org.junit.jupiter.api.Tag;
 import static jcuda.runtime.cudaMemcpyKind.cudaMemcpyHostToDevice;
 import static jcuhash.DataType.LONG;
 import static org.junit.jupiter.api.Assertions.assertEquals;
@@ -20,6 +19,7 @@ import jcuhash.Column;
 import jcuhash.Device;
 import jcuhash.graph.Graph;
 import jcuhash.tests.fixtures.Jvm;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;

@@ -1,6 +1,5 @@
 package jcuhash.tests.columns;
 
-import org.junit.jupiter.api.Tag;
 import static jcuhash.DataType.BOOLEAN;
 import static jcuhash.DataType.INT;
 import static jcuhash.DataType.LONG;
@@ -37,6 +36,7 @@ import jcuhash.tests.fixtures.Place;
 import jcuhash.tests.fixtures.Scope;
 import jcuhash.tests.fixtures.Workbench;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;

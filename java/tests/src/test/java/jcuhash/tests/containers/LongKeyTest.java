@@ -1,6 +1,5 @@
 package jcuhash.tests.containers;
 
-import org.junit.jupiter.api.Tag;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static jcuhash.DataType.BYTES;
 import static jcuhash.DataType.STRING;
@@ -17,6 +16,7 @@ import jcuhash.KeyIndex;
 import jcuhash.Options;
 import jcuhash.tests.fixtures.Scope;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Keys whose size is out of the ordinary take memory in proportion to it. */

@@ -1,6 +1,5 @@
 package jcuhash.tests.devices;
 
-import org.junit.jupiter.api.Tag;
 import static jcuda.jcudpp.JCudpp.cudppCreate;
 import static jcuda.jcudpp.JCudpp.cudppHashTable;
 import static jcuda.runtime.JCuda.cudaGetDeviceCount;
@@ -16,6 +15,7 @@ import jcuda.runtime.JCuda;
 import jcuda.runtime.cudaDeviceProp;
 import jcuhash.tests.fixtures.Jvm;
 import jcuhash.tests.fixtures.Workbench;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.params.ParameterizedTest;

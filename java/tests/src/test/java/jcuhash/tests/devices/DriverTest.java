@@ -1,15 +1,15 @@
 package jcuhash.tests.devices;
 
-import org.junit.jupiter.api.Tag;
 import static org.junit.jupiter.api.condition.OS.LINUX;
-import org.junit.jupiter.api.condition.EnabledOnOs;
 import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
 
 import java.nio.file.Files;
 import java.nio.file.Path;
 import jcuhash.tests.fixtures.Jvm;
 import jcuhash.tests.fixtures.Workbench;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.parallel.Execution;
 
 /** The NVIDIA driver is all that a GPU needs, however new the card. */

@@ -1,12 +1,10 @@
 package jcuhash.tests.devices;
 
-import org.junit.jupiter.api.Tag;
-import static org.junit.jupiter.api.condition.OS.LINUX;
-import org.junit.jupiter.api.condition.EnabledOnOs;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 import static org.junit.jupiter.api.Assumptions.abort;
 import static org.junit.jupiter.api.Assumptions.assumeFalse;
+import static org.junit.jupiter.api.condition.OS.LINUX;
 import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
 
 import java.io.BufferedReader;
@@ -25,7 +23,9 @@ import jcuhash.internal.Access;
 import jcuhash.tests.fixtures.Jvm;
 import jcuhash.tests.fixtures.MockDriver;
 import jcuhash.tests.fixtures.Workbench;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.params.ParameterizedTest;

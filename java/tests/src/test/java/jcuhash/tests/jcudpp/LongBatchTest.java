@@ -1,6 +1,5 @@
 package jcuhash.tests.jcudpp;
 
-import org.junit.jupiter.api.Tag;
 import static jcuda.jcudpp.CUDPPResult.CUDPP_ERROR_ILLEGAL_CONFIGURATION;
 import static jcuda.jcudpp.CUDPPResult.CUDPP_SUCCESS;
 import static jcuda.jcudpp.JCudpp.cudppHashInsert;
@@ -20,6 +19,7 @@ import jcuda.jcudpp.CUDPPHandle;
 import jcuhash.tests.fixtures.TableType;
 import jcuhash.tests.fixtures.Workbench;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;

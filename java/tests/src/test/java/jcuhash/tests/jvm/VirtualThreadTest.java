@@ -1,6 +1,5 @@
 package jcuhash.tests.jvm;
 
-import org.junit.jupiter.api.Tag;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static jcuhash.DataType.LONG;
 import static org.junit.jupiter.api.Assertions.assertEquals;
@@ -23,6 +22,7 @@ import jcuhash.BulkSet;
 import jcuhash.Device;
 import jcuhash.graph.Graph;
 import jcuhash.tests.fixtures.Jvm;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Execution;
 

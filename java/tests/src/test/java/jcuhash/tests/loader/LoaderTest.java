@@ -1,23 +1,20 @@
 package jcuhash.tests.loader;
 
-import static org.junit.jupiter.api.Assertions.assertTrue;
-import java.io.File;
-import java.io.OutputStream;
-import org.junit.jupiter.api.condition.DisabledOnOs;
-import static org.junit.jupiter.api.condition.OS.WINDOWS;
-import static org.junit.jupiter.api.condition.OS.LINUX;
-import org.junit.jupiter.api.condition.EnabledOnOs;
-import org.junit.jupiter.api.Tag;
 import static jcuda.jcudpp.CUDPPResult.CUDPP_ERROR_INVALID_HANDLE;
 import static jcuda.jcudpp.CUDPPResult.CUDPP_SUCCESS;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
+import static org.junit.jupiter.api.condition.OS.LINUX;
+import static org.junit.jupiter.api.condition.OS.WINDOWS;
 import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
 
+import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.OutputStream;
 import java.net.URL;
 import java.net.URLClassLoader;
 import java.nio.charset.StandardCharsets;
@@ -32,7 +29,10 @@ import jcuda.runtime.JCuda;
 import jcuhash.internal.NativeLibrary;
 import jcuhash.tests.fixtures.Jvm;
 import jcuhash.tests.fixtures.Threads;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.DisabledOnOs;
+import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.api.parallel.Execution;
 
@@ -132,7 +132,9 @@ class LoaderTest {
   @EnabledOnOs(LINUX)
   void aNamedLibraryNeedsNoFolder() throws IOException {
     Path library = folder.resolve("copy.so");
-    String bundled = "linux-%s/%s".formatted(System.getProperty("os.arch").replace("amd64", "x86_64"), FILE_NAME);
+    String bundled =
+        "linux-%s/%s"
+            .formatted(System.getProperty("os.arch").replace("amd64", "x86_64"), FILE_NAME);
     List<String> parts =
         NativeLibrary.class.getResource(bundled) != null
             ? List.of(bundled)
@@ -161,7 +163,8 @@ class LoaderTest {
 
   @Test
   void anotherLibraryIsNotBlamedOnTheFolder() throws IOException {
-    Path other = Path.of(System.getProperty("sun.boot.library.path"), System.mapLibraryName("syslookup"));
+    Path other =
+        Path.of(System.getProperty("sun.boot.library.path"), System.mapLibraryName("jimage"));
     assertBundledFails(Files.readAllBytes(other), "it is another library or version");
   }
 

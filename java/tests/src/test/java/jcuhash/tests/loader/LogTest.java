@@ -1,12 +1,12 @@
 package jcuhash.tests.loader;
 
-import org.junit.jupiter.api.Tag;
 import static jcuda.jcudpp.JCudpp.cudppDestroy;
 
 import jcuda.LogLevel;
 import jcuda.jcudpp.CUDPPHandle;
 import jcuda.jcudpp.JCudpp;
 import jcuhash.tests.fixtures.Jvm;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 @Tag("slow")

@@ -1,6 +1,5 @@
 package jcuhash.tests.memory;
 
-import org.junit.jupiter.api.Tag;
 import static jcuhash.DataType.LONG;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
@@ -9,6 +8,7 @@ import jcuda.runtime.JCuda;
 import jcuhash.Column;
 import jcuhash.Device;
 import jcuhash.tests.fixtures.Jvm;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Isolated;
 

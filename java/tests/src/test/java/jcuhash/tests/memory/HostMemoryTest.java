@@ -1,13 +1,11 @@
 package jcuhash.tests.memory;
 
-import org.junit.jupiter.api.Tag;
-import static org.junit.jupiter.api.condition.OS.LINUX;
-import org.junit.jupiter.api.condition.EnabledOnOs;
 import static jcuhash.DataType.LONG;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 import static org.junit.jupiter.api.Assumptions.abort;
+import static org.junit.jupiter.api.condition.OS.LINUX;
 
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
@@ -35,7 +33,9 @@ import jcuhash.JoinType;
 import jcuhash.Options;
 import jcuhash.tests.fixtures.Jvm;
 import jcuhash.tests.fixtures.Refusals;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
 
 /** The CPU back end at the limits that the system sets for its process. */
 @Tag("slow")

@@ -1,8 +1,5 @@
 package jcuhash.tests.memory;
 
-import org.junit.jupiter.api.Tag;
-import static org.junit.jupiter.api.condition.OS.LINUX;
-import org.junit.jupiter.api.condition.EnabledOnOs;
 import static jcuda.jcudpp.CUDPPHashTableType.CUDPP_MULTIVALUE_HASH_TABLE;
 import static jcuda.jcudpp.JCudpp.cudppCreate;
 import static jcuda.jcudpp.JCudpp.cudppDestroy;
@@ -15,6 +12,7 @@ import static jcuda.runtime.JCuda.cudaMalloc;
 import static jcuda.runtime.JCuda.cudaMemGetInfo;
 import static jcuda.runtime.JCuda.cudaMemset;
 import static org.junit.jupiter.api.Assertions.assertTrue;
+import static org.junit.jupiter.api.condition.OS.LINUX;
 
 import java.io.IOException;
 import java.nio.file.Files;
@@ -30,7 +28,9 @@ import jcuhash.DataType;
 import jcuhash.Device;
 import jcuhash.tests.fixtures.Jvm;
 import jcuhash.tests.fixtures.Workbench;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.parallel.Isolated;
 
 /** Other tests would change the device's free memory, so this one runs alone. */

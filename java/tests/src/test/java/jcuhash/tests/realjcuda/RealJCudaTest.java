@@ -1,12 +1,10 @@
 package jcuhash.tests.realjcuda;
 
-import org.junit.jupiter.api.Tag;
-import static org.junit.jupiter.api.condition.OS.LINUX;
-import org.junit.jupiter.api.condition.EnabledOnOs;
 import static jcuda.jcudpp.JCudpp.cudppCreate;
 import static jcuda.jcudpp.JCudpp.cudppHashInsert;
 import static jcuda.jcudpp.JCudpp.cudppHashTable;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
+import static org.junit.jupiter.api.condition.OS.LINUX;
 import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
 
 import java.nio.file.Files;
@@ -20,7 +18,9 @@ import jcuda.jcudpp.JCudpp;
 import jcuhash.tests.fixtures.Jvm;
 import jcuhash.tests.fixtures.MockDriver;
 import jcuhash.tests.fixtures.Workbench;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.params.ParameterizedTest;

@@ -1,13 +1,11 @@
 package jcuhash.tests.runtime;
 
-import org.junit.jupiter.api.Tag;
-import static org.junit.jupiter.api.condition.OS.LINUX;
-import org.junit.jupiter.api.condition.EnabledOnOs;
 import static jcuda.runtime.JCuda.cudaMallocHost;
 import static jcuda.runtime.JCuda.cudaMemcpy;
 import static jcuda.runtime.JCuda.cudaMemset;
 import static jcuda.runtime.cudaMemcpyKind.cudaMemcpyDefault;
 import static jcuhash.DataType.INT;
+import static org.junit.jupiter.api.condition.OS.LINUX;
 
 import java.nio.IntBuffer;
 import java.nio.file.Path;
@@ -22,7 +20,9 @@ import jcuhash.Column;
 import jcuhash.Device;
 import jcuhash.internal.PointerNatives;
 import jcuhash.tests.fixtures.MockDriver;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Under WSL2, registered host memory has another address on the device than on the host. */

@@ -1,6 +1,5 @@
 package jcuhash.tests.runtime;
 
-import org.junit.jupiter.api.Tag;
 import static jcuda.jcudpp.CUDPPResult.CUDPP_ERROR_ILLEGAL_CONFIGURATION;
 import static jcuda.jcudpp.CUDPPResult.CUDPP_ERROR_UNKNOWN;
 import static jcuda.jcudpp.CUDPPResult.CUDPP_SUCCESS;
@@ -43,6 +42,7 @@ import jcuhash.tests.fixtures.Jvm;
 import jcuhash.tests.fixtures.MockDriver;
 import jcuhash.tests.fixtures.TableType;
 import jcuhash.tests.fixtures.Workbench;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.api.parallel.Execution;
