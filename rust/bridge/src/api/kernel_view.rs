@@ -42,7 +42,7 @@ fn words<'local>(env: &mut Env<'local>, _: JClass, view: JObject) -> Result<JLon
 }
 
 fn header<'local>(env: &mut Env<'local>, _: JClass) -> Result<JString<'local>> {
-    Ok(env.new_string(KernelView::HEADER)?)
+    Ok(env.new_string(KernelView::header())?)
 }
 
 fn release(_: &mut Env, _: JClass, view: jlong) -> Result<()> {

@@ -4,6 +4,8 @@ use std::fmt;
 
 use bytemuck::Zeroable;
 
+use crate::error::Result;
+use crate::memory::host::zeroed_vec;
 use crate::table::field::{FieldKind, Reading};
 
 /// The type of a column's elements.
@@ -237,9 +239,13 @@ pub trait Scalar: Copy + Send + Sync + 'static + sealed::Sealed {
 }
 
 /// A Rust type that columns hold.
-pub trait Element: Scalar + Default + Zeroable {
+pub trait Element: Scalar + Default {
     /// The matching [`DataType`].
     const TYPE: DataType;
+
+    /// A vector that the caller overwrites at once.
+    #[doc(hidden)]
+    fn zeros(len: usize) -> Result<Vec<Self>>;
 }
 
 /// A type of keys that needs no more description, as a [`Frame`] does.
@@ -298,6 +304,10 @@ macro_rules! scalar {
 
         $(impl Element for $type {
             const TYPE: DataType = DataType::$data_type;
+
+            fn zeros(len: usize) -> Result<Vec<Self>> {
+                zeroed_vec(len)
+            }
         })?
     };
 }
@@ -318,6 +328,10 @@ scalar!(i128, |value| value as u64);
 
 impl Element for i128 {
     const TYPE: DataType = DataType::Decimal { precision: MAX_PRECISION, scale: 0 };
+
+    fn zeros(len: usize) -> Result<Vec<Self>> {
+        zeroed_vec(len)
+    }
 }
 
 scalar!(Text, |value| match value {});

@@ -8,7 +8,7 @@ use super::output::Output;
 use crate::backends::cpu::elements;
 use crate::device::Device;
 use crate::error::{Error, Result};
-use crate::memory::host::{reserve, zeroed_vec};
+use crate::memory::host::reserve;
 use crate::table::field::{FieldKind, TextRecord};
 
 /// A block has at most this many rows, and ends early once its long texts pass this many words.
@@ -96,7 +96,7 @@ impl<'a, T> Input<'a, T> {
 impl<T: Element> Input<'_, T> {
     /// Waits for earlier work on the batch, and copies it to the host. A null is refused.
     pub fn to_vec(self) -> Result<Vec<T>> {
-        let mut elements = zeroed_vec(self.len() as usize)?;
+        let mut elements = T::zeros(self.len() as usize)?;
         Output::from(&mut elements).copy_from(self)?;
         Ok(elements)
     }

@@ -11,7 +11,7 @@ use crate::table::layout::Geometry;
 /// As in the header. It changes with any change to `table/layout.rs`.
 const LAYOUT: u64 = 1;
 
-/// A read-only view of a map, set or index with keys of 4 or 8 bytes, for kernels that include [`KernelView::HEADER`].
+/// A read-only view of a map, set or index with keys of 4 or 8 bytes, for kernels that include [`KernelView::header`].
 /// They must run in the container's context. Dropping the view waits for all work there.
 pub struct KernelView<'a> {
     words: [u64; 5],
@@ -21,7 +21,9 @@ pub struct KernelView<'a> {
 
 impl KernelView<'_> {
     /// The text of `jcuhash_view.cuh`, which defines `jcuhash::View`.
-    pub const HEADER: &'static str = include_str!("../../../../include/jcuhash_view.cuh");
+    pub fn header() -> &'static str {
+        include_str!("../../../../include/jcuhash_view.cuh")
+    }
 
     /// The bytes of the `jcuhash::View` that a kernel takes by value.
     pub fn words(&self) -> [u64; 5] {

@@ -21,7 +21,7 @@ static_assert(sizeof(jcuhash::View<int>) == 40, "five words");
 static COMPILED: Lazy<Library> = Lazy::new(|| {
     let folder = tempfile::tempdir().unwrap();
     let (source, library) = (folder.path().join("lookups.cpp"), folder.path().join("lookups.so"));
-    std::fs::write(&source, KernelView::HEADER.replace("#pragma once", "") + LOOKUPS).unwrap();
+    std::fs::write(&source, KernelView::header().replace("#pragma once", "") + LOOKUPS).unwrap();
     let options = ["-std=c++11", "-O2", "-Wall", "-Wextra", "-Werror", "-shared", "-fPIC", "-o"];
     assert!(Command::new("c++").args(options).args([&library, &source]).status().unwrap().success());
     // SAFETY: it has only the functions above.
