@@ -86,6 +86,18 @@ check_published() {
   echo "ok: the published files"
 }
 
+# A shade plugin rewrites any string constant that starts as a moved package does. Only a class's name, which has slashes,
+# should change.
+check_text_survives_shading() {
+  local jar classes listing
+  for jar in "$scratch"/dist/*.jar; do
+    mapfile -t classes < <(unzip -Z1 "$jar" '*.class' -x module-info.class 2>/dev/null | sed 's/\.class$//')
+    listing=$(javap -v -p -cp "$jar" "${classes[@]}")
+    ! grep -E '= String +#[0-9]+ +// (jcuhash|jcuda)([^/]|$)' <<<"$listing" || fail "$jar needs Unshaded.text for the text above"
+  done
+  echo "ok: the text in the jars survives shading"
+}
+
 check_installed_library() {
   local part jar library=$scratch/libjcuhash.so fatbin=$scratch/kernels.fatbin
   jar=$(echo "$repository"/org/jcuhash/jcuhash/*/jcuhash-*[0-9].jar)
@@ -199,6 +211,7 @@ export GNUPGHOME=$scratch/gnupg
 
 install_clone
 check_published
+check_text_survives_shading
 check_installed_library
 for version in "${JDK_VERSIONS[@]}"; do
   test_java_consumers "$version"

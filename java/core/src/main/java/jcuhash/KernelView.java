@@ -3,6 +3,7 @@ package jcuhash;
 import jcuhash.internal.KernelViewNatives;
 import jcuhash.internal.NativeLibrary;
 import jcuhash.internal.Resource;
+import jcuhash.internal.Unshaded;
 
 /**
  * A read-only view of a map, set or index of {@code INT} or {@code LONG} keys, for lookups from
@@ -22,7 +23,7 @@ import jcuhash.internal.Resource;
  */
 public final class KernelView implements AutoCloseable {
   /** The name under which a kernel includes the {@link #header()}. */
-  public static final String HEADER_NAME = "jcuhash_view.cuh";
+  public static final String HEADER_NAME = Unshaded.text("<jcuhash_view.cuh>");
 
   private final Resource view;
 

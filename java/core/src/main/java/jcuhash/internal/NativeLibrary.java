@@ -22,13 +22,13 @@ public final class NativeLibrary {
   private static final List<Class<?>> LOOKED_UP =
       List.of(DeviceMemoryException.class, StatusException.class, Resource.class, Operand.class);
 
-  private static final String FILE_NAME = System.mapLibraryName("jcuhash");
+  private static final String FILE_NAME = System.mapLibraryName(Unshaded.text("<jcuhash>"));
 
   /** The jar holds these once, and a library that has them as the parts before and after them. */
   private static final String KERNELS = "kernels.fatbin";
 
   /** How the name of an unpacked file starts. It ends as {@link #FILE_NAME} does. */
-  private static final String UNPACKED = "jcuhash-unpacked-";
+  private static final String UNPACKED = Unshaded.text("<jcuhash-unpacked->");
 
   /** A file that has been unpacked for this long is not about to be loaded. */
   private static final Duration ABANDONED_AFTER = Duration.ofMinutes(10);

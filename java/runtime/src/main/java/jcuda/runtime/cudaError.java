@@ -1,5 +1,7 @@
 package jcuda.runtime;
 
+import jcuhash.internal.Unshaded;
+
 /** The status codes that the methods of {@link JCuda} return, with CUDA's values. */
 public final class cudaError {
   /** No error. */
@@ -178,7 +180,7 @@ public final class cudaError {
       case cudaErrorSystemNotReady -> "cudaErrorSystemNotReady";
       case cudaErrorSystemDriverMismatch -> "cudaErrorSystemDriverMismatch";
       case cudaErrorUnknown -> "cudaErrorUnknown";
-      case jcudaInternalError -> "jcudaInternalError";
+      case jcudaInternalError -> Unshaded.text("<jcudaInternalError>");
       default -> "INVALID cudaError: " + error;
     };
   }
