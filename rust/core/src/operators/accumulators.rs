@@ -132,6 +132,10 @@ impl Accumulators {
         Ok(Accumulators { plans, ..new })
     }
 
+    pub fn types(&self) -> &[DataType] {
+        &self.types
+    }
+
     pub fn groups(&self) -> u64 {
         self.groups
     }

@@ -34,9 +34,8 @@ const COUNTED_ROWS: u64 = 1 << 22;
 /// ```
 pub struct GroupBy {
     device: Device,
-    /// The numbers and types of the fields that are read, the keys first.
+    /// The numbers of the fields that are read, the keys first.
     read: Vec<usize>,
-    types: Vec<DataType>,
     /// `None` without keys.
     dictionary: Option<Dictionary>,
     accumulators: Accumulators,
@@ -84,15 +83,15 @@ impl GroupBy {
         let types = Vec::from_iter(like.fields_at(&read)?.iter().map(|field| field.data_type));
         let dictionary =
             key_type.map(|key_type| Dictionary::new(backend, &key_type, 0, Sizing::default())).transpose()?;
-        let accumulators = Accumulators::new(backend, types.clone(), plans, keys.is_empty())?;
-        backend.finish().map(|()| GroupBy { device: device.clone(), read, types, dictionary, accumulators })
+        let accumulators = Accumulators::new(backend, types, plans, keys.is_empty())?;
+        backend.finish().map(|()| GroupBy { device: device.clone(), read, dictionary, accumulators })
     }
 
     /// Takes more rows, and reads only the fields that it needs. A call that fails changes nothing.
     pub fn add<'a>(&mut self, batch: impl Into<Input<'a, Frame>>) -> Result<()> {
         let batch = batch.into();
         let fields = batch.fields_at(&self.read)?;
-        for ((field, &wanted), &index) in fields.iter().zip(&self.types).zip(&self.read) {
+        for ((field, &wanted), &index) in fields.iter().zip(self.accumulators.types()).zip(&self.read) {
             require!(
                 field.data_type == wanted,
                 "{} must be of type {wanted}, not {}",
@@ -133,7 +132,7 @@ impl GroupBy {
     }
 
     fn chunk_rows(&self, call: &Call, fields: &[Field], rows: u64) -> u64 {
-        let row_bytes: u64 = self.types.iter().map(|each| u64::from(each.width())).sum();
+        let row_bytes: u64 = self.accumulators.types().iter().map(|each| u64::from(each.width())).sum();
         let whole = call.is_cheaper_whole(rows, row_bytes, self.accumulators.state_bytes());
         if whole { rows.max(1) } else { call.chunk_rows_for_passes(fields, None) }
     }
@@ -168,7 +167,7 @@ impl GroupBy {
     /// A row for each group: its keys, and then the aggregates. More batches may follow.
     pub fn result(&self) -> Result<Column<Frame>> {
         Call::new(&self.device, &[], None)?.and_wait(|backend| {
-            let keys = self.dictionary.iter().flat_map(Dictionary::stored).zip(&self.types);
+            let keys = self.dictionary.iter().flat_map(Dictionary::stored).zip(self.accumulators.types());
             let keys = keys.map(|(stored, &data_type)| FieldArrays::taken(backend, data_type, stored, None));
             result_of(&self.device, keys, self.accumulators.results(backend)?)
         })

@@ -148,15 +148,8 @@ impl Join {
         for (&index, copy) in keys.iter().zip(&copies) {
             fields[index] = copy.as_ref().map_or(fields[index], |copy| copy.input().fields()[0]);
         }
-        let mut right = self.right.input().fields().into_iter().enumerate().collect::<Vec<_>>();
-        right.retain(|(index, _)| {
-            !matches!(how, JoinType::Semi | JoinType::Anti) && self.keys.iter().all(|key| key.index != *index)
-        });
-        let row_bytes = fields
-            .iter()
-            .chain(right.iter().map(|(_, field)| field))
-            .map(|field| u64::from(field.data_type.width()))
-            .sum();
+        let right = self.right_results(how);
+        let row_bytes = fields.iter().chain(&right).map(|field| u64::from(field.data_type.width())).sum();
 
         call.and_wait(|backend| {
             let found =
@@ -173,12 +166,21 @@ impl Join {
                 && !right.is_empty()
                 && pairs.len() > 0
                 && backend.count(right_rows, Selection::Equal(NO_ID))? > 0;
-            let take_right = |(_, field): &(usize, Field)| {
-                take_field(&call, field, Some(right_rows), lacks_right.then_some(self.right.len()))
-            };
+            let take_right =
+                |field: &Field| take_field(&call, field, Some(right_rows), lacks_right.then_some(self.right.len()));
             let taken = fields.iter().enumerate().map(take_left).chain(right.iter().map(take_right)).collect();
             too_large(pairs.len(), taken).map(|taken| Column::of_fields(&call.device, taken, DataType::Frame))
         })
+    }
+
+    /// The right fields that a join's result has.
+    fn right_results(&self, how: JoinType) -> Vec<Field<'_>> {
+        if matches!(how, JoinType::Semi | JoinType::Anti) {
+            return Vec::new();
+        }
+        let is_key = |index: usize| self.keys.iter().any(|key| key.index == index);
+        let fields = self.right.input().fields().into_iter().enumerate();
+        fields.filter_map(|(index, field)| (!is_key(index)).then_some(field)).collect()
     }
 
     /// A left key in the rows of a full join, and then the right's key in the last `right_only`.
