@@ -21,6 +21,8 @@
 #   make test-platforms  the tests and samples for Arm under qemu, for Windows under Wine, and for musl; or PLATFORMS
 #   make gpu-bundle      tests, samples and benchmarks, less Spark's, for a GPU host without Java or Rust:
 #                        build/gpu-bundle.tar.xz
+#   make large-gpu-bundle
+#                        the same for the tests of Arrow and Spark, and Spark's benchmark: build/large-gpu-bundle.tar.xz
 #   make bench           the benchmarks but Spark's, with results in benchmarks/results/; BENCH_ARGS selects cases
 #   make bench-spark     the benchmark of Spark, which needs no GPU; ROWS lists its sizes
 #   make charts          docs/charts/, from the results of `make bench`
@@ -49,7 +51,7 @@ SPARK_OPTIONS := --master 'local[2]' --jars 'build/spark-sample/lib/jcuhash*'
 
 .PHONY: sample independent-set test test-consumers api-baseline format dist install gpu-bundle bench charts
 .PHONY: arrow-sample spark-sample-jars spark-script-samples bench-spark library release-libraries bench-programs
-.PHONY: test-quick test-platforms lint quick-library rust-docs
+.PHONY: test-quick test-platforms large-gpu-bundle lint quick-library rust-docs
 # Cargo and Gradle run their own work in parallel, and two Gradle builds must not share a folder.
 .NOTPARALLEL:
 
@@ -120,6 +122,10 @@ test-platforms: release-libraries
 gpu-bundle: bench-programs
 	$(GRADLE) bundleJars compileCTest
 	scripts/gpu-bundle/pack.sh
+
+large-gpu-bundle: library
+	$(GRADLE) largeBundleJars
+	scripts/large-gpu-bundle/pack.sh
 
 bench:
 	@nvidia-smi --list-gpus 2>/dev/null || { echo "The benchmarks need a GPU. See 'make gpu-bundle'." >&2; exit 1; }
