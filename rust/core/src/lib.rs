@@ -40,7 +40,7 @@ pub use error::{Error, Result};
 pub use keys::KeyType;
 pub use memory::MemoryInfo;
 #[doc(hidden)]
-pub use memory::host::{HostBlock, allocate_pages, reserve};
+pub use memory::host::{HostBlock, allocate_pages};
 pub use memory::idle::release_idle_memory;
 pub use memory::reclaim::set_garbage_collector;
 pub use operators::{Aggregate, GroupBy, Join, JoinType};

@@ -53,7 +53,7 @@ impl ObjectRows {
             let lengths = lengths.split(|&length| length == END).next().unwrap_or_default();
             let size: usize = lengths.iter().map(|&length| length.max(0) as usize).sum();
             if let Some(more) = (size + PADDING).checked_sub(bytes.len()) {
-                jcuhash::reserve(&mut bytes, more)?;
+                jcuhash::extension::reserve(&mut bytes, more)?;
                 bytes.resize(size + PADDING, 0);
             }
             encoded.get_region(env, 0, bytemuck::cast_slice_mut(&mut bytes[..size]))?;

@@ -292,7 +292,7 @@ unsafe impl Zeroable for Uuid {}
 pub struct Dynamic(pub u64);
 
 macro_rules! scalar {
-    ($type:ty $(= $data_type:ident)?, |$value:ident| $bits:expr) => {
+    ($type:ty $(= $data_type:expr)?, |$value:ident| $bits:expr) => {
         impl sealed::Sealed for $type {}
 
         impl Scalar for $type {
@@ -303,7 +303,7 @@ macro_rules! scalar {
         }
 
         $(impl Element for $type {
-            const TYPE: DataType = DataType::$data_type;
+            const TYPE: DataType = $data_type;
 
             fn zeros(len: usize) -> Result<Vec<Self>> {
                 zeroed_vec(len)
@@ -312,28 +312,19 @@ macro_rules! scalar {
     };
 }
 
-scalar!(i32 = Int, |value| value.cast_unsigned().into());
-scalar!(i64 = Long, |value| value.cast_unsigned());
-scalar!(f32 = Float, |value| value.to_bits().into());
-scalar!(f64 = Double, |value| value.to_bits());
-scalar!(bool = Boolean, |value| value.into());
-scalar!(i8 = Byte, |value| value.cast_unsigned().into());
-scalar!(i16 = Short, |value| value.cast_unsigned().into());
-scalar!(u8 = UByte, |value| value.into());
-scalar!(u16 = UShort, |value| value.into());
-scalar!(u32 = UInt, |value| value.into());
-scalar!(u64 = ULong, |value| value);
-scalar!(Uuid = Uuid, |value| u128::from_le_bytes(value.0) as u64);
-scalar!(i128, |value| value as u64);
-
-impl Element for i128 {
-    const TYPE: DataType = DataType::Decimal { precision: MAX_PRECISION, scale: 0 };
-
-    fn zeros(len: usize) -> Result<Vec<Self>> {
-        zeroed_vec(len)
-    }
-}
-
+scalar!(i32 = DataType::Int, |value| value.cast_unsigned().into());
+scalar!(i64 = DataType::Long, |value| value.cast_unsigned());
+scalar!(f32 = DataType::Float, |value| value.to_bits().into());
+scalar!(f64 = DataType::Double, |value| value.to_bits());
+scalar!(bool = DataType::Boolean, |value| value.into());
+scalar!(i8 = DataType::Byte, |value| value.cast_unsigned().into());
+scalar!(i16 = DataType::Short, |value| value.cast_unsigned().into());
+scalar!(u8 = DataType::UByte, |value| value.into());
+scalar!(u16 = DataType::UShort, |value| value.into());
+scalar!(u32 = DataType::UInt, |value| value.into());
+scalar!(u64 = DataType::ULong, |value| value);
+scalar!(Uuid = DataType::Uuid, |value| u128::from_le_bytes(value.0) as u64);
+scalar!(i128 = DataType::Decimal { precision: MAX_PRECISION, scale: 0 }, |value| value as u64);
 scalar!(Text, |value| match value {});
 scalar!(Binary, |value| match value {});
 scalar!(Frame, |value| match value {});

@@ -26,7 +26,7 @@ final class Sizes {
   static boolean fitsBroadcast(LogicalPlan table) {
     SQLConf settings = SQLConf.get();
     double threshold = settings.autoBroadcastJoinThreshold();
-    if (table instanceof LogicalQueryStage stage && !willBeMeasured(table)) {
+    if (table instanceof LogicalQueryStage stage && stage.stats().isRuntime()) {
       Option<Object> adaptive = settings.getConf(SQLConf.ADAPTIVE_AUTO_BROADCASTJOIN_THRESHOLD());
       boolean wasThoughtSmall = bytesOf(stage.logicalPlan()) <= threshold;
       double measured = adaptive.isDefined() ? (Long) adaptive.get() : threshold;
