@@ -9,8 +9,11 @@ import static org.apache.spark.sql.functions.xxhash64;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.function.BooleanSupplier;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
@@ -48,7 +51,10 @@ record SparkCase(String operation, int keys, List<Contender> contenders) {
   /** {@code run} plans and computes the job anew, and says whether the answer was right. */
   record Contender(String name, BooleanSupplier run) {}
 
-  /** A case writes its inputs into the folder when it is made. */
+  /**
+   * A case writes its inputs into the folder when it is made. The variable {@code BENCH_QUESTIONS}
+   * may hold a pattern that their names must match.
+   */
   static List<Supplier<SparkCase>> all(SparkSession spark, int rows, Path folder) {
     // At a small size, even a quarter of the rows would be broadcast.
     SparkSession neverBroadcast = spark.newSession();
@@ -57,13 +63,19 @@ record SparkCase(String operation, int keys, List<Contender> contenders) {
     // Spark applies a filter row by row, so the lookup gets no columns.
     Inputs filtered = new Inputs(spark, folder, "number >= 0");
     Inputs large = new Inputs(neverBroadcast, folder, "true");
-    return List.of(
-        () -> lookup("broadcast lookup", usual, rows, SMALL_TABLE, SCATTERED),
-        () -> lookup("dense broadcast lookup", usual, rows, SMALL_TABLE, CONSECUTIVE),
-        () -> lookup("text broadcast lookup", usual, rows, SMALL_TABLE, TEXT),
-        () -> lookup("filtered broadcast lookup", filtered, rows, SMALL_TABLE, SCATTERED),
-        () -> lookup("partitioned lookup", large, rows, rows / 4, SCATTERED),
-        () -> index(usual, Math.min(rows / 2, MOST_INDEXED)));
+    Map<String, Function<String, SparkCase>> cases = new LinkedHashMap<>();
+    cases.put("broadcast lookup", name -> lookup(name, usual, rows, SMALL_TABLE, SCATTERED));
+    cases.put(
+        "dense broadcast lookup", name -> lookup(name, usual, rows, SMALL_TABLE, CONSECUTIVE));
+    cases.put("text broadcast lookup", name -> lookup(name, usual, rows, SMALL_TABLE, TEXT));
+    cases.put(
+        "filtered broadcast lookup", name -> lookup(name, filtered, rows, SMALL_TABLE, SCATTERED));
+    cases.put("partitioned lookup", name -> lookup(name, large, rows, rows / 4, SCATTERED));
+    cases.put("index", name -> index(name, usual, Math.min(rows / 2, MOST_INDEXED)));
+    return cases.keySet().stream()
+        .filter(name -> name.matches(System.getenv().getOrDefault("BENCH_QUESTIONS", ".*")))
+        .<Supplier<SparkCase>>map(name -> () -> cases.get(name).apply(name))
+        .toList();
   }
 
   private record Inputs(SparkSession spark, Path folder, String rowFilter) {
@@ -103,14 +115,14 @@ record SparkCase(String operation, int keys, List<Contender> contenders) {
   }
 
   /** Each key is in two rows. */
-  private static SparkCase index(Inputs inputs, int keys) {
+  private static SparkCase index(String operation, Inputs inputs, int keys) {
     Dataset<Row> rows = inputs.rows(2 * keys, keys, TEXT);
     Column total = sum(crc32(TEXT.apply(col("id"))));
     long checksum = inputs.spark.range(keys).select(total).first().getLong(0);
     List<Long> right = List.of((long) keys, checksum, keys - 1L, keys * (keys - 1L) / 2);
     String[] totals = {"count(*)", "sum(crc32(key))", "max(id)", "sum(id)"};
     return new SparkCase(
-        "index",
+        operation,
         keys,
         List.of(
             new Contender(

@@ -2,6 +2,8 @@ package jcuhash.benchmarks;
 
 import java.io.IOException;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -12,7 +14,11 @@ import org.apache.spark.sql.SparkSession;
 
 /** The process that measures one size. It ends at the first contender that fails. */
 public final class SparkDriver {
-  private static final int TIMED_RUNS = 3;
+  private static final int LEAST_ROUNDS = 3;
+  private static final int MOST_ROUNDS = 11;
+
+  /** Short jobs scatter most, so they get more rounds until this has passed. */
+  private static final Duration BUDGET = Duration.ofSeconds(20);
 
   private final Path file;
   private final Progress progress;
@@ -79,7 +85,8 @@ public final class SparkDriver {
             nameOf(job, contender), () -> its.heap = LiveHeap.during(() -> its.check(contender)));
       }
     }
-    for (int round = 0; round < TIMED_RUNS; round++) {
+    Instant limit = Instant.now().plus(BUDGET);
+    for (int rounds = 0; !areEnough(rounds, limit); rounds++) {
       for (Contender contender : runs.keySet()) {
         // What the last contender left is not this one's to collect.
         System.gc();
@@ -87,6 +94,12 @@ public final class SparkDriver {
       }
     }
     return job.contenders().stream().map(each -> result(job, each, runs.get(each))).toList();
+  }
+
+  /** Only an odd number has a median. */
+  private static boolean areEnough(int rounds, Instant limit) {
+    return rounds == MOST_ROUNDS
+        || rounds >= LEAST_ROUNDS && rounds % 2 == 1 && Instant.now().isAfter(limit);
   }
 
   /** A contender that has failed has no runs. */
