@@ -1,12 +1,9 @@
 //! What the comments above a file's first row say: Matrix Market's banner and size, and SNAP's and KONECT's counts.
 
-use std::ops::Range;
-
 use jcuhash::{BulkSet, Container, Device, Options, Result};
 
-use super::lines::{Line, Lines};
-use super::text::words;
-use super::{EdgeFile, number};
+use super::lines::{Line, Lines, words};
+use super::{EdgeFile, konect, number};
 
 #[derive(Default)]
 pub struct Comments {
@@ -14,8 +11,7 @@ pub struct Comments {
     pub banner: Option<Line>,
     /// A comment that has the size of a square matrix.
     pub size: Option<Line>,
-    /// KONECT's banner: whether the edges have a direction, and whether rows may remove them.
-    pub konect: Option<(bool, bool)>,
+    pub konect: Option<konect::Banner>,
     pub counts: Option<Counts>,
     /// The text of the last one, which may name the columns.
     pub last: Vec<u8>,
@@ -51,7 +47,7 @@ impl Comments {
                 return Err(line.invalid("this is a bipartite KONECT file, whose columns use one id for two vertices"));
             }
             [kind @ (b"sym" | b"asym"), rows] if is_percent => {
-                self.konect = Some((kind == b"asym", rows == b"dynamic"))
+                self.konect = Some(konect::Banner { is_directed: kind == b"asym", is_dynamic: rows == b"dynamic" });
             }
             [b"nodes:", vertices, b"edges:", edges] => counts = Some([vertices, edges]),
             [edges, vertices, again] if vertices == again && self.konect.is_some() => counts = Some([vertices, edges]),
@@ -67,30 +63,28 @@ impl Comments {
         Ok(())
     }
 
-    /// Holds a whole edge list to the counts. Returns the declared vertices if some of them have no edge.
-    pub fn check_counts(&self, file: &EdgeFile, last: &Line) -> Result<Option<Range<i64>>> {
-        let Some(Counts { ref line, vertices, edges }) = self.counts else { return Ok(None) };
+    /// Holds a whole edge list to the counts. They declare its vertices if some of those have no edge.
+    pub fn with_counts(&self, file: EdgeFile, last: &Line) -> Result<EdgeFile> {
+        let Some(Counts { ref line, vertices, edges }) = self.counts else { return Ok(file) };
         let refuse = |cause| Err(line.invalid(format!("the comment states {cause}; correct or remove it")));
         if file.rows() < edges {
             return Err(last.cut(format!("line {} states {edges} edges, and there are {}", line.number, file.rows())));
         }
-        // Some files count an edge once and list it in both directions, but a loop only once.
-        let loops = file.from.iter().zip(&file.to).filter(|(from, to)| from == to).count() as i64;
-        if file.rows() != edges && (file.rows() - 2 * edges).abs() > loops {
+        if file.rows() != edges && !file.lists_both_ways(edges) {
             return refuse(format!("{edges} edges, but there are {}", file.rows()));
         }
         let ids = || file.from.iter().chain(&file.to).copied();
         let (least, greatest) = (ids().min().unwrap_or(1), ids().max().unwrap_or(0));
         match count_vertices(&file.from, &file.to)? {
-            named if named == vertices => Ok(None),
+            named if named == vertices => Ok(file),
             named if named > vertices || file.names.is_some() => {
                 refuse(format!("{vertices} vertices, but the edges name {named}"))
             }
             // KONECT numbers its vertices from 1 without gaps.
             _ if least >= 1 && (greatest == vertices || (self.konect.is_some() && greatest < vertices)) => {
-                Ok(Some(1..vertices + 1))
+                Ok(EdgeFile { declared: Some(1..vertices + 1), ..file })
             }
-            _ if least == 0 && greatest < vertices => Ok(Some(0..vertices)),
+            _ if least == 0 && greatest < vertices => Ok(EdgeFile { declared: Some(0..vertices), ..file }),
             named => {
                 refuse(format!("{vertices} vertices, but the edges name {named} and leave open which the others are"))
             }

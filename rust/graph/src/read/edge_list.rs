@@ -6,120 +6,147 @@ use jcuhash::{Error, Result};
 
 use super::cells::{BLANKS, Cells};
 use super::comments::Comments;
-use super::header::Header;
 use super::ids::Ids;
 use super::konect::Events;
-use super::layout::{FirstRow, HEADER_OR_EDGE, Layout};
-use super::lines::{Line, Lines};
+use super::layout::{FirstRow, Layout};
+use super::lines::{Line, Lines, quoted};
 use super::lookalike::Lookalike;
-use super::text::quoted;
-use super::{EdgeFile, GraphFormat, matrix_market};
+use super::{EdgeFile, GraphFormat};
+
+const HEADER_OR_EDGE: &str = "a header? Name its columns with `edgeList`; or an edge? Then pass `EDGE_LIST`";
+const COMMENT_OR_EDGE: &str = "a comment, or an edge? Put a space after its mark, or quote the name";
+const UNEVEN_NUMBERS: &str = ". Is the row damaged, or that line one of counts? Then delete it. For a METIS file, pass \
+    `METIS`; any other adjacency list is not read";
+
+/// The rows so far, and what the first of them asks of the others.
+struct Rows {
+    layout: Layout,
+    /// The first row's columns, without and with the empty ones at its end.
+    columns: [usize; 2],
+    first_ids: [Vec<u8>; 2],
+    may_be_wider: bool,
+    ids: Ids,
+    /// Unless a header or the caller says that the file is an edge list.
+    lookalike: Option<Lookalike>,
+    events: Option<Events>,
+    /// The first line that starts as a comment does, and has the cells of a row.
+    doubtful_comment: Option<Line>,
+}
 
 /// Reads from the first row to the end. With a `format`, no other is considered.
 pub fn read(lines: &mut Lines, comments: &Comments, format: Option<&GraphFormat>) -> Result<EdgeFile> {
     if !lines.line.is_row() {
-        let declared = comments.check_counts(&EdgeFile::default(), &lines.line)?;
         return match (&comments.counts, lines.line.number) {
             (None, 0) => Err(Error::Io(ErrorKind::UnexpectedEof, "the file is empty".into())),
             (None, _) => Err(lines.line.cut("it has no edges")),
-            _ => Ok(EdgeFile { declared, ..EdgeFile::default() }),
+            _ => comments.with_counts(EdgeFile::default(), &lines.line),
         };
     }
-    let Layout { first, first_is, mut cells, ends } = Layout::of(&lines.sample()?, comments, format)?;
-    while lines.line.number < first.number && lines.advance()? {}
+    let layout = Layout::of(&lines.sample()?, comments, format)?;
+    while lines.line.number < layout.first.number && lines.advance()? {}
+    let mut cells = Cells::new(layout.delimiter);
     cells.read(lines)?;
-    let (columns, first_ids) = ([cells.filled(), cells.count()], ends.map(|end| cells.get(end).to_vec()));
-    let implies_ends = Header::of(&cells).implied_ends().is_some();
-    let mut lookalike = (first_is == FirstRow::Edge && format.is_none()).then(|| Lookalike::new(&cells));
-    if first_is != FirstRow::Edge && first_is != FirstRow::Names && lines.line.lacks_end {
-        return Err(first.cut("it stops in the header row"));
-    }
-
-    let (mut ids, mut events, mut blanks) = (Ids::default(), Events::default(), Cells::new(BLANKS));
-    let (mut is_split, mut doubtful_comment) = (first_is == FirstRow::Edge, None);
-    let may_be_padded = !lookalike.as_ref().is_some_and(Lookalike::is_all_integers);
-    let fits = |row: &Cells| {
-        let has_no_more = row.filled() <= columns[1] || format == Some(&GraphFormat::EdgeList);
-        row.filled() >= 2 && has_no_more && columns[0] <= if may_be_padded { row.count() } else { row.filled() }
+    let mut rows = Rows {
+        columns: [cells.filled(), cells.count()],
+        first_ids: layout.ends.map(|end| cells.get(end).to_vec()),
+        may_be_wider: format == Some(&GraphFormat::EdgeList),
+        ids: Ids::default(),
+        lookalike: (layout.first_is == FirstRow::Edge && format.is_none()).then(|| Lookalike::new(&cells)),
+        events: comments
+            .konect
+            .filter(|kind| kind.is_dynamic)
+            .map(|kind| Events { is_directed: kind.is_directed, rows: Vec::new() }),
+        doubtful_comment: None,
+        layout,
     };
-    while is_split || lines.advance()? {
-        if !std::mem::take(&mut is_split) {
-            if !lines.line.is_row() {
-                let is_doubtful = |text: &[u8]| !text.starts_with(b" ") && fits(cells.of(&lines.line.text));
-                doubtful_comment = doubtful_comment
-                    .or_else(|| lines.line.comment().is_some_and(is_doubtful).then(|| lines.line.clone()));
-                continue;
-            }
-            cells.read(lines)?;
+    match rows.layout.first_is {
+        FirstRow::Edge => rows.push(&cells, lines)?,
+        FirstRow::Header | FirstRow::LikelyHeader if lines.line.lacks_end => {
+            return Err(rows.layout.first.cut("it stops in the header row"));
         }
-        // People mix tabs with spaces, and align columns with several.
-        let row = if cells.delimiter == b'\t' && !fits(&cells) && !ids.has_names {
-            blanks.of(&lines.line.text)
-        } else {
-            &cells
-        };
-        if !fits(row) {
-            return match (ids.rows(), row.filled()) {
-                (1, 2) if lookalike.is_some() && matrix_market::is_size(&first) => {
-                    matrix_market::read_entries(lines, &first, None)
-                }
-                (_, found) => Err(uneven(lines, &first, [found, columns[0]], !may_be_padded)),
-            };
-        }
-        // Files that have been joined repeat their header.
-        if first_is == FirstRow::Header && ends.map(|end| row.get(end)) == first_ids && lines.line.text == first.text {
-            continue;
-        }
-        lookalike.iter_mut().for_each(|lookalike| lookalike.note(row, ids.rows()));
-        if let Some((_, true)) = comments.konect {
-            events.push(row)?;
-        }
-        ids.push(ends.map(|end| row.get(end)), &lines.line)?;
-    }
-
-    let comes_again = first_ids.iter().any(|name| ids.has_name(name));
-    match first_is {
-        FirstRow::Names if comes_again && ends == [0, 1] => ids.push([&first_ids[0], &first_ids[1]], &first)?,
-        FirstRow::Names if ids.has_names || ids.rows() == 0 || !implies_ends => {
-            return Err(doubt(&first, HEADER_OR_EDGE));
-        }
-        FirstRow::LikelyHeader if comes_again => return Err(doubt(&first, HEADER_OR_EDGE)),
         _ => {}
     }
-    if let Some(line) = doubtful_comment.filter(|_| ids.has_names) {
-        return Err(doubt(&line, "a comment, or an edge? Put a space after its mark, or quote the name"));
+    while lines.advance()? {
+        if lines.line.is_row() {
+            cells.read(lines)?;
+            rows.push(&cells, lines)?;
+        } else if lines.line.comment().is_some_and(|text| !text.starts_with(b" "))
+            && rows.fit(cells.of(&lines.line.text))
+        {
+            rows.doubtful_comment.get_or_insert_with(|| lines.line.clone());
+        }
     }
-    let (mut file, is_described) = (ids.finish()?, comments.counts.is_some() || comments.konect.is_some());
-    if let Some(lookalike) = lookalike.filter(|_| !is_described && file.names.is_none())
-        && let Some(question) = lookalike.doubt(&file, (lines.line.number - first.number) as i64)?
-    {
-        return Err(doubt(&first, question));
-    }
-    file.declared = comments.check_counts(&file, &lines.line)?;
-    match comments.konect {
-        Some((is_directed, true)) => events.replay(file, is_directed),
-        _ => Ok(file),
-    }
+    rows.finish(comments, &lines.line)
 }
 
-fn doubt(line: &Line, question: &str) -> Error {
-    line.invalid(format!("{}: {question}", quoted(&line.text)))
-}
+impl Rows {
+    /// Rows of integers may be an adjacency list, which a spreadsheet pads with empty cells. So those do not count.
+    fn fit(&self, row: &Cells) -> bool {
+        let found = if self.are_all_integers() { row.filled() } else { row.count() };
+        row.filled() >= 2 && found >= self.columns[0] && (row.filled() <= self.columns[1] || self.may_be_wider)
+    }
 
-/// The error for a row that has another number of columns than the first. A short last row is a cut.
-fn uneven(lines: &mut Lines, first: &Line, [found, wanted]: [usize; 2], is_all_integers: bool) -> Error {
-    let line = lines.line.clone();
-    let row = format!("{} has {found} column{}", quoted(&line.text), if found == 1 { "" } else { "s" });
-    let cause = match wanted {
-        ..2 => return first.invalid(format!("{} is no edge, header or # comment", quoted(&first.text))),
-        _ => format!("{row}, but line {} has {wanted}", first.number),
-    };
-    let others = "Is the row damaged, or that line one of counts? Then delete it. For a METIS file, pass `METIS`; any other \
-        adjacency list is not read";
-    match lines.advance_to_row() {
-        Ok(false) if found < wanted && !is_all_integers => line.cut(cause),
-        Ok(false) if found < wanted => line.cut(format!("{cause}. {others}")),
-        _ if is_all_integers => line.invalid(format!("{cause}. {others}")),
-        _ => line.invalid(cause),
+    fn are_all_integers(&self) -> bool {
+        self.lookalike.as_ref().is_some_and(Lookalike::is_all_integers)
+    }
+
+    fn push(&mut self, row: &Cells, lines: &mut Lines) -> Result<()> {
+        if !self.fit(row) {
+            // People mix tabs with spaces, and align columns with several.
+            if row.delimiter == b'\t' && !self.ids.has_names {
+                return self.push(Cells::new(BLANKS).of(&lines.line.text), lines);
+            }
+            return Err(self.uneven(row.filled(), lines));
+        }
+        // Files that have been joined repeat their header.
+        if self.layout.first_is == FirstRow::Header && lines.line.text == self.layout.first.text {
+            return Ok(());
+        }
+        self.lookalike.iter_mut().for_each(|lookalike| lookalike.note(row));
+        self.events.iter_mut().try_for_each(|events| events.push(row))?;
+        self.ids.push(self.layout.ends.map(|end| row.get(end)), &lines.line)
+    }
+
+    /// The error for a row that has another number of columns than the first. A short last row is a cut.
+    fn uneven(&self, found: usize, lines: &mut Lines) -> Error {
+        let (line, first, wanted) = (lines.line.clone(), &self.layout.first, self.columns[0]);
+        if wanted < 2 {
+            return first.invalid(format!("{} is no edge, header or # comment", quoted(&first.text)));
+        }
+        let (plural, advice) =
+            (if found == 1 { "" } else { "s" }, if self.are_all_integers() { UNEVEN_NUMBERS } else { "" });
+        let cause = format!(
+            "{} has {found} column{plural}, but line {} has {wanted}{advice}",
+            quoted(&line.text),
+            first.number
+        );
+        if found < wanted && lines.advance_to_row() == Ok(false) { line.cut(cause) } else { line.invalid(cause) }
+    }
+
+    /// Settles what only the whole file shows.
+    fn finish(mut self, comments: &Comments, last: &Line) -> Result<EdgeFile> {
+        let Layout { ref first, first_is, ends, .. } = self.layout;
+        match (first_is, self.ids.has_any(&self.first_ids)?) {
+            (FirstRow::Names { .. }, true) if ends == [0, 1] => {
+                self.ids.push(self.first_ids.each_ref().map(Vec::as_slice), first)?
+            }
+            (FirstRow::Names { implies_ends: true }, _) if self.ids.are_numbers() => {}
+            (FirstRow::Names { .. }, _) | (FirstRow::LikelyHeader, true) => return Err(first.doubt(HEADER_OR_EDGE)),
+            _ => {}
+        }
+        if let Some(line) = self.doubtful_comment.filter(|_| self.ids.has_names) {
+            return Err(line.doubt(COMMENT_OR_EDGE));
+        }
+        let (file, is_described) = (self.ids.finish()?, comments.counts.is_some() || comments.konect.is_some());
+        if let Some(lookalike) = self.lookalike.filter(|_| !is_described && file.names.is_none())
+            && let Some(question) = lookalike.doubt(&file, (last.number - first.number) as i64)?
+        {
+            return Err(first.doubt(question));
+        }
+        let file = comments.with_counts(file, last)?;
+        match self.events {
+            Some(events) => events.replay(file),
+            None => Ok(file),
+        }
     }
 }

@@ -3,18 +3,20 @@
 
 use std::fmt::Display;
 use std::io::{self, BufReader, ErrorKind, Read};
+use std::ops::RangeInclusive;
 
 use jcuhash::extension::reserve;
 use jcuhash::{Error, Result};
 
-use super::EdgeFile;
+use super::{EdgeFile, MAX_COUNT};
 
 const WORD_BYTES: u64 = 4;
 
 /// The two counts and the first offset.
 const HEADER_BYTES: usize = 12;
 
-const WIDE: &str = "this looks like a 64-bit variant of .egr, and only the 32-bit form is read";
+/// In a 64-bit variant, the upper half of the count of vertices reads as a count of no arcs.
+const WIDE: &str = "; this looks like a 64-bit variant of .egr, and only the 32-bit form is read";
 
 pub fn has_first_offset(head: &[u8]) -> bool {
     head.get(8..HEADER_BYTES) == Some(&[0; 4])
@@ -31,92 +33,60 @@ struct Words<'a> {
     source: BufReader<&'a mut dyn Read>,
     /// The place of the next word.
     byte: u64,
+    /// What a message adds to its cause.
+    hint: &'static str,
 }
 
 impl Words<'_> {
-    /// `part` says where in the file the word belongs.
-    fn next(&mut self, part: impl Display) -> Result<i64> {
-        let mut word = [0; WORD_BYTES as usize];
-        self.source.read_exact(&mut word).map_err(|error| match error.kind() {
-            ErrorKind::UnexpectedEof => cut(self.byte, part),
+    fn next(&mut self, what: impl Display, allowed: RangeInclusive<i64>) -> Result<i64> {
+        let mut bytes = [0; WORD_BYTES as usize];
+        self.source.read_exact(&mut bytes).map_err(|error| match error.kind() {
+            kind @ ErrorKind::UnexpectedEof => self.error(kind, format!("the file is cut short before {what}")),
             _ => error.into(),
         })?;
+        let word = i32::from_le_bytes(bytes).into();
+        if !allowed.contains(&word) {
+            let cause = format!("{what} is {word}, not between {} and {}", allowed.start(), allowed.end());
+            return Err(self.error(ErrorKind::InvalidData, cause));
+        }
         self.byte += WORD_BYTES;
-        Ok(i32::from_le_bytes(word).into())
+        Ok(word)
     }
 
-    /// The error for the word just read.
-    fn invalid(&self, cause: impl Display) -> Error {
-        invalid(self.byte - WORD_BYTES, cause)
+    fn error(&self, kind: ErrorKind, cause: String) -> Error {
+        Error::Io(kind, format!("byte {}, read as .egr: {cause}{}", self.byte, self.hint))
     }
-
-    /// Skips up to `limit` bytes, and counts them.
-    fn skip(&mut self, limit: u64) -> Result<u64> {
-        Ok(io::copy(&mut self.source.by_ref().take(limit), &mut io::sink())?)
-    }
-}
-
-fn invalid(byte: u64, cause: impl Display) -> Error {
-    Error::Io(ErrorKind::InvalidData, format!("byte {byte}, read as .egr: {cause}"))
-}
-
-fn cut(byte: u64, part: impl Display) -> Error {
-    Error::Io(ErrorKind::UnexpectedEof, format!("byte {byte}, read as .egr: the file is cut short in {part}"))
 }
 
 /// Reads a whole file.
 pub fn read(bytes: &mut dyn Read) -> Result<EdgeFile> {
-    let mut words = Words { source: BufReader::new(bytes), byte: 0 };
-    let (vertices, arcs) = (words.next("its header")?, words.next("its header")?);
-    if vertices < 0 || arcs < 0 {
-        return Err(invalid(0, format!("the header declares {vertices} vertices and {arcs} arcs")));
-    }
-    let offsets = read_offsets(&mut words, vertices, arcs)?;
+    let mut words = Words { source: BufReader::new(bytes), byte: 0, hint: "" };
+    let vertices = words.next("the count of vertices", 0..=MAX_COUNT)?;
+    let arcs = words.next("the count of arcs", 0..=if vertices == 0 { 0 } else { MAX_COUNT })?;
+    words.hint = if arcs == 0 { WIDE } else { "" };
 
+    let (mut degrees, mut start) = (Vec::new(), words.next("the first offset", 0..=0)?);
+    for vertex in 1..=vertices {
+        let least = if vertex == vertices { arcs } else { start };
+        let end = words.next(format_args!("offset {vertex} of {vertices}"), least..=arcs)?;
+        reserve(&mut degrees, 1).map(|()| degrees.push((end - start) as u32))?;
+        start = end;
+    }
     let mut file = EdgeFile::declaring(0..vertices);
-    for (vertex, range) in (0..).zip(offsets.windows(2)) {
-        for _ in range[0]..range[1] {
-            let neighbour = words.next(format_args!("the neighbours of vertex {vertex} of {vertices}"))?;
-            if !(0..vertices).contains(&neighbour) {
-                return Err(words.invalid(format!(
-                    "vertex {vertex} has the neighbour {neighbour}, and there are {vertices} vertices"
-                )));
-            }
-            file.push(vertex, neighbour)?;
+    for (vertex, degree) in (0..).zip(degrees) {
+        for _ in 0..degree {
+            file.push(vertex, words.next(format_args!("a neighbour of vertex {vertex}"), 0..=vertices - 1)?)?;
         }
     }
 
     let weight_bytes = arcs as u64 * WORD_BYTES;
-    match words.skip(weight_bytes + 1)? {
-        rest if rest == 0 || rest == weight_bytes => Ok(file),
-        rest if rest < weight_bytes => Err(cut(words.byte + rest, format!("its {arcs} weights"))),
-        _ if arcs == 0 => Err(invalid(words.byte, format!("the file goes on after a graph without arcs; {WIDE}"))),
-        _ => Err(invalid(words.byte + weight_bytes, format!("the file goes on after {arcs} arcs and their weights"))),
-    }
-}
-
-fn read_offsets(words: &mut Words, vertices: i64, arcs: i64) -> Result<Vec<i32>> {
-    let mut offsets = Vec::new();
-    let mut previous = 0;
-    for vertex in 0..=vertices {
-        let offset = words.next(format_args!("the offsets of its {vertices} vertices"))?;
-        let least = if vertex == vertices { arcs } else { previous };
-        let greatest = if vertex == 0 { 0 } else { arcs };
-        if !(least..=greatest).contains(&offset) {
-            return Err(match (vertex, arcs) {
-                // The upper half of the vertex count was taken for the arcs, and the arcs for this offset.
-                (0, 0) => words.invalid(WIDE),
-                (0, _) if offset != 0 => words.invalid(format!("the first offset is {offset}, not 0")),
-                _ if vertex == vertices => {
-                    words.invalid(format!("the last offset is {offset}, and the header declares {arcs} arcs"))
-                }
-                _ => words
-                    .invalid(format!("the offset of vertex {vertex} is {offset}, not between {least} and {greatest}")),
-            });
+    let rest = io::copy(&mut words.source.by_ref().take(weight_bytes + 1), &mut io::sink())?;
+    words.byte += rest.min(weight_bytes);
+    match rest {
+        _ if rest == 0 || rest == weight_bytes => Ok(file),
+        _ if rest < weight_bytes => {
+            Err(words.error(ErrorKind::UnexpectedEof, format!("the file is cut short in its {arcs} weights")))
         }
-        reserve(&mut offsets, 1)?;
-        offsets.push(offset as i32);
-        previous = offset;
+        _ => Err(words.error(ErrorKind::InvalidData, format!("the file goes on after {arcs} arcs and their weights"))),
     }
-    Ok(offsets)
 }

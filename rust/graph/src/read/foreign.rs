@@ -2,8 +2,7 @@
 
 use jcuhash::Error;
 
-use super::lines::Line;
-use super::text::words;
+use super::lines::{Line, words};
 
 const FORMATS: &str = "the formats read are .egr, Matrix Market, METIS, DIMACS and edge lists, plain or under gzip";
 

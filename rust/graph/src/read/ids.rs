@@ -1,103 +1,94 @@
 //! Collects the ids of an edge list, which are numbers unless one of them proves to be a name.
+//!
+//! Plain integers are kept as they are. From the first id that is spelt otherwise, such as `3.0` or `Ada`, every id is
+//! kept as its place in an index of spellings, and the end of the file decides what those mean.
 
-use jcuhash::extension::{reserve, zeroed_vec};
-use jcuhash::{Device, Error, Input, KeyIndex, Options, Result, Text};
+use std::mem::take;
 
-use super::lines::Line;
-use super::text::quoted;
+use jcuhash::{Binary, Device, Error, KeyIndex, Options, Result};
+
+use super::lines::{Line, quoted};
 use super::{EdgeFile, number};
+
+/// Enough for a call on the index to pay.
+const BATCH_IDS: usize = 8192;
 
 #[derive(Default)]
 pub struct Ids {
-    /// Any number stands for an id that is none.
-    numbers: EdgeFile,
-    /// The ids that are not spelt as their numbers would be, and their places: two for each row.
-    spelt: Texts,
-    places: Vec<usize>,
+    file: EdgeFile,
+    spellings: Option<KeyIndex<Binary>>,
+    /// The ids of the rows that `file` still lacks.
+    waiting: Vec<Vec<u8>>,
     pub has_names: bool,
     /// Of the first id that is no integer. It counts only if there are no names.
     fault: Option<Error>,
 }
 
 impl Ids {
-    pub fn rows(&self) -> i64 {
-        self.numbers.rows()
-    }
-
-    pub fn push(&mut self, [from, to]: [&[u8]; 2], line: &Line) -> Result<()> {
-        let place = 2 * self.rows() as usize;
-        let (from, to) = (self.number(from, place, line)?, self.number(to, place + 1, line)?);
-        self.numbers.push(from, to)
-    }
-
-    fn number(&mut self, id: &[u8], place: usize, line: &Line) -> Result<i64> {
-        if let ([b'1'..=b'9', ..] | b"0" | [b'-', b'1'..=b'9', ..], Some(number)) = (id, number::integer(id)) {
-            return Ok(number);
+    pub fn push(&mut self, ends: [&[u8]; 2], line: &Line) -> Result<()> {
+        if self.spellings.is_none() {
+            if let [Some(from), Some(to)] = ends.map(number::plain_integer) {
+                return self.file.push(from, to);
+            }
+            self.spellings = Some(KeyIndex::new(&Device::cpu(), Options::default())?);
+            let EdgeFile { from, to, .. } = take(&mut self.file);
+            from.iter().zip(&to).try_for_each(|(from, to)| self.spell([from, to].map(|id| id.to_string().into())))?;
         }
-        if id.is_empty() {
-            return Err(line.incomplete("a vertex id is missing"));
+        for id in ends {
+            if id.is_empty() {
+                return Err(line.incomplete("a vertex id is missing"));
+            }
+            if str::from_utf8(id).is_err() {
+                return Err(line.invalid(format!("the name {} is not UTF-8; save the file as that", quoted(id))));
+            }
+            self.has_names = self.has_names || !(number::is_number(id) || number::is_missing(id));
+            if !self.has_names && self.fault.is_none() {
+                self.fault = number::id(id).err().map(|cause| line.invalid(cause));
+            }
         }
-        if str::from_utf8(id).is_err() {
-            return Err(line.invalid(format!("the name {} is not UTF-8; save the file as that", quoted(id))));
-        }
-        self.spelt.push(id)?;
-        reserve(&mut self.places, 1).map(|()| self.places.push(place))?;
-        self.has_names = self.has_names || !(number::is_number(id) || number::is_missing(id));
-        let number = if self.has_names { Ok(0) } else { number::id(id) };
-        Ok(number.map_err(|cause| self.fault.get_or_insert_with(|| line.invalid(cause))).unwrap_or(0))
+        self.spell(ends.map(Vec::from))
     }
 
-    /// Whether a row has this name.
-    pub fn has_name(&self, name: &[u8]) -> bool {
-        (0..self.places.len()).any(|at| self.spelt.get(at) == name)
+    fn spell(&mut self, ends: [Vec<u8>; 2]) -> Result<()> {
+        self.waiting.extend(ends);
+        if self.waiting.len() < BATCH_IDS { Ok(()) } else { self.index_waiting() }
     }
 
-    pub fn finish(self) -> Result<EdgeFile> {
-        let Ids { numbers: mut file, spelt, places, has_names, fault } = self;
-        if !has_names {
-            return fault.map_or(Ok(file), Err);
-        }
-        let (mut all, mut places) = (Texts::default(), places.into_iter().enumerate().peekable());
-        for (place, number) in file.from.iter().zip(&file.to).flat_map(|(from, to)| [from, to]).enumerate() {
-            match places.next_if(|&(_, next)| next == place) {
-                Some((at, _)) => all.push(spelt.get(at)),
-                None => all.push(number.to_string().as_bytes()),
-            }?;
-        }
-        let (mut index, mut ids) =
-            (KeyIndex::<Text>::new(&Device::cpu(), Options::default())?, zeroed_vec(2 * file.from.len())?);
-        index.add(Input::from_utf8(&all.offsets, &all.bytes)?, &mut ids)?;
-
-        let mut names = Vec::from_iter(Input::from(&index.keys()?).to_strings()?.into_iter().flatten().zip(0usize..));
-        names.sort_unstable();
-        let mut ranks = vec![0; names.len()];
-        names.iter().zip(0..).for_each(|(&(_, id), rank)| ranks[id] = rank);
-        for ((from, to), ids) in file.from.iter_mut().zip(&mut file.to).zip(ids.chunks(2)) {
-            (*from, *to) = (ranks[ids[0] as usize], ranks[ids[1] as usize]);
-        }
-        Ok(EdgeFile { names: Some(names.into_iter().map(|(name, _)| name).collect()), ..file })
-    }
-}
-
-/// Texts one after another, as Arrow holds them.
-struct Texts {
-    offsets: Vec<i64>,
-    bytes: Vec<u8>,
-}
-
-impl Default for Texts {
-    fn default() -> Texts {
-        Texts { offsets: vec![0], bytes: Vec::new() }
-    }
-}
-
-impl Texts {
-    fn push(&mut self, text: &[u8]) -> Result<()> {
-        reserve(&mut self.bytes, text.len()).map(|()| self.bytes.extend_from_slice(text))?;
-        reserve(&mut self.offsets, 1).map(|()| self.offsets.push(self.bytes.len() as i64))
+    fn index_waiting(&mut self) -> Result<()> {
+        let mut places = vec![0; self.waiting.len()];
+        self.spellings.as_mut().map(|index| index.add(&take(&mut self.waiting), &mut places)).transpose()?;
+        places.chunks(2).try_for_each(|ends| self.file.push(ends[0].into(), ends[1].into()))
     }
 
-    fn get(&self, at: usize) -> &[u8] {
-        &self.bytes[self.offsets[at] as usize..self.offsets[at + 1] as usize]
+    /// Whether there are rows, and none has a name.
+    pub fn are_numbers(&self) -> bool {
+        !self.has_names && (self.file.rows() > 0 || !self.waiting.is_empty())
+    }
+
+    /// Whether a row has one of these names.
+    pub fn has_any(&mut self, names: &[Vec<u8>; 2]) -> Result<bool> {
+        self.index_waiting()?;
+        let mut places = [-1; 2];
+        self.spellings.as_ref().map(|index| index.ids_of(names, &mut places)).transpose()?;
+        Ok(places != [-1; 2])
+    }
+
+    pub fn finish(mut self) -> Result<EdgeFile> {
+        self.index_waiting()?;
+        let Ids { mut file, spellings: Some(index), has_names, fault, .. } = self else { return Ok(self.file) };
+        let spellings = index.keys()?.input().to_byte_strings()?.into_iter().flatten();
+        let vertices = if has_names {
+            let mut names = Vec::from_iter(spellings.flat_map(String::from_utf8).zip(0usize..));
+            names.sort_unstable();
+            let mut ranks = vec![0; names.len()];
+            names.iter().zip(0..).for_each(|(&(_, place), rank)| ranks[place] = rank);
+            file.names = Some(names.into_iter().map(|(name, _)| name).collect());
+            ranks
+        } else {
+            fault.map_or(Ok(()), Err)?;
+            spellings.flat_map(|spelling| number::id(&spelling)).collect()
+        };
+        file.from.iter_mut().chain(&mut file.to).for_each(|id| *id = vertices[*id as usize]);
+        Ok(file)
     }
 }

@@ -5,11 +5,8 @@ use jcuhash::Result;
 use super::cells::Cells;
 use super::comments::Comments;
 use super::header::Header;
-use super::lines::Line;
-use super::text::quoted;
+use super::lines::{Line, quoted};
 use super::{GraphFormat, foreign, number};
-
-pub const HEADER_OR_EDGE: &str = "a header? Name its columns with `edgeList`; or an edge? Then pass `EDGE_LIST`";
 
 /// What the first row is. Titles above a header do not count as rows.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -19,14 +16,16 @@ pub enum FirstRow {
     Header,
     /// It has other words for those, such as `u` and `v`. It is a header unless they are also names of vertices.
     LikelyHeader,
-    /// It has any other names. It is a header above numbers, and an edge if one of them comes again.
-    Names,
+    /// It has any other names. It is an edge if one of them comes again, and a header above numbers if it implies their columns.
+    Names {
+        implies_ends: bool,
+    },
 }
 
 pub struct Layout {
     pub first: Line,
     pub first_is: FirstRow,
-    pub cells: Cells,
+    pub delimiter: u8,
     /// The columns of source and target.
     pub ends: [usize; 2],
 }
@@ -54,12 +53,14 @@ impl Layout {
                 match [0, 1].map(|column| number::is_number(cells.get(column))) {
                     // pandas leaves its index unnamed, and numbers the columns that have no names.
                     _ if cells.get(0).is_empty() && implied.is_some() => (FirstRow::Header, implied.unwrap_or([0, 1])),
-                    [false, false] if cells.filled() > 1 => (FirstRow::Names, implied.unwrap_or([0, 1])),
+                    [false, false] if cells.filled() > 1 => {
+                        (FirstRow::Names { implies_ends: implied.is_some() }, implied.unwrap_or([0, 1]))
+                    }
                     _ => (FirstRow::Edge, [0, 1]),
                 }
             }
         };
-        Ok(Layout { first, first_is, cells, ends })
+        Ok(Layout { first, first_is, delimiter: cells.delimiter, ends })
     }
 
     /// The layout under the first row in which `find` sees two columns, if only titles stand above it.
@@ -72,7 +73,12 @@ impl Layout {
             let is_title =
                 |row: &&Line| !cells.of(&row.text).has_numbers(ends) && (has_numbers || cells.filled() != columns);
             let first_is = if source == b"source" { FirstRow::Header } else { FirstRow::LikelyHeader };
-            rows[..at].iter().all(is_title).then(|| Layout { first: rows[at].clone(), first_is, cells, ends })
+            rows[..at].iter().all(is_title).then(|| Layout {
+                first: rows[at].clone(),
+                first_is,
+                delimiter: cells.delimiter,
+                ends,
+            })
         });
         layouts.min_by_key(|layout| layout.first.number)
     }
@@ -87,7 +93,9 @@ impl Layout {
         }
         let (first, [source, target]) = (rows[0].clone(), names);
         match Cells::all().iter_mut().find_map(|cells| find(cells.of(&comments.last))) {
-            Some(ends) => Ok(Layout { first, first_is: FirstRow::Edge, cells: Cells::suiting(rows), ends }),
+            Some(ends) => {
+                Ok(Layout { first, first_is: FirstRow::Edge, delimiter: Cells::suiting(rows).delimiter, ends })
+            }
             None => Err(first.invalid(format!("{} is no header with {source:?} and {target:?}", quoted(&first.text)))),
         }
     }

@@ -14,13 +14,13 @@ const MAX_COLUMNS: usize = 4;
 const COUNTS: &str = "counts, or an edge? Delete the line, or pass `EDGE_LIST`";
 const METIS: &str = "the counts of a METIS file, or an edge? Pass `METIS` or `EDGE_LIST`";
 const MATRIX: &str = "the size of a matrix, or an edge? Pass `MATRIX_MARKET` or `EDGE_LIST`";
-pub const ADJACENCY: &str =
-    "an adjacency list or matrix, which is not read, or an edge list? For that, pass `EDGE_LIST`";
+const ADJACENCY: &str = "an adjacency list or matrix, which is not read, or an edge list? For that, pass `EDGE_LIST`";
 
 /// What is kept of the rows to judge them.
 pub struct Lookalike {
     /// The first row, or nothing unless it is all integers.
     first: Vec<i64>,
+    rows: i64,
     /// While the rows could be those of an adjacency list, a sum in which an arc cancels its reverse.
     unmatched_arcs: Option<u64>,
 }
@@ -29,7 +29,7 @@ impl Lookalike {
     pub fn new(first_row: &Cells) -> Lookalike {
         let first: Vec<_> =
             first_row.iter().map(|cell| number::id(cell).ok()).collect::<Option<_>>().unwrap_or_default();
-        Lookalike { unmatched_arcs: (first.len() > 2).then_some(0), first }
+        Lookalike { unmatched_arcs: (first.len() > 2).then_some(0), first, rows: 0 }
     }
 
     /// Whether the rows start as those of an adjacency list may, which a spreadsheet pads with empty cells.
@@ -37,17 +37,17 @@ impl Lookalike {
         !self.first.is_empty()
     }
 
-    /// Takes in a row, and how many came before it.
-    pub fn note(&mut self, row: &Cells, before: i64) {
+    pub fn note(&mut self, row: &Cells) {
         self.unmatched_arcs = self.unmatched_arcs.and_then(|sum| {
             let hash = |arc: (i64, i64)| BuildHasherDefault::<DefaultHasher>::new().hash_one(arc);
             let mut ids = row.iter().map(number::integer);
-            let vertex = ids.next()?.filter(|&vertex| Some(vertex) == self.first[0].checked_add(before))?;
+            let vertex = ids.next()?.filter(|&vertex| Some(vertex) == self.first[0].checked_add(self.rows))?;
             ids.try_fold(sum, |sum, other| {
                 let other = other.filter(|&other| other != vertex)?;
                 Some(sum.wrapping_add(hash((vertex, other))).wrapping_sub(hash((other, vertex))))
             })
         });
+        self.rows += 1;
     }
 
     /// The question that a whole file with equally long rows leaves open. `lines` is how many follow the first row.

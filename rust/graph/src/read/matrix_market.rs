@@ -3,16 +3,18 @@
 use jcuhash::Result;
 
 use super::comments::Comments;
-use super::lines::{Line, Lines};
-use super::text::{quoted, words};
+use super::lines::{Line, Lines, quoted, words};
 use super::{EdgeFile, number};
 
-/// Whether the first row or a comment above it has the size of a square matrix.
-pub fn has_size(first: &Line, comments: &Comments) -> bool {
-    comments.size.is_some() || is_size(first)
+/// Whether a file without a banner starts with the size of a square matrix: in a comment or a row under the ending
+/// `.mtx`, and under any other in a row that is longer than the next.
+pub fn looks_like(rows: &[&Line], comments: &Comments, has_ending: bool) -> bool {
+    let is_above_pair = || rows.get(1).is_some_and(|row| number::integers(&row.text).len() == 2);
+    (has_ending && comments.size.is_some())
+        || (rows.first().is_some_and(|row| is_size(row)) && (has_ending || is_above_pair()))
 }
 
-pub fn is_size(line: &Line) -> bool {
+fn is_size(line: &Line) -> bool {
     matches!(*number::integers(&line.text), [rows, columns, _] if rows == columns && rows > 1)
 }
 
@@ -20,17 +22,14 @@ pub fn is_size(line: &Line) -> bool {
 pub fn read(lines: &mut Lines, comments: &Comments) -> Result<EdgeFile> {
     let columns = comments.banner.as_ref().map(columns_by_banner).transpose()?;
     let size = comments.size.clone().filter(|_| !is_size(&lines.line));
-    let size = size.map_or_else(|| take_size_line(lines), Ok)?;
-    read_entries(lines, &size, columns)
-}
-
-fn take_size_line(lines: &mut Lines) -> Result<Line> {
-    let size = lines.line.clone();
-    if size.is_empty() { Err(size.cut("the size line is missing")) } else { lines.advance_to_row().map(|_| size) }
-}
-
-/// Reads from the present line on. Without a number of columns, that line shows it.
-pub fn read_entries(lines: &mut Lines, size: &Line, columns: Option<usize>) -> Result<EdgeFile> {
+    let size = &match size {
+        Some(comment) => comment,
+        None if lines.line.is_empty() => return Err(lines.line.cut("the size line is missing")),
+        None => lines.line.clone(),
+    };
+    if size.number == lines.line.number {
+        lines.advance_to_row()?;
+    }
     let [vertices, width, entries] = *number::integers(&size.text) else {
         return Err(size.incomplete(format!("{} is not the counts of rows, columns and entries", quoted(&size.text))));
     };
@@ -38,6 +37,7 @@ pub fn read_entries(lines: &mut Lines, size: &Line, columns: Option<usize>) -> R
         return Err(size.invalid(format!("the matrix is {vertices} by {width}, and that of a graph is square")));
     }
     size.check_counts(vertices, entries)?;
+    // Without a banner, the first entry shows the columns.
     let columns = columns.unwrap_or(lines.line.words().count().clamp(2, 4));
     let mut file = EdgeFile::declaring(1..vertices + 1);
     while lines.line.is_row() {

@@ -2,8 +2,7 @@
 
 use jcuhash::Result;
 
-use super::lines::Lines;
-use super::text::quoted;
+use super::lines::{Lines, quoted};
 use super::{EdgeFile, number};
 
 const OR_EDGE_LIST: &str = "if this is no METIS file, pass `EDGE_LIST`";
@@ -44,10 +43,8 @@ pub fn read(lines: &mut Lines) -> Result<EdgeFile> {
             file.push(vertex, line.vertex(neighbour, vertices)?)?;
         }
     }
-    // Each edge is listed at both its ends, but a loop once. Some files count the arcs instead.
-    let loops = file.from.iter().zip(&file.to).filter(|(from, to)| from == to).count() as i64;
-    let counts_arcs = file.rows() == edges && vertex >= vertices;
-    if counts_arcs || (file.rows() - 2 * edges).abs() <= loops {
+    // Some files count the arcs instead.
+    if file.lists_both_ways(edges) || (file.rows() == edges && vertex >= vertices) {
         return Ok(file);
     }
     let cause =

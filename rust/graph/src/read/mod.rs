@@ -18,7 +18,6 @@ mod lookalike;
 mod matrix_market;
 mod metis;
 mod number;
-mod text;
 
 use std::io::{ErrorKind, Read};
 use std::ops::Range;
@@ -76,6 +75,12 @@ impl EdgeFile {
         self.from.len() as i64
     }
 
+    /// Whether the rows could be this many edges in both directions, where a loop may have one row.
+    fn lists_both_ways(&self, edges: i64) -> bool {
+        let loops = self.from.iter().zip(&self.to).filter(|(from, to)| from == to).count() as i64;
+        (self.rows() - 2 * edges).abs() <= loops
+    }
+
     fn push(&mut self, from: i64, to: i64) -> Result<()> {
         if self.rows() == MAX_COUNT {
             return Err(Error::Io(ErrorKind::InvalidData, format!("more edges than the limit of {MAX_COUNT}")));
@@ -128,7 +133,7 @@ fn read_unpacked(ending: &str, head: &[u8], bytes: &mut dyn Read, format: Option
         Some(format) => format,
         None if comments.banner.is_some() => &GraphFormat::MatrixMarket,
         None if matches!(ending, "graph" | "metis") && starts_with_count => &GraphFormat::Metis,
-        None if ending == "mtx" && matrix_market::has_size(&lines.line, &comments) => &GraphFormat::MatrixMarket,
+        None if matrix_market::looks_like(&lines.sample()?, &comments, ending == "mtx") => &GraphFormat::MatrixMarket,
         None if dimacs::looks_like(lines)? => &GraphFormat::Dimacs,
         None => return edge_list::read(lines, &comments, None),
     };

@@ -1,6 +1,6 @@
 //! Numbers in text. A program may have written a vertex id as a floating-point number.
 
-use super::text::{quoted, words};
+use super::lines::{quoted, words};
 
 /// From here on, a double stands for more than one integer.
 const FIRST_INEXACT: f64 = (1u64 << 53) as f64;
@@ -11,6 +11,11 @@ const MISSING: &[&str] =
 
 pub fn integer(text: &[u8]) -> Option<i64> {
     str::from_utf8(text).ok()?.parse().ok()
+}
+
+/// An integer that is spelt as it would be printed.
+pub fn plain_integer(text: &[u8]) -> Option<i64> {
+    integer(text).filter(|_| matches!(text, [b'1'..=b'9', ..] | b"0" | [b'-', b'1'..=b'9', ..]))
 }
 
 /// The words of some text, if all are integers.

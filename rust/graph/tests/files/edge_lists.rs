@@ -208,6 +208,16 @@ fn one_name_makes_all_ids_names() {
 }
 
 #[test]
+fn a_last_row_can_make_names_of_many_numbers() {
+    let path = String::from_iter((10_000..30_000).map(|vertex| format!("{vertex} {}\n", vertex + 1)));
+    let edges = Vec::from_iter((0..20_001).map(|vertex| (vertex, vertex + 1)));
+    let names = Vec::from_iter((10_000..=30_000).map(|vertex| vertex.to_string()).chain(["end".into()]));
+    assert!(read(format!("{path}30000 end\n")) == named(&edges, &Vec::from_iter(names.iter().map(String::as_str))));
+    let edges = Vec::from_iter(edges.iter().map(|(from, to)| (from + 10_000, to + 10_000)));
+    assert!(read(format!("{path}30000 30001.0\n")) == file(&edges, None));
+}
+
+#[test]
 fn random_names_come_back_in_byte_order() {
     let random = &mut SmallRng::seed_from_u64(3);
     for _ in 0..300 {

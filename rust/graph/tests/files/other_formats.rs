@@ -75,12 +75,13 @@ fn inconsistent_matrix_market_is_refused() {
 #[test]
 fn inconsistent_egr_is_refused() {
     for (words, place, cause) in [
-        (&[-1, 0, 0][..], "byte 0,", "-1 vertices"),
+        (&[-1, 0, 0][..], "byte 0,", "vertices is -1"),
+        (&[0, 3, 0], "byte 4,", "arcs is 3"),
         (&[2, 1, 1, 1, 1, 0], "byte 8,", "first offset"),
-        (&[3, 2, 0, 2, 1, 2, 0, 0], "byte 16,", "offset of vertex 2"),
-        (&[2, 2, 0, 1, 1, 0, 0], "byte 16,", "last offset"),
-        (&[2, 1, 0, 1, 1, 2], "byte 20,", "neighbour 2"),
-        (&[2, 1, 0, 1, 1, -1], "byte 20,", "neighbour -1"),
+        (&[3, 2, 0, 2, 1, 2, 0, 0], "byte 16,", "offset 2 of 3 is 1"),
+        (&[2, 2, 0, 1, 1, 0, 0], "byte 16,", "offset 2 of 2 is 1"),
+        (&[2, 1, 0, 1, 1, 2], "byte 20,", "neighbour of vertex 0 is 2"),
+        (&[2, 1, 0, 1, 1, -1], "byte 20,", "neighbour of vertex 0 is -1"),
         (&[2, 1, 0, 1, 1, 1, 7, 7], "byte 28,", "goes on"),
         (&[2, 0, 1, 0, 0, 0, 1, 0, 1, 0, 1], "byte 8,", "64-bit"),
         (&[2, 0, 1, 0, 0, 0, 1, 0, 1, 0, 1, 0], "byte 8,", "64-bit"),
@@ -88,7 +89,12 @@ fn inconsistent_egr_is_refused() {
     ] {
         assert_refused("g.egr", &*egr_words(words), ErrorKind::InvalidData, &[place, cause]);
     }
-    assert_refused("g.egr", &*egr_words(&[i32::MAX, i32::MAX, 0]), ErrorKind::UnexpectedEof, &["byte 12,", "offsets"]);
+    assert_refused(
+        "g.egr",
+        &*egr_words(&[i32::MAX, i32::MAX, 0]),
+        ErrorKind::UnexpectedEof,
+        &["byte 12,", "offset 1 of"],
+    );
 }
 
 /// Checks that the whole file gives the graph, and that each shorter start of it gives an error or the same.
