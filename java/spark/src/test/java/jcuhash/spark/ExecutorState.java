@@ -40,7 +40,7 @@ record ExecutorState(long bytesInUse, long peak, long dropped) {
         task ->
             RowFactory.create(
                 SparkEnv.get().executorId(),
-                Device.best().bytesInUse(),
+                bytesOnAllDevices(),
                 PEAK.getAndSet(0),
                 countDropped());
     Polling.until(
@@ -56,10 +56,15 @@ record ExecutorState(long bytesInUse, long peak, long dropped) {
     return states;
   }
 
-  /** The same rows, with a look at the default device's memory as each passes. */
+  /** The same rows, with a look at the memory in use as each passes. */
   static Dataset<Row> watching(Dataset<Row> dataset) {
-    UDF0<Boolean> look = () -> PEAK.accumulateAndGet(Device.best().bytesInUse(), Math::max) >= 0;
+    UDF0<Boolean> look = () -> PEAK.accumulateAndGet(bytesOnAllDevices(), Math::max) >= 0;
     return dataset.where(udf(look, DataTypes.BooleanType).asNondeterministic().apply());
+  }
+
+  /** A broadcast table lies on the CPU, and any other on the default device. */
+  static long bytesOnAllDevices() {
+    return Device.cpu().bytesInUse() + (Device.best().isGpu() ? Device.best().bytesInUse() : 0);
   }
 
   /** The library warns of each, and the worker keeps that in the executor's folder. */

@@ -11,7 +11,6 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.UnaryOperator;
-import jcuhash.Device;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.api.java.UDF0;
@@ -22,7 +21,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
-/** The executors' native memory, which lies on the default device where a task has no GPU. */
+/** The executors' native memory. */
 class MemoryTest extends OnCluster {
   private static final int ROWS = 1_000;
 
@@ -140,7 +139,7 @@ class MemoryTest extends OnCluster {
   }
 
   private static Dataset<Row> withBytesInUse(Dataset<Row> dataset) {
-    UDF0<Long> bytes = () -> Device.best().bytesInUse();
+    UDF0<Long> bytes = ExecutorState::bytesOnAllDevices;
     return dataset.withColumn("bytes", udf(bytes, DataTypes.LongType).asNondeterministic().apply());
   }
 }
