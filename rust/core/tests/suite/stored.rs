@@ -2,7 +2,7 @@
 
 use jcuhash::{
     Binary, BulkMap, BulkMultimap, BulkSet, Container, DataType, Device, Error, Fields, Input, KeyIndex, Options,
-    Result, Text, Uuid,
+    Result, Text, TimeUnit, Uuid,
 };
 use rand::Rng;
 
@@ -11,6 +11,7 @@ use crate::inputs;
 crate::tests!(
     version_1_opens,
     version_2_opens,
+    every_type_of_version_2_opens,
     long_texts_end_a_block_early,
     tables_follow_each_other_in_one_stream,
     damage_is_named,
@@ -25,6 +26,7 @@ const MAP_2: &[u8] = include_bytes!("../fixtures/map-v2.bin");
 const SET_2: &[u8] = include_bytes!("../fixtures/set-v2.bin");
 const INDEX_2: &[u8] = include_bytes!("../fixtures/index-v2.bin");
 const MULTIMAP_2: &[u8] = include_bytes!("../fixtures/multimap-v2.bin");
+const ALL_TYPES_2: &[u8] = include_bytes!("../fixtures/all-types-v2.bin");
 const INDEX_2_FIELDS: &[DataType] = &[DataType::String, DataType::Int, DataType::Double];
 const HEADER_BYTES: usize = 28;
 
@@ -69,6 +71,19 @@ fn version_2_opens(device: &Device) {
     let other =
         KeyIndex::read_with_fields(device, &[DataType::String, DataType::Long], INDEX_2).err().unwrap().to_string();
     assert!(other.contains("FRAME(STRING, INT, DOUBLE) keys, not a KeyIndex with FRAME(STRING, LONG) keys"), "{other}");
+}
+
+/// The fixture is an index with a field of each type, in the order of their codes. It has a row of values and one of nulls.
+fn every_type_of_version_2_opens(device: &Device) {
+    use DataType::*;
+    let mut types = vec![Int, Long, Float, Double, Boolean, Byte, Short, String, Bytes, DataType::Uuid];
+    types.extend([UByte, UShort, UInt, ULong, Date, DateMillis]);
+    for with_unit in [Time, Timestamp, Duration] {
+        types.extend([TimeUnit::Seconds, TimeUnit::Millis, TimeUnit::Micros, TimeUnit::Nanos].map(with_unit));
+    }
+    types.push(Decimal { precision: 20, scale: -2 });
+    let index = KeyIndex::read_with_fields(device, &types, ALL_TYPES_2).unwrap();
+    assert_eq!((index.len(), stored(&index)), (2, ALL_TYPES_2.to_vec()));
 }
 
 fn long_texts_end_a_block_early(device: &Device) {
