@@ -38,7 +38,6 @@ run_tests() {
 
 # The tests provoke driver errors on purpose, so those are no findings.
 sanitize() {
-  [[ $1 != racecheck ]] || local -x JCUHASH_TEST_NO_SWEEPS=1
   step "$1 of $2" compute-sanitizer --tool "$1" --error-exitcode 1 --report-api-errors no --print-limit 10 \
     "$bundle/rust/$2" --quiet "${@:3}"
 }

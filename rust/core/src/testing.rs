@@ -4,7 +4,7 @@
 pub use crate::backends::cuda::driver::EMULATOR_NAME;
 use crate::device::Device;
 pub use crate::memory::faults::{live_allocations, with_failing_allocation};
-use crate::memory::{Array, Lifetime, Span, idle};
+use crate::memory::{Array, Lifetime, Span};
 use crate::table::backend::Backend;
 use crate::table::layout::{Geometry, Hash};
 use crate::table::sizing::Sizing;
@@ -45,10 +45,6 @@ pub struct BackEnd {
 
 /// The back ends to test. Without a GPU it prints a note, or panics if `JCUHASH_DEVICE` asks for one.
 pub fn back_ends() -> [BackEnd; 3] {
-    // racecheck loses track of a kernel, or hangs, if another thread calls the driver meanwhile.
-    if std::env::var_os("JCUHASH_TEST_NO_SWEEPS").is_some() {
-        idle::stop_sweeps();
-    }
     let no_gpu = Device::gpu_count().err();
     if let Some(cause) = &no_gpu {
         assert_ne!(std::env::var("JCUHASH_DEVICE").as_deref(), Ok("cuda"), "{cause}");

@@ -193,7 +193,7 @@ impl Call {
         out: Option<Operand>,
         mut work: impl FnMut(&dyn Backend, &[FieldSpans], Span) -> Result<()>,
     ) -> Result<()> {
-        let overlapped = self.device.is_gpu() && self.streams(inputs, out);
+        let overlapped = self.device.is_gpu() && self.device.tuning.gpu_workers > 1 && self.streams(inputs, out);
         let fetch = |from: u64, most_rows: u64| {
             let rows = most_rows.min(chunk_rows).min(inputs[0].len() - from);
             (rows > 0).then(|| self.chunk(inputs, from, rows)).transpose()

@@ -17,8 +17,6 @@ use crate::table::field::TextRecord;
 
 /// The fewest rows worth waking a thread for: they take several times as long as the wake-up.
 const MIN_WORKER_ROWS: u64 = 1 << 15;
-/// More threads than this add nothing once the bus is full.
-const MAX_GPU_WORKERS: usize = 16;
 
 /// The staging workers that share the rows of one operand.
 pub struct Workers<'a> {
@@ -33,7 +31,7 @@ pub struct Workers<'a> {
 impl<'a> Workers<'a> {
     /// For `len` rows of `width` bytes. In each turn a worker takes as many as it can hold, and at most `most_rows`.
     pub fn new(device: &Device, backend: &'a dyn Backend, len: u64, width: u32, most_rows: u64) -> Result<Self> {
-        let threads = device.threads().min(if device.is_gpu() { MAX_GPU_WORKERS } else { usize::MAX });
+        let threads = device.threads().min(if device.is_gpu() { device.tuning.gpu_workers } else { usize::MAX });
         let even = len.div_ceil(threads as u64).max(MIN_WORKER_ROWS).next_multiple_of(1024);
         let share = even.min(StagingWorker::rows(width)).min(device.tuning.batch_rows / 4);
         let team = Team::new(threads.min(len.div_ceil(share) as usize))?;

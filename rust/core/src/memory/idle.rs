@@ -31,7 +31,7 @@ struct Watched {
 static WATCHED: Mutex<Watched> = Mutex::new(Watched { keepers: Vec::new(), has_thread: false });
 /// Held by the thread whenever it may call the CUDA driver.
 static SWEEPING: Mutex<()> = Mutex::new(());
-static STOPPED: AtomicBool = AtomicBool::new(false);
+static EXITING: AtomicBool = AtomicBool::new(false);
 
 /// A keeper calls this after it has kept something, with none of its own locks held.
 pub fn watch<K: Keeper + 'static>(keeper: &Arc<K>) {
@@ -55,19 +55,17 @@ pub fn release_idle_memory() {
     live_keepers().iter().for_each(|keeper| keeper.release_idle_since(Instant::now()));
 }
 
-/// Ends the sweeps for good, and waits for one that is under way.
-pub extern "C" fn stop_sweeps() {
-    STOPPED.store(true, Ordering::SeqCst);
-    drop(SWEEPING.try_lock_for(EXIT_PATIENCE));
-}
-
 /// Makes an exit of the process first stop the sweeps, so that none calls a library that is shutting down. Exit
 /// handlers run in reverse order, so call this once that library has started.
 pub fn stop_sweeps_at_exit() {
+    extern "C" fn stop() {
+        EXITING.store(true, Ordering::SeqCst);
+        drop(SWEEPING.try_lock_for(EXIT_PATIENCE));
+    }
     static REGISTERED: Once = Once::new();
     REGISTERED.call_once(|| {
         // SAFETY: the handler touches only statics, and the shared library is linked so that it is never unloaded.
-        unsafe { libc::atexit(stop_sweeps) };
+        unsafe { libc::atexit(stop) };
     });
 }
 
@@ -86,7 +84,7 @@ fn sweep_until_empty() {
     loop {
         thread::sleep(SWEEP_INTERVAL);
         let _sweeping = SWEEPING.lock();
-        if STOPPED.load(Ordering::SeqCst) {
+        if EXITING.load(Ordering::SeqCst) {
             return;
         }
         // These may be the last references. They are dropped after `watched`, since dropping a pool can take long.

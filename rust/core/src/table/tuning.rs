@@ -15,6 +15,8 @@ pub struct Tuning {
     pub large_batches: Option<bool>,
     /// The table cuts a longer batch into chunks of this many rows.
     pub batch_rows: u64,
+    /// The most threads that copy an operand to or from a GPU. With 1, a call stays on its own thread altogether.
+    pub gpu_workers: usize,
     /// Each estimate of a batch's distinct keys is multiplied by 2 to the power of this.
     pub estimate_error: i32,
     /// A key's fingerprint is cut to this many bits, 1 to 64.
@@ -33,6 +35,8 @@ impl Default for Tuning {
             cache_bytes: None,
             large_batches: None,
             batch_rows: crate::table::batch::MAX_BATCH_ROWS,
+            // More add nothing once the bus is full.
+            gpu_workers: 16,
             estimate_error: 0,
             fingerprint_bits: 64,
         }

@@ -94,6 +94,8 @@ fn main() {
             let on_host = if back_end == "gpu" { &[] } else { kernel_view::TESTS };
             for &(name, test) in MODULES.iter().copied().flatten().chain(on_host) {
                 let missing = missing || name.contains("kernel_view") && !testing::HAS_EMULATOR;
+                // racecheck loses track of kernels, or hangs, if several threads launch them.
+                let tuning = if name.contains("::tour::") { Tuning { gpu_workers: 1, ..tuning } } else { tuning };
                 let name = format!("{back_end}::{thresholds}::{}", name.trim_start_matches("suite::"));
                 let trial = Trial::test(name, move || {
                     test(&testing::tuned(&open(), tuning));
