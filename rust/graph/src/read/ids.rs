@@ -41,7 +41,8 @@ impl Ids {
             if str::from_utf8(id).is_err() {
                 return Err(line.invalid(format!("the name {} is not UTF-8; save the file as that", quoted(id))));
             }
-            self.has_names = self.has_names || !(number::is_number(id) || number::is_missing(id));
+            self.has_names =
+                self.has_names || !(number::is_number(id) || number::is_missing(id) || number::is_grouped(id));
             if !self.has_names && self.fault.is_none() {
                 self.fault = number::id(id).err().map(|cause| line.invalid(cause));
             }

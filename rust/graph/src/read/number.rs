@@ -6,8 +6,12 @@ use super::lines::{quoted, words};
 const FIRST_INEXACT: f64 = (1u64 << 53) as f64;
 
 /// What programs write for a missing value.
-const MISSING: &[&str] =
-    &["NA", "N/A", "NaN", "null", "None", "#N/A", "#REF!", "#VALUE!", "#NAME?", "#NUM!", "#DIV/0!", "#NULL!"];
+const MISSING: &[&str] = &[
+    "NA", "N/A", "NaN", "null", "None", "-", "\\N", "#N/A", "#REF!", "#VALUE!", "#NAME?", "#NUM!", "#DIV/0!", "#NULL!",
+];
+
+/// The last two are the spaces that do not break a line.
+const THOUSANDS_SEPARATORS: [char; 6] = [',', '.', '\'', ' ', '\u{a0}', '\u{202f}'];
 
 pub fn integer(text: &[u8]) -> Option<i64> {
     str::from_utf8(text).ok()?.parse().ok()
@@ -38,6 +42,19 @@ pub fn is_missing(text: &[u8]) -> bool {
     MISSING.iter().any(|word| word.as_bytes().eq_ignore_ascii_case(text))
 }
 
+/// Whether it is an integer whose digits stand in threes, as in `1,234` or `12 345 678`, and no IP address.
+pub fn is_grouped(text: &[u8]) -> bool {
+    let text = str::from_utf8(text).unwrap_or_default().trim_start_matches(['-', '+']);
+    let is_grouped_by = |separator| {
+        let (first, rest) = text.split_once(separator)?;
+        let fits = |group: &str, lengths: &[usize]| {
+            lengths.contains(&group.len()) && group.bytes().all(|byte| byte.is_ascii_digit())
+        };
+        Some(fits(first, &[1, 2, 3]) && !first.starts_with('0') && rest.split(separator).all(|group| fits(group, &[3])))
+    };
+    text.matches('.').count() != 3 && THOUSANDS_SEPARATORS.into_iter().filter_map(is_grouped_by).any(|fits| fits)
+}
+
 /// The vertex id in a cell, or the cause for a message.
 pub fn id(text: &[u8]) -> Result<i64, String> {
     integer(text)
@@ -45,6 +62,9 @@ pub fn id(text: &[u8]) -> Result<i64, String> {
 }
 
 fn written_as_float(text: &[u8]) -> Result<i64, &'static str> {
+    if is_grouped(text) {
+        return Err("may have a thousands separator; write it as a plain integer");
+    }
     let unsigned = text.strip_prefix(b"-").or(text.strip_prefix(b"+")).unwrap_or(text);
     let mantissa = unsigned.split(|byte| b"eE".contains(byte)).next().unwrap_or_default();
     let digits = mantissa.iter().filter(|byte| byte.is_ascii_digit()).count();
@@ -53,9 +73,6 @@ fn written_as_float(text: &[u8]) -> Result<i64, &'static str> {
     let lacks_digits = value.abs() >= 10f64.powi(digits as i32) && !matches!(unsigned, [_, b'e', ..]);
     match unsigned {
         _ if digits == unsigned.len() => Err("does not fit 64 signed bits"),
-        [b'1'..=b'9', .., b'.' | b',', _, _, _] if mantissa == unsigned && digits <= 6 => {
-            Err("may have a thousands separator; write it as a plain integer")
-        }
         _ if lacks_digits || value.abs() >= FIRST_INEXACT => Err("may have been rounded; write it as a plain integer"),
         _ if value.fract() != 0.0 => Err("is not an integer"),
         _ => Ok(value as i64),

@@ -101,6 +101,10 @@ fn ids_are_exact_or_refused() {
         ("1e9223372036854775807", "rounded"),
         ("1.000", "thousands"),
         ("1,234", "thousands"),
+        ("-1,234,567", "thousands"),
+        ("12.345.678", "thousands"),
+        ("3\u{a0}000", "thousands"),
+        ("12'000", "thousands"),
         ("3.5", "not an integer"),
         ("NA", "not an integer"),
     ] {
@@ -121,6 +125,8 @@ fn damaged_edge_lists_are_refused() {
     assert_invalid("a,b\nNaN,2\n3,4\n", 2, "NaN");
     assert_invalid("Old roads\n1,2\n", 1, "Old roads");
     assert_invalid("NaN,2\n3,4\n", 1, "NaN");
+    assert_invalid("source,target\n-,-\n1,2\n", 2, "\"-\" is not an integer");
+    assert_invalid("10;20\n20;3 000\n", 2, "thousands");
     assert_invalid("1,2,5\n3,,5\n", 2, "missing");
     assert_invalid("1 2\n3 4\0\0\0\0", 2, "zero byte");
     assert_invalid("\"from\" \"to\"\n\"1\" 5 6\n", 2, "3 columns");
@@ -202,6 +208,7 @@ fn one_name_makes_all_ids_names() {
     );
     assert_eq!(read("9 10\n007 7\n3.5 x\n"), named(&[(4, 1), (0, 3), (2, 5)], &["007", "10", "3.5", "7", "9", "x"]));
     assert_eq!(read("Ada\tZoë B\nZoë B\tNA\n"), named(&[(2, 1), (0, 2)], &["Ada", "NA", "Zoë B"]));
+    assert_eq!(read("source,target\n10.100.100.200,7\n"), named(&[(0, 1)], &["10.100.100.200", "7"]));
     assert_eq!(read("c d\np c\n"), named(&[(2, 0), (0, 1)], &["c", "d", "p"]));
     assert_eq!(read("source target\nsource a\n"), named(&[(1, 0)], &["a", "source"]));
     assert_refused("g", &b"source,target\nZ\xfcrich,Bern\n"[..], ErrorKind::InvalidData, &["line 2: ", "UTF-8"]);
