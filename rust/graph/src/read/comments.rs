@@ -2,7 +2,8 @@
 
 use jcuhash::{BulkSet, Container, Device, Options, Result};
 
-use super::lines::{Line, Lines, words};
+use super::lines::{Line, Lines};
+use super::text::words;
 use super::{EdgeFile, konect, number};
 
 #[derive(Default)]

@@ -3,7 +3,8 @@
 
 use jcuhash::Result;
 
-use super::lines::{Line, Lines, quoted};
+use super::lines::{Line, Lines};
+use super::text::quoted;
 use super::{EdgeFile, number};
 
 /// Whether the first line that does not start with `c` has the counts.

@@ -9,8 +9,9 @@ use super::comments::Comments;
 use super::ids::Ids;
 use super::konect::Events;
 use super::layout::{FirstRow, Layout};
-use super::lines::{Line, Lines, quoted};
+use super::lines::{Line, Lines};
 use super::lookalike::Lookalike;
+use super::text::quoted;
 use super::{EdgeFile, GraphFormat};
 
 const HEADER_OR_EDGE: &str = "a header? Name its columns with `edgeList`; or an edge? Then pass `EDGE_LIST`";
@@ -44,7 +45,7 @@ pub fn read(lines: &mut Lines, comments: &Comments, format: Option<&GraphFormat>
     }
     let layout = Layout::of(&lines.sample()?, comments, format)?;
     while lines.line.number < layout.first.number && lines.advance()? {}
-    let mut cells = Cells::new(layout.delimiter);
+    let (mut cells, mut blanks) = (Cells::new(layout.delimiter), Cells::new(BLANKS));
     cells.read(lines)?;
     let mut rows = Rows {
         columns: [cells.filled(), cells.count()],
@@ -60,7 +61,7 @@ pub fn read(lines: &mut Lines, comments: &Comments, format: Option<&GraphFormat>
         layout,
     };
     match rows.layout.first_is {
-        FirstRow::Edge => rows.push(&cells, lines)?,
+        FirstRow::Edge => rows.push(&cells, &mut blanks, lines)?,
         FirstRow::Header | FirstRow::LikelyHeader if lines.line.lacks_end => {
             return Err(rows.layout.first.cut("it stops in the header row"));
         }
@@ -69,7 +70,7 @@ pub fn read(lines: &mut Lines, comments: &Comments, format: Option<&GraphFormat>
     while lines.advance()? {
         if lines.line.is_row() {
             cells.read(lines)?;
-            rows.push(&cells, lines)?;
+            rows.push(&cells, &mut blanks, lines)?;
         } else if lines.line.comment().is_some_and(|text| !text.starts_with(b" "))
             && rows.fit(cells.of(&lines.line.text))
         {
@@ -90,12 +91,11 @@ impl Rows {
         self.lookalike.as_ref().is_some_and(Lookalike::is_all_integers)
     }
 
-    fn push(&mut self, row: &Cells, lines: &mut Lines) -> Result<()> {
+    /// `blanks` splits a row that its tabs do not: people mix those with spaces, and align columns with several.
+    fn push(&mut self, row: &Cells, blanks: &mut Cells, lines: &mut Lines) -> Result<()> {
+        let is_mixed = row.delimiter == b'\t' && !self.ids.has_names && !self.fit(row);
+        let row = if is_mixed { blanks.of(&lines.line.text) } else { row };
         if !self.fit(row) {
-            // People mix tabs with spaces, and align columns with several.
-            if row.delimiter == b'\t' && !self.ids.has_names {
-                return self.push(Cells::new(BLANKS).of(&lines.line.text), lines);
-            }
             return Err(self.uneven(row.filled(), lines));
         }
         // Files that have been joined repeat their header.

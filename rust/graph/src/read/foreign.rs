@@ -2,7 +2,8 @@
 
 use jcuhash::Error;
 
-use super::lines::{Line, words};
+use super::lines::Line;
+use super::text::words;
 
 const FORMATS: &str = "the formats read are .egr, Matrix Market, METIS, DIMACS and edge lists, plain or under gzip";
 

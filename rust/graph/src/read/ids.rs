@@ -7,7 +7,8 @@ use std::mem::take;
 
 use jcuhash::{Binary, Device, Error, KeyIndex, Options, Result};
 
-use super::lines::{Line, quoted};
+use super::lines::Line;
+use super::text::quoted;
 use super::{EdgeFile, number};
 
 /// Enough for a call on the index to pay.

@@ -5,7 +5,8 @@ use jcuhash::Result;
 use super::cells::Cells;
 use super::comments::Comments;
 use super::header::Header;
-use super::lines::{Line, quoted};
+use super::lines::Line;
+use super::text::quoted;
 use super::{GraphFormat, foreign, number};
 
 /// What the first row is. Titles above a header do not count as rows.

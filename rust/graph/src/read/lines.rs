@@ -1,4 +1,4 @@
-//! Splits a stream into numbered lines of bounded length, and words a line's errors.
+//! Splits a stream into numbered lines of bounded length.
 
 use std::collections::VecDeque;
 use std::fmt::Display;
@@ -9,14 +9,13 @@ use encoding_rs_io::DecodeReaderBytes;
 use jcuhash::extension::reserve;
 use jcuhash::{Error, Result};
 
+use super::text::{quoted, words};
 use super::{MAX_COUNT, number};
 
 /// Far more than a row or a comment needs, and little enough to hold.
 pub const MAX_LINE_BYTES: usize = 1 << 20;
 /// A file is judged by this many lines. The comments of a DIMACS file can fill pages.
 const SAMPLE_LINES: usize = 1000;
-/// How much of a line or a cell a message quotes.
-const QUOTED_BYTES: usize = 60;
 
 #[derive(Clone, Default)]
 pub struct Line {
@@ -166,18 +165,6 @@ impl<'a> Lines<'a> {
             _ => Ok(line),
         }
     }
-}
-
-/// The start of some text, fit for a message.
-pub fn quoted(text: &[u8]) -> String {
-    let text = text.trim_ascii();
-    let start = String::from_utf8_lossy(&text[..text.len().min(QUOTED_BYTES)]).replace(char::is_control, " ");
-    format!("\"{start}{}\"", if text.len() > QUOTED_BYTES { "..." } else { "" })
-}
-
-/// The runs of text between blanks.
-pub fn words(text: &[u8]) -> impl Iterator<Item = &[u8]> {
-    text.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty())
 }
 
 fn is_filler(byte: u8) -> bool {

@@ -3,7 +3,8 @@
 use jcuhash::Result;
 
 use super::comments::Comments;
-use super::lines::{Line, Lines, quoted, words};
+use super::lines::{Line, Lines};
+use super::text::{quoted, words};
 use super::{EdgeFile, number};
 
 /// Whether a file without a banner starts with the size of a square matrix: in a comment or a row under the ending

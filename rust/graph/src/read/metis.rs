@@ -2,7 +2,8 @@
 
 use jcuhash::Result;
 
-use super::lines::{Lines, quoted};
+use super::lines::Lines;
+use super::text::quoted;
 use super::{EdgeFile, number};
 
 const OR_EDGE_LIST: &str = "if this is no METIS file, pass `EDGE_LIST`";

@@ -18,6 +18,7 @@ mod lookalike;
 mod matrix_market;
 mod metis;
 mod number;
+mod text;
 
 use std::io::{ErrorKind, Read};
 use std::ops::Range;

@@ -1,6 +1,6 @@
 //! Numbers in text. A program may have written a vertex id as a floating-point number.
 
-use super::lines::{quoted, words};
+use super::text::{quoted, words};
 
 /// From here on, a double stands for more than one integer.
 const FIRST_INEXACT: f64 = (1u64 << 53) as f64;
@@ -45,14 +45,14 @@ pub fn is_missing(text: &[u8]) -> bool {
 /// Whether it is an integer whose digits stand in threes, as in `1,234` or `12 345 678`, and no IP address.
 pub fn is_grouped(text: &[u8]) -> bool {
     let text = str::from_utf8(text).unwrap_or_default().trim_start_matches(['-', '+']);
-    let is_grouped_by = |separator| {
-        let (first, rest) = text.split_once(separator)?;
-        let fits = |group: &str, lengths: &[usize]| {
-            lengths.contains(&group.len()) && group.bytes().all(|byte| byte.is_ascii_digit())
-        };
-        Some(fits(first, &[1, 2, 3]) && !first.starts_with('0') && rest.split(separator).all(|group| fits(group, &[3])))
+    let Some(separator) = text.chars().find(|c| !c.is_ascii_digit()).filter(|c| THOUSANDS_SEPARATORS.contains(c))
+    else {
+        return false;
     };
-    text.matches('.').count() != 3 && THOUSANDS_SEPARATORS.into_iter().filter_map(is_grouped_by).any(|fits| fits)
+    let mut groups = text.split(separator);
+    groups.next().is_some_and(|first| (1..=3).contains(&first.len()) && !first.starts_with('0'))
+        && groups.all(|group| group.len() == 3 && group.bytes().all(|byte| byte.is_ascii_digit()))
+        && text.matches('.').count() != 3
 }
 
 /// The vertex id in a cell, or the cause for a message.
