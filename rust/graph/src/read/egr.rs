@@ -33,7 +33,7 @@ struct Words<'a> {
     source: BufReader<&'a mut dyn Read>,
     /// The place of the next word.
     byte: u64,
-    /// What a message adds to its cause.
+    /// What the message of a wrong value adds to its cause.
     hint: &'static str,
 }
 
@@ -54,7 +54,8 @@ impl Words<'_> {
     }
 
     fn error(&self, kind: ErrorKind, cause: String) -> Error {
-        Error::Io(kind, format!("byte {}, read as .egr: {cause}{}", self.byte, self.hint))
+        let hint = if kind == ErrorKind::InvalidData { self.hint } else { "" };
+        Error::Io(kind, format!("byte {}, read as .egr: {cause}{hint}", self.byte))
     }
 }
 

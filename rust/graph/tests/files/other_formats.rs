@@ -95,6 +95,8 @@ fn inconsistent_egr_is_refused() {
         ErrorKind::UnexpectedEof,
         &["byte 12,", "offset 1 of"],
     );
+    let cut = read_edges("g.egr", &*egr_words(&[2, 0, 0, 0])).unwrap_err().to_string();
+    assert!(cut.contains("cut short") && !cut.contains("64-bit"), "{cut}");
 }
 
 /// Checks that the whole file gives the graph, and that each shorter start of it gives an error or the same.
