@@ -3,6 +3,7 @@
 use std::mem::MaybeUninit;
 use std::path::PathBuf;
 use std::ptr::null;
+use std::time::Duration;
 
 #[cfg(feature = "extension")]
 use windows_sys::Win32::System::LibraryLoader::{
@@ -112,9 +113,10 @@ pub unsafe fn discard(address: usize, bytes: usize) {
     // SAFETY: the caller's promise.
     unsafe {
         VirtualFree(address as *mut _, bytes, MEM_DECOMMIT);
-        // Another program may have taken for a moment what has just been freed.
+        // At the system's commit limit, another program may take what has just been freed. These addresses must stay
+        // writable, so we wait until there is room again.
         while VirtualAlloc(address as *const _, bytes, MEM_COMMIT, PAGE_READWRITE).is_null() {
-            std::thread::yield_now();
+            std::thread::sleep(Duration::from_millis(1));
         }
     }
 }
