@@ -33,7 +33,7 @@ QUESTION_SERIES = [
 ]
 # Likewise; our contender; the peers, of which the fastest counts; and where the data lies.
 TPCH_SERIES = [
-    ("data on the GPU, beside cuDF", "o", OURS_COLOR, OURS, ["cuDF"], "resident"),
+    ("data on the GPU, beside cuDF", "o", OURS_COLOR, OURS, ["cuDF", "cuDF, distinct keys"], "resident"),
     (
         "from Arrow and back, beside the faster of DuckDB and Polars",
         "^",
@@ -209,7 +209,7 @@ def by_tpch_case(folder: Path) -> Figure:
     for form, axes in zip(("generated", "scattered"), figure.subplots(1, 2, sharey=True), strict=True):
         for label, style, color, contender, peers, operation in TPCH_SERIES:
             ours, *of_peers = (times_by_question(folder, "tpch", name, operation, form) for name in (contender, *peers))
-            fastest = {question: min(times[question] for times in of_peers) for question in ours if all(of_peers)}
+            fastest = {name: min(times[name] for times in of_peers if name in times) for name in ours if of_peers[0]}
             draw_speedups(axes, ours, fastest, label, style, color)
         axes.set_title(form)
         frame_speedups(axes)

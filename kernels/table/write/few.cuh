@@ -19,7 +19,7 @@ template <class K, class V> struct FewWriter {
     u16 taken[2 * FEW_THREADS];  // the slots of `reduced` in use
     u32 visitor[VISITORS];       // per bucket, its last eviction round
     u32 chains[CHAINS];          // per hash, 1 + the index of this block's last unplaced pair
-    u32 len;
+    u32 len, owner_step;
   };
 
   const DirectArguments& a;
@@ -43,7 +43,7 @@ template <class K, class V> struct FewWriter {
   }
 
   // A block that owns consecutive segments touches few pages. But keys that come in the table's order would all be one
-  // block's, so if a few rows show that, neighbouring segments get different owners. Every warp finds the same.
+  // block's, so if a few rows show that, neighbouring segments get different owners. One warp calls this.
   DEVICE u32 choose_owner_step() const {
     constexpr u32 CROWD = 5;
     const u32 owner = owner_of(a.batch.key<K>(u64(a.batch.rows) * lane_index() / WARP), a.inverse_segments);
@@ -136,13 +136,14 @@ template <class K, class V> struct FewWriter {
 
   DEVICE void run() {
     constexpr u32 STRETCH = 32 * FEW_THREADS;
-    const u32 owner_step = choose_owner_step();
+    if (threadIdx.x < WARP)
+      if (const u32 step = choose_owner_step(); threadIdx.x == 0) m.owner_step = step;
     if (threadIdx.x < VISITORS) m.visitor[threadIdx.x] = 0;
     if (threadIdx.x < CHAINS) m.chains[threadIdx.x] = 0;
     clear();
     for (u32 first = 0, len = 0; first < a.batch.rows; first += STRETCH) {
       // The turns must follow the rows' order. So a stretch whose rows may not all fit is taken one row a thread.
-      const u32 own = own_rows(first, owner_step);
+      const u32 own = own_rows(first, m.owner_step);
       for (u32 step = block_prefix(u32(__popc(own))).total + len <= 2 * FEW_THREADS ? ~0u : 1; step;) {
         take(first, own & step);
         step = step == ~0u ? 0 : step << 1;

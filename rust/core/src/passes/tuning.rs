@@ -44,8 +44,8 @@ pub struct Forced {
     pub ids_by_dictionary: Option<bool>,
     /// Grouping on the CPU in parts that fit a core's cache.
     pub by_parts: Option<bool>,
-    /// Sending narrowed numbers to a GPU, and text as offsets and bytes.
-    pub compact_upload: Option<bool>,
+    /// Sending narrowed numbers to a GPU and back, and text as offsets and bytes.
+    pub compact_transfer: Option<bool>,
 }
 
 #[cfg(feature = "testing")]
@@ -63,7 +63,7 @@ impl Forced {
             all_threads: taken,
             ids_by_dictionary: taken,
             by_parts: taken,
-            compact_upload: taken,
+            compact_transfer: taken,
         }
     }
 }

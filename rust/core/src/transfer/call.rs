@@ -10,7 +10,6 @@ use super::operand::{Operand, Place};
 use super::staging::{Turn, Workers, download, fetch};
 use super::text_source::TextSource;
 use crate::backends::cpu::Team;
-use crate::backends::cpu::narrow::least_width;
 use crate::device::{Device, PendingReads};
 use crate::error::{Result, require};
 use crate::memory::{Array, Lifetime, Span};
@@ -26,13 +25,6 @@ const HEAP_WORDS_PER_ROW: u64 = 2;
 const CPU_PASSES_ROWS: u64 = 1 << 16;
 /// The CPU looks up this many staged rows at a time. The buckets of more would push those rows out of a core's cache.
 const CPU_LOOKUP_ROWS: u64 = 1 << 13;
-/// From so many rows on, numbers and text go to a GPU in a shorter form.
-const COMPACT_UPLOAD_ROWS: u64 = 1 << 16;
-/// So many of the first numbers show whether narrowing them is worth a try.
-const NARROWING_SAMPLE_ROWS: u64 = 256;
-/// Narrowed numbers take turns as if they had this many bytes. Shorter turns would need more launches, and longer ones
-/// would leave threads idle.
-const NARROWED_TURN_WIDTH: u32 = 8;
 /// A batch and the scratch of its write take about this many times its bytes.
 const SCRATCH_PER_BATCH: u64 = 4;
 
@@ -326,31 +318,16 @@ impl Call {
             (Some(from), _) => self.backend.copy(to, from),
             (None, Place::Gpu(from, _)) if self.device.is_gpu() => self.backend.copy(to, from),
             (None, Place::Gpu(..)) => fetch(source, to),
-            (None, Place::Host(from)) if self.narrowing_pays(source) => {
-                self.workers(to.len(), NARROWED_TURN_WIDTH, u64::MAX)?.upload_narrowed(to, from)
-            }
+            (None, Place::Host(from)) if self.narrowing_pays(source) => self.upload_narrowed(to, from),
             _ => self.workers(to.len(), to.width(), u64::MAX)?.upload(to, source),
         }
     }
 
-    /// Whether so many rows are worth the kernels that undo a shorter form.
-    pub(super) fn sends_compactly(&self, rows: u64) -> bool {
-        self.device.is_gpu() && self.device.tuning.forced.compact_upload.unwrap_or(rows >= COMPACT_UPLOAD_ROWS)
-    }
-
-    /// Whether the first numbers of an operand on the host fit fewer bytes than they have.
-    fn narrowing_pays(&self, source: Operand) -> bool {
-        let is_narrow = |first: Span| {
-            // SAFETY: they lie on the host, and are an input, which does not change.
-            unsafe { least_width(first.slice(0, first.len().min(NARROWING_SAMPLE_ROWS))) < first.width() }
-        };
-        self.sends_compactly(source.len())
-            && source.data_type.kind() != FieldKind::Float
-            && source.span().is_some_and(is_narrow)
-    }
-
     /// Copies from the device to an operand on the host, and waits.
     pub fn download(&self, to: Operand, source: Span) -> Result<()> {
+        if self.download_narrowed(to, source)? {
+            return Ok(());
+        }
         download(&self.device, &*self.backend, to, source)
     }
 

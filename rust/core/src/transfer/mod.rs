@@ -1,13 +1,14 @@
 //! How a call's data gets to its device and back.
 //!
 //! Without its static type an input is one or more [`field`]s, and a field is a few [`operand`]s: plain arrays. A [`call`]
-//! cuts those into chunks, and moves them through [`staging`]. Text comes from a [`text_source`], through
+//! cuts those into chunks, and moves them through [`staging`], integers [`narrowed`]. Text comes from a [`text_source`], through
 //! [`text_staging`], or to a GPU as [`offset_text`]. On the CPU, threads take their own rows through all passes by
 //! [`sharing`] a call. Where a call needs few rows of a field on the host, only the [`listed`] ones move.
 
 pub mod call;
 pub mod field;
 pub mod listed;
+mod narrowed;
 mod offset_text;
 pub mod operand;
 pub mod sharing;

@@ -243,14 +243,16 @@ pub fn read(source: Operand, to: Span) -> Result<()> {
     Ok(())
 }
 
-/// Copies host memory to an output on the host. Nothing may be writing to `from`.
+/// Copies host memory to an output on the host. Nothing may be writing to `from`. It may hold narrowed numbers, if the
+/// output has an address.
 fn write(to: Operand, from: Span) -> Result<()> {
     // SAFETY: `from` does not change, and this part of the output is this thread's alone.
     unsafe {
-        let from = elements::<u8>(from.cast(from.bytes(), 1));
+        let bytes = elements::<u8>(from.cast(from.bytes(), 1));
         match to.place {
-            Place::Array { array, first, .. } => return array.write(first, from),
-            Place::Host(span) | Place::Gpu(span, _) => elements_mut(span.cast(span.bytes(), 1)).copy_from_slice(from),
+            Place::Array { array, first, .. } => return array.write(first, bytes),
+            Place::Host(span) if from.bytes() < span.bytes() => _ = resize(span, from),
+            Place::Host(span) | Place::Gpu(span, _) => elements_mut(span.cast(span.bytes(), 1)).copy_from_slice(bytes),
         }
     }
     Ok(())

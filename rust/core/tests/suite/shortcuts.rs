@@ -204,7 +204,7 @@ fn a_join_survives_clashing_fingerprints(device: &Device) {
 }
 
 fn numbers_may_widen_in_any_row(device: &Device) {
-    let device = &forcing(device, Forced { compact_upload: Some(true), ..testing::tuning(device).forced });
+    let device = &forcing(device, Forced { compact_transfer: Some(true), ..testing::tuning(device).forced });
     let mut numbers = Vec::from_iter((0..30_001).map(|row| row % 256 - 128));
     for (row, bits) in [(30_000, 7), (29_999, 15), (9000, 31), (17_000, 63), (300, 126)] {
         for edge in [-(1i128 << bits) - 1, 1 << bits] {
@@ -214,6 +214,10 @@ fn numbers_may_widen_in_any_row(device: &Device) {
     }
     let shorts = Vec::from_iter((0..999).map(|row| if row < 700 { u16::MAX - row % 9 } else { row }));
     assert_eq!(Input::<u16>::from(&shorts).copy_to(device).unwrap().to_vec().unwrap(), shorts);
+
+    let longs = Vec::from_iter((0..30_001).map(|row| row - 32_768));
+    let on_device = Input::<i64>::from(&longs).copy_to(device).unwrap();
+    assert_mentions(&plan_log::of(|| assert!(on_device.to_vec().unwrap() == longs)), &["come back in 2 bytes"]);
 }
 
 struct Words(Vec<&'static str>);

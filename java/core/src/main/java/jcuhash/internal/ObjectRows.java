@@ -119,13 +119,18 @@ public final class ObjectRows {
       byte[] room,
       char[] characters) {
     long total = 0;
-    // Nothing in this loop waits for a string, so the processor fetches many at once.
+    int lastCharacters = 0;
+    // No branch in this loop depends on a string, so the processor fetches many at once. Reading
+    // the last character also fetches the end of each.
     for (int i = 0; i < rows; i++) {
       String text = strings[from + i];
-      lengths[i] = text == null ? NULL : text.length();
-      total += Math.max(lengths[i], 0);
+      int length = lengths[i] = text == null ? NULL : text.length();
+      if (length > 0) {
+        total += length;
+        lastCharacters |= text.charAt(length - 1);
+      }
     }
-    if (total > room.length) {
+    if (total > room.length || lastCharacters >= 0x80) {
       return false;
     }
     for (int i = 0, at = 0; i < rows; at += Math.max(lengths[i++], 0)) {
