@@ -1,5 +1,7 @@
 //! Expanding each row's run into the rows of a join. See the note on safety in the parent module.
 
+use std::hint::select_unpredictable;
+
 use super::plain::{Numbers, run_at, write_numbers};
 use super::tally::TALLY_PART_ROWS;
 use super::{BLOCK_ROWS, CpuBackend, slices, sort, with_shape};
@@ -11,13 +13,17 @@ use crate::table::sizing::MAX_COUNT;
 
 /// The position of an unmatched row's one value.
 const NO_MATCH: u64 = u64::MAX;
+/// A row's matches are listed so many at a time, so that short runs need no branch.
+const MATCHES_AT_ONCE: usize = 16;
+/// How many matches ahead a value is prefetched.
+const PREFETCH_MATCHES: usize = 128;
 
 /// Gives a row's first position among the values, and its number of matches.
 fn runs<'a>(matches: &'a Matches) -> impl Fn(usize) -> (u64, u64) + Sync + 'a {
     let (code, starts, codes) = (matches.code, Numbers::of(matches.code.starts), Numbers::of(matches.codes));
     let (unmatched, is_single) = ((NO_MATCH, matches.keeps_unmatched.into()), code.starts.len() == 0);
     move |row| match codes.get(row as u64) {
-        start if is_single => std::hint::select_unpredictable(start < code.pairs, (start, 1), unmatched),
+        start if is_single => select_unpredictable(start < code.pairs, (start, 1), unmatched),
         own => {
             Some(code.decode(own, |index| run_at(&code, starts, index))).filter(|run| run.1 > 0).unwrap_or(unmatched)
         }
@@ -31,7 +37,7 @@ fn count(cpu: &CpuBackend, matches: Matches) -> Result<Tally> {
 
 /// Each task has as many matches, however they are spread over the rows.
 fn write(cpu: &CpuBackend, matches: Matches, tally: &Tally, [out_rows, out_values]: [Span; 2]) -> Result<()> {
-    let (team, run) = (cpu.team(tally.total)?, runs(&matches));
+    let (team, run, is_single) = (cpu.team(tally.total)?, runs(&matches), matches.code.starts.len() == 0);
     // SAFETY: a call's inputs are live, and do not change.
     let (starts, values) = (unsafe { slices::elements::<u64>(tally.starts.span()) }, matches.values.map(Numbers::of));
     team.run(chunks(tally.total, team.task_len(tally.total as usize) as u64), |(first, len)| {
@@ -41,18 +47,33 @@ fn write(cpu: &CpuBackend, matches: Matches, tally: &Tally, [out_rows, out_value
         while run(row).1 <= done {
             (row, done) = (row + 1, done - run(row).1);
         }
-        let (mut rows, mut positions) = ([0; BLOCK_ROWS], [0; BLOCK_ROWS]);
+        let mut rows = [0; BLOCK_ROWS + MATCHES_AT_ONCE];
+        let mut positions = rows;
         for (from, len) in chunks(len, BLOCK_ROWS as u64) {
             let mut filled = 0;
             while filled < len as usize {
                 let (start, count) = run(row);
-                (rows[filled], positions[filled]) = (row as u64, start + done);
-                filled += usize::from(count > 0);
-                (row, done) = if done + 1 < count { (row, done + 1) } else { (row + 1, 0) };
+                let at_once = if is_single { 1 } else { MATCHES_AT_ONCE };
+                // What is too much is overwritten by the next row.
+                for more in 0..at_once {
+                    (rows[filled + more], positions[filled + more]) = (row as u64, start.wrapping_add(done + more as u64));
+                }
+                let taken = (count - done).min(at_once as u64).min(len - filled as u64);
+                filled += taken as usize;
+                (row, done) = select_unpredictable(done + taken < count, (row, done + taken), (row + 1, 0));
             }
-            let value = |position| values.filter(|_| position != NO_MATCH).map_or(position, |all| all.get(position));
             write_numbers(out_rows.slice(first + from, len), rows.iter().copied());
-            write_numbers(out_values.slice(first + from, len), positions.iter().copied().map(value));
+            let (out, positions) = (out_values.slice(first + from, len), &positions[..len as usize]);
+            let Some(values) = values else {
+                write_numbers(out, positions.iter().copied());
+                continue;
+            };
+            let value = |(&position, &ahead): (&u64, &u64)| {
+                values.prefetch(ahead);
+                if position == NO_MATCH { position } else { values.get(position) }
+            };
+            let ahead = positions.iter().skip(PREFETCH_MATCHES).chain(std::iter::repeat(&0));
+            write_numbers(out, positions.iter().zip(ahead).map(value));
         }
     });
     Ok(())
@@ -69,7 +90,7 @@ impl RunPasses for CpuBackend {
                     (slices::elements_mut(out_keys), slices::elements_mut(out_values)),
                 )
             };
-            sort::sort::<K, V>(team, input, out)
+            sort::sort::<K, V>(team, self.cache_bytes(), input, out)
         })
     }
 

@@ -1,5 +1,6 @@
 //! Reading and writing plain columns of any width as numbers. See the note on safety in the parent module.
 
+use super::simd::prefetch;
 use super::slices;
 use super::word::Word;
 use crate::memory::Span;
@@ -31,6 +32,16 @@ impl<'a> Numbers<'a> {
             Numbers::Bytes(numbers) => numbers[row as usize].into(),
             Numbers::Narrow(numbers) => numbers[row as usize].into(),
             Numbers::Wide(numbers) => numbers[row as usize],
+        }
+    }
+
+    /// The row need not exist.
+    #[inline(always)]
+    pub fn prefetch(self, row: u64) {
+        match self {
+            Numbers::Bytes(numbers) => prefetch(numbers.as_ptr().wrapping_add(row as usize)),
+            Numbers::Narrow(numbers) => prefetch(numbers.as_ptr().wrapping_add(row as usize)),
+            Numbers::Wide(numbers) => prefetch(numbers.as_ptr().wrapping_add(row as usize)),
         }
     }
 

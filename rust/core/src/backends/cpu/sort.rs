@@ -1,4 +1,7 @@
-//! A stable radix sort, a byte of the key a pass. Each thread counts, and then moves, a share of the rows.
+//! A stable radix sort, eight bits of the key a pass.
+//!
+//! Rows that do not fit the cache are first split by their highest bits. One thread then sorts each part by the lower
+//! bits, within its cache.
 
 use std::mem;
 use std::ops::BitOr;
@@ -14,27 +17,48 @@ const DIGITS: usize = 256;
 type Columns<'a, K, V> = (&'a [K], &'a [V]);
 type ColumnsMut<'a, K, V> = (&'a mut [K], &'a mut [V]);
 
-pub fn sort<K: Key, V: Word>(team: Team, input: Columns<K, V>, out: ColumnsMut<K, V>) -> Result<()> {
+pub fn sort<K: Key, V: Word>(team: Team, cache_bytes: usize, input: Columns<K, V>, mut out: ColumnsMut<K, V>) -> Result<()> {
     let keys = input.0;
     let varying_in = |part: &[K]| Ok(part.iter().fold(0, |varying, key| varying | key.bits() ^ keys[0].bits()));
     let varying = team.try_map(keys.chunks(team.task_len(keys.len())), varying_in)?.into_iter().fold(0, BitOr::bitor);
-    let mut shifts: Vec<u32> = (0..8 * K::WIDTH).step_by(8).filter(|shift| (varying >> shift) as u8 != 0).collect();
-    if shifts.is_empty() {
-        shifts.push(0);
+    if team.size() == 1 && size_of_val(input.0) + size_of_val(input.1) <= cache_bytes {
+        out.0.copy_from_slice(input.0);
+        out.1.copy_from_slice(input.1);
+        return sort_in_place(team, out, varying);
     }
-    let spare_rows = if shifts.len() > 1 { keys.len() } else { 0 };
-    let (mut spare_keys, mut spare_values) = (Scratch::<K>::new(spare_rows)?, Scratch::<V>::new(spare_rows)?);
-    let spare = (&mut *spare_keys, &mut *spare_values);
-    let (mut sorted, mut other) = if shifts.len() % 2 == 1 { (out, spare) } else { (spare, out) };
-    pass(team, input, (sorted.0, sorted.1), shifts[0]);
-    for &shift in &shifts[1..] {
+    let top_shift = (u64::BITS - varying.leading_zeros()).saturating_sub(DIGITS.ilog2());
+    let (lengths, lower_bits) = (pass(team, input, (out.0, out.1), top_shift), varying & ((1 << top_shift) - 1));
+    let parts = lengths.into_iter().filter_map(|len| out.0.split_off_mut(..len).zip(out.1.split_off_mut(..len)));
+    // One thread would hold up the others with a long part.
+    let (long, short): (Vec<_>, _) = parts.partition(|part| part.0.len() > keys.len() / team.size() / 2);
+    long.into_iter().try_for_each(|part| sort_in_place(team, part, lower_bits))?;
+    let alone = Team::new(1)?;
+    team.try_map(short.into_iter(), |part| sort_in_place(alone, part, lower_bits)).map(drop)
+}
+
+/// Sorts by the `varying` bits, from the lowest on.
+fn sort_in_place<K: Key, V: Word>(team: Team, rows: ColumnsMut<K, V>, mut varying: u64) -> Result<()> {
+    if rows.0.len() < 2 || varying == 0 {
+        return Ok(());
+    }
+    let (mut spare_keys, mut spare_values) = (Scratch::<K>::new(rows.0.len())?, Scratch::<V>::new(rows.0.len())?);
+    let (mut sorted, mut other, mut is_in_spare) = (rows, (&mut *spare_keys, &mut *spare_values), false);
+    while varying != 0 {
+        let shift = varying.trailing_zeros();
         pass(team, (sorted.0, sorted.1), (other.0, other.1), shift);
         mem::swap(&mut sorted, &mut other);
+        is_in_spare = !is_in_spare;
+        varying &= !((DIGITS as u64 - 1) << shift);
+    }
+    if is_in_spare {
+        other.0.copy_from_slice(sorted.0);
+        other.1.copy_from_slice(sorted.1);
     }
     Ok(())
 }
 
-fn pass<K: Key, V: Word>(team: Team, (keys, values): Columns<K, V>, mut out: ColumnsMut<K, V>, shift: u32) {
+/// Each thread counts, and then moves, a share of the rows. Returns how many have each digit.
+fn pass<K: Key, V: Word>(team: Team, (keys, values): Columns<K, V>, mut out: ColumnsMut<K, V>, shift: u32) -> [usize; DIGITS] {
     let digit = |key: &K| (key.bits() >> shift) as usize % DIGITS;
     let share = keys.len().div_ceil(team.size());
     let mut counts = vec![[0; DIGITS]; keys.len().div_ceil(share)];
@@ -53,4 +77,5 @@ fn pass<K: Key, V: Word>(team: Team, (keys, values): Columns<K, V>, mut out: Col
             (*place.0, *place.1) = (*key, *value);
         }
     });
+    std::array::from_fn(|digit| counts.iter().map(|counts| counts[digit]).sum())
 }
