@@ -15,8 +15,8 @@ static cudf::table_view table_of_longs(void* const* columns, int count, int rows
   return cudf::table_view(views);
 }
 
-// `keys` has the left side's columns, and then as many of the right's. `out` gets the result's length, and the addresses
-// of its left and its right row numbers. A left join has no left ones, since it keeps each row in its place.
+// `keys` has the left side's columns, and then as many of the right's. `out` gets the result's length, and the
+// addresses of its left and its right row numbers. A left join has no left ones, since it keeps each row in its place.
 extern "C" Joined* join(void* const* keys, int count, int left_rows, int right_rows, bool is_left_join, size_t* out) {
   const cudf::distinct_hash_join built(table_of_longs(keys + count, count, right_rows), cudf::null_equality::UNEQUAL);
   const cudf::table_view left = table_of_longs(keys, count, left_rows);

@@ -19,11 +19,15 @@ def compiled() -> ctypes.CDLL:
     """Builds cudf_distinct_join.cpp against the headers and libraries in cuDF's wheels."""
     cudf, rmm, logger = (Path(import_or_skip(name).__path__[0]) for name in ("libcudf", "librmm", "rapids_logger"))
     toolkit = Path(os.environ.get("CUDA_HOME", "/usr/local/cuda"))
-    headers = [f"-I{folder}" for folder in (cudf / "include/rapids", *(at / "include" for at in (cudf, rmm, logger, toolkit)))]
+    headers = [
+        f"-I{folder}" for folder in (cudf / "include/rapids", *(at / "include" for at in (cudf, rmm, logger, toolkit)))
+    ]
     libraries = [cudf / "lib64/libcudf.so", rmm / "lib64/librmm.so"]
     with tempfile.TemporaryDirectory() as folder:
         source, output = Path(__file__).with_suffix(".cpp"), Path(folder, "join.so")
-        subprocess.run(["g++", "-std=c++20", "-O2", "-shared", "-fPIC", *headers, source, *libraries, "-o", output], check=True)
+        subprocess.run(
+            ["g++", "-std=c++20", "-O2", "-shared", "-fPIC", *headers, source, *libraries, "-o", output], check=True
+        )
         return ctypes.CDLL(str(output))
 
 

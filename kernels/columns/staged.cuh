@@ -38,6 +38,39 @@ DEVICE void widen(const WidenArguments& a) {
 }
 KERNEL(widen, WidenArguments, WIDEN_THREADS, 4, widen)
 
+// Some narrow numbers in mapped memory, and where they go. Mirrors `Widening` in rust/core/src/passes/rows.rs.
+struct WideningTask {
+  void *from, *to;
+  u64 heap_shift;
+  u32 rows;
+  u16 from_width, to_width;
+};
+
+EXPORTED struct WidenAllArguments {
+  const void* tasks;  // one for each block
+};
+
+DEVICE void widen_all(const WidenAllArguments& a) {
+  constexpr u32 ITEMS = 4;
+  const WideningTask task = static_cast<const WideningTask*>(a.tasks)[blockIdx.x];
+  const Field from = {task.from, nullptr, nullptr, task.from_width, FieldKind::Bits};
+  const Field to = {task.to, nullptr, nullptr, task.to_width, FieldKind::Bits};
+  for (u32 first = threadIdx.x; first < task.rows; first += ITEMS * WIDEN_THREADS) {
+    u64 rows[ITEMS];
+    Element numbers[ITEMS];
+    UNROLL
+    for (u32 item = 0; item < ITEMS; item++) rows[item] = least(first + item * WIDEN_THREADS, task.rows - 1);
+    from.load(rows, numbers);
+    UNROLL
+    for (u32 item = 0; item < ITEMS; item++) {
+      Element number = from.widened(numbers[item], Reading::Signed);
+      if (number.heap_words()) number.high += task.heap_shift;
+      if (first + item * WIDEN_THREADS < task.rows) to.store(rows[item], number);
+    }
+  }
+}
+KERNEL(widen_all, WidenAllArguments, WIDEN_THREADS, 4, widen_all)
+
 EXPORTED constexpr u32 PULL_THREADS = 512, PULL_ITEMS = 4;
 
 EXPORTED struct PullArguments {

@@ -3,11 +3,14 @@ import static jcuhash.Aggregate.mean;
 import static jcuhash.Aggregate.sum;
 
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.List;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
 import jcuhash.Column;
 import jcuhash.DataType;
 import jcuhash.Device;
@@ -23,17 +26,19 @@ import org.apache.arrow.vector.IntVector;
 import org.apache.arrow.vector.VectorSchemaRoot;
 import org.apache.arrow.vector.ipc.ArrowFileReader;
 import org.apache.arrow.vector.ipc.ArrowFileWriter;
-import org.apache.arrow.vector.ipc.ArrowReader;
+import org.apache.arrow.vector.ipc.message.ArrowBlock;
 import org.apache.arrow.vector.types.pojo.Schema;
 
 /**
  * Streams an Arrow file of sales through a join with their shops, and totals them by country.
+ * Several threads each read some of its batches, and all use one join and one group-by.
  *
  * <p>The file has an integer column {@code shop} and a numeric one, {@code amount}. Unless one is
  * named, the sample writes its own. It may be a Feather file from pandas: those are compressed, and
  * Arrow reads them if {@code arrow-compression} is on the class path.
  */
 public final class SalesByCountry {
+  private static final int READERS = Runtime.getRuntime().availableProcessors();
   private static final Frame SHOPS =
       Frame.of("id", Column.of(new int[] {1, 2, 3}))
           .with("country", Column.of(new String[] {"Norway", "Italy", "Norway"}));
@@ -49,31 +54,54 @@ public final class SalesByCountry {
         file.toFile().deleteOnExit();
         writeSales(file, allocator);
       }
-      try (var reader = new ArrowFileReader(FileChannel.open(file), allocator);
-          Frame totals = totalByCountry(device, reader)) {
+      try (Frame totals = totalByCountry(device, file, allocator)) {
         System.out.println(totals);
       }
     }
   }
 
-  private static Frame totalByCountry(Device device, ArrowReader reader) throws IOException {
-    VectorSchemaRoot batch = reader.getVectorSchemaRoot();
-    Schema amounts = new Schema(List.of(batch.getSchema().findField("amount")));
-    DataType<?> amount = ArrowFrames.type(amounts, reader).types().get(0);
-    DataType<Frame> joined =
-        DataType.frame(List.of("country", "amount"), List.of(DataType.STRING, amount));
+  private static Frame totalByCountry(Device device, Path file, BufferAllocator allocator)
+      throws IOException {
+    var joined =
+        DataType.frame(
+            List.of("country", "amount"), List.of(DataType.STRING, typeOfAmounts(file, allocator)));
     try (Join shops = Join.build(device, SHOPS, "id");
         GroupBy totals =
             GroupBy.create(
                 device, joined, List.of("country"), sum("amount"), mean("amount"), count())) {
-      while (reader.loadNextBatch()) {
-        try (Frame sales = ArrowFrames.view(batch, reader);
-            Frame withCountry =
+      Consumer<Frame> add =
+          sales -> {
+            try (Frame withCountry =
                 shops.probe(sales.select("shop", "amount"), JoinType.LEFT, "shop")) {
-          totals.add(withCountry);
+              totals.add(withCountry);
+            }
+          };
+      IntStream.range(0, READERS).parallel().forEach(reader -> read(file, allocator, reader, add));
+      return totals.result();
+    }
+  }
+
+  private static DataType<?> typeOfAmounts(Path file, BufferAllocator allocator)
+      throws IOException {
+    try (var reader = new ArrowFileReader(FileChannel.open(file), allocator)) {
+      Schema amounts =
+          new Schema(List.of(reader.getVectorSchemaRoot().getSchema().findField("amount")));
+      return ArrowFrames.type(amounts, reader).types().get(0);
+    }
+  }
+
+  /** Lends {@code use} the batches that fall to the reader of this number. */
+  private static void read(Path file, BufferAllocator allocator, int number, Consumer<Frame> use) {
+    try (var reader = new ArrowFileReader(FileChannel.open(file), allocator)) {
+      List<ArrowBlock> blocks = reader.getRecordBlocks();
+      for (int block = number; block < blocks.size(); block += READERS) {
+        reader.loadRecordBatch(blocks.get(block));
+        try (Frame sales = ArrowFrames.view(reader.getVectorSchemaRoot(), reader)) {
+          use.accept(sales);
         }
       }
-      return totals.result();
+    } catch (IOException cause) {
+      throw new UncheckedIOException(cause);
     }
   }
 

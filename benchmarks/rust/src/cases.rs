@@ -92,6 +92,7 @@ pub const ROWS: &[Row] = &[
     other("tpch", 60 * M, 600, &["python3 peers/tpch_data.py"]),
     other("tpch", 60 * M, 600, &["python3 peers/duckdb_tpch.py"]),
     other("tpch", 60 * M, 600, &[ARROW_JVM, MAIN, "tpch"]),
+    other("tpch", 60 * M, 600, &[ARROW_JVM, MAIN, "tpch-batches"]),
     other("tpch", 60 * M, 600, &["python3 peers/polars_tpch.py"]),
     other("tpch", 60 * M, 600, &["python3 peers/cudf_tpch.py"]),
     other("dictionary", 60 * M, 120, &[ARROW_JVM, MAIN, "dictionary"]),
@@ -103,6 +104,7 @@ pub const ROWS: &[Row] = &[
     rust("graphs", 1 << 25, 150, |run| {
         graphs::measure(run, Shape::Rmat { scale: run.size.ilog2() - 4, edges: run.size as usize })
     }),
+    other("calls", 16 * M, 240, &[LARGE_JVM, MAIN, "calls"]),
     other("arrays", 100 * M, 120, &[LARGE_JVM, MAIN, "arrays"]),
     other("fastutil", 30 * M, 120, &[LARGE_JVM, HUGE_PAGES, MAIN, "fastutil"]),
     other("fastutil-sums", 20 * M, 120, &[LARGE_JVM, HUGE_PAGES, MAIN, "fastutil-sums"]),

@@ -114,6 +114,7 @@ const CODED_TYPES: [DataType; 29] = {
     ]
 };
 const DECIMAL_CODE: u8 = CODED_TYPES.len() as u8 + 1;
+const NULL_CODE: u8 = DECIMAL_CODE + 1;
 
 impl DataType {
     /// The bytes of one element on a device. Text and bytes take more if they are longer than twelve, and a frame takes
@@ -135,8 +136,7 @@ impl DataType {
     pub(crate) fn code(self) -> Vec<u8> {
         match self {
             DataType::Decimal { precision, scale } => vec![DECIMAL_CODE, precision, scale.cast_unsigned()],
-            // Its rows are stored as what they are on a device: unsigned bytes that are all null.
-            DataType::Null => DataType::UByte.code(),
+            DataType::Null => vec![NULL_CODE],
             _ => vec![CODED_TYPES.iter().position(|&known| known == self).expect("it has a code") as u8 + 1],
         }
     }
@@ -145,6 +145,7 @@ impl DataType {
     pub(crate) fn from_code(codes: &mut impl Iterator<Item = u8>) -> Option<DataType> {
         match codes.next()? {
             DECIMAL_CODE => Some(DataType::Decimal { precision: codes.next()?, scale: codes.next()?.cast_signed() }),
+            NULL_CODE => Some(DataType::Null),
             code => CODED_TYPES.get(usize::from(code).wrapping_sub(1)).copied(),
         }
     }

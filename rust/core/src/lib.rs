@@ -44,7 +44,9 @@ pub use memory::MemoryInfo;
 pub use memory::host::{HostBlock, allocate_pages};
 pub use memory::idle::release_idle_memory;
 pub use memory::reclaim::set_garbage_collector;
-pub use operators::{Aggregate, GroupBy, Join, JoinType};
+pub use operators::{
+    Aggregate, ColumnLabel, GroupBy, GroupLabels, Join, JoinBuilder, JoinProbe, JoinType, StoredGroups,
+};
 pub use transfer::operand::HostArray;
 pub use transfer::text_block::TextBlock;
 pub use transfer::text_source::{Encoding, HostText};

@@ -1,12 +1,12 @@
 //! The enums of `Codes.java`, which `build.rs` translates. Java passes a constant as its ordinal.
 
-use jcuhash::{DataType, KeyType, TimeUnit};
+use jcuhash::{DataType, Fields, KeyType, TimeUnit};
 use jni::Env;
-use jni::objects::JIntArray;
+use jni::objects::{JIntArray, JObjectArray, JString};
 use jni::sys::jint;
 
 use super::error::{Result, invalid};
-use crate::jvm::arrays::ints;
+use crate::jvm::arrays::{ints, strings};
 
 macro_rules! code {
     ($name:ident: $($variant:ident),*) => {
@@ -65,6 +65,12 @@ pub fn type_code(of: DataType) -> jint {
     let mut codes =
         (0..UNITS.len() as jint).flat_map(|unit| (0..Type::Decimal as jint).map(move |code| unit << 8 | code));
     codes.find(|&code| data_type(code).is_ok_and(|known| known == of)).expect("Java has every type")
+}
+
+/// A frame without rows, whose fields have these codes and names.
+pub fn empty_frame(env: &mut Env, codes: &JIntArray, names: &JObjectArray<JString>) -> Result<Fields<'static>> {
+    let types = ints(env, codes)?.into_iter().map(data_type).collect::<Result<Vec<_>>>()?;
+    Ok(Fields::empty(&types)?.named(strings(env, names)?))
 }
 
 /// The key type for the code of a [`Type`], which for a frame is followed by those of its fields.

@@ -1,6 +1,6 @@
 //! `ColumnNatives`.
 
-use jcuhash::{Column, Device, Dynamic};
+use jcuhash::{Column, Device, Dynamic, Input};
 use jni::Env;
 use jni::objects::{JByteArray, JClass, JIntArray, JLongArray, JObject};
 use jni::sys::{jint, jlong};
@@ -9,7 +9,7 @@ use super::codes;
 use super::error::{Result, unsigned};
 use super::operand::Operand;
 use super::{object_rows, resource};
-use crate::jvm::arrays::longs;
+use crate::jvm::arrays::{indexes, longs};
 use crate::jvm::natives::natives;
 use crate::registry::{self, Handle, Registered};
 
@@ -21,6 +21,8 @@ natives! { "jcuhash.internal.ColumnNatives":
     fn copy_filling(source: "jcuhash.internal.Operand", missing: jlong, target: "jcuhash.internal.Operand");
     fn take(source: "jcuhash.internal.Operand", rows: "jcuhash.internal.Operand") -> [jlong];
     fn filter(source: "jcuhash.internal.Operand", keep: "jcuhash.internal.Operand") -> [jlong];
+    fn concat(frames: "jcuhash.internal.Operand", device: "jcuhash.internal.Resource") -> [jlong];
+    fn partition(frame: "jcuhash.internal.Operand", parts: jint, keys: [jint]) -> [jlong];
     fn null_count(source: "jcuhash.internal.Operand") -> jlong;
     fn nulls(source: "jcuhash.internal.Operand", out: "jcuhash.internal.Operand");
     fn read_rows(source: "jcuhash.internal.Operand", from: jlong, lengths: [jint]) -> [jbyte];
@@ -97,6 +99,24 @@ fn take<'local>(env: &mut Env<'local>, _: JClass, source: JObject, rows: JObject
 fn filter<'local>(env: &mut Env<'local>, _: JClass, source: JObject, keep: JObject) -> Result<JLongArray<'local>> {
     let (source, keep) = (Operand::new(env, &source)?, Operand::new(env, &keep)?);
     hand_over(env, [source.batch()?.input().filter(keep.input()?)?])
+}
+
+fn concat<'local>(env: &mut Env<'local>, _: JClass, frames: JObject, device: JObject) -> Result<JLongArray<'local>> {
+    let (frames, device) = (Operand::new(env, &frames)?, resource::get::<Device>(env, &device)?);
+    let frames = frames.parts().iter().map(Operand::frame).collect::<jcuhash::Result<Vec<_>>>()?;
+    hand_over(env, [Column::concat(&device, &Vec::from_iter(frames.iter().map(Input::from)))?.into_dynamic()])
+}
+
+fn partition<'local>(
+    env: &mut Env<'local>,
+    _: JClass,
+    frame: JObject,
+    parts: jint,
+    keys: JIntArray,
+) -> Result<JLongArray<'local>> {
+    let (frame, parts) = (Operand::new(env, &frame)?, unsigned("parts", parts)?);
+    let parts = Input::from(&frame.frame()?).partition(parts, &indexes(env, &keys)?)?;
+    hand_over(env, parts.into_iter().map(Column::into_dynamic))
 }
 
 fn null_count(env: &mut Env, _: JClass, source: JObject) -> Result<jlong> {

@@ -161,6 +161,7 @@ impl Sink for StoredContainer {
             Kind::Set => AnyContainer::Set(BulkSet::from_stored(device, contents)?),
             Kind::Index => AnyContainer::Index(KeyIndex::from_stored(device, contents)?),
             Kind::Multimap => AnyContainer::Multimap(BulkMultimap::from_stored(device, contents)?),
+            Kind::GroupBy => unreachable!("it is no container"),
         };
         Ok(Table::register(container))
     }

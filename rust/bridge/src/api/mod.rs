@@ -16,11 +16,12 @@ mod fields;
 mod graph;
 #[cfg(feature = "graph")]
 mod graph_file;
+mod group_by;
+mod join;
 mod kernel_view;
 mod object_rows;
 mod operand;
 mod operation;
-mod operators;
 mod resource;
 mod stream;
 
@@ -37,7 +38,8 @@ pub const NATIVES: &[Natives] = &[
     graph::NATIVES,
     kernel_view::NATIVES,
     operation::NATIVES,
-    operators::NATIVES,
+    group_by::NATIVES,
+    join::NATIVES,
     resource::NATIVES,
     stream::NATIVES,
 ];

@@ -93,6 +93,11 @@ impl Operand {
         if self.data_type == DataType::Frame { self.frame().map(Batch::Frame) } else { self.input().map(Batch::Field) }
     }
 
+    /// A frame's fields, or the frames of a list.
+    pub fn parts(&self) -> &[Operand] {
+        if let Memory::Frame(parts) = &self.memory { parts } else { &[] }
+    }
+
     pub fn frame(&self) -> jcuhash::Result<Fields<'_>> {
         let Memory::Frame(fields) = &self.memory else { return Fields::of::<Dynamic>(self.input()?) };
         let first = Fields::of::<Dynamic>(fields[0].input()?)?;

@@ -5,7 +5,7 @@
 //! threads have written meanwhile.
 
 use jcuhash::Error;
-use jni::objects::{JIntArray, JLongArray, JObject, JPrimitiveArray};
+use jni::objects::{JIntArray, JLongArray, JObject, JObjectArray, JPrimitiveArray, JString};
 use jni::refs::Global;
 use jni::signature::Primitive;
 use jni::sys::{JNIEnv, jbyte, jchar, jdouble, jfloat, jint, jlong, jshort, jsize};
@@ -146,4 +146,27 @@ pub fn longs<'local>(env: &mut Env<'local>, numbers: &[u64]) -> errors::Result<J
 pub fn ints(env: &Env, array: &JIntArray) -> errors::Result<Vec<jint>> {
     let mut copy = vec![0; array.len(env)?];
     array.get_region(env, 0, &mut copy).map(|()| copy)
+}
+
+/// The elements of an `int[]` that holds positions.
+pub fn indexes(env: &Env, array: &JIntArray) -> jni::errors::Result<Vec<usize>> {
+    Ok(ints(env, array)?.into_iter().map(|index| index as usize).collect())
+}
+
+pub fn strings(env: &mut Env, array: &JObjectArray<JString>) -> jni::errors::Result<Vec<String>> {
+    let len = array.len(env)?;
+    (0..len).map(|index| env.with_local_frame(2, |env| array.get_element(env, index)?.try_to_string(env))).collect()
+}
+
+pub fn java_strings<'local>(
+    env: &mut Env<'local>,
+    texts: &[String],
+) -> jni::errors::Result<JObjectArray<'local, JString<'local>>> {
+    let array = JObjectArray::<JString>::new(env, texts.len(), JString::null())?;
+    for (index, text) in texts.iter().enumerate() {
+        let text = env.new_string(text)?;
+        array.set_element(env, index, &text)?;
+        env.delete_local_ref(text);
+    }
+    Ok(array)
 }

@@ -6,6 +6,7 @@ use crate::memory::{Array, Lifetime, Span};
 use crate::passes::{Backend, FieldKind, FieldSpans, Selection};
 use crate::transfer::call::Call;
 use crate::transfer::field::Field;
+use crate::transfer::moving::Moving;
 
 /// A finished heap is copied if that saves more than one word in this many.
 const SPARE_HEAP_SHARE: u64 = 8;
@@ -50,10 +51,15 @@ impl FieldArrays {
             copy.size.rows = field.len();
             return call.upload(copy.elements.span(), elements).map(|()| copy);
         }
-        call.in_chunks(call.chunk_rows(&[*field], None), &[*field], None, |backend, chunk, _| {
-            copy.append(backend, chunk[0], None)
-        })?;
+        copy.append_field(call, field)?;
         copy.finished(&*call.backend)
+    }
+
+    /// Appends a field from any place, and waits. After a failure, truncate.
+    pub fn append_field(&mut self, call: &Call, field: &Field) -> Result<()> {
+        call.in_chunks(call.chunk_rows(&[*field], None), &[*field], None, |backend, chunk, _| {
+            self.append(backend, chunk[0], None)
+        })
     }
 
     /// Some rows of a field, or all. A row that it lacks becomes null if the field has flags for that, and else zero.
@@ -177,6 +183,14 @@ impl FieldArrays {
         }
         self.size.rows += len;
         Ok(())
+    }
+
+    /// Moves to another device.
+    pub fn relocate(&mut self, moving: &Moving) -> Result<()> {
+        [&mut self.elements, &mut self.heap]
+            .into_iter()
+            .chain(&mut self.nulls)
+            .try_for_each(|array| moving.replace(array))
     }
 
     /// Gives back all spare memory.

@@ -48,7 +48,7 @@ impl HostRows<'_> {
 impl<'a> Field<'a> {
     /// The next block of rows from number `from` on, where there is one.
     pub fn host_rows(&self, from: u64) -> Result<HostRows<'a>> {
-        let rows = self.slice(from, BLOCK_ROWS.min(self.len() - from));
+        let rows = self.slice(from, BLOCK_ROWS.min(self.len() - from)).mapped_to_host()?;
         // One thread reads the rows in order, so it reads none in vain.
         let mut block =
             Call::copying(&Device::cpu_with_threads(1)?, &[rows])?.resident_field(&rows, from, BLOCK_WORDS)?;

@@ -56,14 +56,14 @@ impl<'a, T> Input<'a, T> {
         }
     }
 
+    pub(crate) fn name(self, index: usize) -> Option<&'a str> {
+        let Source::Frame { fields, .. } = self.source else { return None };
+        fields.names().get(index).map(String::as_str)
+    }
+
     /// What an error calls the field of this number.
     pub(crate) fn label(self, index: usize) -> String {
-        match self.source {
-            Source::Frame { fields, .. } if index < fields.names().len() => {
-                format!("the column \"{}\"", fields.names()[index])
-            }
-            _ => format!("field {index}"),
-        }
+        label(index, self.name(index))
     }
 
     /// The fields of these numbers, none of which may come twice.
@@ -168,6 +168,11 @@ impl<'a, T> Input<'a, T> {
     }
 }
 
+/// What an error calls the field of this number and perhaps name.
+pub(crate) fn label(index: usize, name: Option<&str>) -> String {
+    name.map_or_else(|| format!("field {index}"), |name| format!("the column \"{name}\""))
+}
+
 pub(super) fn check_slice(from: u64, len: u64, all: u64) -> Result<()> {
     require!(from <= all && len <= all - from, "a slice of {len} from {from} on passes the length, {all}");
     Ok(())
@@ -199,6 +204,16 @@ impl<'a> Input<'a, Frame> {
             T::KEY_TYPE
         );
         Ok(Input::of(field.retyped(T::KEY_TYPE)))
+    }
+
+    /// Refuses a batch whose fields are not of these types.
+    pub(crate) fn check_types(self, wanted: &[DataType]) -> Result<()> {
+        let found = self.types();
+        require!(found.len() == wanted.len(), "the batch must have {} fields, not {}", wanted.len(), found.len());
+        for (index, (found, wanted)) in found.iter().zip(wanted).enumerate() {
+            require!(found == wanted, "{} must be of type {wanted}, not {found}", self.label(index));
+        }
+        Ok(())
     }
 
     /// The type of each field.

@@ -10,6 +10,7 @@ mod input;
 mod nulls;
 mod output;
 mod packed_text;
+mod parts;
 pub mod select;
 
 use std::marker::PhantomData;
@@ -17,8 +18,8 @@ use std::marker::PhantomData;
 use self::arrays::FieldArrays;
 pub use self::fields::Fields;
 pub use self::host_rows::HostRows;
-pub(crate) use self::input::FieldList;
 pub use self::input::Input;
+pub(crate) use self::input::{FieldList, label};
 pub use self::output::Output;
 use crate::data_type::{DataType, Dynamic, Element, Frame};
 use crate::device::Device;

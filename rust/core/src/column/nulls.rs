@@ -21,12 +21,12 @@ impl<'a> Field<'a> {
     ) -> Result<()> {
         // Only a text source has to be read.
         let field = match (self.data, self.nulls[0]) {
-            (Data::Elements { .. }, Some(flags)) => Field { nulls: self.nulls, ..flags.into() },
+            (Data::Elements { .. }, Some(flags)) => Field { nulls: self.nulls, ..flags.into() }.mapped_to_host()?,
             (Data::Elements { .. }, None) => match out {
                 Some(out) => out.into(),
                 None => return Ok(()),
             },
-            (Data::Text { .. }, _) => *self,
+            (Data::Text { .. } | Data::Packed { .. }, _) => *self,
         };
         let places = [field, out.map_or(field, Field::from)];
         let (call, mut from) = (Call::new(&device_of(&places), &places, None)?, 0);
@@ -64,6 +64,7 @@ impl<'a> Field<'a> {
             return Call::copy(to, elements);
         }
         to.check_output(&Vec::from_iter(field.operands()), "the source")?;
+        let field = field.mapped_to_host()?;
         let places = [to.into(), field];
         let call = Call::copying(&device_of(&places), &places)?;
         call.in_chunks(call.chunk_rows(&[field], Some(to)), &[field], Some(to), |backend, chunk, out| {

@@ -14,6 +14,7 @@ const PACKED_ROWS: u64 = 1 << 24;
 /// Calls `work` with each chunk of a field, its size, and the bytes before it. Returns the bytes of all.
 fn measured_chunks(field: Field, mut work: impl FnMut(&Call, FieldSpans, &Tally, u64) -> Result<()>) -> Result<u64> {
     require!(field.data_type.is_text(), "the batch must be text or bytes, not of type {}", field.data_type);
+    let field = field.mapped_to_host()?;
     let (call, mut bytes) = (Call::copying(&device_of(&[field]), &[field])?, 0);
     call.in_chunks(call.chunk_rows(&[field], None).min(PACKED_ROWS), &[field], None, |backend, chunk, _| {
         let size = backend.measure_bytes(chunk[0])?;

@@ -132,6 +132,11 @@ impl Device {
         Device { processor: Processor::Gpu { gpu, stream: Stream::LEGACY }, tuning: Tuning::default() }
     }
 
+    /// The CPU, for the host's part of this device's calls.
+    pub(crate) fn host(&self) -> Device {
+        if self.is_gpu() { Device { tuning: self.tuning, ..Device::cpu() } } else { self.clone() }
+    }
+
     pub(crate) fn gpu(&self) -> Option<&Arc<Gpu>> {
         match &self.processor {
             Processor::Cpu { .. } => None,

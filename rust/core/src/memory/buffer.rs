@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::span::Span;
+use crate::error::Result;
 
 /// How much memory a device has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,6 +30,7 @@ pub enum Lifetime {
 pub struct Buffer {
     address: u64,
     bytes: u64,
+    mapped: bool,
     _owner: Box<dyn Any + Send + Sync>,
 }
 
@@ -38,7 +40,20 @@ impl Buffer {
     pub(crate) unsafe fn new(address: u64, bytes: u64, owner: impl Any + Send + Sync) -> Buffer {
         #[cfg(feature = "testing")]
         let owner = (owner, super::faults::Metered::new(bytes));
-        Buffer { address, bytes, _owner: Box::new(owner) }
+        Buffer { address, bytes, mapped: false, _owner: Box::new(owner) }
+    }
+
+    /// # Safety
+    /// As for `new`, and the memory is what [`Span::is_mapped`] says.
+    pub(crate) unsafe fn new_mapped(address: u64, bytes: u64, owner: impl Any + Send + Sync) -> Buffer {
+        // SAFETY: the caller's promise.
+        Buffer { mapped: true, ..unsafe { Buffer::new(address, bytes, owner) } }
+    }
+
+    /// The same memory, and a guard that keeps it from being freed.
+    pub(crate) fn with_guard(self) -> (Buffer, Arc<dyn Any + Send + Sync>) {
+        let guard: Arc<dyn Any + Send + Sync> = Arc::new(self._owner);
+        (Buffer { _owner: Box::new(guard.clone()), ..self }, guard)
     }
 
     /// Its length.
@@ -49,7 +64,7 @@ impl Buffer {
     /// The bytes from number `from` on.
     pub fn at(&self, from: u64) -> Span<'_> {
         // SAFETY: the promise made to `new`.
-        unsafe { Span::new(self.address, self.bytes, 1) }.skip(from)
+        unsafe { Span::new(self.address, self.bytes, 1) }.marked_mapped(self.mapped).skip(from)
     }
 
     /// The start of the buffer, as `len` elements of `width` bytes.
@@ -57,6 +72,9 @@ impl Buffer {
         self.at(0).cast(len, width)
     }
 }
+
+/// Gives buffers of so many bytes.
+pub type Allocator = Arc<dyn Fn(u64) -> Result<Buffer> + Send + Sync>;
 
 /// Elements together with the buffer that holds them.
 pub struct Array {
@@ -68,7 +86,7 @@ pub struct Array {
 impl Array {
     /// One without elements, which belongs to no device.
     pub(crate) fn empty(width: u32) -> Array {
-        Array { buffer: Buffer { address: 0, bytes: 0, _owner: Box::new(()) }, len: 0, width }
+        Array { buffer: Buffer { address: 0, bytes: 0, mapped: false, _owner: Box::new(()) }, len: 0, width }
     }
 
     /// The elements.

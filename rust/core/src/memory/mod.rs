@@ -12,5 +12,5 @@ pub mod idle_list;
 pub mod reclaim;
 mod span;
 
-pub use buffer::{Array, Buffer, Charge, Lifetime, MemoryInfo, Pairs, Usage};
+pub use buffer::{Allocator, Array, Buffer, Charge, Lifetime, MemoryInfo, Pairs, Usage};
 pub use span::{Span, chunks};

@@ -14,6 +14,7 @@ pub struct Span<'a> {
     len: u64,
     width: u32,
     writable: bool,
+    mapped: bool,
     memory: PhantomData<&'a ()>,
 }
 
@@ -21,7 +22,7 @@ impl<'a> Span<'a> {
     /// # Safety
     /// The memory is aligned, and for `'a` live and initialised. It is writable, or the span is made read-only.
     pub(crate) unsafe fn new(address: u64, len: u64, width: u32) -> Span<'a> {
-        Span { address, len, width, writable: true, memory: PhantomData }
+        Span { address, len, width, writable: true, mapped: false, memory: PhantomData }
     }
 
     /// Like `new`, for a user's address: refuses one that is null, misaligned or out of range. `name` is for the error.
@@ -61,6 +62,15 @@ impl<'a> Span<'a> {
 
     pub(crate) fn read_only(self, read_only: bool) -> Span<'a> {
         Span { writable: self.writable && !read_only, ..self }
+    }
+
+    pub(super) fn marked_mapped(self, mapped: bool) -> Span<'a> {
+        Span { mapped, ..self }
+    }
+
+    /// Whether it is *mapped*: our own memory on the host, which a GPU reaches at the same address.
+    pub(crate) fn is_mapped(self) -> bool {
+        self.mapped
     }
 
     /// The address of the first element.

@@ -1,17 +1,8 @@
-//! Grouping and joining, over what gives each key a dense id or a row.
-//!
-//! A [`GroupBy`] has a [`grouping`], which says what each [`aggregate`] needs, and the [`groups`] so far. A [`Join`] keeps
-//! the right side's rows by key.
+//! Grouping and joining, over what gives each key a dense id or a row. Both collect short batches in an [`inbox`].
 
-mod aggregate;
-mod by_parts;
-mod encoded_keys;
 mod group_by;
-mod group_in_map;
-mod grouping;
-mod groups;
+mod inbox;
 mod join;
 
-pub use aggregate::Aggregate;
-pub use group_by::GroupBy;
-pub use join::{Join, JoinType};
+pub use group_by::{Aggregate, ColumnLabel, GroupBy, GroupLabels, StoredGroups};
+pub use join::{Join, JoinBuilder, JoinProbe, JoinType};

@@ -4,6 +4,10 @@ use super::tuning::Tuning;
 
 /// The fewest rows or buckets worth waking a thread for: they take several times as long as the wake-up.
 const ROWS_PER_THREAD: u64 = 16 << 10;
+/// A row that misses the cache, or is a text, costs as much as this many others.
+const COSTLY_ROW: u64 = 8;
+/// Work of fewer rows takes only the cores that other callers leave.
+const SHORT_WORK_ROWS: u64 = 1 << 17;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Hardware {
@@ -15,6 +19,8 @@ pub enum Hardware {
 pub struct Cores {
     /// The most threads for one call, the caller among them.
     pub threads: usize,
+    /// How many cores there are for each thread that is in a call now.
+    pub unclaimed: usize,
     /// The cache that one thread has to itself.
     pub cache_bytes: u64,
 }
@@ -22,10 +28,29 @@ pub struct Cores {
 impl Cores {
     /// The threads that are worth using on this many rows or buckets.
     pub fn threads_for(self, rows: u64, tuning: &Tuning) -> usize {
+        self.threads_at(ROWS_PER_THREAD, rows, tuning)
+    }
+
+    /// The same for texts, or rows that go through several passes.
+    pub fn threads_for_costly(self, rows: u64, tuning: &Tuning) -> usize {
+        self.threads_at(ROWS_PER_THREAD / COSTLY_ROW, rows, tuning)
+    }
+
+    /// The same for rows that each reach into a table of this size.
+    pub fn threads_for_table(self, rows: u64, table_bytes: u64, tuning: &Tuning) -> usize {
+        if table_bytes > self.cache_bytes {
+            self.threads_for_costly(rows, tuning)
+        } else {
+            self.threads_for(rows, tuning)
+        }
+    }
+
+    fn threads_at(self, rows_per_thread: u64, rows: u64, tuning: &Tuning) -> usize {
         let useful = match tuning.forced.all_threads {
             Some(true) => rows,
             Some(false) => 1,
-            None => rows / ROWS_PER_THREAD,
+            None if rows < SHORT_WORK_ROWS => (rows / rows_per_thread).min(self.unclaimed as u64),
+            None => rows / rows_per_thread,
         };
         self.threads.min(useful.max(1) as usize)
     }

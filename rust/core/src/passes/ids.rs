@@ -23,6 +23,9 @@ pub enum IdIndex<'a> {
     },
 }
 
+/// The most rows that [`IdPasses::number_few`] takes.
+pub const FEW_ROWS: u64 = 4096;
+
 /// Only [`IdPasses::find_ids`] takes codes that have no place.
 pub trait IdPasses {
     /// Gives each code of an empty index the number of one of its rows as its id. It takes under 2^31 rows.
@@ -42,6 +45,10 @@ pub trait IdPasses {
         ids: Span,
         new_rows: Span,
     ) -> Result<Option<u64>>;
+
+    /// Numbers the codes whose id is all ones from `first_id` on, in order of first appearance, and lists the first row of
+    /// each. Waits, and returns how many they are.
+    fn number_few(&self, codes: Span, first_id: u64, ids: Span, first_rows: Span) -> Result<u64>;
 
     /// Gives each run of equal codes the next id, from `first_id` on. Returns the first row of each, as scratch.
     fn number_runs(&self, codes: Span, first_id: u64, ids: Span) -> Result<Array>;

@@ -79,6 +79,12 @@ pub trait KeyPasses {
     /// Replaces each element with the one that stands for its key, and each null's with zeros.
     fn normalize(&self, field: FieldSpans) -> Result<()>;
 
+    /// Takes one field into each row's hash of 64 bits, as `docs/group-and-join.md` defines it for `partition`.
+    fn hash_field(&self, field: FieldSpans, reading: Reading, hashes: Span) -> Result<()>;
+
+    /// Writes each hash's remainder by `parts`, in four bytes.
+    fn parts_of_hashes(&self, hashes: Span, parts: u32, out: Span) -> Result<()>;
+
     /// Writes each integer in the width and reading of `out`, and flags it there if it is null or does not fit.
     fn convert_integers(&self, field: (FieldSpans, Reading), out: (FieldSpans, Reading)) -> Result<()>;
 }

@@ -29,13 +29,13 @@ pub use self::cells::{CellPasses, DISTANCE_CELL, Fold, GroupedValues, Merging, O
 pub use self::estimate::{Estimate, NewKeyCount, SAMPLE_RUN, Sample};
 pub use self::field::{FieldKind, FieldSpans, MAX_FIELDS, Reading, TextRecord};
 pub use self::hardware::{Card, Cores, Hardware};
-pub use self::ids::{IdIndex, IdPasses, Places};
+pub use self::ids::{FEW_ROWS, IdIndex, IdPasses, Places};
 pub use self::keys::{Coding, KeyPasses, Mismatch};
 pub use self::memory::Memory;
 pub use self::picks::{Choice, Pick, PickPasses};
 pub use self::ranges::{Digit, MAX_PACKED_FIELDS, RangePasses, Survey};
 pub use self::repeats::RepeatPasses;
-pub use self::rows::{RowPasses, Selection, Tally};
+pub use self::rows::{RowPasses, Selection, Tally, Widening};
 pub use self::runs::{Matches, RunCode, RunPasses};
 pub use self::text::TextPasses;
 #[cfg(feature = "testing")]

@@ -23,7 +23,19 @@ pub struct Tally {
     pub starts: Array,
 }
 
+/// Signed numbers that are copied to a width that is no smaller.
+#[derive(Clone, Copy)]
+pub struct Widening<'a> {
+    pub from: Span<'a>,
+    pub to: Span<'a>,
+    /// If not 0, they are records of text, whose heap now starts so many words later.
+    pub heap_shift: u64,
+}
+
 pub trait RowPasses {
+    /// Makes many copies at once, and waits. For a GPU the sources are mapped.
+    fn widen_all(&self, copies: &[Widening]) -> Result<()>;
+
     /// The numbers of the selected rows, ascending, as scratch; or `None` if all rows are selected.
     fn select(&self, column: Span, selection: Selection, row_width: u32) -> Result<Option<Array>>;
 

@@ -30,7 +30,7 @@ pub struct Forced {
     pub sampling: Option<bool>,
     /// Estimating a batch's new keys on the CPU, in place of counting them.
     pub rough_count: Option<bool>,
-    /// Writing a small batch with one kernel.
+    /// Writing or numbering a small batch with one kernel.
     pub one_launch: Option<bool>,
     /// Partitioning the rows of a write by segment.
     pub by_segments: Option<bool>,
@@ -46,11 +46,15 @@ pub struct Forced {
     pub by_parts: Option<bool>,
     /// Sending narrowed numbers to a GPU and back, and text as offsets and bytes.
     pub compact_transfer: Option<bool>,
+    /// Collecting short batches on the host, before a group-by or a join takes them.
+    pub buffering: Option<bool>,
+    /// Answering a short batch from the host through mapped memory, on a stream of its own.
+    pub round_trip: Option<bool>,
 }
 
 #[cfg(feature = "testing")]
 impl Forced {
-    /// Every path that is meant for large batches, or none of those. Neither uses the one kernel for small batches.
+    /// Every path that is meant for large batches, or none of those. Neither takes the shortcuts for small batches.
     pub fn large_paths(taken: bool) -> Forced {
         let taken = Some(taken);
         Forced {
@@ -64,6 +68,8 @@ impl Forced {
             ids_by_dictionary: taken,
             by_parts: taken,
             compact_transfer: taken,
+            buffering: taken,
+            round_trip: Some(false),
         }
     }
 }

@@ -3,6 +3,7 @@
 use crate::error::Result;
 use crate::memory::{Array, Lifetime, Span};
 use crate::passes::Backend;
+use crate::transfer::moving::Moving;
 
 pub struct Cells {
     /// As long as the capacity.
@@ -67,6 +68,11 @@ impl Cells {
             _ => backend.copy(array.span(), self.span())?,
         }
         Ok(Cells { array, len, ..*self })
+    }
+
+    /// Moves to another device.
+    pub fn relocate(&mut self, moving: &Moving) -> Result<()> {
+        moving.replace(&mut self.array)
     }
 
     pub fn copy_all(all: &[Cells], backend: &dyn Backend, ids: Option<Span>) -> Result<Vec<Cells>> {

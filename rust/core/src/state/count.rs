@@ -6,11 +6,16 @@
 use std::collections::BTreeMap;
 
 use super::cells::Cells;
-use super::{Chunk, Commit, Finish, Other, Source, State, States};
+use super::stored::{column_of, overwrite, words};
+use super::{Chunk, Commit, Finish, Other, Results, Source, State, States};
+use crate::column::arrays::FieldArrays;
 use crate::data_type::DataType;
 use crate::error::Result;
 use crate::memory::Span;
 use crate::passes::{Backend, FieldKind, FieldSpans, Fold, GroupedValues, Merging, Outcome, Reading, ValueCounts};
+
+/// No group has had so many rows, and adding up such counts does not overflow.
+const MOST_STORED_ROWS: u64 = 1 << 56;
 
 /// The rows, or with a source its values that are not null.
 pub fn count(states: &mut States, source: Option<Source>) -> Finish {
@@ -28,6 +33,8 @@ pub struct Counts {
     cells: Vec<Cells>,
     /// The place of the rows' counts among the cells.
     rows: Option<usize>,
+    /// Otherwise the counts only tell whether an id has any value.
+    is_exact: bool,
     /// For each field whose nulls matter, the place of their counts, once it has had any.
     nulls: BTreeMap<usize, Option<usize>>,
 }
@@ -41,6 +48,7 @@ impl Counts {
     /// For one that needs to know how many it has. There must be no ids yet.
     pub(super) fn need_exact(&mut self, source: Option<Source>) {
         source.into_iter().for_each(|source| self.need_presence(source));
+        self.is_exact = true;
         if self.rows.is_none() {
             self.rows = Some(self.cells.len());
             self.cells.push(Cells::new(8, 0));
@@ -83,7 +91,7 @@ impl Counts {
     }
 
     pub(super) fn copied(&self, backend: &dyn Backend, ids: Option<Span>) -> Result<Counts> {
-        Ok(Counts { cells: Cells::copy_all(&self.cells, backend, ids)?, rows: self.rows, nulls: self.nulls.clone() })
+        Ok(Counts { cells: Cells::copy_all(&self.cells, backend, ids)?, nulls: self.nulls.clone(), ..*self })
     }
 }
 
@@ -151,5 +159,43 @@ impl State for Counts {
 
     fn copy(&self, backend: &dyn Backend, ids: Option<Span>) -> Result<Box<dyn State>> {
         Ok(Box::new(self.copied(backend, ids)?))
+    }
+
+    /// The rows if they are exact, and then each field's values. Where those are not exact, 1 stands for any.
+    fn stored(&self, results: &Results, _: u64) -> Result<Vec<FieldArrays>> {
+        let (rows, most) = (self.rows.map(|at| words(self.cells[at].span())), if self.is_exact { u64::MAX } else { 1 });
+        let values_besides = |nulls: Option<usize>| {
+            let nulls = nulls.map(|at| words(self.cells[at].span()));
+            let values = |id: usize| rows.map_or(1, |rows| rows[id] - nulls.map_or(0, |nulls| nulls[id])).min(most);
+            column_of(results.backend, DataType::Long, (0..results.states.ids() as usize).map(values))
+        };
+        self.is_exact.then_some(None).into_iter().chain(self.nulls.values().copied()).map(values_besides).collect()
+    }
+
+    fn restore(&mut self, backend: &dyn Backend, table: &[FieldSpans]) -> Result<bool> {
+        let ids = table[0].len();
+        if table.iter().any(|column| column.nulls.is_some()) {
+            return Ok(false);
+        }
+        let mut columns = table.iter().map(|column| words(column.elements));
+        let stored_rows = if self.is_exact { columns.next() } else { None };
+        let rows = |id: usize| stored_rows.map_or(1, |rows| rows[id]);
+        let values = BTreeMap::from_iter(self.nulls.keys().copied().zip(columns));
+        // Only the one group of a group-by without keys can lack rows.
+        let possible_rows = u64::from(ids > 1)..MOST_STORED_ROWS;
+        if !(0..ids as usize)
+            .all(|id| possible_rows.contains(&rows(id)) && values.values().all(|values| values[id] <= rows(id)))
+        {
+            return Ok(false);
+        }
+        let nulls = |field: usize| values[&field].iter().enumerate().map(|(id, values)| rows(id) - values);
+        self.start_counting(backend, ids, |field| nulls(field).any(|nulls| nulls > 0))?;
+        if let Some(at) = self.rows {
+            overwrite(&mut self.cells[at], (0..ids as usize).map(rows));
+        }
+        for (&field, place) in &self.nulls {
+            place.iter().for_each(|&at| overwrite(&mut self.cells[at], nulls(field)));
+        }
+        Ok(true)
     }
 }

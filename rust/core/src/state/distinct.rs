@@ -2,11 +2,14 @@
 
 use super::cells::Cells;
 use super::count::add_ones;
-use super::{Chunk, Commit, Finish, Other, Overlap, Source, State, States};
+use super::stored::{add_as_rows, column_of, words};
+use super::{Chunk, Commit, Finish, Other, Overlap, Results, Source, State, States};
+use crate::backends::cpu::elements;
 use crate::column::arrays::FieldArrays;
 use crate::data_type::DataType;
 use crate::error::Result;
 use crate::keys::{KeyIds, KeysMark, NO_ID};
+use crate::memory::host::Scratch;
 use crate::memory::{Lifetime, Span};
 use crate::passes::{Backend, FieldSpans, Fold, Merging, Selection, ValueCounts};
 
@@ -32,7 +35,7 @@ impl Distinct {
     }
 
     /// The pairs' ids, and their values.
-    fn stored(&self) -> (Span<'_>, FieldSpans<'_>) {
+    fn ids_and_values(&self) -> (Span<'_>, FieldSpans<'_>) {
         let fields = self.pairs.stored();
         (fields[0].elements, fields[1])
     }
@@ -48,7 +51,7 @@ impl Distinct {
         self.before_change = Some(self.pairs.mark());
         self.pairs.add_all(backend, &pairs)?;
         let new = self.pairs.len() - known;
-        let has_value = match self.stored().1.nulls.filter(|_| new > 0) {
+        let has_value = match self.ids_and_values().1.nulls.filter(|_| new > 0) {
             Some(nulls) => {
                 let ones = backend.array(new, 1, Lifetime::Scratch)?;
                 backend.fill(ones.span(), 1)?;
@@ -63,7 +66,7 @@ impl Distinct {
             if new == 0 {
                 Ok(())
             } else {
-                add_ones(backend, self.stored().0.skip(known), in_order, flags, &self.counts)
+                add_ones(backend, self.ids_and_values().0.skip(known), in_order, flags, &self.counts)
             }
         }))
     }
@@ -76,6 +79,14 @@ impl State for Distinct {
 
     fn cells_mut(&mut self) -> &mut [Cells] {
         std::slice::from_mut(&mut self.counts)
+    }
+
+    fn values_mut(&mut self) -> &mut [FieldArrays] {
+        self.pairs.stored_mut()
+    }
+
+    fn other_ids(&self) -> u64 {
+        self.pairs.len()
     }
 
     fn other_bytes(&self) -> u64 {
@@ -95,7 +106,7 @@ impl State for Distinct {
                 backend.merge_cells(merging, Fold::IntegerSum, &[self.counts.span()])
             }));
         }
-        let (their_ids, values) = theirs.stored();
+        let (their_ids, values) = theirs.ids_and_values();
         self.prepare(backend, [backend.gathered(other.ids, their_ids)?.span().into(), values], false)
     }
 
@@ -108,7 +119,7 @@ impl State for Distinct {
 
     fn copy(&self, backend: &dyn Backend, ids: Option<Span>) -> Result<Box<dyn State>> {
         let mut copy = Distinct::without_pairs(backend, self.source, self.counts.copy(backend, ids)?)?;
-        let (pair_ids, values) = self.stored();
+        let (pair_ids, values) = self.ids_and_values();
         match ids {
             None => copy.pairs.append_new(backend, &[pair_ids.into(), values], None)?,
             Some(kept_ids) if kept_ids.len() > 0 && pair_ids.len() > 0 => {
@@ -126,5 +137,27 @@ impl State for Distinct {
             Some(_) => {}
         }
         Ok(Box::new(copy))
+    }
+
+    /// Its table has a row for each pair.
+    fn stored(&self, results: &Results, first_id: u64) -> Result<Vec<FieldArrays>> {
+        let (backend, (ids, values)) = (results.backend, self.ids_and_values());
+        // SAFETY: they lie on the host, and do not change while the state is borrowed.
+        let ids = unsafe { elements::<u32>(ids) }.iter().map(|&id| first_id + u64::from(id));
+        Ok(vec![
+            column_of(backend, DataType::Long, ids)?,
+            FieldArrays::taken(backend, self.source.data_type, values, None)?,
+        ])
+    }
+
+    fn restore(&mut self, backend: &dyn Backend, table: &[FieldSpans]) -> Result<bool> {
+        let (stored_ids, values) = (words(table[0].elements), table[1]);
+        if table[0].nulls.is_some() || stored_ids.iter().any(|&id| id >= self.counts.span().len()) {
+            return Ok(false);
+        }
+        let mut ids = Scratch::<u32>::new(stored_ids.len())?;
+        ids.iter_mut().zip(stored_ids).for_each(|(id, &stored)| *id = stored as u32);
+        add_as_rows(self.source, self, backend, Span::of(&ids), values)?;
+        Ok(self.pairs.len() == values.len())
     }
 }

@@ -22,6 +22,7 @@ pub mod moments;
 pub mod pick;
 mod results;
 mod states;
+mod stored;
 pub mod sum;
 pub mod value;
 
@@ -30,7 +31,8 @@ use std::any::Any;
 use self::cells::Cells;
 use self::count::Counts;
 pub use self::results::{Finish, Results};
-pub use self::states::{Checkpoint, Handle, States};
+pub use self::states::{Checkpoint, Handle, States, TableName};
+use crate::column::arrays::FieldArrays;
 use crate::data_type::DataType;
 use crate::error::Result;
 use crate::memory::Span;
@@ -103,8 +105,18 @@ pub trait State: Any + Send + Sync {
 
     fn cells_mut(&mut self) -> &mut [Cells];
 
+    /// The values that it holds besides its cells. A copy has no other memory.
+    fn values_mut(&mut self) -> &mut [FieldArrays] {
+        &mut []
+    }
+
     /// The memory that it holds besides its cells.
     fn other_bytes(&self) -> u64 {
+        0
+    }
+
+    /// How many of anything it has numbered, besides the ids.
+    fn other_ids(&self) -> u64 {
         0
     }
 
@@ -120,4 +132,10 @@ pub trait State: Any + Send + Sync {
 
     /// A copy without spare memory. With `ids`, it has only those, numbered from 0.
     fn copy(&self, backend: &dyn Backend, ids: Option<Span>) -> Result<Box<dyn State>>;
+
+    /// Its table in the stored form, with a row for each id. On the CPU, where this state's first id is `first_id`.
+    fn stored(&self, results: &Results, first_id: u64) -> Result<Vec<FieldArrays>>;
+
+    /// Takes such a table, into ids that have had no rows. On the CPU. Returns false if it is not well formed.
+    fn restore(&mut self, backend: &dyn Backend, table: &[FieldSpans]) -> Result<bool>;
 }

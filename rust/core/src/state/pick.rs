@@ -4,12 +4,13 @@
 //! the bytes of that have doubled. Then the log is compacted, so each byte pays for being copied about twice.
 
 use super::cells::Cells;
-use super::{Chunk, Commit, Finish, Other, Source, State, States};
+use super::stored::restore_values;
+use super::{Chunk, Commit, Finish, Other, Results, Source, State, States};
 use crate::column::arrays::{FieldArrays, Size};
 use crate::error::Result;
 use crate::keys::NO_ID;
 use crate::memory::{Array, Lifetime, Span};
-use crate::passes::{Backend, Choice, GroupedValues, Pick, Selection};
+use crate::passes::{Backend, Choice, FieldSpans, GroupedValues, Pick, Selection};
 
 pub fn first(states: &mut States, source: Source) -> Result<Finish> {
     picked(states, "first", source, Choice::First)
@@ -114,6 +115,10 @@ impl State for Picks {
         &mut self.cells
     }
 
+    fn values_mut(&mut self) -> &mut [FieldArrays] {
+        std::slice::from_mut(&mut self.log)
+    }
+
     fn other_bytes(&self) -> u64 {
         self.log.bytes()
     }
@@ -139,5 +144,13 @@ impl State for Picks {
 
     fn copy(&self, backend: &dyn Backend, ids: Option<Span>) -> Result<Box<dyn State>> {
         Ok(Box::new(self.copied(backend, ids)?))
+    }
+
+    fn stored(&self, results: &Results, _: u64) -> Result<Vec<FieldArrays>> {
+        Ok(vec![self.values(results.backend)?])
+    }
+
+    fn restore(&mut self, backend: &dyn Backend, table: &[FieldSpans]) -> Result<bool> {
+        restore_values(self.source, self, backend, table[0])
     }
 }

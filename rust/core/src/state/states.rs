@@ -1,22 +1,28 @@
 //! All the states of one map or group-by, which change together.
 
 use std::any::Any;
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::marker::PhantomData;
 
 use super::cells::Cells;
 use super::count::Counts;
-use super::{Chunk, Commit, Other, Overlap, Source, State};
+use super::{Chunk, Commit, Other, Overlap, Results, Source, State};
+use crate::column::arrays::FieldArrays;
 use crate::error::Result;
 use crate::memory::Span;
-use crate::passes::Backend;
+use crate::passes::{Backend, FieldSpans};
+use crate::transfer::moving::Moving;
+
+/// A state's name, and its field.
+pub type TableName = (&'static str, usize);
+const COUNTS_TABLE: TableName = ("counts", 0);
 
 #[derive(Default)]
 pub struct States {
     pub(super) counts: Counts,
     others: Vec<Box<dyn State>>,
     /// The place among the `others` of each state, by its name and its field.
-    places: HashMap<(&'static str, usize), usize>,
+    places: HashMap<TableName, usize>,
     ids: u64,
 }
 
@@ -140,6 +146,37 @@ impl States {
             places: self.places.clone(),
             ids: ids.map_or(self.ids, Span::len),
         })
+    }
+
+    /// Moves a copy to another device. After a failure it is spoiled.
+    pub fn relocate(&mut self, moving: &Moving) -> Result<()> {
+        self.all_cells_mut().try_for_each(|cells| cells.relocate(moving))?;
+        self.all_mut().flat_map(State::values_mut).try_for_each(|values| values.relocate(moving))
+    }
+
+    /// The most that it has numbered of any one thing.
+    pub fn most_ids(&self) -> u64 {
+        self.all().map(State::other_ids).fold(self.ids, u64::max)
+    }
+
+    /// Each state's table in the stored form, if it has any columns. See [`State::stored`].
+    pub fn stored(&self, backend: &dyn Backend, first_id: u64) -> Result<BTreeMap<TableName, Vec<FieldArrays>>> {
+        let results = Results { states: self, backend, overflow: &|_, _| unreachable!("no sum is narrowed") };
+        let named = self.places.iter().map(|(&name, &place)| (name, &*self.others[place]));
+        let mut tables = BTreeMap::new();
+        for (name, state) in named.chain([(COUNTS_TABLE, &self.counts as &dyn State)]) {
+            let table = state.stored(&results, first_id)?;
+            tables.extend((!table.is_empty()).then_some((name, table)));
+        }
+        Ok(tables)
+    }
+
+    /// Takes one of those tables, with columns of the right types. See [`State::restore`].
+    pub fn restore(&mut self, backend: &dyn Backend, name: TableName, table: &[FieldSpans]) -> Result<bool> {
+        match self.places.get(&name) {
+            Some(&place) => self.others[place].restore(backend, table),
+            None => Ok(table[0].len() == self.ids && self.counts.restore(backend, table)?),
+        }
     }
 
     /// It holds until a change is committed, or beyond that after [`States::back_up`].

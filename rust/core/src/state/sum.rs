@@ -3,11 +3,13 @@
 
 use super::cells::Cells;
 use super::folded::Folded;
-use super::{Chunk, Commit, Finish, Handle, Other, Source, State, States};
+use super::stored::{column_of, words};
+use super::{Chunk, Commit, Finish, Handle, Other, Results, Source, State, States};
+use crate::column::arrays::FieldArrays;
 use crate::data_type::{DataType, MAX_PRECISION};
 use crate::error::Result;
 use crate::memory::{Lifetime, Span};
-use crate::passes::{Backend, Fold, Outcome, Reading};
+use crate::passes::{Backend, FieldSpans, Fold, Outcome, Reading};
 
 /// As a `Long`, a `Double`, or a decimal of the most digits.
 pub fn sum(states: &mut States, source: Source) -> Result<Finish> {
@@ -64,9 +66,9 @@ fn float_sums(states: &mut States, source: Source, zero: f64) -> Result<Handle<F
 }
 
 pub(super) fn integer_sums(states: &mut States, source: Source) -> Result<Handle<IntegerSums>> {
-    let words = source.data_type.width() as usize / 8 + 1;
+    let cell_words = source.data_type.width() as usize / 8 + 1;
     states.keep("sum", source, || {
-        Ok(IntegerSums { folded: Folded::new(source, Fold::IntegerSum, &[0; 3][..words]), rows: 0 })
+        Ok(IntegerSums { folded: Folded::new(source, Fold::IntegerSum, &[0; 3][..cell_words]), rows: 0 })
     })
 }
 
@@ -80,7 +82,7 @@ pub struct IntegerSums {
 
 impl IntegerSums {
     fn make_room_for(&mut self, backend: &dyn Backend, rows: u64) -> Result<()> {
-        self.rows += rows;
+        self.rows = self.rows.saturating_add(rows);
         let [low] = &self.folded.cells[..] else { return Ok(()) };
         // A batch has at most 2^30 rows, and far fewer in tests.
         if self.rows <= 2 * backend.tuning().batch_rows {
@@ -89,8 +91,10 @@ impl IntegerSums {
         let (ids, mut high) = (low.span().len(), Cells::new(8, 0));
         let is_negative = backend.array(ids, 1, Lifetime::Scratch)?;
         high.grow(backend, ids)?;
-        backend.flag_by_bound(low.span(), 1 << 63, false, is_negative.span())?;
-        backend.fill_flagged(is_negative.span(), u64::MAX, high.span())?;
+        if ids > 0 {
+            backend.flag_by_bound(low.span(), 1 << 63, false, is_negative.span())?;
+            backend.fill_flagged(is_negative.span(), u64::MAX, high.span())?;
+        }
         self.folded.cells.push(high);
         Ok(())
     }
@@ -117,5 +121,20 @@ impl State for IntegerSums {
 
     fn copy(&self, backend: &dyn Backend, ids: Option<Span>) -> Result<Box<dyn State>> {
         Ok(Box::new(IntegerSums { folded: self.folded.copied(backend, ids)?, ..*self }))
+    }
+
+    /// It always has at least two words.
+    fn stored(&self, results: &Results, first_id: u64) -> Result<Vec<FieldArrays>> {
+        let mut table = self.folded.stored(results, first_id)?;
+        if let [low] = &self.folded.cells[..] {
+            let signs = words(low.span()).iter().map(|word| (word.cast_signed() >> 63).cast_unsigned());
+            table.push(column_of(results.backend, DataType::Long, signs)?);
+        }
+        Ok(table)
+    }
+
+    fn restore(&mut self, backend: &dyn Backend, table: &[FieldSpans]) -> Result<bool> {
+        self.make_room_for(backend, u64::MAX)?;
+        self.folded.restore(backend, table)
     }
 }

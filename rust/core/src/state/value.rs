@@ -1,11 +1,13 @@
 //! A map's value: one number for each id. Each write has a [`Rule`] of its own, as in a table.
 
 use super::cells::Cells;
-use super::{Chunk, Commit, Handle, Other, Source, State, States};
+use super::stored::restore_values;
+use super::{Chunk, Commit, Handle, Other, Results, Source, State, States};
+use crate::column::arrays::FieldArrays;
 use crate::data_type::DataType;
 use crate::error::Result;
 use crate::memory::{Array, Span};
-use crate::passes::{Backend, Batch, Duplicates, Estimate, Hardware, Rule, Values};
+use crate::passes::{Backend, Batch, Duplicates, Estimate, FieldSpans, Hardware, Rule, Values};
 
 pub fn numbers(states: &mut States, data_type: DataType) -> Result<Handle<Numbers>> {
     let source = Source { field: 0, data_type };
@@ -68,5 +70,13 @@ impl State for Numbers {
 
     fn copy(&self, backend: &dyn Backend, ids: Option<Span>) -> Result<Box<dyn State>> {
         Ok(Box::new(Numbers { cells: self.cells.copy(backend, ids)?, ..*self }))
+    }
+
+    fn stored(&self, results: &Results, _: u64) -> Result<Vec<FieldArrays>> {
+        Ok(vec![FieldArrays::of(self.exported(results.backend, None)?, self.source.data_type)])
+    }
+
+    fn restore(&mut self, backend: &dyn Backend, table: &[FieldSpans]) -> Result<bool> {
+        Ok(table[0].nulls.is_none() && restore_values(self.source, self, backend, table[0])?)
     }
 }

@@ -12,7 +12,7 @@
 //! | `Write(BySegments)` | An uninitialized table is written in full anyway | |
 
 use crate::layout::{BUCKET_BYTES, Storage};
-use crate::passes::{Card, Cores, Duplicates, Estimate, Hardware, NewKeyCount, Path, Sample, Tuning};
+use crate::passes::{Card, Cores, Duplicates, Estimate, FEW_ROWS, Hardware, NewKeyCount, Path, Sample, Tuning};
 
 /// An estimate of the new keys may be off by the table's keys divided by this: three standard errors of a sketch.
 const SKETCH_MARGIN_SHARE: u64 = 20;
@@ -261,7 +261,7 @@ pub fn sample_pays_on_cpu(rows: u64, tuning: &Tuning) -> bool {
 pub fn partitions_on_cpu(cores: Cores, rows: u64, buckets: u64, tuning: &Tuning) -> bool {
     let pays_alone = buckets * BUCKET_BYTES > LONE_PARTITION_CACHES * cores.cache_bytes
         && rows >= LONE_PARTITION_BUCKET_ROWS * buckets;
-    tuning.forced.by_segments.unwrap_or(cores.threads_for(rows, tuning) > 1 || pays_alone)
+    tuning.forced.by_segments.unwrap_or(cores.threads_for_table(rows, buckets * BUCKET_BYTES, tuning) > 1 || pays_alone)
 }
 
 /// How many keys the tables of all threads together may have, so that reducing this many rows in them pays.
@@ -296,6 +296,8 @@ const PREFIX_ROWS_PER_KEY: f64 = 2.5;
 /// as few rows as it can.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Numbering {
+    /// Every row is looked up, and one pass numbers the unknown keys of so few.
+    Few,
     /// Keys come in runs, and only the first row of a run can bring a new one.
     ByRuns,
     /// The dictionary is empty and the keys look distinct, so each row's number is probably its id.
@@ -314,6 +316,9 @@ impl Numbering {
 
     /// For a dictionary that has given `ids` so far, and takes `room` more keys.
     pub fn plan(rows: u64, estimate: Estimate, ids: u64, room: u64, tuning: &Tuning) -> Numbering {
+        if rows <= FEW_ROWS.min(room) && tuning.forced.one_launch != Some(false) {
+            return Numbering::Few;
+        }
         let Some(sample) = estimate.sample else { return Numbering::UnknownRows };
         if sample.has_runs() {
             return Numbering::ByRuns;

@@ -8,8 +8,8 @@ use crate::passes::{Card, Cores, Duplicates, Estimate, Hardware, NewKeyCount, Sa
 
 const MILLION: u64 = 1_000_000;
 const H100: Hardware = Hardware::Gpu(Card { resident_threads: 132 * 2048, cache_bytes: 50 << 20 });
-const SIXTEEN_CORES: Hardware = Hardware::Cpu(Cores { threads: 16, cache_bytes: 2 << 20 });
-const ONE_CORE: Hardware = Hardware::Cpu(Cores { threads: 1, cache_bytes: 2 << 20 });
+const SIXTEEN_CORES: Hardware = Hardware::Cpu(Cores { threads: 16, unclaimed: 16, cache_bytes: 2 << 20 });
+const ONE_CORE: Hardware = Hardware::Cpu(Cores { threads: 1, unclaimed: 1, cache_bytes: 2 << 20 });
 
 /// A table of 32-bit pairs. Without keys it is uninitialized.
 fn table(keys: u64, capacity: u64) -> Target {

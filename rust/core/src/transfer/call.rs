@@ -7,10 +7,10 @@ use std::ops::Range;
 
 use super::field::{Data, Field};
 use super::operand::{Operand, Place};
-use super::staging::{Turn, Workers, download, fetch};
+use super::staging::{Effort, Workers, download, fetch};
 use super::text_source::TextSource;
-use crate::backends::cpu::Team;
-use crate::device::{Device, PendingReads};
+use crate::backends::cpu::{Caller, Team};
+use crate::device::Device;
 use crate::error::{Result, require};
 use crate::memory::{Array, Lifetime, Span};
 use crate::passes::{Backend, FieldKind, FieldSpans};
@@ -23,8 +23,6 @@ const CHUNK_BYTES: u64 = 1 << 29;
 const HEAP_WORDS_PER_ROW: u64 = 2;
 /// The CPU takes keys that need several passes in chunks of this many rows for each thread, which stay in the caches.
 const CPU_PASSES_ROWS: u64 = 1 << 16;
-/// The CPU looks up this many staged rows at a time. The buckets of more would push those rows out of a core's cache.
-const CPU_LOOKUP_ROWS: u64 = 1 << 13;
 /// A batch and the scratch of its write take about this many times its bytes.
 const SCRATCH_PER_BATCH: u64 = 4;
 
@@ -32,6 +30,8 @@ pub struct Call {
     /// The container's device, on the call's stream.
     pub device: Device,
     pub backend: Box<dyn Backend>,
+    /// `None` for a call of one thread on the CPU, which may be a part of another.
+    _caller: Option<Caller>,
 }
 
 /// An operand that the call's device can read.
@@ -67,10 +67,10 @@ impl ResidentField<'_> {
 }
 
 /// Some rows of a call's fields, on its device. A field may have more.
-struct Chunk<'a> {
+pub(super) struct Chunk<'a> {
     from: u64,
     rows: u64,
-    fields: Vec<ResidentField<'a>>,
+    pub fields: Vec<ResidentField<'a>>,
 }
 
 impl Call {
@@ -95,13 +95,17 @@ impl Call {
         }
         out.map_or(Ok(()), |out| out.check_output(&inputs, "an input"))?;
         let device = Device { tuning: home.tuning, ..device.unwrap_or(home).clone() };
-        Ok(Call { backend: device.backend()?, device })
+        device.backend().map(|backend| Call::with_backend(device, backend))
+    }
+
+    pub(super) fn with_backend(device: Device, backend: Box<dyn Backend>) -> Call {
+        Call { _caller: (device.threads() > 1).then(Caller::enter), device, backend }
     }
 
     /// Starts a call on `device` that only copies fields, which may lie anywhere, after the work that writes them.
     pub fn copying(device: &Device, fields: &[Field]) -> Result<Call> {
         for home in fields.iter().flat_map(Field::homes) {
-            home.pending_reads.wait().and_then(|()| home.device.synchronize())?;
+            home.wait()?;
         }
         Call::new(device, &[], None)
     }
@@ -121,47 +125,9 @@ impl Call {
         }
     }
 
-    /// Looks up the keys with `find`. If they and the output are on the GPU this does not wait, and instead records a
-    /// pending read of the `table` and of their columns.
-    pub fn look_up(
-        &self,
-        table: &PendingReads,
-        keys: &[Field],
-        out: Operand,
-        find: impl Fn(&dyn Backend, &[FieldSpans], Span) -> Result<()> + Sync,
-    ) -> Result<()> {
-        if out.len() == 0 {
-            return Ok(());
-        }
-        if let (false, Place::Gpu(answers, home)) = (self.streams(keys, None), out.place) {
-            let fields = self.chunk(keys, 0, out.len())?.fields;
-            let found = find(&*self.backend, &Vec::from_iter(fields.iter().map(ResidentField::spans)), answers);
-            let homes = keys.iter().flat_map(Field::homes).chain([home]);
-            return table.note(self.device.stream(), homes.map(|home| &home.pending_reads)).and(found);
-        }
-        let (Some(keys), false) = (keys[0].plain(), keys.len() > 1 || keys[0].data_type.is_text()) else {
-            return self.answer_in_chunks(keys, out, find);
-        };
-        let find = |backend: &dyn Backend, elements: Span, out: Span| {
-            find(backend, &[FieldSpans { kind: keys.data_type.kind(), elements, ..FieldSpans::default() }], out)
-        };
-        if let (Some(keys), Some(out)) = (self.in_place(keys), self.in_place(out)) {
-            return find(&*self.backend, keys, out);
-        }
-        // A kernel reads and writes the pinned staging buffer itself, which saves two copies and their calls.
-        let most = if self.device.is_gpu() { u64::MAX } else { CPU_LOOKUP_ROWS };
-        self.workers(keys.len(), keys.width().max(out.width()), most)?.run(|worker, Turn { from, rows, .. }| {
-            let (keys, out) = (keys.slice(from, rows), out.slice(from, rows));
-            let keys = self.in_place(keys).map_or_else(|| worker.stage_in(keys), Ok)?;
-            let answers = self.in_place(out).unwrap_or_else(|| worker.outgoing(out));
-            find(worker.backend(), keys, answers).and(worker.backend().synchronize())?;
-            if self.in_place(out).is_some() { Ok(()) } else { worker.stage_out(out) }
-        })
-    }
-
     /// Whether any of these has to be moved or converted for the device.
     pub fn streams(&self, inputs: &[Field], out: Option<Operand>) -> bool {
-        inputs.iter().any(|field| matches!(field.data, Data::Text { .. }))
+        inputs.iter().any(|field| !matches!(field.data, Data::Elements { .. }))
             || inputs.iter().flat_map(Field::operands).chain(out).any(|operand| self.in_place(operand).is_none())
     }
 
@@ -257,7 +223,7 @@ impl Call {
     }
 
     /// Brings `rows` rows to the device, or fewer if they have long texts.
-    fn chunk<'a>(&self, inputs: &[Field<'a>], from: u64, mut rows: u64) -> Result<Chunk<'a>> {
+    pub(super) fn chunk<'a>(&self, inputs: &[Field<'a>], from: u64, mut rows: u64) -> Result<Chunk<'a>> {
         let texts = inputs.iter().filter(|field| field.data_type.is_text()).count().max(1) as u64;
         let most_words = HEAP_WORDS_PER_ROW * CHUNK_ROWS.min(self.device.tuning.batch_rows) / texts;
         let resident = |field: &Field<'a>| {
@@ -277,6 +243,7 @@ impl Call {
                 let sent = self.send_offset_text(field, source, first, most_words)?;
                 return sent.map_or_else(|| self.stage_text(field, source, first, first_row, most_words), Ok);
             }
+            Data::Packed { rows, index, first, .. } => return rows.unpack(self, field, index, first),
             Data::Elements { elements: records, heap: Some(heap) } if self.in_place(heap).is_none() => {
                 return self.stage_text(field, TextSource::Records { records, heap }, 0, first_row, most_words);
             }
@@ -332,12 +299,18 @@ impl Call {
     }
 
     pub(super) fn workers(&self, len: u64, width: u32, most_rows: u64) -> Result<Workers<'_>> {
-        Workers::new(&self.device, &*self.backend, len, width, most_rows)
+        Workers::new(&self.device, &*self.backend, len, width, most_rows, Effort::Copying)
+    }
+
+    /// The same for workers that do more with a row than copy it.
+    pub(super) fn busy_workers(&self, len: u64, width: u32, most_rows: u64) -> Result<Workers<'_>> {
+        Workers::new(&self.device, &*self.backend, len, width, most_rows, Effort::More)
     }
 
     /// Copies between any two places, and waits.
     pub fn copy(to: Operand, from: Operand) -> Result<()> {
         to.check_output(&[from], "the source")?;
+        let from = Field::from(from).mapped_to_host()?.plain().expect("it has only elements");
         let device = |operand: Operand| match operand.place {
             Place::Gpu(_, home) => home.pending_reads.wait().map(|()| Some(home.device.clone())),
             _ => Ok(None),

@@ -1,6 +1,7 @@
 //! One input of any type, with its nulls, wherever it lies.
 
 use super::operand::{Home, Operand, Place};
+use super::packed::PackedRows;
 use super::text_source::TextSource;
 use crate::data_type::DataType;
 use crate::device::Device;
@@ -22,6 +23,8 @@ pub enum Data<'a> {
     Elements { elements: Operand<'a>, heap: Option<Operand<'a>> },
     /// The rows from `first` on, which the host has to bring into that form.
     Text { source: TextSource<'a>, first: u64, len: u64 },
+    /// Those rows of the field of this number, with their nulls. Only a call's chunks can read them.
+    Packed { rows: &'a PackedRows<'a>, index: usize, first: u64, len: u64 },
 }
 
 impl<'a> From<Operand<'a>> for Field<'a> {
@@ -52,7 +55,7 @@ impl<'a> Field<'a> {
     pub fn len(&self) -> u64 {
         match self.data {
             Data::Elements { elements, .. } => elements.len(),
-            Data::Text { len, .. } => len,
+            Data::Text { len, .. } | Data::Packed { len, .. } => len,
         }
     }
 
@@ -60,6 +63,7 @@ impl<'a> Field<'a> {
         let data = match self.data {
             Data::Elements { elements, heap } => Data::Elements { elements: elements.slice(from, len), heap },
             Data::Text { source, first, .. } => Data::Text { source, first: first + from, len },
+            Data::Packed { rows, index, first, .. } => Data::Packed { rows, index, first: first + from, len },
         };
         Field { data, nulls: self.nulls.map(|nulls| nulls.map(|nulls| nulls.slice(from, len))), ..*self }
     }
@@ -93,9 +97,38 @@ impl<'a> Field<'a> {
         let data = match self.data {
             Data::Elements { elements, heap } => [Some(elements), heap],
             Data::Text { source: TextSource::Offsets { offsets, bytes }, .. } => [Some(offsets), Some(bytes)],
-            Data::Text { .. } => [None; 2],
+            Data::Text { .. } | Data::Packed { .. } => [None; 2],
         };
         data.into_iter().chain(self.nulls).flatten()
+    }
+
+    /// The same field, with what lies in mapped memory as an operand on the host. It waits for the work on that.
+    pub fn mapped_to_host(mut self) -> Result<Self> {
+        let data = match &mut self.data {
+            Data::Elements { elements, heap } => [Some(elements), heap.as_mut()],
+            _ => [None, None],
+        };
+        let mut waited_for: Option<&Home> = None;
+        for operand in data.into_iter().flatten().chain(self.nulls.iter_mut().flatten()) {
+            if let Place::Gpu(span, home) = operand.place
+                && span.is_mapped()
+            {
+                if waited_for.replace(home).is_none_or(|earlier| !std::ptr::eq(earlier, home)) {
+                    home.wait()?;
+                }
+                operand.place = Place::Host(span);
+            }
+        }
+        Ok(self)
+    }
+
+    /// The fields as the host reads them; `None` if a part of one lies in a GPU's own memory.
+    pub fn all_on_host(fields: &[Self]) -> Result<Option<Vec<Self>>> {
+        let is_out_of_reach = |operand: Operand| matches!(operand.place, Place::Gpu(span, _) if !span.is_mapped());
+        if fields.iter().flat_map(Field::operands).any(is_out_of_reach) {
+            return Ok(None);
+        }
+        fields.iter().map(|field| field.mapped_to_host()).collect::<Result<_>>().map(Some)
     }
 
     /// Where a part of it lies on a GPU, each column's home.

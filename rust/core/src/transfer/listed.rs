@@ -78,6 +78,7 @@ pub fn with_listed<T>(field: &Field, rows: &RowList, work: impl FnOnce(&Field) -
         }
         Data::Elements { elements: records, heap: Some(heap) } => (TextSource::Records { records, heap }, 0),
         Data::Text { source, first, .. } => (source, first),
+        Data::Packed { .. } => unreachable!("no user's batch is packed"),
     };
     let text = ListedText { source, first, len: field.len(), rows };
     work(&Field { nulls, ..Field::of_text(field.data_type, TextSource::Foreign(&text), rows.len()) })

@@ -4,13 +4,19 @@
 //! cuts those into chunks, and moves them through [`staging`], integers [`narrowed`]. Text comes from a [`text_source`], through
 //! [`text_staging`], or to a GPU as [`offset_text`]. On the CPU, threads take their own rows through all passes by
 //! [`sharing`] a call. Where a call needs few rows of a field on the host, only the [`listed`] ones move.
+//!
+//! A short batch that needs an answer makes a [`round_trip`]. One that does not is [`packed`], and waits for more.
 
 pub mod call;
 pub mod field;
 pub mod listed;
+mod lookup;
+pub mod moving;
 mod narrowed;
 mod offset_text;
 pub mod operand;
+pub mod packed;
+pub mod round_trip;
 pub mod sharing;
 mod staging;
 pub mod text_block;

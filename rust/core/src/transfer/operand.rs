@@ -26,6 +26,12 @@ impl Home {
     pub fn new(device: &Device) -> Home {
         Home { device: device.clone(), pending_reads: PendingReads::new(device) }
     }
+
+    /// Waits for all work that may be writing the column.
+    pub fn wait(&self) -> Result<()> {
+        self.pending_reads.wait()?;
+        self.device.gpu().map_or(Ok(()), |gpu| gpu.synchronize(self.device.stream()))
+    }
 }
 
 #[derive(Clone, Copy)]

@@ -20,6 +20,8 @@ use crate::passes::{Backend, FieldSpans, Hardware};
 
 /// So many rows and their scratch stay in a core's cache.
 const CACHED_ROWS: u64 = 1 << 13;
+/// With fewer rows, starting a task's passes would cost more than its rows do.
+const FEWEST_TASK_ROWS: u64 = 1 << 11;
 
 impl Call {
     /// How many rows one thread takes through its passes at a time.
@@ -43,12 +45,22 @@ impl Call {
         tasks: impl IntoIterator<Item = T>,
         work: impl Fn(&Call, T) -> Result<R> + Sync,
     ) -> Result<Vec<R>> {
+        self.share_among(self.threads_for(rows), tasks, work)
+    }
+
+    /// The same on at most so many threads.
+    fn share_among<T: Send, R: Send>(
+        &self,
+        threads: usize,
+        tasks: impl IntoIterator<Item = T>,
+        work: impl Fn(&Call, T) -> Result<R> + Sync,
+    ) -> Result<Vec<R>> {
         if self.device.is_gpu() {
             return tasks.into_iter().map(|task| work(self, task)).collect();
         }
         let tasks = Vec::from_iter(tasks);
         let mut results = Vec::from_iter(tasks.iter().map(|_| None));
-        let team = Team::new(self.threads_for(rows).min(tasks.len()))?;
+        let team = Team::new(threads.min(tasks.len()))?;
         let own = Call::new(&Device { processor: Processor::Cpu { threads: Some(1) }, ..self.device }, &[], None)?;
         let (tasks, has_failed) = (Mutex::new(tasks.into_iter().zip(&mut results)), AtomicBool::new(false));
         let next_task = || if has_failed.load(Relaxed) { None } else { tasks.lock().next() };
@@ -76,14 +88,15 @@ impl Call {
         if self.device.is_gpu() || is_one_pass {
             return self.in_chunks(self.chunk_rows_for_passes(inputs, Some(out)), inputs, Some(out), answer);
         }
-        let team = Team::new(self.threads_for(out.len()))?;
-        let task_rows = (team.task_len(out.len() as usize) as u64).next_multiple_of(self.cached_rows());
+        let Hardware::Cpu(cores) = self.backend.hardware() else { unreachable!("a GPU has been served") };
+        let team = Team::new(cores.threads_for_costly(out.len(), &self.device.tuning))?;
+        let task_rows = (team.task_len(out.len() as usize) as u64).next_multiple_of(FEWEST_TASK_ROWS);
         let task = |call: &Call, rows: Range<u64>| {
             call.range_in_chunks(rows, self.cached_rows(), inputs, Some(out), |_, chunk, out| {
                 answer(&*call.backend, chunk, out)
             })
         };
-        self.share_out(out.len(), ranges(out.len(), task_rows), task).map(drop)
+        self.share_among(team.size(), ranges(out.len(), task_rows), task).map(drop)
     }
 
     /// The same into a new array of ids.

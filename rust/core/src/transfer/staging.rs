@@ -13,10 +13,18 @@ use crate::backends::cuda::gpu::pinned::STAGING_BYTES;
 use crate::device::{Device, Processor};
 use crate::error::Result;
 use crate::memory::{Buffer, Lifetime, Span, chunks};
-use crate::passes::{Backend, TextRecord, UploadPasses};
+use crate::passes::{Backend, Hardware, TextRecord, UploadPasses};
 
 /// The fewest rows worth waking a thread for: they take several times as long as the wake-up.
 const MIN_WORKER_ROWS: u64 = 1 << 15;
+const MIN_BUSY_WORKER_ROWS: u64 = 1 << 12;
+
+/// What a worker does with each row.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Effort {
+    Copying,
+    More,
+}
 
 /// The staging workers that share the rows of one operand.
 pub struct Workers<'a> {
@@ -30,9 +38,22 @@ pub struct Workers<'a> {
 
 impl<'a> Workers<'a> {
     /// For `len` rows of `width` bytes. In each turn a worker takes as many as it can hold, and at most `most_rows`.
-    pub fn new(device: &Device, backend: &'a dyn Backend, len: u64, width: u32, most_rows: u64) -> Result<Self> {
-        let threads = device.threads().min(if device.is_gpu() { device.tuning.gpu_workers } else { usize::MAX });
-        let even = len.div_ceil(threads as u64).max(MIN_WORKER_ROWS).next_multiple_of(1024);
+    pub fn new(
+        device: &Device,
+        backend: &'a dyn Backend,
+        len: u64,
+        width: u32,
+        most_rows: u64,
+        effort: Effort,
+    ) -> Result<Self> {
+        let gpu_workers = device.threads().min(device.tuning.gpu_workers);
+        let (threads, fewest_rows) = match backend.hardware() {
+            Hardware::Gpu(_) if effort == Effort::More => (gpu_workers, MIN_BUSY_WORKER_ROWS),
+            Hardware::Gpu(_) => (gpu_workers, MIN_WORKER_ROWS),
+            Hardware::Cpu(cores) if effort == Effort::More => (cores.threads_for_costly(len, &device.tuning), 1),
+            Hardware::Cpu(cores) => (cores.threads_for(len, &device.tuning), MIN_WORKER_ROWS),
+        };
+        let even = len.div_ceil(threads as u64).max(fewest_rows).next_multiple_of(1024);
         let share = even.min(StagingWorker::rows(width)).min(device.tuning.batch_rows / 4);
         let team = Team::new(threads.min(len.div_ceil(share) as usize))?;
         let turn_rows = share.min(most_rows);
@@ -268,5 +289,7 @@ pub fn fetch(source: Operand, to: Span) -> Result<()> {
 
 /// Copies from a device to an operand on the host, and waits.
 pub fn download(device: &Device, backend: &dyn Backend, to: Operand, source: Span) -> Result<()> {
-    Workers::new(device, backend, to.len(), to.width(), u64::MAX)?.download(to, source).and(backend.finish())
+    Workers::new(device, backend, to.len(), to.width(), u64::MAX, Effort::Copying)?
+        .download(to, source)
+        .and(backend.finish())
 }

@@ -30,7 +30,7 @@ impl Call {
     ) -> Result<ResidentField<'a>> {
         let mut records = self.scratch(field.len(), field.data_type.width())?;
         let (all_words, heap_words, pieces) = (&AtomicU64::new(0), AtomicU64::new(0), Mutex::new(Vec::new()));
-        self.workers(field.len(), field.data_type.width(), u64::MAX)?.run(
+        self.busy_workers(field.len(), field.data_type.width(), u64::MAX)?.run(
             |worker, turn @ Turn { from, rows, .. }| {
                 worker.upload_records(records.span(), turn, |records| {
                     if from > 0 && all_words.load(Relaxed) > most_words {

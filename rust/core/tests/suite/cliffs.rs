@@ -146,7 +146,7 @@ fn a_refused_call_gives_its_memory_back(device: &Device) {
     let keys = Input::from_utf8(&offsets, &bytes).unwrap();
     let batch = Fields::of::<Text>(keys).unwrap().and::<i64>(&values).unwrap();
 
-    let mut group_by = GroupBy::new(device, &batch, &[0], &[Sum(1), Last(0)]).unwrap();
+    let group_by = GroupBy::new(device, &batch, &[0], &[Sum(1), Last(0)]).unwrap();
     group_by.add(Input::from(&batch).slice(0, 10).unwrap()).unwrap();
     let before = group_by.bytes();
     assert!(matches!(group_by.add(&batch), Err(Error::InvalidArgument(_))));
@@ -165,8 +165,8 @@ fn a_refused_call_gives_its_memory_back(device: &Device) {
 
 fn last_does_not_recopy_the_text_of_other_groups(device: &Device) {
     const LONG_TEXT: usize = 4 << 20;
-    let mut group_by = GroupBy::new(device, &Fields::empty(&[Int, Str]).unwrap(), &[0], &[Last(1)]).unwrap();
-    let mut add =
+    let group_by = GroupBy::new(device, &Fields::empty(&[Int, Str]).unwrap(), &[0], &[Last(1)]).unwrap();
+    let add =
         |key: i32, text: &str| group_by.add(&Fields::of::<i32>(&[key]).unwrap().and::<Text>(&[text]).unwrap()).unwrap();
     add(0, &"x".repeat(LONG_TEXT));
     // The log is compacted once, and grows once.

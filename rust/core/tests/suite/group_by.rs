@@ -55,7 +55,7 @@ pub fn add_and_check(
     keys: &[usize],
     aggregates: &[Aggregate],
 ) {
-    let mut group_by = GroupBy::new(device, &Fields::empty(types).unwrap(), keys, aggregates).unwrap();
+    let group_by = GroupBy::new(device, &Fields::empty(types).unwrap(), keys, aggregates).unwrap();
     let mut done = 0;
     for &len in batches {
         RowType::Frame(types).with_batch(device, &rows[done..done + len], |batch| group_by.add(batch.cast())).unwrap();
@@ -185,7 +185,7 @@ fn sums_are_exact_or_an_error(device: &Device) {
     assert!(overflows(run(device, &[most, 1], Sum(1))) && overflows(run(device, &swing[500..], Sum(1))));
     assert!((only::<f64>(&run(device, &swing[500..], Mean(1)).unwrap(), 1) / 1e38 + 1.0).abs() < 1e-12);
 
-    let mut group_by = GroupBy::new(device, &Fields::empty(&[Long]).unwrap(), &[], &[Sum(0)]).unwrap();
+    let group_by = GroupBy::new(device, &Fields::empty(&[Long]).unwrap(), &[], &[Sum(0)]).unwrap();
     group_by.add(&Fields::of::<i64>(&[i64::MAX, 5]).unwrap()).unwrap();
     assert!(matches!(group_by.result(), Err(Error::Overflow(_))));
     group_by.add(&Fields::of::<i64>(&[-6]).unwrap()).unwrap();
@@ -215,7 +215,7 @@ fn a_failed_add_changes_nothing(device: &Device) {
     invalid[119][0] = Some(vec![0xff]);
     for batch_rows in [64, 1024] {
         let device = &testing::tuned(device, testing::Tuning { batch_rows, ..testing::tuning(device) });
-        let mut group_by = GroupBy::new(device, &Fields::empty(ANY).unwrap(), &[7], &aggregates).unwrap();
+        let group_by = GroupBy::new(device, &Fields::empty(ANY).unwrap(), &[7], &aggregates).unwrap();
         let check = |group_by: &GroupBy, rows| {
             group_model::check(ANY, rows, &[7], &aggregates, rows::read(group_by.result().unwrap()))
         };
@@ -237,7 +237,7 @@ fn a_failed_add_changes_nothing(device: &Device) {
 
 fn memory_follows_the_groups(device: &Device) {
     let (keys, mut most) = (Vec::from_iter((0..300).map(|row| row % 100)), [0; 2]);
-    let mut group_by = GroupBy::new(device, &Fields::empty(&[Int, String]).unwrap(), &[0], &[Last(1), Max(1)]).unwrap();
+    let group_by = GroupBy::new(device, &Fields::empty(&[Int, String]).unwrap(), &[0], &[Last(1), Max(1)]).unwrap();
     for batch in 0..24 {
         let texts = Vec::from_iter((0..300).map(|row| format!("{:060}", 300 * batch + row)));
         group_by.add(&Fields::of::<i32>(&keys).unwrap().and::<Text>(&texts).unwrap()).unwrap();
@@ -258,7 +258,7 @@ fn what_cannot_be_aggregated_is_refused(device: &Device) {
     );
     assert!(cause(&[1], Variance(2)).contains("BOOLEAN") && cause(&[], Mean(8)).contains("DATE"));
     assert!(cause(&[1, 1], CountRows).contains("twice") && cause(&[], Min(9)).contains("no field 9"));
-    let mut group_by = GroupBy::new(device, &like, &[0], &[]).unwrap();
+    let group_by = GroupBy::new(device, &like, &[0], &[]).unwrap();
     let other = Fields::of::<i32>(Input::from(&[1])).unwrap();
     assert_eq!(group_by.add(&other), Err(Error::InvalidArgument("field 0 must be of type STRING, not INT".into())));
 }

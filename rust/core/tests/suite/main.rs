@@ -25,14 +25,16 @@ mod mapped;
 mod multimap;
 mod multivalue;
 mod needs;
+mod parts;
 mod plan_log;
 mod plans;
 mod pool;
 mod rows;
+mod running;
 mod shortcuts;
 mod spread;
-mod states;
 mod stored;
+mod stored_groups;
 mod streams;
 mod subject;
 mod sums;
@@ -72,11 +74,13 @@ const MODULES: &[&[Test]] = &[
     mapped::TESTS,
     multimap::TESTS,
     multivalue::TESTS,
+    parts::TESTS,
     pool::TESTS,
     shortcuts::TESTS,
     spread::TESTS,
-    states::TESTS,
+    running::TESTS,
     stored::TESTS,
+    stored_groups::TESTS,
     streams::TESTS,
     plans::TESTS,
     sums::TESTS,

@@ -62,16 +62,19 @@ fn forcing(device: &Device, forced: Forced) -> Device {
 
 fn ascending_keys_may_stop_ascending(device: &Device) {
     let runs = |keys: Range<i64>| longs(keys.flat_map(|key| std::iter::repeat_n(key * 7, 1 + key as usize % 3)));
+    let only_by_runs = |plans: &str| {
+        plans.lines().filter(|line| line.starts_with("ids")).all(|line| line.contains("by ascending runs"))
+    };
     // The second batch goes on with the first one's last key.
     let sorted = [longs([i64::MIN, i64::MIN]), runs(0..2500), runs(2499..2600), longs([i64::MAX])];
     let plans = plans_of(device, ONE_KEY, &sorted);
-    assert!(plans.lines().all(|line| line.contains("by ascending runs")), "{plans}");
+    assert!(only_by_runs(&plans), "{plans}");
     for breaking in [runs(50..60), longs([700, 693]), vec![[None]]] {
         assert_mentions(&plans_of(device, ONE_KEY, &[runs(0..100), breaking, runs(90..120)]), &["runs", " in "]);
     }
     let pairs = |pairs: &[[i128; 2]]| Vec::from_iter(pairs.iter().map(|pair| pair.map(Some)));
     let batches = [pairs(&[[1, 5], [1, 5], [1, 6], [2, 0]]), pairs(&[[2, 0], [2, 9], [3, -4]])];
-    assert!(plans_of(device, TWO_KEYS, &batches).lines().all(|line| line.contains("by ascending runs")));
+    assert!(only_by_runs(&plans_of(device, TWO_KEYS, &batches)));
     for breaking in [pairs(&[[3, -5], [3, -4]]), pairs(&[[4, 1], [4, 0], [4, 1]])] {
         plans_of(device, TWO_KEYS, &[batches[0].clone(), batches[1].clone(), breaking]);
     }
@@ -253,6 +256,9 @@ impl HostText for Encoded {
 
 fn a_dictionary_is_grouped_by_its_indexes(device: &Device) {
     const ROWS: usize = 4200;
+    // A GPU would have so short a batch wait for more.
+    let buffering = device.is_gpu().then_some(false);
+    let device = &forcing(device, Forced { buffering, ..testing::tuning(device).forced });
     let (types, aggregates): (&[DataType], _) = (&[Str, Long], [Sum(1), First(1), Last(1)]);
     let (numbers, nulls) = (Vec::from_iter(0..ROWS as i64), Vec::from_iter((0..ROWS).map(|row| row % 50 == 3)));
     // The second dictionary has a word twice.
@@ -271,7 +277,7 @@ fn a_dictionary_is_grouped_by_its_indexes(device: &Device) {
             if !in_batches {
                 return GroupBy::run(device, batch, &[0], &aggregates);
             }
-            let mut group_by = GroupBy::new(device, batch, &[0], &aggregates)?;
+            let group_by = GroupBy::new(device, batch, &[0], &aggregates)?;
             group_by.add(batch.slice(0, 20)?)?;
             group_by.add(batch.slice(20, ROWS as u64 - 21)?)?;
             group_by.result()

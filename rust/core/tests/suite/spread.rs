@@ -24,12 +24,11 @@ fn check<const WIDTH: usize>(device: &Device, types: &'static [DataType; 2], gro
     let keyed = groups.iter().zip(0..).flat_map(|(values, key)| values.iter().map(move |value| row(key, value)));
     let mut all: Vec<Row> = keyed.collect();
     for _ in 0..3 {
-        let mut parts =
-            [(); 2].map(|()| GroupBy::new(device, &Fields::empty(types).unwrap(), &[0], &aggregates).unwrap());
+        let parts = [(); 2].map(|()| GroupBy::new(device, &Fields::empty(types).unwrap(), &[0], &aggregates).unwrap());
         for (number, batch) in all.chunks(random.random_range(all.len() / 5 + 1..=all.len())).enumerate() {
             RowType::Frame(types).with_batch(device, batch, |batch| parts[number % 2].add(batch.cast())).unwrap();
         }
-        let [mut merged, other] = parts;
+        let [merged, other] = parts;
         merged.merge(&other).unwrap();
         group_model::check(types, &all, &[0], &aggregates, rows::read(merged.result().unwrap()));
         all.shuffle(random);
@@ -90,8 +89,8 @@ fn an_outlying_first_value_does_no_harm(device: &Device) {
     let (batches, rows) = (if device.name() == EMULATOR_NAME { 2 } else { 20 }, 20_000);
     // With many other groups, each row is added to its cell on its own.
     for other_groups in [0, 40_000] {
-        let mut group_by = GroupBy::new(device, &Fields::empty(&[Int, Double]).unwrap(), &[0], &[Variance(1)]).unwrap();
-        let mut add = |keys: Vec<i32>, value: f64| {
+        let group_by = GroupBy::new(device, &Fields::empty(&[Int, Double]).unwrap(), &[0], &[Variance(1)]).unwrap();
+        let add = |keys: Vec<i32>, value: f64| {
             group_by.add(&Fields::of::<i32>(&keys).unwrap().and::<f64>(&vec![value; keys.len()]).unwrap()).unwrap();
         };
         add((0..=other_groups).collect(), 0.0);

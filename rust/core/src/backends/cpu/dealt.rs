@@ -10,6 +10,7 @@ use super::narrow::{least_width, resize, with_signed};
 use super::simd::prefetch;
 use super::slices::{elements, elements_mut};
 use super::text::copy_words;
+use super::with_width;
 use super::word::Key;
 use crate::error::Result;
 use crate::memory::host::{Scratch, allocate};
@@ -103,6 +104,33 @@ fn scratch(len: u64, width: u32) -> Result<Array> {
     Ok(Array { buffer: allocate(len * u64::from(width), Lifetime::Scratch)?, len, width })
 }
 
+/// Each row's place if the rows are sorted by share, and where the shares start.
+fn places_by_share(codes: Span, shares: usize, seed: u64) -> Result<(Scratch<u32>, Vec<u32>)> {
+    let (mut places, mut starts) = (Scratch::new(codes.len() as usize)?, vec![0; shares + 1]);
+    with_width!(codes.width(), C, {
+        // SAFETY: a call's inputs are live, and do not change.
+        for (share, code) in places.iter_mut().zip(unsafe { elements::<C>(codes) }) {
+            *share = scaled_hash(code.bits(), seed, shares) as u32;
+            starts[*share as usize] += 1;
+        }
+    }; 4 u32, 8 u64);
+    starts.iter_mut().fold(0, |before, count| before + std::mem::replace(count, before));
+    let mut next = starts.clone();
+    for place in places.iter_mut() {
+        let own = &mut next[*place as usize];
+        (*place, *own) = (*own, *own + 1);
+    }
+    Ok((places, starts))
+}
+
+/// The numbers of the rows in the order of their shares, as [`DealtRows`] would deal them, and each share's length.
+pub fn rows_by_share(codes: Span, shares: usize, seed: u64) -> Result<(Array, Vec<u64>)> {
+    let (places, starts) = places_by_share(codes, shares, seed)?;
+    let mut rows = Scratch::<u32>::new(places.len())?;
+    places.iter().zip(0..).for_each(|(&place, row)| rows[place as usize] = row);
+    Ok((rows.into_array(places.len()), starts.windows(2).map(|share| (share[1] - share[0]).into()).collect()))
+}
+
 impl DealtRows {
     /// All that are to be read together need the same number of shares, and the same seed.
     pub fn new(shares: usize, seed: u64) -> DealtRows {
@@ -111,33 +139,10 @@ impl DealtRows {
 
     /// Takes a block of rows, with a code of 4 or 8 bytes for each. Rows of one code go to one share, and keep their order.
     pub fn deal(&mut self, codes: Span, fields: &[FieldSpans]) -> Result<()> {
-        let mut places = Scratch::new(codes.len() as usize)?;
-        // SAFETY: a call's inputs are live, and do not change.
-        let starts = unsafe {
-            match codes.width() {
-                4 => self.find_places::<u32>(elements(codes), &mut places),
-                _ => self.find_places::<u64>(elements(codes), &mut places),
-            }
-        };
+        let (places, starts) = places_by_share(codes, self.shares, self.seed)?;
         let fields = fields.iter().map(|field| self.keep(field, &places, &starts)).collect::<Result<_>>()?;
         self.blocks.push(Block { starts, fields });
         Ok(())
-    }
-
-    /// Writes each row's place in the sorted block. Returns where the shares start.
-    fn find_places<C: Key>(&self, codes: &[C], places: &mut [u32]) -> Vec<u32> {
-        let mut starts = vec![0; self.shares + 1];
-        for (share, code) in places.iter_mut().zip(codes) {
-            *share = scaled_hash(code.bits(), self.seed, self.shares) as u32;
-            starts[*share as usize] += 1;
-        }
-        starts.iter_mut().fold(0, |before, count| before + std::mem::replace(count, before));
-        let mut next = starts.clone();
-        for place in places {
-            let own = &mut next[*place as usize];
-            (*place, *own) = (*own, *own + 1);
-        }
-        starts
     }
 
     fn keep(&mut self, field: &FieldSpans, places: &[u32], starts: &[u32]) -> Result<BlockField> {
@@ -214,9 +219,15 @@ impl<'a> Share<'a> {
         Share { slices: all.iter().flat_map(of_each).filter(|slice| slice.len() > 0).collect() }
     }
 
-    /// Calls `work` with chunks of up to `most_rows`, or of no more than a block had.
-    pub fn for_each_chunk(&self, most_rows: u64, mut work: impl FnMut(&[FieldSpans]) -> Result<()>) -> Result<()> {
-        let mut rest = &self.slices[..];
+    /// Calls `work` with chunks of up to `most_rows`, or of no more than a block had. `done` counts how far `work` has
+    /// succeeded, and a later call goes on from there.
+    pub fn for_each_chunk(
+        &self,
+        most_rows: u64,
+        done: &mut usize,
+        mut work: impl FnMut(&[FieldSpans]) -> Result<()>,
+    ) -> Result<()> {
+        let mut rest = &self.slices[*done..];
         while let Some(first) = rest.first() {
             let sums = rest.iter().scan(0, |sum, slice| {
                 *sum += slice.len();
@@ -232,6 +243,7 @@ impl<'a> Share<'a> {
                 heap: own.heap.span(),
                 nulls: own.nulls.as_ref().map(Array::span),
             })))?;
+            *done += count;
         }
         Ok(())
     }

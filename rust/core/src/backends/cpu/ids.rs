@@ -8,11 +8,13 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU32, AtomicU64};
 
 use super::keys::mix;
+use super::plain::Numbers;
 use super::simd::prefetch;
 use super::slices::{elements, elements_mut};
 use super::word::Key;
 use super::{BLOCK_ROWS, CpuBackend, with_width};
 use crate::error::Result;
+use crate::layout::seed::random_seed;
 use crate::memory::{Array, Lifetime, Span};
 use crate::passes::{self, Backend, IdIndex, IdPasses};
 
@@ -314,6 +316,32 @@ impl IdPasses for CpuBackend {
             let (codes, new_rows) = unsafe { (elements::<C>(codes), elements_mut(new_rows)) };
             self.number_in(index, codes, first_id as u32, ids, new_rows)
         })
+    }
+
+    fn number_few(&self, codes: Span, first_id: u64, ids: Span, first_rows: Span) -> Result<u64> {
+        // SAFETY: the ids and the list are this call's outputs.
+        let (ids, first_rows) = unsafe { (elements_mut::<u32>(ids), elements_mut::<u32>(first_rows)) };
+        if !ids.contains(&NO_ID) {
+            return Ok(0);
+        }
+        // Each slot has the first row of a code.
+        let (codes, seed, mut slots, mut new) = (Numbers::of(codes), random_seed(), vec![u16::MAX; 4 * ids.len()], 0);
+        for row in 0..ids.len() {
+            if ids[row] != NO_ID {
+                continue;
+            }
+            let code = codes.get(row as u64);
+            let mut at = scaled_hash(code, seed, slots.len());
+            while slots[at] != u16::MAX && codes.get(slots[at].into()) != code {
+                at = (at + 1) % slots.len();
+            }
+            if slots[at] == u16::MAX {
+                (slots[at], ids[row], first_rows[new]) = (row as u16, first_id as u32 + new as u32, row as u32);
+                new += 1;
+            }
+            ids[row] = ids[usize::from(slots[at])];
+        }
+        Ok(new as u64)
     }
 
     fn number_runs(&self, codes: Span, first_id: u64, ids: Span) -> Result<Array> {

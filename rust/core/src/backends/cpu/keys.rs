@@ -8,7 +8,9 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use bytemuck::Pod;
 
+use super::hashes::hash_rows;
 use super::numbers::Values;
+use super::plain::Numbers;
 use super::simd::{Simd, prefetch};
 use super::slices::{elements, elements_mut};
 use super::{CpuBackend, with_simd, with_width};
@@ -25,7 +27,7 @@ const UNBRANCHED_WORDS: usize = 6;
 /// A field as slices.
 #[derive(Clone, Copy)]
 pub struct Field<'a> {
-    kind: FieldKind,
+    pub kind: FieldKind,
     pub width: usize,
     pub bytes: &'a [u8],
     heap: &'a [u64],
@@ -57,7 +59,7 @@ impl<'a> Field<'a> {
 
     /// Nothing, unless the key is a long text.
     #[inline(always)]
-    fn words(&self, key: u128) -> &[u64] {
+    pub fn words(&self, key: u128) -> &[u64] {
         if self.kind == FieldKind::Text { &self.heap[TextRecord(key).words()] } else { &[] }
     }
 }
@@ -344,6 +346,16 @@ impl KeyPasses for CpuBackend {
             let is_null = nulls.is_some_and(|nulls| nulls[row as usize] != 0);
             *element = if is_null { 0 } else { canonical(field.kind, size_of::<T>(), *element as _) as _ };
         }))
+    }
+
+    fn hash_field(&self, field: FieldSpans, reading: Reading, hashes: Span) -> Result<()> {
+        let field = Field::of(&field);
+        self.in_blocks(hashes, |first, part| hash_rows(&field, reading, first, part))
+    }
+
+    fn parts_of_hashes(&self, hashes: Span, parts: u32, out: Span) -> Result<()> {
+        let hashes = Numbers::of(hashes);
+        self.tabulate(out, |row| hashes.get(row) % u64::from(parts))
     }
 
     fn convert_integers(&self, (field, from): (FieldSpans, Reading), (out, to): (FieldSpans, Reading)) -> Result<()> {

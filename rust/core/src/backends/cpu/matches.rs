@@ -56,7 +56,8 @@ fn write(cpu: &CpuBackend, matches: Matches, tally: &Tally, [out_rows, out_value
                 let at_once = if is_single { 1 } else { MATCHES_AT_ONCE };
                 // What is too much is overwritten by the next row.
                 for more in 0..at_once {
-                    (rows[filled + more], positions[filled + more]) = (row as u64, start.wrapping_add(done + more as u64));
+                    (rows[filled + more], positions[filled + more]) =
+                        (row as u64, start.wrapping_add(done + more as u64));
                 }
                 let taken = (count - done).min(at_once as u64).min(len - filled as u64);
                 filled += taken as usize;

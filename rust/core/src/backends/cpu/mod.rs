@@ -5,6 +5,7 @@
 //! nothing else. The unsafe blocks here rely on that to turn spans and storage into slices. The rest is safe code.
 
 mod bucket;
+mod callers;
 mod cells;
 mod dealt;
 mod distances;
@@ -17,6 +18,7 @@ mod export;
 mod find;
 mod fold;
 mod group_table;
+mod hashes;
 mod ids;
 mod keys;
 mod matches;
@@ -52,13 +54,14 @@ mod write;
 use bytemuck::Pod;
 use once_cell::sync::Lazy;
 
-pub use self::dealt::{DealtRows, Share};
+pub use self::callers::Caller;
+pub use self::dealt::{DealtRows, Share, rows_by_share};
 use self::simd::Instructions;
 pub use self::slices::{elements, elements_mut};
 pub use self::team::{CORES, Team};
 use crate::error::Result;
 use crate::layout::BUCKET_BYTES;
-use crate::memory::{Buffer, Lifetime, MemoryInfo, Span, host};
+use crate::memory::{Allocator, Buffer, Lifetime, MemoryInfo, Span, host};
 use crate::passes::{Backend, Cores, Hardware, Memory, Tuning};
 use crate::system;
 
@@ -81,12 +84,18 @@ pub struct CpuBackend {
     threads: usize,
     tuning: Tuning,
     instructions: Instructions,
+    /// Where kept memory comes from, if not from the host's pool.
+    kept: Option<Allocator>,
 }
 
 impl CpuBackend {
     /// A call uses at most `threads` threads, the caller among them. `None` is one for each core.
     pub fn new(threads: Option<usize>, tuning: Tuning) -> CpuBackend {
-        CpuBackend { threads: threads.unwrap_or(*CORES), tuning, instructions: Instructions::detect() }
+        CpuBackend { threads: threads.unwrap_or(*CORES), tuning, instructions: Instructions::detect(), kept: None }
+    }
+
+    pub fn keeping_in(self, kept: Allocator) -> CpuBackend {
+        CpuBackend { kept: Some(kept), ..self }
     }
 
     /// The threads for a job of this many rows or buckets.
@@ -94,8 +103,14 @@ impl CpuBackend {
         Team::new(self.cores().threads_for(rows, &self.tuning))
     }
 
+    /// The same for rows that each reach into a table of this size.
+    fn team_for_table(&self, rows: u64, table_bytes: u64) -> Result<Team> {
+        Team::new(self.cores().threads_for_table(rows, table_bytes, &self.tuning))
+    }
+
     fn cores(&self) -> Cores {
-        Cores { threads: self.threads, cache_bytes: self.cache_bytes() as u64 }
+        let unclaimed = if self.threads == 1 { 1 } else { (*CORES / Caller::count()).max(1) };
+        Cores { threads: self.threads, unclaimed, cache_bytes: self.cache_bytes() as u64 }
     }
 
     /// The cache that one thread has to itself.
@@ -167,7 +182,10 @@ use with_simd;
 
 impl Memory for CpuBackend {
     fn allocate(&self, bytes: u64, lifetime: Lifetime) -> Result<Buffer> {
-        host::allocate(bytes, lifetime)
+        match &self.kept {
+            Some(kept) if lifetime == Lifetime::Kept && bytes > 0 => kept(bytes),
+            _ => host::allocate(bytes, lifetime),
+        }
     }
 
     fn memory_info(&self) -> Result<MemoryInfo> {

@@ -4,13 +4,14 @@ use std::sync::atomic::{AtomicU8, AtomicU32, Ordering};
 
 use bytemuck::Pod;
 
+use super::narrow::resize;
 use super::plain::{Numbers, write_numbers};
 use super::simd::prefetch;
 use super::word::Key;
 use super::{CpuBackend, PREFETCH_ROWS, slices, with_width};
 use crate::error::Result;
 use crate::memory::{Array, Lifetime, Span, chunks};
-use crate::passes::{Backend, RowPasses, Selection};
+use crate::passes::{Backend, RowPasses, Selection, TextRecord, Widening};
 
 /// A selection skips this many rows at a time if none of them is selected.
 const SKIPPED_ROWS: u64 = 16;
@@ -58,6 +59,22 @@ impl CpuBackend {
 }
 
 impl RowPasses for CpuBackend {
+    fn widen_all(&self, copies: &[Widening]) -> Result<()> {
+        let team = self.team(copies.iter().map(|copy| copy.to.len()).sum())?;
+        team.run(copies.iter(), |&Widening { from, to, heap_shift }| {
+            // SAFETY: the source does not change, and each output is this task's alone.
+            unsafe {
+                resize(to, from);
+                if heap_shift > 0 {
+                    slices::elements_mut::<TextRecord>(to)
+                        .iter_mut()
+                        .for_each(|each| *each = each.moved_by(heap_shift));
+                }
+            }
+        });
+        Ok(())
+    }
+
     fn count(&self, column: Span, selection: Selection) -> Result<u64> {
         let (team, tasks) = self.tasks(column.len())?;
         Ok(team.try_map(tasks.into_iter(), |rows| Ok(Numbers::of(column).count(rows, selection)))?.iter().sum())

@@ -17,7 +17,12 @@ const DIGITS: usize = 256;
 type Columns<'a, K, V> = (&'a [K], &'a [V]);
 type ColumnsMut<'a, K, V> = (&'a mut [K], &'a mut [V]);
 
-pub fn sort<K: Key, V: Word>(team: Team, cache_bytes: usize, input: Columns<K, V>, mut out: ColumnsMut<K, V>) -> Result<()> {
+pub fn sort<K: Key, V: Word>(
+    team: Team,
+    cache_bytes: usize,
+    input: Columns<K, V>,
+    mut out: ColumnsMut<K, V>,
+) -> Result<()> {
     let keys = input.0;
     let varying_in = |part: &[K]| Ok(part.iter().fold(0, |varying, key| varying | key.bits() ^ keys[0].bits()));
     let varying = team.try_map(keys.chunks(team.task_len(keys.len())), varying_in)?.into_iter().fold(0, BitOr::bitor);
@@ -58,7 +63,12 @@ fn sort_in_place<K: Key, V: Word>(team: Team, rows: ColumnsMut<K, V>, mut varyin
 }
 
 /// Each thread counts, and then moves, a share of the rows. Returns how many have each digit.
-fn pass<K: Key, V: Word>(team: Team, (keys, values): Columns<K, V>, mut out: ColumnsMut<K, V>, shift: u32) -> [usize; DIGITS] {
+fn pass<K: Key, V: Word>(
+    team: Team,
+    (keys, values): Columns<K, V>,
+    mut out: ColumnsMut<K, V>,
+    shift: u32,
+) -> [usize; DIGITS] {
     let digit = |key: &K| (key.bits() >> shift) as usize % DIGITS;
     let share = keys.len().div_ceil(team.size());
     let mut counts = vec![[0; DIGITS]; keys.len().div_ceil(share)];

@@ -1,6 +1,6 @@
 //! The rows of a stream, collected on the host.
 
-use std::io::{ErrorKind, Read};
+use std::io::Read;
 
 use super::{Decoder, Kind, altered};
 use crate::column::{FieldList, Input};
@@ -95,17 +95,8 @@ impl Contents {
         Contents { key_type, keys, values: value.map(HostField::new), len: 0 }
     }
 
-    pub(crate) fn read(mut from: impl Read, kind: Kind, key: KeyType, value: Option<DataType>) -> Result<Contents> {
-        let (mut decoder, mut chunk) = (Decoder::new(kind, key, value)?, Vec::new());
-        while decoder.wanted() > 0 {
-            chunk.resize(decoder.wanted(), 0);
-            match from.read_exact(&mut chunk) {
-                Err(error) if error.kind() == ErrorKind::UnexpectedEof => break,
-                outcome => outcome?,
-            }
-            decoder.feed(&chunk)?;
-        }
-        decoder.finish()
+    pub(crate) fn read(from: impl Read, kind: Kind, key: KeyType, value: Option<DataType>) -> Result<Contents> {
+        Decoder::new(kind, key, value)?.fed_from(from)?.finish()
     }
 
     /// Takes the body of a block, whose keys may have null flags.

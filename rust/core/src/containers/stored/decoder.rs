@@ -1,11 +1,12 @@
 //! Reading the stored form.
 
-use std::io::ErrorKind;
+use std::io::{ErrorKind, Read};
 
 use crc32fast::Hasher;
 
 use super::contents::Contents;
-use super::{BLOCK_ROWS, Kind, MAGIC, NEWEST_VERSION, Signature, altered, invalid};
+use super::description::{DescriptionReader, malformed};
+use super::{BLOCK_ROWS, Kind, MAGIC, NEWEST_CONTAINER_VERSION, Signature, TABLES_VERSION, altered, invalid};
 use crate::containers::typed_table::value_width;
 use crate::data_type::DataType;
 use crate::error::{Error, Result};
@@ -29,8 +30,11 @@ pub struct Decoder {
     arrived: Vec<u8>,
     /// Covers all parts so far, except the checksums themselves.
     checksum: Hasher,
-    rows_left: u64,
-    contents: Contents,
+    /// Each table so far, and the rows that it has in the end. A container has one.
+    tables: Vec<(Contents, u64)>,
+    tables_done: usize,
+    /// What a description says after its list of tables.
+    details: Vec<u8>,
 }
 
 enum Part {
@@ -38,6 +42,9 @@ enum Part {
     Header,
     /// With what the header has said.
     KeyDetails(Signature),
+    Description {
+        bytes: u64,
+    },
     BlockSize,
     Block {
         rows: u64,
@@ -49,14 +56,30 @@ enum Part {
 impl Decoder {
     pub fn new(kind: Kind, key: KeyType, value: Option<DataType>) -> Result<Decoder> {
         value_width(value)?;
-        Ok(Decoder {
-            signature: Signature::new(kind, &key, value),
-            next: Part::Magic,
-            arrived: Vec::new(),
-            checksum: Hasher::new(),
-            rows_left: 0,
-            contents: Contents::new(key, value),
-        })
+        Ok(Decoder::expecting(Signature::new(kind, &key, value), vec![(Contents::new(key, value), 0)]))
+    }
+
+    pub fn of_group_by() -> Decoder {
+        Decoder::expecting(Signature::of_tables(Kind::GroupBy), Vec::new())
+    }
+
+    fn expecting(signature: Signature, tables: Vec<(Contents, u64)>) -> Decoder {
+        let (next, checksum) = (Part::Magic, Hasher::new());
+        Decoder { signature, next, arrived: Vec::new(), checksum, tables, tables_done: 0, details: Vec::new() }
+    }
+
+    /// Feeds itself until it wants no more, or the stream ends.
+    pub(crate) fn fed_from(mut self, mut from: impl Read) -> Result<Decoder> {
+        let mut chunk = Vec::new();
+        while self.wanted() > 0 {
+            chunk.resize(self.wanted(), 0);
+            match from.read_exact(&mut chunk) {
+                Err(error) if error.kind() == ErrorKind::UnexpectedEof => break,
+                outcome => outcome?,
+            }
+            self.feed(&chunk)?;
+        }
+        Ok(self)
     }
 
     /// The most bytes that `feed` accepts next; 0 once the table is complete.
@@ -67,7 +90,7 @@ impl Decoder {
             Part::Header => sealed(HEADER_BYTES),
             Part::KeyDetails(found) => sealed(found.codes[3].into()),
             Part::BlockSize => sealed(BLOCK_SIZE_BYTES),
-            Part::Block { bytes, .. } => sealed(*bytes),
+            Part::Description { bytes } | Part::Block { bytes, .. } => sealed(*bytes),
             Part::End => 0,
         };
         (part_bytes - self.arrived.len() as u64).min(MOST_WANTED) as usize
@@ -81,7 +104,8 @@ impl Decoder {
         if self.wanted() > 0 {
             return Ok(());
         }
-        let (mut part, first) = (std::mem::take(&mut self.arrived), self.contents.len());
+        let mut part = std::mem::take(&mut self.arrived);
+        let (first, all_rows) = self.tables.get(self.tables_done).map_or((0, 0), |(table, rows)| (table.len(), *rows));
         self.next = match &self.next {
             Part::Magic => self.read_magic(&part).map(|()| Part::Header)?,
             Part::Header => self.read_header(&part)?,
@@ -90,18 +114,18 @@ impl Decoder {
                 let key_details = self.verified(&part, format_args!("its header"))?.to_vec();
                 self.check(Signature { key_details, ..found })?
             }
+            Part::Description { .. } => self.read_description(&part)?,
             Part::BlockSize => {
                 let size = self.verified(&part, format_args!("the block from row {first} on"))?;
                 let (rows, bytes) = (u64::from(bytemuck::pod_read_unaligned::<u32>(&size[..4])), &size[4..]);
-                if !(1..=BLOCK_ROWS.min(self.rows_left)).contains(&rows) {
+                if !(1..=BLOCK_ROWS.min(all_rows - first)).contains(&rows) {
                     return Err(altered(format_args!("the block from row {first} on claims {rows} rows")));
                 }
                 Part::Block { rows, bytes: bytemuck::pod_read_unaligned(bytes) }
             }
             &Part::Block { rows, .. } => {
                 let body = self.verified(&part, format_args!("the block from row {first} on"))?;
-                self.contents.extend(body, rows as usize, self.signature.version > 1)?;
-                self.rows_left -= rows;
+                self.tables[self.tables_done].0.extend(body, rows as usize, self.signature.version > 1)?;
                 self.next_block()
             }
             Part::End => unreachable!("no byte is wanted"),
@@ -111,12 +135,17 @@ impl Decoder {
         Ok(())
     }
 
-    /// The contents, unless the stream has ended early.
+    /// A container's contents, unless the stream has ended early.
     pub fn finish(self) -> Result<Contents> {
+        self.finish_tables().map(|(mut tables, _)| tables.remove(0))
+    }
+
+    /// Likewise all tables, and what the description says after its list of them.
+    pub(crate) fn finish_tables(self) -> Result<(Vec<Contents>, Vec<u8>)> {
         if self.wanted() > 0 {
             return Err(Error::Io(ErrorKind::UnexpectedEof, "the stored table is cut short".into()));
         }
-        Ok(self.contents)
+        Ok((self.tables.into_iter().map(|(table, _)| table).collect(), self.details))
     }
 
     fn read_magic(&mut self, part: &[u8]) -> Result<()> {
@@ -130,21 +159,38 @@ impl Decoder {
     }
 
     fn read_header(&mut self, part: &[u8]) -> Result<Part> {
-        let [version, codes, rows @ ..]: [[u8; 4]; 4] =
+        let [version, codes, number @ ..]: [[u8; 4]; 4] =
             *bytemuck::from_bytes(self.verified(part, format_args!("its header"))?);
-        self.rows_left = bytemuck::cast(rows);
+        // A container's rows, or the bytes of a description.
+        let number: u64 = bytemuck::cast(number);
+        self.tables.iter_mut().for_each(|(_, rows)| *rows = number);
         let found = Signature { version: u32::from_le_bytes(version), codes, key_details: Vec::new() };
+        let newest = if codes[0] == Kind::GroupBy as u8 { TABLES_VERSION } else { NEWEST_CONTAINER_VERSION };
         match found.version {
             0 => Err(altered("there is no format version 0")),
             2 if codes[3] > 0 => Ok(Part::KeyDetails(found)),
-            1..=NEWEST_VERSION => self.check(found),
+            TABLES_VERSION if found == self.signature => Ok(Part::Description { bytes: number }),
+            known if known <= newest => self.check(found),
             newer => Err(invalid(format!(
-                "the stored table has the newer format version {newer}; this release reads up to {NEWEST_VERSION}"
+                "the stored table has the newer format version {newer}; this release reads up to {newest}"
             ))),
         }
     }
 
-    fn check(&self, found: Signature) -> Result<Part> {
+    fn read_description(&mut self, part: &[u8]) -> Result<Part> {
+        let mut description = DescriptionReader(self.verified(part, format_args!("its description"))?);
+        self.tables = description.list(|table| {
+            let (rows, types) = (table.number()?, table.list(DescriptionReader::data_type)?);
+            let has_columns = !types.is_empty();
+            has_columns
+                .then(|| (Contents::new(KeyType::unchecked(DataType::Frame, types), None), rows))
+                .ok_or_else(malformed)
+        })?;
+        self.details = description.0.to_vec();
+        Ok(self.next_block())
+    }
+
+    fn check(&mut self, found: Signature) -> Result<Part> {
         let (found_type, wanted_type) = (found.describe(), self.signature.describe());
         match () {
             _ if found == self.signature => Ok(self.next_block()),
@@ -153,12 +199,15 @@ impl Decoder {
         }
     }
 
-    fn next_block(&self) -> Part {
-        match (BLOCK_ROWS.min(self.rows_left), self.signature.version) {
-            (0, _) => Part::End,
-            (rows, 1) => Part::Block { rows, bytes: rows * self.contents.row_bytes() },
-            _ => Part::BlockSize,
+    fn next_block(&mut self) -> Part {
+        while let Some((table, all_rows)) = self.tables.get(self.tables_done) {
+            match (BLOCK_ROWS.min(all_rows - table.len()), self.signature.version) {
+                (0, _) => self.tables_done += 1,
+                (rows, 1) => return Part::Block { rows, bytes: rows * table.row_bytes() },
+                _ => return Part::BlockSize,
+            }
         }
+        Part::End
     }
 
     /// Verifies the checksum at the end of a part, and returns the part without it.

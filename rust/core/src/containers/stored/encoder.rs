@@ -4,9 +4,10 @@ use std::io::Write;
 
 use crc32fast::Hasher;
 
+use super::description::DescriptionWriter;
 use super::{BLOCK_ROWS, Kind, MAGIC, Signature};
 use crate::column::{Column, HostRows};
-use crate::data_type::Dynamic;
+use crate::data_type::{Dynamic, Frame};
 use crate::error::Result;
 use crate::keys::KeyType;
 use crate::memory::host::reserve;
@@ -15,26 +16,42 @@ use crate::transfer::field::Field;
 /// The keys of a block are taken by their rows only as far as their long texts fit this many words.
 const TAKEN_WORDS: u64 = 1 << 19;
 
-/// A container's contents at one time, copied on its device.
+/// The contents of a container or a group-by at one time, copied.
 pub struct Snapshot {
     kind: Kind,
+    /// A container has one.
+    tables: Vec<Table>,
+    /// What the description says after its list of tables. `None` for a container, which has none.
+    details: Option<DescriptionWriter>,
+}
+
+struct Table {
+    /// A container's keys, or all columns.
     keys: Column<Dynamic>,
     /// If there are these, each names the key of one stored row.
     key_rows: Option<Column<i32>>,
     values: Option<Column<Dynamic>>,
 }
 
-impl Snapshot {
-    pub(crate) fn new(kind: Kind, keys: Column<Dynamic>, values: Option<Column<Dynamic>>) -> Snapshot {
-        Snapshot { kind, keys, key_rows: None, values }
-    }
-
-    pub(crate) fn with_key_rows(self, key_rows: Option<Column<i32>>) -> Snapshot {
-        Snapshot { key_rows, ..self }
-    }
-
+impl Table {
     fn len(&self) -> u64 {
         self.key_rows.as_ref().map_or(self.keys.len(), Column::len)
+    }
+}
+
+impl Snapshot {
+    pub(crate) fn new(kind: Kind, keys: Column<Dynamic>, values: Option<Column<Dynamic>>) -> Snapshot {
+        Snapshot { kind, tables: vec![Table { keys, key_rows: None, values }], details: None }
+    }
+
+    pub(crate) fn with_key_rows(mut self, key_rows: Option<Column<i32>>) -> Snapshot {
+        self.tables[0].key_rows = key_rows;
+        self
+    }
+
+    pub(crate) fn of_tables(kind: Kind, tables: Vec<Column<Frame>>, details: DescriptionWriter) -> Snapshot {
+        let table = |columns: Column<Frame>| Table { keys: columns.into_dynamic(), key_rows: None, values: None };
+        Snapshot { kind, tables: tables.into_iter().map(table).collect(), details: Some(details) }
     }
 
     /// Writes the stored form. It does not flush.
@@ -45,6 +62,23 @@ impl Snapshot {
         }
         Ok(())
     }
+
+    /// The signature, the number that ends the header, and the bytes that follow that.
+    fn header(&self) -> Result<(Signature, u64, Vec<u8>)> {
+        let Some(details) = &self.details else {
+            let table @ Table { keys, values, .. } = &self.tables[0];
+            let value_type = values.as_ref().map(Column::data_type);
+            let signature = Signature::new(self.kind, &KeyType::of_batch(keys.input())?, value_type);
+            return Ok((signature.clone(), table.len(), signature.key_details));
+        };
+        let mut description = DescriptionWriter::default();
+        description.list(&self.tables, |to, table| {
+            to.number(table.len());
+            to.list(&table.keys.input().fields(), |to, field| to.data_type(field.data_type));
+        });
+        description.0.extend(&details.0);
+        Ok((Signature::of_tables(self.kind), description.0.len() as u64, description.0))
+    }
 }
 
 /// Turns a snapshot into the header and the blocks, one at a time.
@@ -54,29 +88,37 @@ pub struct Encoder {
     /// Covers all bytes so far, except the checksums themselves.
     checksum: Hasher,
     /// `None` before the header.
-    rows_done: Option<u64>,
+    version: Option<u32>,
+    tables_done: usize,
+    /// Of the next table.
+    rows_done: u64,
 }
 
 impl Encoder {
     /// The header or the next block, or `None` after the last.
     pub fn next_part(&mut self, snapshot: &Snapshot) -> Result<Option<Vec<u8>>> {
-        let Snapshot { kind, keys, key_rows, values } = snapshot;
-        let signature =
-            Signature::new(*kind, &KeyType::of_batch(keys.input())?, values.as_ref().map(Column::data_type));
-        let Some(from) = self.rows_done else {
-            self.rows_done = Some(0);
-            let version = signature.version.to_le_bytes();
+        let Some(version) = self.version else {
+            let (Signature { version, codes, .. }, number, rest) = snapshot.header()?;
+            self.version = Some(version);
             let mut header =
-                self.sealed([&MAGIC[..], &version, &signature.codes, &snapshot.len().to_le_bytes()].concat())?;
-            if !signature.key_details.is_empty() {
-                header.extend(self.sealed(signature.key_details)?);
+                self.sealed([&MAGIC[..], &version.to_le_bytes(), &codes, &number.to_le_bytes()].concat())?;
+            if !rest.is_empty() {
+                header.extend(self.sealed(rest)?);
             }
             return Ok(Some(header));
         };
-        if from == snapshot.len() {
-            return Ok(None);
+        while let Some(table) = snapshot.tables.get(self.tables_done) {
+            if self.rows_done < table.len() {
+                return self.next_block(table, version).map(Some);
+            }
+            (self.tables_done, self.rows_done) = (self.tables_done + 1, 0);
         }
-        let mut rows = BLOCK_ROWS.min(snapshot.len() - from);
+        Ok(None)
+    }
+
+    fn next_block(&mut self, table: &Table, version: u32) -> Result<Vec<u8>> {
+        let (Table { keys, key_rows, values }, from) = (table, self.rows_done);
+        let mut rows = BLOCK_ROWS.min(table.len() - from);
         let taken_keys =
             key_rows.as_ref().map(|all| keys.take_some(all.span().slice(from, rows), TAKEN_WORDS)).transpose()?;
         let mut fields = match &taken_keys {
@@ -93,20 +135,20 @@ impl Encoder {
             rows = block.len();
             blocks.push(block);
         }
-        self.rows_done = Some(from + rows);
+        self.rows_done += rows;
 
         let mut body = Vec::new();
         for (index, (field, block)) in fields.iter().zip(&blocks).enumerate() {
-            encode(field, block, rows as usize, signature.version > 1 && index < key_fields, &mut body)?;
+            encode(field, block, rows as usize, version > 1 && index < key_fields, &mut body)?;
         }
-        if signature.version == 1 {
-            return self.sealed(body).map(Some);
+        if version == 1 {
+            return self.sealed(body);
         }
         let mut part = self.sealed([&(rows as u32).to_le_bytes()[..], &(body.len() as u64).to_le_bytes()].concat())?;
         let body = self.sealed(body)?;
         reserve(&mut part, body.len())?;
         part.extend(body);
-        Ok(Some(part))
+        Ok(part)
     }
 
     /// The bytes and their checksum.

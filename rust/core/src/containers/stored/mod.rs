@@ -5,6 +5,7 @@
 
 mod contents;
 mod decoder;
+pub mod description;
 mod encoder;
 
 pub use self::contents::Contents;
@@ -17,7 +18,9 @@ use crate::keys::KeyType;
 const _: () = assert!(cfg!(target_endian = "little"), "elements are stored as they lie in memory");
 
 const MAGIC: [u8; 8] = *b"\x89JCuHash";
-const NEWEST_VERSION: u32 = 2;
+/// From this version on, a stream is a [`description`] and any number of tables.
+const TABLES_VERSION: u32 = 3;
+const NEWEST_CONTAINER_VERSION: u32 = 2;
 const BLOCK_ROWS: u64 = 1 << 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,6 +30,7 @@ pub enum Kind {
     Set = 2,
     Index = 3,
     Multimap = 4,
+    GroupBy = 5,
 }
 
 /// What a stream holds.
@@ -42,7 +46,9 @@ struct Signature {
 impl Signature {
     fn new(kind: Kind, key: &KeyType, value: Option<DataType>) -> Signature {
         let fields = if key.data_type() == DataType::Frame { key.fields() } else { &[] };
-        let mut key_details = Vec::from_iter([key.data_type()].iter().chain(fields).flat_map(|each| each.code()));
+        // Version 2 stores the Null type as what it is on a device: unsigned bytes that are all null.
+        let code = |&each: &DataType| if each == DataType::Null { DataType::UByte } else { each }.code();
+        let mut key_details = Vec::from_iter([key.data_type()].iter().chain(fields).flat_map(code));
         let key_code = key_details.remove(0);
         Signature {
             version: if matches!(key.data_type(), DataType::Int | DataType::Long) { 1 } else { 2 },
@@ -51,8 +57,15 @@ impl Signature {
         }
     }
 
+    fn of_tables(kind: Kind) -> Signature {
+        Signature { version: TABLES_VERSION, codes: [kind as u8, 0, 0, 0], key_details: Vec::new() }
+    }
+
     fn describe(&self) -> String {
         let [kind, key, value, _] = self.codes;
+        if kind == Kind::GroupBy as u8 {
+            return "a GroupBy".into();
+        }
         let name = |data_type: Option<DataType>| data_type.map_or("?".into(), |known| known.to_string());
         let mut codes = [key].into_iter().chain(self.key_details.iter().copied()).peekable();
         let key = name(DataType::from_code(&mut codes));
@@ -73,6 +86,6 @@ fn invalid(cause: String) -> Error {
     Error::Io(std::io::ErrorKind::InvalidData, cause)
 }
 
-fn altered(how: impl std::fmt::Display) -> Error {
+pub fn altered(how: impl std::fmt::Display) -> Error {
     invalid(format!("the stored table has been altered: {how}"))
 }

@@ -82,6 +82,13 @@ impl Dictionary {
         let numbering = Numbering::plan(rows, estimate, self.next_id(), room, backend.tuning());
         log::debug!(target: "plans", "ids for {rows} rows: {numbering:?}");
         match numbering {
+            Numbering::Few => {
+                let first_rows = backend.array(rows, 4, Lifetime::Scratch)?;
+                self.table.find(backend, codes, Answer::ValueOr(NO_ID), out.ids)?;
+                let new = backend.number_few(codes, self.next_id(), out.ids, first_rows.span())?;
+                self.store(backend, keys, codes, (new < rows).then(|| first_rows.span().slice(0, new)), new, out)
+                    .map(|()| 0)
+            }
             Numbering::ByRuns => {
                 let starts = backend.select(codes, Selection::Changes, 4)?.expect("the sample has met a run");
                 self.admit(backend, keys, codes, starts.span(), room, out)?;

@@ -75,7 +75,12 @@ impl KeyIds {
         self.stored.iter().map(FieldArrays::spans).collect()
     }
 
-    /// The same without a copy. The device must be idle.
+    /// For moving them to another device, before any chunk has been added to a copy.
+    pub fn stored_mut(&mut self) -> &mut [FieldArrays] {
+        &mut self.stored
+    }
+
+    /// The keys by id, without a copy. The device must be idle.
     pub fn into_stored(self) -> Vec<FieldArrays> {
         self.stored
     }

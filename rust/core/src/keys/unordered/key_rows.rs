@@ -79,7 +79,8 @@ impl KeyRows {
         }
     }
 
-    /// Writes each key's row, always the same one, or [`NO_ID`]. What a key with a null gets is not defined.
+    /// Writes each key's row, always the same one, or [`NO_ID`]. A null equals a null, but what it gets in a field
+    /// whose stored rows have none is not defined.
     pub fn find(&self, backend: &dyn Backend, keys: &[FieldSpans], stored: &[FieldSpans], rows: Span) -> Result<()> {
         let codes = self.coder.code(backend, keys)?;
         match &self.rows_by_code {

@@ -2,6 +2,7 @@ package jcuhash;
 
 import static java.util.Objects.requireNonNull;
 
+import java.util.Locale;
 import jcuhash.internal.Codes.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -37,7 +38,7 @@ public final class Aggregate {
    * @param column the column's name
    */
   public static Aggregate count(String column) {
-    return of(Function.COUNT, "count", column);
+    return of(Function.COUNT, column);
   }
 
   /**
@@ -47,7 +48,7 @@ public final class Aggregate {
    * @param column the column's name
    */
   public static Aggregate countDistinct(String column) {
-    return of(Function.COUNT_DISTINCT, "countDistinct", column);
+    return of(Function.COUNT_DISTINCT, column);
   }
 
   /**
@@ -59,7 +60,7 @@ public final class Aggregate {
    * @param column the column's name
    */
   public static Aggregate sum(String column) {
-    return of(Function.SUM, "sum", column);
+    return of(Function.SUM, column);
   }
 
   /**
@@ -68,7 +69,7 @@ public final class Aggregate {
    * @param column the column's name
    */
   public static Aggregate mean(String column) {
-    return of(Function.MEAN, "mean", column);
+    return of(Function.MEAN, column);
   }
 
   /**
@@ -78,7 +79,7 @@ public final class Aggregate {
    * @param column the column's name
    */
   public static Aggregate variance(String column) {
-    return of(Function.VARIANCE, "variance", column);
+    return of(Function.VARIANCE, column);
   }
 
   /**
@@ -87,7 +88,7 @@ public final class Aggregate {
    * @param column the column's name
    */
   public static Aggregate stddev(String column) {
-    return of(Function.STDDEV, "stddev", column);
+    return of(Function.STDDEV, column);
   }
 
   /**
@@ -98,7 +99,7 @@ public final class Aggregate {
    * @param column the column's name
    */
   public static Aggregate min(String column) {
-    return of(Function.MIN, "min", column);
+    return of(Function.MIN, column);
   }
 
   /**
@@ -107,7 +108,7 @@ public final class Aggregate {
    * @param column the column's name
    */
   public static Aggregate max(String column) {
-    return of(Function.MAX, "max", column);
+    return of(Function.MAX, column);
   }
 
   /**
@@ -116,7 +117,7 @@ public final class Aggregate {
    * @param column the column's name
    */
   public static Aggregate first(String column) {
-    return of(Function.FIRST, "first", column);
+    return of(Function.FIRST, column);
   }
 
   /**
@@ -125,7 +126,7 @@ public final class Aggregate {
    * @param column the column's name
    */
   public static Aggregate last(String column) {
-    return of(Function.LAST, "last", column);
+    return of(Function.LAST, column);
   }
 
   /**
@@ -143,7 +144,16 @@ public final class Aggregate {
     return name;
   }
 
-  private static Aggregate of(Function function, String call, String column) {
+  static Aggregate of(Function function, String column) {
+    String call =
+        function == Function.COUNT_DISTINCT
+            ? "countDistinct"
+            : function.name().toLowerCase(Locale.ROOT);
     return new Aggregate(function, requireNonNull(column, "column"), call + "(" + column + ")");
+  }
+
+  /** What it computes, whatever it is called. */
+  String call() {
+    return column == null ? "count" : of(function, column).name;
   }
 }

@@ -2,10 +2,11 @@ package jcuhash;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
-import static java.util.stream.Collectors.toMap;
 
 import java.lang.reflect.Array;
 import java.math.BigDecimal;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -62,6 +63,9 @@ public final class DataType<A> {
   /** UUIDs. On a device each is 16 bytes, in the order in which it is printed. */
   public static final DataType<UUID[]> UUIDS = new DataType<>(Type.UUIDS, UUID[].class);
 
+  private static final List<DataType<?>> CONSTANTS =
+      List.of(INT, LONG, FLOAT, DOUBLE, BOOLEAN, BYTE, SHORT, STRING, BYTES, UUIDS);
+
   final TypeCode code;
 
   /**
@@ -100,7 +104,8 @@ public final class DataType<A> {
     this.arrayClass = arrayClass;
     this.names = names;
     this.types = types;
-    this.positions = IntStream.range(0, names.size()).boxed().collect(toMap(names::get, at -> at));
+    this.positions = names.isEmpty() ? Map.of() : new HashMap<>();
+    names.forEach(name -> positions.put(name, positions.size()));
   }
 
   /**
@@ -173,11 +178,12 @@ public final class DataType<A> {
 
   /** Any type but a frame's. */
   static DataType<?> of(TypeCode code) {
-    return Stream.<DataType<?>>of(
-            INT, LONG, FLOAT, DOUBLE, BOOLEAN, BYTE, SHORT, STRING, BYTES, UUIDS)
-        .filter(constant -> constant.code.equals(code))
-        .findFirst()
-        .orElseGet(() -> new DataType<>(code, arrayClassOf(code), List.of(), List.of()));
+    for (DataType<?> constant : CONSTANTS) {
+      if (constant.code.equals(code)) {
+        return constant;
+      }
+    }
+    return new DataType<>(code, arrayClassOf(code), List.of(), List.of());
   }
 
   /** For a type that has no constant. */
@@ -200,6 +206,27 @@ public final class DataType<A> {
       return this;
     }
     return has ? new DataType<>(code, true, arrayClass, names, types) : of(code);
+  }
+
+  /** An equal frame's type, whose columns also have a dictionary's order where the other's do. */
+  DataType<Frame> withDictionaryOrdersOf(DataType<Frame> other) {
+    List<DataType<?>> merged = new ArrayList<>(types);
+    for (int i = 0; i < names.size(); i++) {
+      if (other.typeOf(names.get(i)).hasDictionaryOrder) {
+        merged.set(i, types.get(i).withDictionaryOrder(true));
+      }
+    }
+    return frame(names, merged);
+  }
+
+  /** Whether any column of a frame has a dictionary's order. */
+  boolean hasDictionaryOrders() {
+    for (DataType<?> type : types) {
+      if (type.hasDictionaryOrder) {
+        return true;
+      }
+    }
+    return false;
   }
 
   /** Refuses {@code call}, which orders by value, if {@code column} has a dictionary's order. */
@@ -271,6 +298,17 @@ public final class DataType<A> {
           "there is no column \"%s\" among %s".formatted(name, names));
     }
     return index;
+  }
+
+  /** The type of a frame of these columns. */
+  DataType<Frame> select(List<String> columns) {
+    return frame(columns, columns.stream().<DataType<?>>map(this::typeOf).toList());
+  }
+
+  /** The positions of a frame's columns, none of which may come twice. */
+  int[] indexesOf(List<String> columns) {
+    checkDistinct(columns);
+    return columns.stream().mapToInt(this::indexOf).toArray();
   }
 
   /** The type of a frame's column. */

@@ -2,10 +2,14 @@ package jcuhash;
 
 import static java.util.Objects.requireNonNull;
 
+import java.nio.LongBuffer;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
+import jcuhash.internal.ColumnNatives;
 import jcuhash.internal.Operand;
+import jcuhash.internal.Resource;
 
 /**
  * Named columns of one length, none of them a frame. As a batch of keys, each row is one key.
@@ -17,9 +21,9 @@ import jcuhash.internal.Operand;
  * }
  * }</pre>
  *
- * <p>A frame is immutable. {@link #take}, {@link #filter} and {@link #copyTo} give frames that own
- * their memory, and must be closed. The other methods give views, which need no closing, and are
- * closed when a column that owns their memory is.
+ * <p>A frame is immutable. {@link #take}, {@link #filter}, {@link #copyTo}, {@link #concat} and
+ * {@link #partition} give frames that own their memory, and must be closed. The other methods give
+ * views, which need no closing, and are closed when a column that owns their memory is.
  *
  * <p>Names are exact, in letter case too. An unknown or repeated name is an {@link
  * IllegalArgumentException} that lists the names there are.
@@ -51,6 +55,32 @@ public final class Frame implements AutoCloseable {
       throw new IllegalArgumentException("the column must be a frame's, not " + column.type());
     }
     return new Frame(column.view());
+  }
+
+  /**
+   * {@return the rows of all frames, one after another, for the caller to close} Waits.
+   *
+   * @param device where the result lies
+   * @param frames at least one, all of one type, on any devices
+   */
+  public static Frame concat(Device device, List<Frame> frames) {
+    Resource target = Device.resource(device);
+    List<Frame> all = List.copyOf(requireNonNull(frames, "frames"));
+    if (all.isEmpty()) {
+      throw new IllegalArgumentException("there must be at least one frame, which gives the type");
+    }
+    DataType<Frame> type = all.get(0).type();
+    for (Frame frame : all) {
+      if (!frame.type().equals(type)) {
+        throw new IllegalArgumentException(
+            "the frames must be of one type, not %s and %s".formatted(type, frame.type()));
+      }
+      type = type.withDictionaryOrdersOf(frame.type());
+    }
+    Operand[] operands =
+        all.stream().map(frame -> frame.operand("a frame")).toArray(Operand[]::new);
+    return new Frame(
+        OwnedColumns.of(type, ColumnNatives.concat(Operand.ofFields(operands), target)));
   }
 
   /**
@@ -131,6 +161,21 @@ public final class Frame implements AutoCloseable {
   }
 
   /**
+   * {@return the rows, split by their keys, for the caller to close} The rows of each part keep
+   * their order. Keys that would group or join together go to the same part, on every device, in
+   * every process and in every release. It runs where {@link #take} does, and waits.
+   *
+   * @param parts how many, from 1 to 65,536
+   * @param keys the names of 1 to 64 columns
+   */
+  public List<Frame> partition(int parts, String... keys) {
+    Operand all = Operands.receiver(rows);
+    int[] positions = type().indexesOf(List.of(requireNonNull(keys, "keys")));
+    LongBuffer made = LongBuffer.wrap(ColumnNatives.partition(all, parts, positions));
+    return Stream.generate(() -> new Frame(OwnedColumns.of(type(), made))).limit(parts).toList();
+  }
+
+  /**
    * {@return a copy, for the caller to close} Waits.
    *
    * @param device where the copy lies
@@ -203,6 +248,18 @@ public final class Frame implements AutoCloseable {
   /** Checks the argument {@code name}, all of which a call reads. */
   Operand operand(String name) {
     return Operands.input(rows, name);
+  }
+
+  /** Picks the columns of these names from an open frame, and checks their types. */
+  Operand operandOf(Map<String, DataType<?>> wanted) {
+    List<Column<?>> all = rows.fields();
+    Operand[] fields = new Operand[wanted.size()];
+    int at = 0;
+    for (Map.Entry<String, DataType<?>> column : wanted.entrySet()) {
+      type().checkTypeOf(column.getKey(), column.getValue());
+      fields[at++] = Operands.input(all.get(type().indexOf(column.getKey())), "a column");
+    }
+    return Operand.ofFields(fields);
   }
 
   private static Frame of(List<String> names, List<Column<?>> columns) {

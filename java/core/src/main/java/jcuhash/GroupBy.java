@@ -2,9 +2,13 @@ package jcuhash;
 
 import static java.util.Objects.requireNonNull;
 
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
 import java.util.List;
-import jcuhash.internal.OperatorNatives;
+import jcuhash.internal.GroupByNatives;
 import jcuhash.internal.Resource;
+import jcuhash.internal.Streams;
 
 /**
  * Groups rows by some of their columns, and aggregates others, in one batch or in many.
@@ -21,9 +25,10 @@ import jcuhash.internal.Resource;
  * Without aggregates the result is the distinct keys. Without keys it has one row, even of no
  * input.
  *
- * <p>Its memory follows the number of groups, and not of rows. Every call waits. Any thread may
- * call it, and {@link #add} excludes all other calls. One that is dropped unclosed is freed after a
- * garbage collection, with a warning.
+ * <p>Its memory follows the number of groups, and not of rows, plus buffers of at most 32 MB for
+ * each thread that adds. Any threads may call it at once. Each call counts as a whole, before or
+ * after each other one, and that order decides {@code first} and {@code last}. One that is dropped
+ * unclosed is freed after a garbage collection, with a warning.
  */
 public final class GroupBy implements AutoCloseable {
   private final GroupPlan plan;
@@ -31,7 +36,7 @@ public final class GroupBy implements AutoCloseable {
 
   private GroupBy(GroupPlan plan, long handle) {
     this.plan = plan;
-    this.resource = Resource.owning(handle, OperatorNatives::releaseGroupBy, "GroupBy");
+    this.resource = Resource.owning(handle, GroupByNatives::releaseGroupBy, "GroupBy");
   }
 
   /**
@@ -51,7 +56,7 @@ public final class GroupBy implements AutoCloseable {
     Resource target = Device.resource(device);
     GroupPlan plan = new GroupPlan(requireNonNull(rows, "rows").type(), keys, aggregates);
     return plan.takeOver(
-        OperatorNatives.group(
+        GroupByNatives.group(
             target,
             plan.operand(rows, "rows"),
             plan.names(),
@@ -73,29 +78,101 @@ public final class GroupBy implements AutoCloseable {
     GroupPlan plan = new GroupPlan(requireNonNull(input, "input"), keys, aggregates);
     return new GroupBy(
         plan,
-        OperatorNatives.createGroupBy(
+        GroupByNatives.createGroupBy(
             target, plan.types(), plan.names(), plan.keyCount(), plan.aggregateCodes()));
   }
 
   /**
-   * Takes more rows. A call that fails changes nothing.
+   * Takes more rows. When it returns, the batch's memory may be reused. A call that fails changes
+   * nothing.
+   *
+   * <p>A short batch on the host is checked and copied, and its work may come with a later call. If
+   * memory runs out for that work, the later call throws, and the rows stay accepted.
    *
    * @param batch it has the columns that are read, by name and with their exact types, and may have
    *     others
    */
   public void add(Frame batch) {
-    OperatorNatives.add(resource, plan.operand(batch, "batch"));
+    GroupByNatives.add(resource, plan.operand(batch, "batch"));
     plan.noteOrders(batch.type());
+  }
+
+  /**
+   * Takes in another group-by, as if its rows came now.
+   *
+   * @param other it has the same keys, aggregates and types, may lie on any device, and is
+   *     unchanged
+   * @throws IllegalArgumentException if it differs, or is this one
+   */
+  public void merge(GroupBy other) {
+    if (requireNonNull(other, "other") == this) {
+      throw new IllegalArgumentException("a group-by cannot be merged into itself");
+    }
+    plan.checkIsLike(other.plan);
+    GroupByNatives.merge(resource, other.resource);
+    plan.noteOrders(other.plan);
+  }
+
+  /**
+   * {@return the groups whose key is below the bound, for the caller to close} They leave, so such
+   * a key that comes again starts a new group. A null is not below.
+   *
+   * @param key the name of a key of an integer or a temporal type
+   * @param bound in that key's own unit
+   * @throws ArithmeticException if a sum of one of those groups does not fit; then none leaves
+   */
+  public Frame drain(String key, long bound) {
+    return plan.takeOver(GroupByNatives.drain(resource, plan.positionOfKey(key), bound));
+  }
+
+  /**
+   * {@return a copy with the same groups}
+   *
+   * @param device where the copy lives
+   */
+  public GroupBy copyTo(Device device) {
+    long copy = GroupByNatives.copyTo(resource, Device.resource(device));
+    return new GroupBy(plan.copy(), copy);
+  }
+
+  /**
+   * Writes the stored form, which holds the names, the types and the aggregates too, and flushes.
+   * It is of the groups at one time, and other calls go on meanwhile.
+   *
+   * @param out it stays open
+   * @throws IOException if the stream does
+   */
+  public void writeTo(OutputStream out) throws IOException {
+    requireNonNull(out, "out");
+    Streams.write(plan.openWriter(resource), out);
+  }
+
+  /**
+   * {@return the group-by that {@link #writeTo} has stored, on any device and in any release so
+   * far}
+   *
+   * @param device where it lives
+   * @param in it is read up to the form's last byte, and stays open
+   * @throws IOException if the stream does, or holds no whole and unaltered group-by
+   */
+  public static GroupBy readFrom(Device device, InputStream in) throws IOException {
+    Resource target = Device.resource(device);
+    requireNonNull(in, "in");
+    long handle = Streams.read(GroupByNatives.reader(), in);
+    try (Resource stored = Resource.borrowing(handle, GroupByNatives::releaseStored)) {
+      var read = StoredPlan.of(stored);
+      return new GroupBy(read.plan(), GroupByNatives.restore(target, stored, read.positions()));
+    }
   }
 
   /** {@return the number of groups} */
   public long size() {
-    return OperatorNatives.size(resource);
+    return GroupByNatives.size(resource);
   }
 
-  /** {@return the memory that it holds on its device} */
+  /** {@return the memory that its groups hold on its device} */
   public long bytes() {
-    return OperatorNatives.groupByBytes(resource);
+    return GroupByNatives.groupByBytes(resource);
   }
 
   /**
@@ -105,7 +182,7 @@ public final class GroupBy implements AutoCloseable {
    * @throws ArithmeticException if a sum does not fit
    */
   public Frame result() {
-    return plan.takeOver(OperatorNatives.result(resource));
+    return plan.takeOver(GroupByNatives.result(resource));
   }
 
   /** Frees its memory. It may be repeated, and may race with a call. */

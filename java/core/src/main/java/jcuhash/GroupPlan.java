@@ -7,12 +7,15 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.IntStream;
 import jcuhash.internal.Codes.Function;
 import jcuhash.internal.Codes.Type;
+import jcuhash.internal.GroupByNatives;
 import jcuhash.internal.Operand;
+import jcuhash.internal.Resource;
 import jcuhash.internal.TypeCode;
 
 /**
@@ -49,6 +52,45 @@ final class GroupPlan {
     noteOrders(input);
   }
 
+  private GroupPlan(GroupPlan original) {
+    keys = original.keys;
+    aggregates = original.aggregates;
+    read.putAll(original.read);
+    noteOrders(original);
+  }
+
+  GroupPlan copy() {
+    return new GroupPlan(this);
+  }
+
+  /** Refuses the plan of a group-by that cannot be merged with this one's. */
+  void checkIsLike(GroupPlan other) {
+    checkSame("keys", keys, other.keys);
+    checkSame("aggregates", calls(), other.calls());
+    checkSame("types", read, other.read);
+  }
+
+  int positionOfKey(String key) {
+    if (!keys.contains(requireNonNull(key, "key"))) {
+      throw new IllegalArgumentException("there is no key \"%s\" among %s".formatted(key, keys));
+    }
+    return keys.indexOf(key);
+  }
+
+  /** A native writer of the stored form, which gets what only this plan knows. */
+  long openWriter(Resource groupBy) {
+    String[] names = names();
+    return GroupByNatives.writer(
+        groupBy,
+        read.values().stream()
+            .map(type -> Objects.toString(type.code.zone(), ""))
+            .toArray(String[]::new),
+        IntStream.range(0, names.length)
+            .filter(at -> withDictionaryOrder.contains(names[at]))
+            .toArray(),
+        aggregates.stream().map(aggregate -> aggregate.name).toArray(String[]::new));
+  }
+
   /** The names of the columns that are read. */
   String[] names() {
     return read.keySet().toArray(String[]::new);
@@ -82,9 +124,8 @@ final class GroupPlan {
     if (read.isEmpty()) {
       return Operand.ofFields(Operand.ofNulls(batch, batch.length()));
     }
-    read.forEach(batch.type()::checkTypeOf);
     checkOrders(batch.type());
-    return batch.select(names()).operand(name);
+    return batch.operandOf(read);
   }
 
   /** Notes which columns of a batch have a dictionary's order, so that the result keeps it. */
@@ -94,6 +135,10 @@ final class GroupPlan {
         withDictionaryOrder.add(name);
       }
     }
+  }
+
+  void noteOrders(GroupPlan other) {
+    withDictionaryOrder.addAll(other.withDictionaryOrder);
   }
 
   List<String> resultNames() {
@@ -113,12 +158,25 @@ final class GroupPlan {
     return new Frame(OwnedColumns.ofFrame(resultNames(), like, made));
   }
 
+  private List<String> calls() {
+    return aggregates.stream().map(Aggregate::call).toList();
+  }
+
+  private static void checkSame(String what, Object ours, Object others) {
+    if (!ours.equals(others)) {
+      throw new IllegalArgumentException(
+          "the other group-by has the %s %s, and this one %s".formatted(what, others, ours));
+    }
+  }
+
   private void checkOrders(DataType<Frame> batch) {
     for (Aggregate aggregate : aggregates) {
       if (aggregate.function == Function.MIN || aggregate.function == Function.MAX) {
         String call = aggregate.function == Function.MIN ? "min" : "max";
         DataType<?> type = batch.typeOf(aggregate.column);
-        type.checkOrderedByValue(call, "the column \"" + aggregate.column + "\"");
+        if (type.hasDictionaryOrder) {
+          type.checkOrderedByValue(call, "the column \"" + aggregate.column + "\"");
+        }
       }
     }
   }

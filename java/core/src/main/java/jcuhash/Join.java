@@ -3,10 +3,10 @@ package jcuhash;
 import static java.util.Objects.requireNonNull;
 
 import java.nio.LongBuffer;
-import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Function;
+import jcuhash.internal.JoinNatives;
 import jcuhash.internal.Operand;
-import jcuhash.internal.OperatorNatives;
 import jcuhash.internal.Resource;
 
 /**
@@ -19,11 +19,11 @@ import jcuhash.internal.Resource;
  * }
  * }</pre>
  *
- * <p>Keys are matched by position, and one with a null matches nothing. -0.0 matches 0.0, and NaN
- * matches NaN. Integers of different widths or signs match by value; timestamps may differ in time
- * zone, and decimals in precision. Any other pair of different types is an {@link
- * IllegalArgumentException} with both names, and so is a timestamp without a zone beside one that
- * has a zone.
+ * <p>Keys are matched by position, and one with a null matches nothing, unless {@link
+ * Builder#nullsMatch}. -0.0 matches 0.0, and NaN matches NaN. Integers of different widths or signs
+ * match by value; timestamps may differ in time zone, and decimals in precision. Any other pair of
+ * different types is an {@link IllegalArgumentException} with both names, and so is a timestamp
+ * without a zone beside one that has a zone.
  *
  * <p>Each side has up to 2^31 - 1 rows, and the result any number. One that does not fit is a
  * {@link DeviceMemoryException} at once, with its number of rows. Every call waits. A join that is
@@ -37,7 +37,7 @@ public final class Join implements AutoCloseable {
   private Join(DataType<Frame> right, List<String> rightKeys, long handle) {
     this.right = right;
     this.rightKeys = rightKeys;
-    this.resource = Resource.owning(handle, OperatorNatives::releaseJoin, "Join");
+    this.resource = Resource.owning(handle, JoinNatives::releaseJoin, "Join");
   }
 
   /**
@@ -51,15 +51,50 @@ public final class Join implements AutoCloseable {
     Resource target = Device.resource(device);
     Operand rows = requireNonNull(right, "right").operand("right");
     List<String> names = List.of(requireNonNull(keys, "keys"));
-    long handle = OperatorNatives.buildJoin(target, rows, names(right), positions(right, names));
+    long handle = JoinNatives.buildJoin(target, rows, names(right), right.type().indexesOf(names));
     return new Join(right.type(), names, handle);
   }
 
   /**
-   * {@return the joined rows, for the caller to close} They have the left columns, and unless the
-   * join is {@code SEMI} or {@code ANTI}, the right ones less their keys. In the last rows of
-   * {@code FULL} the left key columns hold the right's keys, so there they always have a type that
-   * holds both.
+   * {@return a builder, for a right side that comes in batches or whose nulls should match}
+   *
+   * @param device where the join lives
+   * @param right the type of the right side
+   * @param keys the names of 1 to 64 of its columns
+   */
+  public static Builder builder(Device device, DataType<Frame> right, String... keys) {
+    Resource target = Device.resource(device);
+    var type = new BatchType(requireNonNull(right, "right"));
+    List<String> names = List.of(requireNonNull(keys, "keys"));
+    long handle =
+        JoinNatives.createBuilder(target, type.codes(), type.names(), right.indexesOf(names));
+    return new Builder(type, names, handle);
+  }
+
+  /**
+   * {@return one join, of a left side that comes in batches} It keeps the right side alive until it
+   * is closed.
+   *
+   * @param left the type of the left side
+   * @param type which rows to give
+   * @param keys the names of its keys, in the order of the right's; none for the same names
+   * @throws IllegalArgumentException if the result would have a name twice
+   */
+  public Probe probing(DataType<Frame> left, JoinType type, String... keys) {
+    boolean readsOnlyKeys = readsOnlyKeys(type);
+    List<String> names = readsOnlyKeys ? leftKeyNames(keys) : requireNonNull(left, "left").names();
+    var read = new BatchType(requireNonNull(left, "left").select(names));
+    int[] leftKeys = leftKeys(read.type(), keys);
+    JoinResult.of(read.type(), leftKeys, right, rightKeys, type);
+    long handle = JoinNatives.startProbe(resource, read.codes(), read.names(), leftKeys, type.code);
+    return new Probe(read, now -> JoinResult.of(now, leftKeys, right, rightKeys, type), handle);
+  }
+
+  /**
+   * {@return the joined rows, for the caller to close} They have the left columns, and then the
+   * right ones less their keys; or only one side's, as the {@link JoinType} says. In the last rows
+   * of {@code FULL} and {@code RIGHT} the left key columns hold the right's keys, so there they
+   * always have a type that holds both.
    *
    * @param left on the host or on the join's device
    * @param type which rows to give
@@ -67,37 +102,17 @@ public final class Join implements AutoCloseable {
    * @throws IllegalArgumentException if the result would have a name twice
    */
   public Frame probe(Frame left, JoinType type, String... keys) {
-    Operand rows = requireNonNull(left, "left").operand("left");
-    List<String> names = new ArrayList<>(left.names());
-    List<DataType<?>> types = new ArrayList<>(left.type().types());
-    if (requireNonNull(type, "type") != JoinType.SEMI && type != JoinType.ANTI) {
-      for (String name :
-          right.names().stream().filter(each -> !rightKeys.contains(each)).toList()) {
-        if (left.names().contains(name)) {
-          throw new IllegalArgumentException(
-              "the name \"%s\" is both among the left's %s and the right's %s: rename one"
-                  .formatted(name, left.names(), right.names()));
-        }
-        names.add(name);
-        types.add(right.typeOf(name));
-      }
-    }
-    int[] leftKeys = leftKeys(left, keys);
-    long[] made = OperatorNatives.probe(resource, rows, names(left), leftKeys, type.code);
-    if (type == JoinType.FULL) {
-      // The left key columns hold the right's keys too, and so take on their order.
-      for (int i = 0; i < leftKeys.length; i++) {
-        if (right.typeOf(rightKeys.get(i)).hasDictionaryOrder) {
-          types.set(leftKeys[i], types.get(leftKeys[i]).withDictionaryOrder(true));
-        }
-      }
-    }
-    return new Frame(OwnedColumns.ofFrame(names, types, made));
+    Frame read = readsOnlyKeys(type) ? onlyKeys(left, keys) : requireNonNull(left, "left");
+    Operand rows = read.operand("left");
+    int[] leftKeys = leftKeys(read.type(), keys);
+    JoinResult result = JoinResult.of(read.type(), leftKeys, right, rightKeys, type);
+    return result.takeOver(JoinNatives.probe(resource, rows, names(read), leftKeys, type.code));
   }
 
   /**
    * {@return only the row numbers, for the caller to close} For {@code SEMI} and {@code ANTI} every
-   * right one is -1. Only the keys are read.
+   * right one is -1, and for {@code RIGHT_SEMI} and {@code RIGHT_ANTI} every left one. Only the
+   * keys are read.
    *
    * @param left on the host or on the join's device
    * @param type which rows to give
@@ -108,8 +123,8 @@ public final class Join implements AutoCloseable {
     int how = requireNonNull(type, "type").code;
     LongBuffer made =
         LongBuffer.wrap(
-            OperatorNatives.rows(
-                resource, read.operand("left"), names(read), leftKeys(read, keys), how));
+            JoinNatives.rows(
+                resource, read.operand("left"), names(read), leftKeys(read.type(), keys), how));
     return new RowPairs(OwnedColumns.of(DataType.INT, made), OwnedColumns.of(DataType.INT, made));
   }
 
@@ -123,13 +138,13 @@ public final class Join implements AutoCloseable {
   public long count(Frame left, JoinType type, String... keys) {
     Frame read = onlyKeys(left, keys);
     int how = requireNonNull(type, "type").code;
-    return OperatorNatives.count(
-        resource, read.operand("left"), names(read), leftKeys(read, keys), how);
+    return JoinNatives.count(
+        resource, read.operand("left"), names(read), leftKeys(read.type(), keys), how);
   }
 
   /** {@return the memory that it holds on its device} */
   public long bytes() {
-    return OperatorNatives.joinBytes(resource);
+    return JoinNatives.joinBytes(resource);
   }
 
   /** Frees its memory. It may be repeated, and may race with a call. */
@@ -154,19 +169,119 @@ public final class Join implements AutoCloseable {
   }
 
   /** Checks the time zones of the left keys, and returns their positions. */
-  private int[] leftKeys(Frame left, String... keys) {
+  private int[] leftKeys(DataType<Frame> left, String... keys) {
     List<String> names = leftKeyNames(keys);
     for (int i = 0; i < Math.min(names.size(), rightKeys.size()); i++) {
-      TimeZones.checkKeys(left.type(), names.get(i), right, rightKeys.get(i));
+      TimeZones.checkKeys(left, names.get(i), right, rightKeys.get(i));
     }
-    return positions(left, names);
+    return names.stream().mapToInt(left::indexOf).toArray();
   }
 
-  private static int[] positions(Frame frame, List<String> keys) {
-    return keys.stream().mapToInt(frame.type()::indexOf).toArray();
+  private static boolean readsOnlyKeys(JoinType type) {
+    return requireNonNull(type, "type") == JoinType.RIGHT_SEMI || type == JoinType.RIGHT_ANTI;
   }
 
   private static String[] names(Frame frame) {
     return frame.names().toArray(String[]::new);
+  }
+
+  /**
+   * Collects a join's right side in batches, from any threads at once. Each call counts as a whole,
+   * before or after each other one, and that decides the order of the right rows. A call that fails
+   * changes nothing.
+   */
+  public static final class Builder implements AutoCloseable {
+    private final BatchType type;
+    private final List<String> keys;
+    private final Resource resource;
+
+    private Builder(BatchType type, List<String> keys, long handle) {
+      this.type = type;
+      this.keys = keys;
+      this.resource = Resource.owning(handle, JoinNatives::releaseBuilder, "Join.Builder");
+    }
+
+    /**
+     * {@return this builder, in whose join a null equals a null in every key}
+     *
+     * @throws IllegalStateException once rows have been added
+     */
+    public Builder nullsMatch() {
+      JoinNatives.letNullsMatch(resource);
+      return this;
+    }
+
+    /**
+     * Copies more rows. When it returns, the batch's memory may be reused.
+     *
+     * @param batch it has the right side's columns, by name and with their exact types, and may
+     *     have others
+     */
+    public void add(Frame batch) {
+      JoinNatives.add(resource, type.operand(batch));
+      type.noteOrders(batch);
+    }
+
+    /** {@return the join of all rows} That ends this builder, and the join outlives it. */
+    public Join build() {
+      Join join = new Join(type.type(), keys, JoinNatives.build(resource));
+      close();
+      return join;
+    }
+
+    /**
+     * Frees the rows, unless they have become a join's. It may be repeated, and may race with a
+     * call.
+     */
+    @Override
+    public void close() {
+      resource.close();
+    }
+  }
+
+  /**
+   * One join, of a left side that comes in batches, from any threads at once. Both of its calls
+   * give frames of the type that {@link Join#probe} would. A call that fails changes nothing.
+   */
+  public static final class Probe implements AutoCloseable {
+    private final BatchType left;
+    private final Function<DataType<Frame>, JoinResult> resultFor;
+    private final Resource resource;
+
+    private Probe(BatchType left, Function<DataType<Frame>, JoinResult> resultFor, long handle) {
+      this.left = left;
+      this.resultFor = resultFor;
+      this.resource = Resource.owning(handle, JoinNatives::releaseProbe, "Join.Probe");
+    }
+
+    /**
+     * {@return the rows that these left rows decide, for the caller to close}
+     *
+     * @param batch it has the left side's columns, by name and with their exact types, and may have
+     *     others
+     * @throws IllegalStateException after {@link #finish}
+     */
+    public Frame next(Frame batch) {
+      long[] made = JoinNatives.next(resource, left.operand(batch));
+      left.noteOrders(batch);
+      return resultFor.apply(left.type()).takeOver(made);
+    }
+
+    /**
+     * {@return the rows that depend on all batches, for the caller to close} They are the unmatched
+     * right rows of {@code FULL} and {@code RIGHT}, and all rows of {@code RIGHT_SEMI} and {@code
+     * RIGHT_ANTI}, in the right side's order. Any other join has none.
+     *
+     * @throws IllegalStateException if it has succeeded before
+     */
+    public Frame finish() {
+      return resultFor.apply(left.type()).takeOver(JoinNatives.finish(resource));
+    }
+
+    /** Frees its memory. It may be repeated, and may race with a call. */
+    @Override
+    public void close() {
+      resource.close();
+    }
   }
 }

@@ -8,12 +8,20 @@ public enum JoinType {
   INNER(Joining.INNER),
   /** Those, and each left row without a match. */
   LEFT(Joining.LEFT),
-  /** Those, and at the end each right row that this call did not match, in their order. */
+  /** Those, and at the end each right row that no left row has matched, in their order. */
   FULL(Joining.FULL),
   /** Each left row that has a match. */
   SEMI(Joining.SEMI),
   /** Each left row that has none. */
-  ANTI(Joining.ANTI);
+  ANTI(Joining.ANTI),
+  /**
+   * The rows of {@link #INNER}, and then the last rows of {@link #FULL}, with that one's key types.
+   */
+  RIGHT(Joining.RIGHT),
+  /** Each right row that has a match, once, in their order and with all their columns. */
+  RIGHT_SEMI(Joining.RIGHT_SEMI),
+  /** Likewise each right row that has none. */
+  RIGHT_ANTI(Joining.RIGHT_ANTI);
 
   final int code;
 

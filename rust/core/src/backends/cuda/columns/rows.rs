@@ -3,12 +3,15 @@
 use crate::backends::cuda::driver::Grid;
 use crate::backends::cuda::kernels::{
     self, FlagArguments, GATHER_ITEMS, GatherArguments, SELECT_ITEMS, SELECT_THREADS, ScanArguments, SelectArguments,
+    WidenAllArguments,
 };
 use crate::backends::cuda::queue::Queue;
 use crate::error::Result;
-use crate::memory::{Array, Span};
-use crate::passes::{RowPasses, Selection, Tally};
+use crate::memory::{Array, Span, chunks};
+use crate::passes::{Memory, RowPasses, Selection, Tally, Widening};
 
+/// One block widens so many rows.
+const WIDENING_ROWS: u64 = 4096;
 /// Flagging fewer rows than one in this many does not pay for a pass over all the flags.
 const FLAGS_PER_ROW_FOR_BITS: u64 = 32;
 
@@ -66,6 +69,24 @@ impl Queue {
 }
 
 impl RowPasses for Queue {
+    fn widen_all(&self, copies: &[Widening]) -> Result<()> {
+        // Each is the words of a `WideningTask`.
+        let mut tasks = Vec::new();
+        for &Widening { from, to, heap_shift } in copies {
+            let widths = u64::from(from.width()) << 32 | u64::from(to.width()) << 48;
+            for (first, rows) in chunks(to.len(), WIDENING_ROWS) {
+                tasks.push([from.skip(first).address(), to.skip(first).address(), heap_shift, rows | widths]);
+            }
+        }
+        if tasks.is_empty() {
+            return Ok(());
+        }
+        let on_device = self.scratch_array(tasks.as_flattened().len() as u64, 8)?;
+        let (grid, arguments) = (Grid::Blocks(tasks.len() as u64), WidenAllArguments { tasks: (&on_device).into() });
+        let sent = self.copy(on_device.span(), Span::of(tasks.as_flattened()));
+        sent.and_then(|()| self.launch(kernels::WIDEN_ALL, (), grid, &arguments)).and(self.synchronize())
+    }
+
     fn count(&self, column: Span, selection: Selection) -> Result<u64> {
         self.count_by_tile(column, selection).map(|(total, ..)| total)
     }

@@ -1,5 +1,6 @@
 //! CUDA contexts: finding them, and working in one without disturbing the caller's.
 
+use std::cell::Cell;
 use std::ffi::{c_int, c_uint};
 use std::mem;
 use std::ptr::null_mut;
@@ -21,8 +22,14 @@ pub struct Context {
 
 /// Keeps a context current on this thread until dropped.
 pub struct Entered {
-    /// The thread's own `CUstreamCaptureMode`.
-    capture_mode: c_uint,
+    /// The thread's own `CUstreamCaptureMode`; `None` if we had entered the context already.
+    capture_mode: Option<c_uint>,
+    outer: Option<Context>,
+}
+
+thread_local! {
+    /// The context that this thread has entered last, and not left.
+    static ENTERED: Cell<Option<Context>> = const { Cell::new(None) };
 }
 
 impl Context {
@@ -56,20 +63,27 @@ impl Context {
     /// While another stream is being captured into a graph, CUDA by default forbids allocating and waiting, and ruins
     /// the capture of a program that tries. Our work is no part of any graph, so this also lifts that ban.
     pub fn enter(self) -> Result<Entered> {
+        if ENTERED.get() == Some(self) {
+            return Ok(Entered { capture_mode: None, outer: Some(self) });
+        }
         if !self.exists() {
             return Err(Error::Device("the CUDA context of this table or column has been destroyed or reset".into()));
         }
         driver_call!(cuCtxPushCurrent_v2(self.handle as CUcontext))?;
-        let mut entered = Entered { capture_mode: CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_RELAXED as c_uint };
-        driver_call!(cuThreadExchangeStreamCaptureMode(&mut entered.capture_mode))?;
+        let mut entered = Entered { capture_mode: None, outer: ENTERED.replace(Some(self)) };
+        let mode = entered.capture_mode.insert(CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_RELAXED as c_uint);
+        driver_call!(cuThreadExchangeStreamCaptureMode(mode))?;
         Ok(entered)
     }
 }
 
 impl Drop for Entered {
     fn drop(&mut self) {
-        let _ = driver_call!(cuThreadExchangeStreamCaptureMode(&mut self.capture_mode));
-        let _ = driver_call!(cuCtxPopCurrent_v2(&mut null_mut()));
+        ENTERED.set(self.outer);
+        if let Some(mode) = &mut self.capture_mode {
+            let _ = driver_call!(cuThreadExchangeStreamCaptureMode(mode));
+            let _ = driver_call!(cuCtxPopCurrent_v2(&mut null_mut()));
+        }
     }
 }
 

@@ -118,6 +118,11 @@ pub trait Driver: Send + Sync {
     /// The context, if it is a GPU's primary one.
     fn primary_context(&self) -> Option<Context>;
 
+    /// Keeps the context current on this thread, if there is one. No other method needs that.
+    fn enter(&self) -> Result<Option<context::Entered>> {
+        Ok(None)
+    }
+
     fn free_bytes(&self) -> Result<u64>;
 
     fn allocate(&self, bytes: u64) -> Result<u64>;

@@ -10,7 +10,7 @@ use super::api::{
     self, CUdevice_attribute, CUevent, CUevent_flags, CUfunction, CUfunction_attribute, CUmodule, CUstream,
     CUstreamCaptureStatus, Failure, driver_call,
 };
-use super::context::Context;
+use super::context::{Context, Entered};
 use super::pointer::{self, User};
 use super::{Driver, Event, Fatbin, Grid, KernelName, Properties, Stream};
 use crate::error::{Error, Result, require};
@@ -183,6 +183,10 @@ impl Driver for Nvidia {
 
     fn primary_context(&self) -> Option<Context> {
         self.primary.then_some(self.context)
+    }
+
+    fn enter(&self) -> Result<Option<Entered>> {
+        self.context.enter().map(Some)
     }
 
     fn free_bytes(&self) -> Result<u64> {

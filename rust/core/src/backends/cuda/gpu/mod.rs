@@ -2,6 +2,7 @@
 
 pub mod discovery;
 pub mod identity;
+mod mapped;
 pub mod pinned;
 mod pool;
 pub mod report_slots;
@@ -9,6 +10,9 @@ pub mod report_slots;
 use std::sync::{Arc, Weak};
 use std::time::Instant;
 
+use parking_lot::Mutex;
+
+use self::mapped::MappedPool;
 use self::pinned::IdlePinned;
 use self::pool::{Block, LastUse, Pool};
 use self::report_slots::ReportSlots;
@@ -22,6 +26,9 @@ pub struct Gpu {
     pub(super) driver: Arc<dyn Driver>,
     pub(super) usage: Usage,
     pinned: IdlePinned,
+    mapped: MappedPool,
+    /// For short calls. There are as many as have ever run at once.
+    idle_streams: Mutex<Vec<Stream>>,
     pub(super) reports: ReportSlots,
     pool: Pool,
 }
@@ -35,6 +42,8 @@ impl Gpu {
             driver,
             usage: Usage::default(),
             pinned: IdlePinned::default(),
+            mapped: MappedPool::default(),
+            idle_streams: Mutex::default(),
         }))
     }
 
@@ -60,6 +69,21 @@ impl Gpu {
         let stream = if handle == 1 { Stream::LEGACY } else { Stream(handle) };
         self.driver.check_stream(stream)?;
         self.check_ready(stream).map(|()| stream)
+    }
+
+    pub(super) fn take_stream(&self) -> Result<Stream> {
+        let idle = self.idle_streams.lock().pop();
+        idle.map_or_else(|| self.driver.create_stream(), Ok)
+    }
+
+    pub(super) fn give_back_stream(&self, stream: Stream) {
+        self.idle_streams.lock().push(stream);
+    }
+
+    /// Runs `work` with the context current, which makes its calls to the driver cheaper.
+    pub fn in_context<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        let _entered = self.driver.enter()?;
+        work()
     }
 
     /// Checks that the context still exists, and that no capture stands in the way of work on `stream`.
@@ -103,16 +127,39 @@ impl Gpu {
         // SAFETY: the allocation owns the block, which is this long.
         Ok(unsafe { Buffer::new(address, bytes, allocation) })
     }
+
+    /// Scratch for work on `stream`, which is done before the buffer is dropped.
+    pub(super) fn allocate_waited_scratch(self: &Arc<Gpu>, bytes: u64, stream: Stream) -> Result<Buffer> {
+        let block = self.pool.take_scratch(bytes, stream)?;
+        // SAFETY: the loan owns the block, which is this long.
+        Ok(unsafe { Buffer::new(block.address(), bytes, WaitedScratch(Some(block), self.clone())) })
+    }
+}
+
+impl Drop for Gpu {
+    fn drop(&mut self) {
+        self.idle_streams.get_mut().iter().for_each(|&stream| self.driver.destroy_stream(stream));
+    }
+}
+
+struct WaitedScratch(Option<Block>, Arc<Gpu>);
+
+impl Drop for WaitedScratch {
+    fn drop(&mut self) {
+        self.1.pool.give_back_scratch(self.0.take().expect("dropped once"), LastUse::Over);
+        idle::watch(&self.1);
+    }
 }
 
 impl Keeper for Gpu {
     fn release_idle_since(&self, time: Instant) {
         self.pool.release_idle_since(time);
         self.pinned.release_idle_since(time);
+        self.mapped.release_idle_since(time);
     }
 
     fn keeps_any(&self) -> bool {
-        self.pool.keeps_any() || self.pinned.keeps_any()
+        self.pool.keeps_any() || self.pinned.keeps_any() || self.mapped.keeps_any()
     }
 }
 

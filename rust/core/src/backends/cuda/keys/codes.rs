@@ -86,6 +86,21 @@ impl KeyPasses for Queue {
         self.launch(kernels::NORMALIZE, (), Grid::Threads(field.len()), &arguments)
     }
 
+    fn hash_field(&self, field: FieldSpans, reading: Reading, hashes: Span) -> Result<()> {
+        let arguments = kernels::HashArguments {
+            field: field.into(),
+            hashes: hashes.into(),
+            rows: hashes.len(),
+            reading: reading.into(),
+        };
+        self.launch(kernels::HASH_FIELD, (), Grid::Threads(hashes.len()), &arguments)
+    }
+
+    fn parts_of_hashes(&self, hashes: Span, parts: u32, out: Span) -> Result<()> {
+        let arguments = kernels::PartArguments { hashes: hashes.into(), out: out.into(), rows: out.len(), parts };
+        self.launch(kernels::PARTS_OF_HASHES, (), Grid::Threads(out.len()), &arguments)
+    }
+
     fn convert_integers(&self, field: (FieldSpans, Reading), out: (FieldSpans, Reading)) -> Result<()> {
         let arguments = ConvertArguments {
             from: field.0.into(),

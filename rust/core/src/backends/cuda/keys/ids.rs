@@ -5,8 +5,11 @@ use crate::backends::cuda::driver::Grid;
 use crate::backends::cuda::kernels::{self, IdArguments};
 use crate::backends::cuda::queue::Queue;
 use crate::error::Result;
+use crate::layout::seed::random_seed;
 use crate::memory::{Array, Span};
-use crate::passes::{IdIndex, IdPasses, Places};
+use crate::passes::{FEW_ROWS, IdIndex, IdPasses, Places};
+
+const _: () = assert!(FEW_ROWS == kernels::NUMBER_FEW_ROWS as u64);
 
 /// An empty index first gets this many rows by themselves. Else all of the card would race for a few heavy keys.
 const LEADING_ROWS: u64 = 4096;
@@ -84,6 +87,21 @@ impl IdPasses for Queue {
             self.launch(settle, codes.width(), pending.grid(), &pending)?;
         }
         Ok(Some(status.keys.into()))
+    }
+
+    fn number_few(&self, codes: Span, first_id: u64, ids: Span, first_rows: Span) -> Result<u64> {
+        let counters = self.status()?;
+        let arguments = kernels::NumberFewArguments {
+            codes: codes.into(),
+            ids: ids.into(),
+            first_rows: first_rows.into(),
+            report: counters.last(1),
+            seed: random_seed(),
+            rows: codes.len() as u32,
+            first_id: first_id as u32,
+        };
+        self.launch(kernels::NUMBER_FEW, codes.width(), Grid::Blocks(1), &arguments)?;
+        Ok(counters.read()?.keys.into())
     }
 
     fn number_runs(&self, codes: Span, first_id: u64, ids: Span) -> Result<Array> {

@@ -1,6 +1,7 @@
 //! One call's work on one stream: launching kernels, scratch, and copies.
 
 pub mod counters;
+mod own_stream;
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
@@ -8,13 +9,14 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use bytemuck::Pod;
 
+use self::own_stream::OwnStream;
 use super::driver::{Driver, Grid, KernelName, Stream};
 use super::gpu::Gpu;
 use super::kernels::{self, FillArguments, Kernel};
 use crate::error::Result;
 use crate::layout::{Shape, marks_offset};
 use crate::memory::reclaim::reclaiming;
-use crate::memory::{Array, Buffer, Lifetime, MemoryInfo, Pairs, Span};
+use crate::memory::{Allocator, Array, Buffer, Lifetime, MemoryInfo, Pairs, Span};
 use crate::passes::{Backend, FieldSpans, Memory, Tuning};
 
 /// A block of at most 1/this of the card fits the pool beside a write's scratch.
@@ -26,6 +28,7 @@ pub struct Queue {
     pub(super) tuning: Tuning,
     /// Whether work has been queued since the last wait.
     busy: AtomicBool,
+    own_stream: Option<Arc<OwnStream>>,
 }
 
 /// What a kernel is compiled for: a shape, one width, or nothing.
@@ -53,7 +56,16 @@ impl Widths for () {
 
 impl Queue {
     pub fn new(gpu: Arc<Gpu>, stream: Stream, tuning: Tuning) -> Queue {
-        Queue { gpu, stream: Arc::new(stream), tuning, busy: AtomicBool::new(true) }
+        Queue { gpu, stream: Arc::new(stream), tuning, busy: AtomicBool::new(true), own_stream: None }
+    }
+
+    /// On a stream of its own, which follows no earlier work. Its kept memory is mapped, and so is that of the allocator.
+    /// Wait for its work before both are dropped.
+    pub fn on_own_stream(gpu: &Arc<Gpu>, tuning: Tuning) -> Result<(Queue, Allocator)> {
+        let own = Arc::new(OwnStream::new(gpu)?);
+        let (stream, busy) = (Arc::new(own.stream), AtomicBool::new(false));
+        let queue = Queue { gpu: gpu.clone(), stream, tuning, busy, own_stream: Some(own.clone()) };
+        Ok((queue, Arc::new(move |bytes| own.allocate(bytes, Lifetime::Kept))))
     }
 
     fn queue_up(&self, work: impl FnOnce(&dyn Driver, Stream) -> Result<()>) -> Result<()> {
@@ -136,7 +148,10 @@ impl Memory for Queue {
     fn allocate(&self, bytes: u64, lifetime: Lifetime) -> Result<Buffer> {
         #[cfg(feature = "testing")]
         crate::memory::faults::count_allocation(bytes)?;
-        reclaiming(|| self.gpu.properties().total_bytes, || self.gpu.allocate(bytes, lifetime, &self.stream))
+        match &self.own_stream {
+            Some(own) if bytes > 0 => own.allocate(bytes, lifetime),
+            _ => reclaiming(|| self.gpu.properties().total_bytes, || self.gpu.allocate(bytes, lifetime, &self.stream)),
+        }
     }
 
     fn memory_info(&self) -> Result<MemoryInfo> {

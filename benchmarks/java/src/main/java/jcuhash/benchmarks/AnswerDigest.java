@@ -41,6 +41,15 @@ record AnswerDigest(long rows, long weights, List<Double> floats) {
     return new AnswerDigest(weights.length, IntStream.of(weights).asLongStream().sum(), floats);
   }
 
+  /** The digest of both answers' rows together. */
+  AnswerDigest plus(AnswerDigest other) {
+    List<Double> sums =
+        IntStream.range(0, floats.size())
+            .mapToObj(i -> floats.get(i) + other.floats.get(i))
+            .toList();
+    return new AnswerDigest(rows + other.rows, weights + other.weights, sums);
+  }
+
   boolean matches(AnswerDigest right) {
     return rows == right.rows
         && weights == right.weights

@@ -10,25 +10,38 @@ public final class Main {
   private static final int CPU_THREADS = Math.min(16, Runtime.getRuntime().availableProcessors());
 
   static final Map<String, BiConsumer<Workload, Consumer<Measurement>>> SCENARIOS =
-      Map.of(
-          "jcudpp", BuildAndFind::measure,
-          "arrays", HeapArrays::measure,
-          "fastutil", BesideFastutil::oneThread,
-          "fastutil-sums", HeapSums::measure,
-          "fastutil-words", HeapWords::measure,
-          "operators",
-              (workload, report) -> Questions.measure(Device.best(), workload.keys(), report),
-          "cpu-operators",
+      Map.ofEntries(
+          scenario("jcudpp", BuildAndFind::measure),
+          scenario("arrays", HeapArrays::measure),
+          scenario("fastutil", BesideFastutil::oneThread),
+          scenario("fastutil-sums", HeapSums::measure),
+          scenario("fastutil-words", HeapWords::measure),
+          scenario(
+              "operators",
+              (workload, report) -> Questions.measure(Device.best(), workload.keys(), report)),
+          scenario(
+              "cpu-operators",
+              (workload, report) -> Questions.measure(cpu(), workload.keys(), report)),
+          scenario("tpch", (workload, report) -> Tpch.measure(cpu(), workload.keys(), report)),
+          scenario(
+              "tpch-batches",
               (workload, report) ->
-                  Questions.measure(Device.cpu(CPU_THREADS), workload.keys(), report),
-          "tpch",
-              (workload, report) -> Tpch.measure(Device.cpu(CPU_THREADS), workload.keys(), report),
-          "dictionary",
-              (workload, report) ->
-                  DictionaryKeys.measure(Device.cpu(CPU_THREADS), workload, report),
-          "crossover", BesideFastutil::crossover);
+                  Tpch.measureInBatches(cpu(), CPU_THREADS, workload.keys(), report)),
+          scenario(
+              "dictionary", (workload, report) -> DictionaryKeys.measure(cpu(), workload, report)),
+          scenario("calls", (workload, report) -> Calls.measure(cpu(), workload, report)),
+          scenario("crossover", BesideFastutil::crossover));
 
   private Main() {}
+
+  private static Map.Entry<String, BiConsumer<Workload, Consumer<Measurement>>> scenario(
+      String name, BiConsumer<Workload, Consumer<Measurement>> measure) {
+    return Map.entry(name, measure);
+  }
+
+  private static Device cpu() {
+    return Device.cpu(CPU_THREADS);
+  }
 
   /**
    * Prints a line of JSON for each measurement.

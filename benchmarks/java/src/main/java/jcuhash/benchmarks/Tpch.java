@@ -25,6 +25,8 @@ import org.apache.arrow.vector.ipc.ArrowFileReader;
  * digest of each right answer.
  */
 final class Tpch implements AutoCloseable {
+  private static final String ON_CPU = Measurement.OURS + ", CPU";
+  private static final List<Integer> BATCH_ROWS = List.of(4096, 65_536);
   private static final int WARM_UP_ROWS = 1000;
   private static final int WARM_UP_CALLS = 20;
 
@@ -43,47 +45,82 @@ final class Tpch implements AutoCloseable {
   }
 
   static void measure(Device cpu, int rows, Consumer<Measurement> report) {
-    try {
-      List<TpchCase> cases =
-          Files.readAllLines(Path.of("peers", "tpch_cases.tsv")).stream()
-              .filter(line -> !line.startsWith("#"))
-              .map(TpchCase::parse)
-              .filter(each -> Asking.isChosen(each.name()))
-              .toList();
-      for (String form : List.of("generated", "scattered")) {
-        try (var tpch = new Tpch(rows, form)) {
-          for (TpchCase each : cases) {
-            tpch.measure(cpu, each, report);
+    for (String form : List.of("generated", "scattered")) {
+      try (var tpch = new Tpch(rows, form)) {
+        chosenCases().forEach(question -> tpch.measureWhole(cpu, question, report));
+      }
+    }
+  }
+
+  /** The same in a reader's batches, on the data as generated. */
+  static void measureInBatches(Device cpu, int threads, int rows, Consumer<Measurement> report) {
+    try (var tpch = new Tpch(rows, "generated");
+        var many = new Readers(threads);
+        var one = new Readers(1)) {
+      Device best = Device.best();
+      for (TpchCase question : chosenCases()) {
+        AnswerDigest right = tpch.rightAnswer(question);
+        for (int batchRows : BATCH_ROWS) {
+          Consumer<Measurement> reportAt =
+              each ->
+                  report.accept(each.at("question", question.name()).at("batch_rows", batchRows));
+          // Digesting an answer takes longer than making it, so each device's is checked whole
+          // once.
+          boolean isShortest = batchRows == BATCH_ROWS.get(0);
+          try (var batches =
+              new TpchInBatches(tpch.allocator, question, tpch.sidesOf(question), batchRows)) {
+            if (best.isGpu()) {
+              reportAt.accept(batches.measure(Measurement.OURS, best, many, right, isShortest));
+              reportAt.accept(batches.measure(Measurement.OURS, best, one, right, false));
+            }
+            reportAt.accept(batches.measure(ON_CPU, cpu, many, right, !isShortest));
           }
         }
       }
+    }
+  }
+
+  private static List<TpchCase> chosenCases() {
+    return readText(Path.of("peers", "tpch_cases.tsv"))
+        .lines()
+        .filter(line -> !line.startsWith("#"))
+        .map(TpchCase::parse)
+        .filter(each -> Asking.isChosen(each.name()))
+        .toList();
+  }
+
+  private static String readText(Path file) {
+    try {
+      return Files.readString(file);
     } catch (IOException cause) {
       throw new UncheckedIOException(cause);
     }
   }
 
-  private void measure(Device cpu, TpchCase question, Consumer<Measurement> report)
-      throws IOException {
-    Path digestFile = folder.resolve("answers").resolve(form).resolve(question.name() + ".json");
-    var right =
-        new Reporter(
-            question,
-            new Gson().fromJson(Files.readString(digestFile), AnswerDigest.class),
-            report);
+  private AnswerDigest rightAnswer(TpchCase question) {
+    Path file = folder.resolve("answers").resolve(form).resolve(question.name() + ".json");
+    return new Gson().fromJson(readText(file), AnswerDigest.class);
+  }
+
+  private void measureWhole(Device cpu, TpchCase question, Consumer<Measurement> report) {
+    var right = new Reporter(question, rightAnswer(question), report);
     Device best = Device.best();
     if (best.isGpu()) {
       Asking onGpu = warmedUp(best, question);
       onGpu.resident(best, right.as(Measurement.OURS, "resident"));
       onGpu.fromArrow(right.as(Measurement.OURS, "arrow"));
     }
-    warmedUp(cpu, question).fromArrow(right.as(Measurement.OURS + ", CPU", "arrow"));
+    warmedUp(cpu, question).fromArrow(right.as(ON_CPU, "arrow"));
+  }
+
+  private List<VectorSchemaRoot> sidesOf(TpchCase question) {
+    return question.sides().stream()
+        .map(side -> new VectorSchemaRoot(side.columns().stream().map(this::column).toList()))
+        .toList();
   }
 
   private Asking warmedUp(Device device, TpchCase question) {
-    List<VectorSchemaRoot> batches =
-        question.sides().stream()
-            .map(side -> new VectorSchemaRoot(side.columns().stream().map(this::column).toList()))
-            .toList();
+    List<VectorSchemaRoot> batches = sidesOf(question);
     new Asking(allocator, batches, (frames, use) -> question.ask(device, firstRows(frames), use))
         .warmUp(WARM_UP_CALLS);
     return new Asking(allocator, batches, (frames, use) -> question.ask(device, frames, use));

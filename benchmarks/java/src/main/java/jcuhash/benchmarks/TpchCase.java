@@ -44,18 +44,29 @@ record TpchCase(String name, String kind, List<Side> sides, List<String> aggrega
     return new TpchCase(name, kind, List.of(new Side(cells.get(3), values)), cells.get(4));
   }
 
+  boolean isGroupBy() {
+    return kind.equals("group");
+  }
+
+  JoinType joinType() {
+    return JoinType.valueOf(kind.toUpperCase(Locale.ROOT));
+  }
+
+  Aggregate[] parsedAggregates() {
+    return aggregates.stream().map(TpchCase::aggregate).toArray(Aggregate[]::new);
+  }
+
   /** Lends {@code use} the answer for a frame of each side. */
   void ask(Device device, List<Frame> frames, Consumer<Frame> use) {
-    if (kind.equals("group")) {
-      Aggregate[] all = aggregates.stream().map(TpchCase::aggregate).toArray(Aggregate[]::new);
-      try (Frame answer = GroupBy.run(device, frames.get(0), sides.get(0).keys(), all)) {
+    if (isGroupBy()) {
+      try (Frame answer =
+          GroupBy.run(device, frames.get(0), sides.get(0).keys(), parsedAggregates())) {
         use.accept(answer);
       }
       return;
     }
-    JoinType type = JoinType.valueOf(kind.toUpperCase(Locale.ROOT));
     try (Join join = Join.build(device, frames.get(1), sides.get(1).keyArray());
-        Frame answer = join.probe(frames.get(0), type, sides.get(0).keyArray())) {
+        Frame answer = join.probe(frames.get(0), joinType(), sides.get(0).keyArray())) {
       use.accept(answer);
     }
   }

@@ -37,10 +37,11 @@ class BenchmarkTest {
     assertArrayEquals(new long[measurements], wrongAnswers.stream().mapToLong(n -> n).toArray());
   }
 
-  @Test
-  void theDictionaryScenarioPassesRightAnswers() {
+  @ParameterizedTest
+  @CsvSource({"dictionary", "calls"})
+  void aScenarioWhoseMeasurementsDependOnTheDevicesPassesRightAnswers(String scenario) {
     var wrongAnswers = new HashSet<Long>();
-    Main.SCENARIOS.get("dictionary").accept(workload, each -> wrongAnswers.add(each.wrongAnswers));
+    Main.SCENARIOS.get(scenario).accept(workload, each -> wrongAnswers.add(each.wrongAnswers));
     assertEquals(Set.of(0L), wrongAnswers);
   }
 

@@ -15,19 +15,23 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
+import java.io.IOException;
 import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.SplittableRandom;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import jcuhash.Aggregate;
 import jcuhash.Column;
 import jcuhash.DataType;
+import jcuhash.Device;
 import jcuhash.Frame;
 import jcuhash.GroupBy;
 import jcuhash.Join;
@@ -41,6 +45,7 @@ import org.apache.arrow.vector.ipc.ArrowStreamWriter;
 import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.duckdb.DuckDBConnection;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.FieldSource;
 
@@ -53,6 +58,7 @@ class DuckDbTest {
 
   @AutoClose private final Batches batches = new Batches();
   @AutoClose private final Connection duckDb;
+  private final SplittableRandom random = new SplittableRandom(4);
 
   DuckDbTest() throws SQLException {
     duckDb =
@@ -91,15 +97,7 @@ class DuckDbTest {
     }
 
     for (List<String> keys : List.of(List.of("a"), List.of("b", "a"), List.<String>of())) {
-      GroupBy groups =
-          batches.own(
-              GroupBy.create(
-                  batches.device,
-                  rows.type(),
-                  keys,
-                  aggregates.keySet().toArray(Aggregate[]::new)));
-      groups.add(rows.slice(0, 1001));
-      groups.add(rows.slice(1001, 1999));
+      GroupBy groups = groupedInSteps(rows, keys, aggregates.keySet().toArray(Aggregate[]::new));
       Stream<String> named =
           aggregates.entrySet().stream()
               .map(each -> "%s as \"%s\"".formatted(each.getValue(), each.getKey()));
@@ -125,21 +123,111 @@ class DuckDbTest {
             batches.random("b", new ArrowType.Int(64, true), 6, 100),
             batches.random("a", type, 30, 100),
             batches.random("y", type, 99, 100));
-    Join join = batches.own(Join.build(batches.device, right, "a", "b"));
-    for (JoinType how : JoinType.values()) {
-      boolean leftOnly = how == JoinType.SEMI || how == JoinType.ANTI;
-      String columns = leftOnly ? "a, b, x" : "a, b, x, y";
-      String order = leftOnly ? "l.rowid" : "l.rowid nulls last, r.rowid";
-      String query =
-          "select %s, row_number() over (order by %s) - 1 as place from l %s join r using (a, b)"
-              .formatted(columns, order, how);
-      Frame joined = batches.own(join.probe(left, how));
-      assertEquals(joined.length(), join.count(left, how));
-      assertSame(
-          query,
-          joined.with("place", Column.of(LongStream.range(0, joined.length()).toArray())),
-          List.of("place"));
+    Join.Builder builder = batches.own(Join.builder(batches.device, right.type(), "a", "b"));
+    boolean nullsMatch = Batches.TYPES.indexOf(type) % 2 == 0;
+    if (nullsMatch) {
+      builder.nullsMatch();
     }
+    randomSlices(right).forEach(builder::add);
+    Join join = batches.own(builder.build());
+    for (JoinType how : JoinType.values()) {
+      Join.Probe probe = batches.own(join.probing(left.type(), how));
+      List<Frame> results = new ArrayList<>();
+      randomSlices(left).forEach(batch -> results.add(batches.own(probe.next(batch))));
+      results.add(batches.own(probe.finish()));
+      for (Frame joined : List.of(join.probe(left, how), Frame.concat(batches.device, results))) {
+        assertEquals(batches.own(joined).length(), join.count(left, how));
+        assertSame(
+            joinQuery(how, nullsMatch),
+            joined.with("place", Column.of(LongStream.range(0, joined.length()).toArray())),
+            List.of("place"));
+      }
+    }
+  }
+
+  @Test
+  void whatManyThreadsAddAndProbeAgrees() throws Exception {
+    Frame left =
+        table("l", batches.random("a", INT, 3000, 40_000), batches.random("x", INT, 99, 40_000));
+    Frame right =
+        table(
+            "r",
+            batches.random("a", INT, 4000, 3000),
+            batches.random("y", new ArrowType.Utf8(), 50, 3000));
+    Join.Builder builder = batches.own(Join.builder(batches.device, right.type(), "a"));
+    randomSlices(right).parallelStream().forEach(builder::add);
+    Join.Probe probe =
+        batches.own(batches.own(builder.build()).probing(left.type(), JoinType.FULL));
+    DataType<Frame> joined = batches.own(probe.next(left.slice(0, 0))).type();
+    GroupBy groups =
+        batches.own(
+            GroupBy.create(
+                batches.device,
+                joined,
+                List.of("y"),
+                sum("x").as("s"),
+                countDistinct("a").as("d")));
+    randomSlices(left).parallelStream()
+        .forEach(
+            batch -> {
+              try (Frame rows = probe.next(batch)) {
+                groups.add(rows);
+              }
+            });
+    groups.add(batches.own(probe.finish()));
+    String query =
+        "select y, sum(x) as s, count(distinct a) as d from l full join r using (a) group by y";
+    assertSame(query, batches.own(groups.result()), List.of("y"));
+  }
+
+  private static String joinQuery(JoinType how, boolean nullsMatch) {
+    String on =
+        "on l.a $ r.a and l.b $ r.b".replace("$", nullsMatch ? "is not distinct from" : "=");
+    String place = "row_number() over (order by %s) - 1 as place";
+    return switch (how) {
+      case SEMI, ANTI ->
+          "select l.*, %s from l %s join r %s".formatted(place.formatted("l.rowid"), how, on);
+      case RIGHT_SEMI, RIGHT_ANTI ->
+          "select r.*, %s from r %s join l %s"
+              .formatted(place.formatted("r.rowid"), how.name().substring(6), on);
+      default ->
+          "select coalesce(l.a, r.a) as a, coalesce(l.b, r.b) as b, x, y, %s from l %s join r %s"
+              .formatted(place.formatted("l.rowid nulls last, r.rowid"), how, on);
+    };
+  }
+
+  /** Each slice of the rows is added, or merged from another group-by, or follows a restart. */
+  private GroupBy groupedInSteps(Frame rows, List<String> keys, Aggregate... aggregates)
+      throws IOException {
+    GroupBy groups = batches.own(GroupBy.create(batches.device, rows.type(), keys, aggregates));
+    for (Frame batch : randomSlices(rows)) {
+      int step = random.nextInt(6);
+      if (step == 0) {
+        var stored = new ByteArrayOutputStream();
+        groups.writeTo(stored);
+        groups =
+            batches.own(
+                GroupBy.readFrom(batches.device, new ByteArrayInputStream(stored.toByteArray())));
+      }
+      if (step == 1) {
+        GroupBy other = batches.own(GroupBy.create(Device.cpu(), rows.type(), keys, aggregates));
+        other.add(batch);
+        groups.merge(other);
+      } else {
+        groups.add(batch);
+      }
+    }
+    return groups;
+  }
+
+  /** All rows in their order, in slices that may be empty. */
+  private List<Frame> randomSlices(Frame rows) {
+    List<Frame> slices = new ArrayList<>();
+    for (long from = 0; from < rows.length(); from += slices.get(slices.size() - 1).length()) {
+      slices.add(
+          rows.slice(from, Math.min(random.nextLong(rows.length() / 5), rows.length() - from)));
+    }
+    return slices;
   }
 
   /** Gives DuckDB a table of these vectors, and returns a view of them. */

@@ -109,7 +109,10 @@ public final class Codes {
     LEFT,
     FULL,
     SEMI,
-    ANTI
+    ANTI,
+    RIGHT,
+    RIGHT_SEMI,
+    RIGHT_ANTI
   }
 
   /** What the first buffer of an Arrow vector holds, after its validity. */

@@ -25,6 +25,11 @@ public final class ColumnNatives {
 
   public static native long[] filter(Operand source, Operand keep);
 
+  /** The operand's fields are the frames. */
+  public static native long[] concat(Operand frames, Resource device);
+
+  public static native long[] partition(Operand frame, int parts, int[] keys);
+
   public static native long nullCount(Operand source);
 
   public static native void nulls(Operand source, Operand out);

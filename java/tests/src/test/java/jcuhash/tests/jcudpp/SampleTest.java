@@ -26,7 +26,15 @@ class SampleTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"GroupAndSum", "Deduplicate", "JoinTables", "CountWords"})
+  @ValueSource(
+      strings = {
+        "GroupAndSum",
+        "Deduplicate",
+        "JoinTables",
+        "CountWords",
+        "TumblingWindows",
+        "MoreThanFits"
+      })
   void thoseOfTheJavaApiPassOnTheModulePath(String sample) {
     Jvm.Run run = new Jvm().onModulePath().run(sample);
     assertTrue(run.output().matches("Device: .+\n.+\nPASSED\n"), run.output());

@@ -44,6 +44,10 @@ impl<'a> EncodedKeys<'a> {
         Ok(with_indexes.map(|fields| EncodedKeys { fields, dictionaries }))
     }
 
+    pub fn may_pay(key: &Field) -> bool {
+        indexes_and_values(key).is_some()
+    }
+
     /// The values for each of the groups' keys that is encoded. `None` if an index is outside its dictionary.
     pub fn decode(&self, backend: &dyn Backend, keys: &[FieldSpans]) -> Result<Option<Vec<Option<FieldArrays>>>> {
         let mut decoded = Vec::new();

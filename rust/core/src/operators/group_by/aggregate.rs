@@ -38,7 +38,9 @@ pub enum Aggregate {
 }
 
 impl Aggregate {
-    pub(super) fn field(self) -> Option<usize> {
+    /// The number of the field that it reads.
+    #[doc(hidden)]
+    pub fn field(self) -> Option<usize> {
         use Aggregate::*;
         match self {
             CountRows => None,
@@ -49,16 +51,38 @@ impl Aggregate {
         }
     }
 
+    /// What the stored form calls it.
+    pub(super) fn name(self) -> &'static str {
+        use Aggregate::*;
+        match self {
+            CountRows => "rows",
+            Count(_) => "count",
+            CountDistinct(_) => "countDistinct",
+            Sum(_) => "sum",
+            Mean(_) => "mean",
+            Variance(_) => "variance",
+            Stddev(_) => "stddev",
+            Min(_) => "min",
+            Max(_) => "max",
+            First(_) => "first",
+            Last(_) => "last",
+        }
+    }
+
+    /// The way back from [`Aggregate::name`].
+    pub(super) fn named(name: &str, field: usize) -> Option<Aggregate> {
+        use Aggregate::*;
+        let all = [|_| CountRows, Count, CountDistinct, Sum, Mean, Variance, Stddev, Min, Max, First, Last];
+        all.into_iter().map(|of| of(field)).find(|aggregate| aggregate.name() == name)
+    }
+
     /// Refuses a field of a type that it does not take. `label` is what the error calls the field.
     pub(super) fn check(self, data_type: DataType, label: &str) -> Result<()> {
-        let name = match self {
-            Aggregate::Sum(_) if data_type == DataType::Boolean => return Ok(()),
-            Aggregate::Sum(_) => "sum",
-            Aggregate::Mean(_) => "mean",
-            Aggregate::Variance(_) => "variance",
-            Aggregate::Stddev(_) => "stddev",
-            _ => return Ok(()),
-        };
+        use Aggregate::*;
+        let (name, is_arithmetic) = (self.name(), matches!(self, Sum(_) | Mean(_) | Variance(_) | Stddev(_)));
+        if !is_arithmetic || matches!((self, data_type), (Sum(_), DataType::Boolean)) {
+            return Ok(());
+        }
         require!(
             data_type.is_integer()
                 || data_type.reading() == Reading::Float

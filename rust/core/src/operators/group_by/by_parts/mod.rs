@@ -3,6 +3,7 @@
 //! Each part is an ordinary [`Groups`], which one thread feeds a few thousand rows at a time. The [`plan`] says which rows
 //! make a part, and so how the parts come together again.
 
+pub mod dealing;
 mod plan;
 
 use std::ops::Range;
@@ -12,30 +13,38 @@ use std::sync::atomic::Ordering::Relaxed;
 use self::plan::Parts;
 use super::grouping::Grouping;
 use super::groups::Groups;
-use crate::backends::cpu::{DealtRows, Share};
+use crate::backends::cpu::Share;
 use crate::column::arrays::FieldArrays;
 use crate::error::{Error, Result};
-use crate::keys::RowCoder;
-use crate::layout::seed::random_seed;
 use crate::passes::{FieldKind, Selection, Survey};
 use crate::state::Overlap;
 use crate::transfer::call::Call;
 use crate::transfer::field::Field;
 use crate::transfer::sharing::ranges;
 
-/// A part of sorted rows has about so many, and so has a block that is dealt.
+/// A part of sorted rows has about so many.
 const BLOCK_ROWS: u64 = 1 << 16;
 /// The end of a run is looked for in so many rows at a time.
 const SEARCHED_ROWS: u64 = 256;
-/// Each thread deals this many ranges of rows, so that a slow one holds up the others little.
-const DEALT_RANGES_PER_THREAD: u64 = 4;
 
-/// The groups of a batch that has few. `None` for any other, and on a GPU.
-pub fn few_groups(call: &Call, grouping: &Grouping, fields: &[Field]) -> Result<Option<Groups>> {
-    match plan::of(call, grouping, fields)? {
-        Some(Parts::Ranges { count, groups }) => Batch { call, grouping, fields }.by_ranges(count, groups).map(Some),
-        _ => Ok(None),
-    }
+/// How a batch is best added to groups that outlive it.
+pub enum Adding {
+    /// Pass by pass, as always on a GPU.
+    Whole,
+    /// It has few groups, which are these.
+    Merging(Groups),
+    /// It has many, so the groups should lie in shares.
+    ByShares,
+}
+
+pub fn adding(call: &Call, grouping: &Grouping, fields: &[Field]) -> Result<Adding> {
+    Ok(match plan::of(call, grouping, fields)? {
+        Some(Parts::Ranges { count, groups }) => {
+            Adding::Merging(Batch { call, grouping, fields }.by_ranges(count, groups)?)
+        }
+        Some(Parts::ByKey { .. } | Parts::SortedRanges { .. }) if grouping.key_count > 0 => Adding::ByShares,
+        _ => Adding::Whole,
+    })
 }
 
 /// The fields of a batch's result. `None` where parts would not pay or do not work out, and on a GPU.
@@ -45,7 +54,7 @@ pub fn result(call: &Call, grouping: &Grouping, fields: &[Field]) -> Result<Opti
         None => return Ok(None),
         Some(Parts::Ranges { count, groups }) => grouping.last_result(backend, batch.by_ranges(count, groups)?),
         Some(Parts::SortedRanges { key, or_shares }) => match batch.by_sorted_ranges(key)? {
-            Some(parts) => batch.concatenated(parts),
+            Some(parts) => concatenated(call, parts),
             None => batch.by_keys(or_shares),
         },
         Some(Parts::ByKey { shares }) => batch.by_keys(shares),
@@ -99,7 +108,7 @@ impl Batch<'_> {
             let neighbours = std::iter::from_fn(|| Some((rest.next()?, rest.next())));
             parts = self.call.share_out(groups, neighbours, |call, (mut earlier, later)| {
                 if let Some(later) = later {
-                    earlier.absorb(&*call.backend, &later.keys(), &later, overlap)?;
+                    earlier.absorb(&*call.backend, &later, overlap)?;
                 }
                 Ok(earlier)
             })?;
@@ -144,14 +153,14 @@ impl Batch<'_> {
     fn by_keys(self, shares: usize) -> Result<Vec<FieldArrays>> {
         let keys = Vec::from_iter(0..self.grouping.key_count);
         let parts = self.by_shares(shares, &keys, |call, groups| self.grouping.last_result(&*call.backend, groups))?;
-        self.concatenated(parts)
+        concatenated(self.call, parts)
     }
 
     fn by_keys_and_values(self, shares: usize, value: usize) -> Result<Vec<FieldArrays>> {
         let dealt_by = Vec::from_iter((0..self.grouping.key_count).chain([value]));
         let parts = self.by_shares(shares, &dealt_by, |call, groups| {
             let mut without_values = self.grouping.start(&*call.backend, self.fields)?;
-            without_values.absorb(&*call.backend, &groups.keys(), &groups, Overlap::NoCommonValues)?;
+            without_values.absorb(&*call.backend, &groups, Overlap::NoCommonValues)?;
             Ok(without_values)
         })?;
         self.grouping.last_result(&*self.call.backend, self.merged(parts, Overlap::NoCommonValues)?)
@@ -164,44 +173,30 @@ impl Batch<'_> {
         dealt_by: &[usize],
         finish: impl Fn(&Call, Groups) -> Result<R> + Sync,
     ) -> Result<Vec<R>> {
-        let (dealt, latest_groups) = (self.deal(shares, dealt_by)?, AtomicU64::new(0));
+        let (dealt, latest_groups) =
+            (dealing::deal(self.call, self.fields, 0..self.len(), shares, dealt_by)?, AtomicU64::new(0));
         self.call.share_out(self.len(), 0..shares, |call, share| {
             let (backend, mut groups) = (&*call.backend, self.grouping.start(&*call.backend, self.fields)?);
             // The shares have about equally many groups.
             groups.expect(backend, latest_groups.load(Relaxed) * 33 / 32)?;
             Share::of(&dealt, share)
-                .for_each_chunk(call.cached_rows(), |chunk| groups.add_chunk(backend, chunk, chunk[0].len()))?;
+                .for_each_chunk(call.cached_rows(), &mut 0, |chunk| groups.add_chunk(backend, chunk, chunk[0].len()))?;
             latest_groups.store(groups.len(), Relaxed);
             finish(call, groups)
         })
     }
+}
 
-    fn deal(self, shares: usize, dealt_by: &[usize]) -> Result<Vec<DealtRows>> {
-        let coder = match dealt_by {
-            &[only] if is_plain_integer(&self.fields[only]) => RowCoder::Plain(None),
-            _ => RowCoder::by_row(dealt_by.iter().map(|&place| self.fields[place].data_type.width()), 64),
-        };
-        let (seed, tasks) = (random_seed(), DEALT_RANGES_PER_THREAD * self.call.threads_for(self.len()) as u64);
-        let block_rows = self.block_rows().min(self.call.chunk_rows(self.fields, None));
-        let task_rows = self.len().div_ceil(tasks).next_multiple_of(block_rows);
-        self.call.share_out(self.len(), ranges(self.len(), task_rows), |call, rows| {
-            let mut dealt = DealtRows::new(shares, seed);
-            call.range_in_chunks(rows, block_rows, self.fields, None, |_, block, _| {
-                let keys = Vec::from_iter(dealt_by.iter().map(|&place| block[place]));
-                dealt.deal(coder.code(&*call.backend, &keys)?.span(), block)
-            })?;
-            Ok(dealt)
-        })
+/// The results of parts that have no group in common, as one.
+pub fn concatenated(call: &Call, mut parts: Vec<Vec<FieldArrays>>) -> Result<Vec<FieldArrays>> {
+    if parts.len() == 1 {
+        return Ok(parts.remove(0));
     }
-
-    /// The results of parts that have no group in common, as one.
-    fn concatenated(self, parts: Vec<Vec<FieldArrays>>) -> Result<Vec<FieldArrays>> {
-        let mut by_field = Vec::from_iter(parts[0].iter().map(|_| Vec::new()));
-        for part in parts {
-            by_field.iter_mut().zip(part).for_each(|(all, field)| all.push(field));
-        }
-        by_field.into_iter().map(|parts| FieldArrays::concatenated(self.call, parts)).collect()
+    let mut by_field = Vec::from_iter(parts[0].iter().map(|_| Vec::new()));
+    for part in parts {
+        by_field.iter_mut().zip(part).for_each(|(all, field)| all.push(field));
     }
+    by_field.into_iter().map(|parts| FieldArrays::concatenated(call, parts)).collect()
 }
 
 /// Whether it is an integer of 4 or 8 bytes without nulls.

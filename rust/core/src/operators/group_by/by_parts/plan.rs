@@ -6,7 +6,7 @@ use crate::column::arrays::FieldArrays;
 use crate::error::{Error, Result};
 use crate::keys::KeyIds;
 use crate::operators::Aggregate;
-use crate::operators::grouping::Grouping;
+use crate::operators::group_by::grouping::Grouping;
 use crate::passes::{Backend, Cores, FieldSpans, Hardware, MAX_FIELDS, Sample, Selection};
 use crate::transfer::call::Call;
 use crate::transfer::field::Field;

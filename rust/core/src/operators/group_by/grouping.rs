@@ -4,22 +4,25 @@ use std::collections::{HashMap, HashSet};
 
 use super::aggregate::Aggregate;
 use super::groups::Groups;
-use crate::column::Input;
 use crate::column::arrays::FieldArrays;
+use crate::column::{Input, label};
 use crate::data_type::{DataType, Frame};
 use crate::error::{Error, Result, require};
 use crate::keys::KeyType;
 use crate::passes::Backend;
 use crate::state::{Finish, Results, Source, States, count};
 use crate::transfer::field::{Data, Field};
+use crate::transfer::packed::PackedRows;
 
 pub struct Grouping {
     /// The numbers of the fields that are read: the keys, those with values to aggregate, and those that are only counted.
     /// Elsewhere a field goes by its *place* in this list.
-    read: Vec<usize>,
-    types: Vec<DataType>,
+    pub read: Vec<usize>,
+    pub types: Vec<DataType>,
+    /// Empty for a field without one.
+    pub names: Vec<String>,
     pub key_count: usize,
-    first_counted: usize,
+    pub first_counted: usize,
     /// With places for their fields.
     pub aggregates: Vec<(Aggregate, Option<usize>)>,
     outputs: Vec<Output>,
@@ -69,12 +72,20 @@ impl Grouping {
         if keys.is_empty() {
             count::count_rows(&mut blank);
         }
-        Ok(Grouping { read, types, key_count: keys.len(), first_counted, aggregates, outputs, blank })
+        let names = read.iter().map(|&field| like.name(field).unwrap_or_default().into()).collect();
+        Ok(Grouping { read, types, names, key_count: keys.len(), first_counted, aggregates, outputs, blank })
     }
 
     pub fn is_like(&self, other: &Grouping) -> bool {
-        (self.key_count, &self.read, &self.types, &self.aggregates)
-            == (other.key_count, &other.read, &other.types, &other.aggregates)
+        let by_place =
+            |grouping: &Grouping| Vec::from_iter(grouping.aggregates.iter().map(|&(of, place)| (of.name(), place)));
+        (self.key_count, &self.read, &self.types, by_place(self))
+            == (other.key_count, &other.read, &other.types, by_place(other))
+    }
+
+    /// What an error calls the field in this place.
+    pub fn label(&self, place: usize) -> String {
+        label(self.read[place], Some(&*self.names[place]).filter(|name| !name.is_empty()))
     }
 
     pub fn key_types(&self) -> &[DataType] {
@@ -100,6 +111,16 @@ impl Grouping {
         Ok(fields)
     }
 
+    /// The same for rows that have been packed from those.
+    pub fn fields_of_packed<'a>(&self, rows: &'a PackedRows) -> Vec<Field<'a>> {
+        let needed = (self.first_counted..self.types.len()).rfind(|&place| rows.has_nulls(place));
+        let type_at = |place: usize| if place < self.first_counted { self.types[place] } else { DataType::Boolean };
+        // Where only rows are counted, one field tells how many they are.
+        (0..needed.map_or(self.first_counted.max(1), |last| last + 1))
+            .map(|place| rows.field(place, type_at(place)))
+            .collect()
+    }
+
     /// Groups without rows, for keys like the first of these fields.
     pub fn start(&self, backend: &dyn Backend, fields: &[Field]) -> Result<Groups> {
         Groups::new(backend, &Vec::from_iter(fields[..self.key_count].iter().map(|key| key.data_type)), &self.blank)
@@ -107,12 +128,15 @@ impl Grouping {
 
     /// A copy of each key field, and then the aggregates. The call may not have waited yet.
     pub fn result(&self, backend: &dyn Backend, groups: &Groups) -> Result<Vec<FieldArrays>> {
-        let keys = groups.keys().into_iter().zip(&self.types);
-        let keys = keys.map(|(stored, &data_type)| FieldArrays::taken(backend, data_type, stored, None));
-        keys.chain(self.aggregated(backend, groups)).collect()
+        self.copy_of_keys(backend, groups).chain(self.aggregated(backend, groups)).collect()
     }
 
-    /// The same without a copy of the keys. Waits.
+    pub fn copy_of_keys(&self, backend: &dyn Backend, groups: &Groups) -> impl Iterator<Item = Result<FieldArrays>> {
+        let keys = groups.keys().into_iter().zip(&self.types);
+        keys.map(move |(stored, &data_type)| FieldArrays::taken(backend, data_type, stored, None))
+    }
+
+    /// As `result`, without a copy of the keys. Waits.
     pub fn last_result(&self, backend: &dyn Backend, groups: Groups) -> Result<Vec<FieldArrays>> {
         let aggregated = self.aggregated(backend, &groups).collect::<Result<Vec<_>>>()?;
         backend.synchronize()?;

@@ -1,0 +1,74 @@
+//! Takes the keys of a lookup to the device, and its answers back, by the way that suits where they lie.
+
+use super::call::{Call, ResidentField};
+use super::field::Field;
+use super::operand::{Operand, Place};
+use super::staging::Turn;
+use crate::device::PendingReads;
+use crate::error::Result;
+use crate::memory::{Lifetime, Span};
+use crate::passes::{Backend, FieldSpans};
+
+/// The CPU looks up this many staged rows at a time. The buckets of more would push those rows out of a core's cache.
+const CPU_LOOKUP_ROWS: u64 = 1 << 13;
+
+impl Call {
+    /// Looks up the keys with `find`. If they and the output are on the GPU this does not wait, and instead records a
+    /// pending read of the `table` and of their columns.
+    pub fn look_up(
+        &self,
+        table: &PendingReads,
+        keys: &[Field],
+        out: Operand,
+        find: impl Fn(&dyn Backend, &[FieldSpans], Span) -> Result<()> + Sync,
+    ) -> Result<()> {
+        if out.len() == 0 {
+            return Ok(());
+        }
+        if let (false, Place::Gpu(answers, home)) = (self.streams(keys, None), out.place) {
+            let fields = self.chunk(keys, 0, out.len())?.fields;
+            let found = find(&*self.backend, &Vec::from_iter(fields.iter().map(ResidentField::spans)), answers);
+            let homes = keys.iter().flat_map(Field::homes).chain([home]);
+            return table.note(self.device.stream(), homes.map(|home| &home.pending_reads)).and(found);
+        }
+        if !matches!(out.place, Place::Gpu(..)) && self.look_up_by_round_trip(keys, out, &find)? {
+            return Ok(());
+        }
+        let (Some(keys), false) = (keys[0].plain(), keys.len() > 1 || keys[0].data_type.is_text()) else {
+            return self.answer_in_chunks(keys, out, find);
+        };
+        let find = |backend: &dyn Backend, elements: Span, out: Span| {
+            find(backend, &[FieldSpans { kind: keys.data_type.kind(), elements, ..FieldSpans::default() }], out)
+        };
+        if let (Some(keys), Some(out)) = (self.in_place(keys), self.in_place(out)) {
+            return find(&*self.backend, keys, out);
+        }
+        // A kernel reads and writes the pinned staging buffer itself, which saves two copies and their calls.
+        let most = if self.device.is_gpu() { u64::MAX } else { CPU_LOOKUP_ROWS };
+        self.busy_workers(keys.len(), keys.width().max(out.width()), most)?.run(|worker, Turn { from, rows, .. }| {
+            let (keys, out) = (keys.slice(from, rows), out.slice(from, rows));
+            let keys = self.in_place(keys).map_or_else(|| worker.stage_in(keys), Ok)?;
+            let answers = self.in_place(out).unwrap_or_else(|| worker.outgoing(out));
+            find(worker.backend(), keys, answers).and(worker.backend().synchronize())?;
+            if self.in_place(out).is_some() { Ok(()) } else { worker.stage_out(out) }
+        })
+    }
+
+    /// Returns whether it has.
+    fn look_up_by_round_trip(
+        &self,
+        keys: &[Field],
+        out: Operand,
+        find: impl Fn(&dyn Backend, &[FieldSpans], Span) -> Result<()>,
+    ) -> Result<bool> {
+        let answered = self.try_round_trip(keys, |trip, keys| {
+            let Some(keys) = trip.mapped_copies(keys)? else { return Ok(false) };
+            let answers = trip.gpu.backend.array(out.len(), out.width(), Lifetime::Kept)?;
+            trip.gpu.and_wait(|backend| {
+                find(backend, &Vec::from_iter(keys.iter().map(ResidentField::spans)), answers.span())
+            })?;
+            trip.host.download(out, answers.span()).map(|()| true)
+        });
+        Ok(answered? == Some(true))
+    }
+}

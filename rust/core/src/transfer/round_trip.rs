@@ -1,0 +1,87 @@
+//! Answers a short batch from the host with as few calls to the driver as possible, since threads queue for those.
+//!
+//! The call has a stream of its own. The host puts what the GPU needs into mapped memory, and the GPU answers there, so
+//! nothing is copied across the bus by a call of its own. A column that is made this way stays in mapped memory.
+
+use super::call::{Call, Resident, ResidentField};
+use super::field::Field;
+use crate::backends::cpu::CpuBackend;
+use crate::backends::cuda::driver::Stream;
+use crate::backends::cuda::queue::Queue;
+use crate::error::{Error, Result};
+use crate::memory::{Lifetime, Span};
+use crate::passes::FieldSpans;
+
+/// Longer batches fill the bus better through the staging workers.
+const MOST_ROWS: u64 = 1 << 17;
+/// Kernels read a long text across the bus more than once. And a slice of a column comes with all of that column's texts.
+const MOST_TEXT_WORDS: u64 = 1 << 20;
+const MOST_WORDS_PER_ROW: u64 = 32;
+
+/// Each of the two can use what the other has allocated as kept, once that has waited for its work.
+#[derive(Clone, Copy)]
+pub struct RoundTrip<'a> {
+    pub gpu: &'a Call,
+    pub host: &'a Call,
+}
+
+impl RoundTrip<'_> {
+    /// Copies of fields on the host, which the GPU can read. `None` if they have too much text.
+    pub fn mapped_copies(self, fields: &[Field]) -> Result<Option<Vec<ResidentField<'static>>>> {
+        let (host, mut copies) = (self.host, Vec::new());
+        let room = |len, width| host.backend.array(len, width, Lifetime::Kept);
+        let copy = |source: Span| {
+            let copy = room(source.len(), source.width())?;
+            host.backend.copy(copy.span(), source).map(|()| Resident::Copied(copy))
+        };
+        for field in fields {
+            let (kind, suited_rows) = (field.data_type.kind(), u64::MAX);
+            if let Some(plain) = field.plain() {
+                let elements = room(plain.len(), plain.width())?;
+                host.upload(elements.span(), plain)?;
+                let (elements, heap) = (Resident::Copied(elements), Resident::InPlace(Span::default()));
+                copies.push(ResidentField { kind, elements, heap, nulls: None, suited_rows });
+                continue;
+            }
+            let most_words = MOST_TEXT_WORDS.min(MOST_WORDS_PER_ROW * field.len());
+            let staged = host.resident_field(field, 0, most_words)?;
+            let FieldSpans { elements, heap, nulls, .. } = staged.spans();
+            if elements.len() < field.len() || heap.len() > most_words {
+                return Ok(None);
+            }
+            let (elements, heap, nulls) = (copy(elements)?, copy(heap)?, nulls.map(copy).transpose()?);
+            copies.push(ResidentField { kind, elements, heap, nulls, suited_rows });
+        }
+        Ok(Some(copies))
+    }
+}
+
+impl Call {
+    /// Runs `work` as a round trip, and waits. `None` if the inputs do not suit one or it lacks memory. The inputs lie on
+    /// the host or are mapped, and `work` gets them as the host sees them.
+    pub fn try_round_trip<'a, T>(
+        &self,
+        inputs: &[Field<'a>],
+        work: impl FnOnce(RoundTrip, &[Field<'a>]) -> Result<T>,
+    ) -> Result<Option<T>> {
+        let (tuning, rows) = (self.device.tuning, inputs[0].len());
+        let is_short =
+            (1..=MOST_ROWS.min(tuning.batch_rows)).contains(&rows) && tuning.forced.round_trip != Some(false);
+        // Work on a stream that the user has lent keeps its order there.
+        let Some(gpu) = self.device.gpu().filter(|_| is_short && self.device.stream() == Stream::LEGACY) else {
+            return Ok(None);
+        };
+        let Some(inputs) = Field::all_on_host(inputs)? else { return Ok(None) };
+        let outcome = gpu.in_context(|| {
+            let (queue, mapped) = Queue::on_own_stream(gpu, tuning)?;
+            let gpu = Call::with_backend(self.device.clone(), Box::new(queue));
+            let host =
+                Call::with_backend(self.device.host(), Box::new(CpuBackend::new(None, tuning).keeping_in(mapped)));
+            gpu.and_wait(|_| work(RoundTrip { gpu: &gpu, host: &host }, &inputs))
+        });
+        match outcome {
+            Err(Error::OutOfMemory { .. } | Error::JoinTooLarge { .. }) => Ok(None),
+            outcome => outcome.inspect(|_| log::debug!(target: "plans", "{rows} rows made a round trip")).map(Some),
+        }
+    }
+}
