@@ -1,4 +1,4 @@
-"""Draws each card's results as SVG charts: the sweep by size, by load and by hit rate, and the group-bys and joins."""
+"""Draws each card's results as SVG charts: the sweep, the group-bys and joins, and the calls by batch size."""
 
 from __future__ import annotations
 
@@ -43,6 +43,16 @@ TPCH_SERIES = [
         "arrow",
     ),
     ("CPU back end, beside the same", "x", PEER_COLOR, f"{OURS}, CPU", ["DuckDB", "Polars"], "arrow"),
+]
+CHARTED_CALLS = [
+    "BulkMap.get",
+    "BulkMap.put, new keys",
+    "BulkMap.merge",
+    "BulkMap.remove",
+    "KeyIndex.add, new keys",
+    "Join.probe",
+    "GroupBy.add",
+    "GroupBy.run",
 ]
 # Text stays text, which keeps the files small, and the same results give the same bytes.
 STYLE: dict[Any, Any] = {"svg.fonttype": "none", "svg.hashsalt": "jcuhash", "font.size": 9}
@@ -217,6 +227,32 @@ def by_tpch_case(folder: Path) -> Figure:
     return figure
 
 
+def by_batch_size(folder: Path) -> Figure:
+    machine, measurements = read_case(folder / "calls.jsonl")
+    figure = Figure(figsize=(9, 6.5), layout="constrained")
+    figure.suptitle(f"Time a row by batch size, from Java arrays, {machine['device']}")
+    figure.supxlabel("rows a call", fontsize="medium")
+    figure.supylabel("nanoseconds a row", fontsize="medium")
+    cells = [(contender, keys) for contender in (OURS, f"{OURS}, CPU") for keys in ("LONG", "STRING")]
+    for (contender, keys), axes in zip(cells, figure.subplots(2, 2, sharex=True, sharey=True).flat, strict=True):
+        for call in CHARTED_CALLS:
+            wanted = (contender, call, keys)
+            points = [
+                (each["rows"], each["ms"] * 1e6 / each["rows"])
+                for each in measurements
+                if (each["contender"], each["operation"], each["at"]["keys"]) == wanted
+            ]
+            axes.loglog(*zip(*points), "o-", markersize=3.5, linewidth=1.4, label=call)
+        axes.set_title(f"{'GPU' if contender == OURS else 'CPU'}, {keys} keys")
+        axes.minorticks_off()
+        for axis in (axes.xaxis, axes.yaxis):
+            axis.set_major_formatter(EngFormatter(sep=""))
+        axes.grid(color="#e6e6e6")
+        axes.spines[["top", "right"]].set_visible(False)
+    figure.legend(handles=figure.axes[0].get_lines(), loc="outside right center", frameon=False)
+    return figure
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("results", type=Path, help="the folder with a folder of JSON results for each card")
@@ -232,6 +268,8 @@ def main() -> None:
             figures["question"] = by_question(folder)
         if (folder / "tpch.jsonl").exists():
             figures["tpch-case"] = by_tpch_case(folder)
+        if (folder / "calls.jsonl").exists():
+            figures["batch-size"] = by_batch_size(folder)
         for name, figure in figures.items():
             path = arguments.charts / f"{folder.name}-by-{name}.svg"
             path.parent.mkdir(parents=True, exist_ok=True)

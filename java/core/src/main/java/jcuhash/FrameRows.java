@@ -1,5 +1,7 @@
 package jcuhash;
 
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.function.UnaryOperator;
 import jcuhash.internal.Operand;
@@ -11,7 +13,9 @@ import jcuhash.internal.Operand;
  */
 record FrameRows(List<Column<?>> columns) implements Rows {
   FrameRows map(UnaryOperator<Column<?>> change) {
-    return new FrameRows(columns.stream().map(change).toList());
+    List<Column<?>> changed = new ArrayList<>(columns);
+    changed.replaceAll(change);
+    return new FrameRows(changed);
   }
 
   @Override
@@ -21,8 +25,9 @@ record FrameRows(List<Column<?>> columns) implements Rows {
 
   @Override
   public Operand operand() {
-    return Operand.ofFields(
-        columns.stream().map(column -> Operands.input(column, "a column")).toArray(Operand[]::new));
+    Operand[] fields = new Operand[columns.size()];
+    Arrays.setAll(fields, i -> Operands.input(columns.get(i), "a column"));
+    return Operand.ofFields(fields);
   }
 
   @Override
@@ -32,7 +37,12 @@ record FrameRows(List<Column<?>> columns) implements Rows {
 
   @Override
   public boolean isClosed() {
-    return columns.stream().anyMatch(Column::isClosed);
+    for (Column<?> column : columns) {
+      if (column.isClosed()) {
+        return true;
+      }
+    }
+    return false;
   }
 
   @Override

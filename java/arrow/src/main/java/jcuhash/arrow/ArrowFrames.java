@@ -61,11 +61,18 @@ public final class ArrowFrames {
    * @param dictionaries those that the schema names, such as the reader of a file
    */
   public static DataType<Frame> type(Schema schema, DictionaryProvider dictionaries) {
+    return typeOf(requireNonNull(schema, "schema").getFields(), dictionaries);
+  }
+
+  private static DataType<Frame> typeOf(List<Field> fields, DictionaryProvider dictionaries) {
     requireNonNull(dictionaries, "dictionaries");
-    List<Field> fields = requireNonNull(schema, "schema").getFields();
-    return DataType.frame(
-        fields.stream().map(field -> Objects.toString(field.getName(), "")).toList(),
-        fields.stream().<DataType<?>>map(field -> ArrowTypes.of(field, dictionaries)).toList());
+    List<String> names = new ArrayList<>();
+    List<DataType<?>> types = new ArrayList<>();
+    for (Field field : fields) {
+      names.add(Objects.toString(field.getName(), ""));
+      types.add(ArrowTypes.of(field, dictionaries));
+    }
+    return DataType.frame(names, types);
   }
 
   /**
@@ -92,7 +99,7 @@ public final class ArrowFrames {
     for (FieldVector vector : vectors) {
       fields.add(ArrowTypes.describing(vector, batch.getSchema().getFields().get(fields.size())));
     }
-    DataType<Frame> type = type(new Schema(fields), dictionaries);
+    DataType<Frame> type = typeOf(fields, dictionaries);
     List<Operand> views = new ArrayList<>();
     try {
       for (FieldVector vector : vectors) {
@@ -123,15 +130,17 @@ public final class ArrowFrames {
               + " rows are too many for one of Arrow's batches: copy slices of the frame");
     }
     List<FieldVector> vectors = new ArrayList<>();
+    List<Field> fields = new ArrayList<>();
     try {
-      frame
-          .names()
-          .forEach(name -> vectors.add(VectorCopy.of(name, frame.column(name), allocator)));
+      for (String name : frame.names()) {
+        FieldVector vector = VectorCopy.of(name, frame.column(name), allocator);
+        vectors.add(vector);
+        fields.add(vector.getField());
+      }
     } catch (RuntimeException failed) {
       vectors.forEach(FieldVector::close);
       throw failed;
     }
-    List<Field> fields = vectors.stream().map(FieldVector::getField).toList();
     return new VectorSchemaRoot(fields, vectors, (int) frame.length());
   }
 }

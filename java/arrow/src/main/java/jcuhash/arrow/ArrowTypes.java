@@ -1,6 +1,7 @@
 package jcuhash.arrow;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toUnmodifiableMap;
 import static org.apache.arrow.vector.types.pojo.ArrowType.ExtensionType.EXTENSION_METADATA_KEY_METADATA;
 import static org.apache.arrow.vector.types.pojo.ArrowType.ExtensionType.EXTENSION_METADATA_KEY_NAME;
 
@@ -53,6 +54,9 @@ final class ArrowTypes {
           Map.entry(Type.STRING, ArrowType.Utf8.INSTANCE),
           Map.entry(Type.BYTES, ArrowType.Binary.INSTANCE),
           Map.entry(Type.UUIDS, UUID_STORAGE));
+
+  private static final Map<ArrowType, TypeCode> CODES_OF_PLAIN =
+      PLAIN.keySet().stream().collect(toUnmodifiableMap(PLAIN::get, TypeCode::of));
 
   private ArrowTypes() {}
 
@@ -176,12 +180,7 @@ final class ArrowTypes {
             ? new TypeCode(Type.DECIMAL, digits, scale, null)
             : null;
       }
-      default ->
-          PLAIN.entrySet().stream()
-              .filter(entry -> entry.getValue().equals(type))
-              .map(entry -> TypeCode.of(entry.getKey()))
-              .findFirst()
-              .orElse(null);
+      default -> CODES_OF_PLAIN.get(type);
     };
   }
 }

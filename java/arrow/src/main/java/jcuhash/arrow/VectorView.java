@@ -3,7 +3,6 @@ package jcuhash.arrow;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.LongStream;
-import java.util.stream.Stream;
 import jcuhash.DataType;
 import jcuhash.internal.ArrowNatives;
 import jcuhash.internal.Codes.Layout;
@@ -106,10 +105,12 @@ final class VectorView {
   private void describe(
       Layout layout, int width, int rows, FieldVector vector, List<ArrowBuf> data) {
     description.add(layout.ordinal()).add(width).add(rows).add(1 + data.size());
-    for (ArrowBuf buffer :
-        Stream.concat(Stream.of(vector.getValidityBuffer()), data.stream()).toList()) {
-      description.add(buffer.memoryAddress()).add(buffer.capacity());
-      buffers.add(buffer);
-    }
+    describeBuffer(vector.getValidityBuffer());
+    data.forEach(this::describeBuffer);
+  }
+
+  private void describeBuffer(ArrowBuf buffer) {
+    description.add(buffer.memoryAddress()).add(buffer.capacity());
+    buffers.add(buffer);
   }
 }
