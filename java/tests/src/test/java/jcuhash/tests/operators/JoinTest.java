@@ -109,7 +109,7 @@ class JoinTest {
     assertRefused(
         "has 1 keys, and the left 2", () -> join.count(visits, JoinType.INNER, "user", "page"));
     assertRefused("1 to 64", () -> Join.build(scope.device, users));
-    assertRefused("\"id\" is named twice", () -> Join.build(scope.device, users, "id", "id"));
+    assertRefused("\"id\" comes twice", () -> Join.build(scope.device, users, "id", "id"));
     assertNamed("type", () -> join.probe(visits, null, "user"));
     assertNamed("left", () -> join.rows(null, JoinType.INNER));
   }
