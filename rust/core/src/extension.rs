@@ -82,7 +82,7 @@ impl Work {
     }
 
     /// The host's threads for a job of this many rows.
-    pub fn team(&self, rows: u64) -> Result<Team> {
+    pub fn team(&self, rows: u64) -> Team {
         crate::backends::cpu::CpuBackend::new(Some(self.device().threads()), self.device().tuning).team(rows)
     }
 

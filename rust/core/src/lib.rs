@@ -30,6 +30,7 @@ mod table;
 pub mod testing;
 mod transfer;
 
+pub use backends::cpu::set_most_threads;
 pub use column::{Column, Fields, HostRows, Input, Output};
 pub use containers::stored::{Contents, Decoder, Encoder, Kind, Snapshot};
 pub use containers::{

@@ -155,7 +155,7 @@ impl Device {
     pub(crate) fn threads(&self) -> usize {
         match self.processor {
             Processor::Cpu { threads: Some(threads) } => threads,
-            _ => *cpu::CORES,
+            _ => cpu::most_threads(),
         }
     }
 

@@ -4,7 +4,7 @@ use std::any::Any;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use super::span::Span;
+use super::span::{Reach, Span};
 use crate::error::Result;
 
 /// How much memory a device has.
@@ -30,7 +30,7 @@ pub enum Lifetime {
 pub struct Buffer {
     address: u64,
     bytes: u64,
-    mapped: bool,
+    reach: Reach,
     _owner: Box<dyn Any + Send + Sync>,
 }
 
@@ -40,14 +40,21 @@ impl Buffer {
     pub(crate) unsafe fn new(address: u64, bytes: u64, owner: impl Any + Send + Sync) -> Buffer {
         #[cfg(feature = "testing")]
         let owner = (owner, super::faults::Metered::new(bytes));
-        Buffer { address, bytes, mapped: false, _owner: Box::new(owner) }
+        Buffer { address, bytes, reach: Reach::Device, _owner: Box::new(owner) }
     }
 
     /// # Safety
-    /// As for `new`, and the memory is what [`Span::is_mapped`] says.
+    /// As for `new`, and the memory is what [`Reach::HostAndGpu`] says.
     pub(crate) unsafe fn new_mapped(address: u64, bytes: u64, owner: impl Any + Send + Sync) -> Buffer {
         // SAFETY: the caller's promise.
-        Buffer { mapped: true, ..unsafe { Buffer::new(address, bytes, owner) } }
+        Buffer { reach: Reach::HostAndGpu, ..unsafe { Buffer::new(address, bytes, owner) } }
+    }
+
+    /// # Safety
+    /// As for `new`.
+    pub(super) unsafe fn new_on_host(address: u64, bytes: u64, owner: impl Any + Send + Sync) -> Buffer {
+        // SAFETY: the caller's promise.
+        Buffer { reach: Reach::OnlyHost, ..unsafe { Buffer::new(address, bytes, owner) } }
     }
 
     /// The same memory, and a guard that keeps it from being freed.
@@ -64,7 +71,7 @@ impl Buffer {
     /// The bytes from number `from` on.
     pub fn at(&self, from: u64) -> Span<'_> {
         // SAFETY: the promise made to `new`.
-        unsafe { Span::new(self.address, self.bytes, 1) }.marked_mapped(self.mapped).skip(from)
+        unsafe { Span::new(self.address, self.bytes, 1) }.with_reach(self.reach).skip(from)
     }
 
     /// The start of the buffer, as `len` elements of `width` bytes.
@@ -86,7 +93,7 @@ pub struct Array {
 impl Array {
     /// One without elements, which belongs to no device.
     pub(crate) fn empty(width: u32) -> Array {
-        Array { buffer: Buffer { address: 0, bytes: 0, mapped: false, _owner: Box::new(()) }, len: 0, width }
+        Array { buffer: Buffer { address: 0, bytes: 0, reach: Reach::Device, _owner: Box::new(()) }, len: 0, width }
     }
 
     /// The elements.

@@ -7,7 +7,7 @@ use std::sync::{Arc, Once, Weak};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use parking_lot::Mutex;
+use parking_lot::{Mutex, RwLock};
 
 /// Long enough to bridge the pauses of a loop, and short enough that other programs hardly miss the memory.
 const IDLE_TIME: Duration = Duration::from_secs(1);
@@ -28,15 +28,24 @@ struct Watched {
     has_thread: bool,
 }
 
-static WATCHED: Mutex<Watched> = Mutex::new(Watched { keepers: Vec::new(), has_thread: false });
+static WATCHED: RwLock<Watched> = RwLock::new(Watched { keepers: Vec::new(), has_thread: false });
 /// Held by the thread whenever it may call the CUDA driver.
 static SWEEPING: Mutex<()> = Mutex::new(());
 static EXITING: AtomicBool = AtomicBool::new(false);
 
 /// A keeper calls this after it has kept something, with none of its own locks held.
 pub fn watch<K: Keeper + 'static>(keeper: &Arc<K>) {
-    let mut watched = WATCHED.lock();
-    if !watched.keepers.iter().any(|known| std::ptr::addr_eq(known.as_ptr(), Arc::as_ptr(keeper))) {
+    let has_it = |watched: &Watched| {
+        watched.keepers.iter().any(|known| std::ptr::addr_eq(known.as_ptr(), Arc::as_ptr(keeper)))
+    };
+    if let watched = WATCHED.read()
+        && watched.has_thread
+        && has_it(&watched)
+    {
+        return;
+    }
+    let mut watched = WATCHED.write();
+    if !has_it(&watched) {
         watched.keepers.push(Arc::<K>::downgrade(keeper));
     }
     if !watched.has_thread {
@@ -70,7 +79,7 @@ pub fn stop_sweeps_at_exit() {
 }
 
 fn live_keepers() -> Vec<Arc<dyn Keeper>> {
-    WATCHED.lock().keepers.iter().filter_map(Weak::upgrade).collect()
+    WATCHED.read().keepers.iter().filter_map(Weak::upgrade).collect()
 }
 
 fn run_thread() {
@@ -93,7 +102,7 @@ fn sweep_until_empty() {
             keepers.iter().for_each(|keeper| keeper.release_idle_since(time));
         }
         // A keeper that keeps something after this check calls `watch` after it too, and so is not lost.
-        let mut watched = WATCHED.lock();
+        let mut watched = WATCHED.write();
         for empty in keepers.iter().filter(|keeper| !keeper.keeps_any()) {
             watched.keepers.retain(|known| !std::ptr::addr_eq(known.as_ptr(), Arc::as_ptr(empty)));
         }

@@ -14,15 +14,27 @@ pub struct Span<'a> {
     len: u64,
     width: u32,
     writable: bool,
-    mapped: bool,
+    reach: Reach,
     memory: PhantomData<&'a ()>,
+}
+
+/// Who can use some memory.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Reach {
+    /// The device of the call that has it.
+    #[default]
+    Device,
+    /// It is *mapped*: our own memory on the host, which a GPU reaches at the same address.
+    HostAndGpu,
+    /// It is the host's own, and would ruin the context of a kernel that touched it.
+    OnlyHost,
 }
 
 impl<'a> Span<'a> {
     /// # Safety
     /// The memory is aligned, and for `'a` live and initialised. It is writable, or the span is made read-only.
     pub(crate) unsafe fn new(address: u64, len: u64, width: u32) -> Span<'a> {
-        Span { address, len, width, writable: true, mapped: false, memory: PhantomData }
+        Span { address, len, width, writable: true, reach: Reach::Device, memory: PhantomData }
     }
 
     /// Like `new`, for a user's address: refuses one that is null, misaligned or out of range. `name` is for the error.
@@ -46,12 +58,14 @@ impl<'a> Span<'a> {
 
     pub(crate) fn of<T: Pod>(elements: &'a [T]) -> Span<'a> {
         // SAFETY: it is a slice.
-        unsafe { Span::new(elements.as_ptr() as u64, elements.len() as u64, size_of::<T>() as u32) }.read_only(true)
+        let span = unsafe { Span::new(elements.as_ptr() as u64, elements.len() as u64, size_of::<T>() as u32) };
+        span.read_only(true).with_reach(Reach::OnlyHost)
     }
 
     pub(crate) fn of_mut<T: Pod>(elements: &'a mut [T]) -> Span<'a> {
         // SAFETY: it is a slice, and any bits are a `T`.
-        unsafe { Span::new(elements.as_mut_ptr() as u64, elements.len() as u64, size_of::<T>() as u32) }
+        let span = unsafe { Span::new(elements.as_mut_ptr() as u64, elements.len() as u64, size_of::<T>() as u32) };
+        span.with_reach(Reach::OnlyHost)
     }
 
     /// A span of the same length and width 0: the values that go with a set's keys.
@@ -64,13 +78,16 @@ impl<'a> Span<'a> {
         Span { writable: self.writable && !read_only, ..self }
     }
 
-    pub(super) fn marked_mapped(self, mapped: bool) -> Span<'a> {
-        Span { mapped, ..self }
+    pub(super) fn with_reach(self, reach: Reach) -> Span<'a> {
+        Span { reach, ..self }
     }
 
-    /// Whether it is *mapped*: our own memory on the host, which a GPU reaches at the same address.
     pub(crate) fn is_mapped(self) -> bool {
-        self.mapped
+        self.reach == Reach::HostAndGpu
+    }
+
+    pub(crate) fn is_only_on_host(self) -> bool {
+        self.reach == Reach::OnlyHost && self.bytes() > 0
     }
 
     /// The address of the first element.

@@ -105,7 +105,7 @@ pub trait State: Any + Send + Sync {
 
     fn cells_mut(&mut self) -> &mut [Cells];
 
-    /// The values that it holds besides its cells. A copy has no other memory.
+    /// The values that it holds besides its cells, for moving them to another device. It gives up any other memory.
     fn values_mut(&mut self) -> &mut [FieldArrays] {
         &mut []
     }

@@ -196,7 +196,7 @@ impl Call {
                 };
                 let suited_rows = fields.iter().map(|field| field.suited_rows).fold(u64::MAX, u64::min);
                 next = if overlapped && from + rows < range.end {
-                    let (applied, fetched) = Team::new(2)?.both(apply, || fetch(from + rows, suited_rows));
+                    let (applied, fetched) = Team::new(2).both(apply, || fetch(from + rows, suited_rows));
                     applied.and(fetched)?
                 } else {
                     apply()?;

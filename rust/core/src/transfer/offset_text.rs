@@ -130,7 +130,7 @@ impl Call {
 
     /// For offsets that ascend within the bytes.
     fn is_utf8<T: Copy + Sync + Into<i64>>(&self, offsets: &[T], bytes: &[u8]) -> Result<bool> {
-        let team = Team::new(self.device.threads().min(self.device.tuning.gpu_workers))?;
+        let team = Team::new(self.device.threads().min(self.device.tuning.gpu_workers));
         let (rows, task) = (offsets.len() - 1, team.task_len(offsets.len() - 1));
         let check = |first: usize| Ok(is_utf8_by_row(&offsets[first..=rows.min(first + task)], bytes));
         Ok(team.try_map((0..rows).step_by(task), check)?.into_iter().all(|is_utf8| is_utf8))

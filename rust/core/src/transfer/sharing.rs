@@ -60,7 +60,7 @@ impl Call {
         }
         let tasks = Vec::from_iter(tasks);
         let mut results = Vec::from_iter(tasks.iter().map(|_| None));
-        let team = Team::new(threads.min(tasks.len()))?;
+        let team = Team::new(threads.min(tasks.len()));
         let own = Call::new(&Device { processor: Processor::Cpu { threads: Some(1) }, ..self.device }, &[], None)?;
         let (tasks, has_failed) = (Mutex::new(tasks.into_iter().zip(&mut results)), AtomicBool::new(false));
         let next_task = || if has_failed.load(Relaxed) { None } else { tasks.lock().next() };
@@ -89,7 +89,7 @@ impl Call {
             return self.in_chunks(self.chunk_rows_for_passes(inputs, Some(out)), inputs, Some(out), answer);
         }
         let Hardware::Cpu(cores) = self.backend.hardware() else { unreachable!("a GPU has been served") };
-        let team = Team::new(cores.threads_for_costly(out.len(), &self.device.tuning))?;
+        let team = Team::new(cores.threads_for_costly(out.len(), &self.device.tuning));
         let task_rows = (team.task_len(out.len() as usize) as u64).next_multiple_of(FEWEST_TASK_ROWS);
         let task = |call: &Call, rows: Range<u64>| {
             call.range_in_chunks(rows, self.cached_rows(), inputs, Some(out), |_, chunk, out| {

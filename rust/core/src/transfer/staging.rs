@@ -55,7 +55,7 @@ impl<'a> Workers<'a> {
         };
         let even = len.div_ceil(threads as u64).max(fewest_rows).next_multiple_of(1024);
         let share = even.min(StagingWorker::rows(width)).min(device.tuning.batch_rows / 4);
-        let team = Team::new(threads.min(len.div_ceil(share) as usize))?;
+        let team = Team::new(threads.min(len.div_ceil(share) as usize));
         let turn_rows = share.min(most_rows);
         let worker = |_| StagingWorker::new(device, team.size() > 1, turn_rows.min(len) * u64::from(width));
         Ok(Workers { backend, workers: (0..team.size()).map(worker).collect::<Result<_>>()?, team, len, turn_rows })

@@ -85,7 +85,7 @@ impl Search<'_> {
 
     /// Tries each of the vertices that is open, and returns those that were held back.
     fn round<'a>(&self, work: &Work, vertices: &'a mut [u32]) -> Result<&'a mut [u32]> {
-        let team = work.team(vertices.len() as u64)?;
+        let team = work.team(vertices.len() as u64);
         let task_len = team.task_len(vertices.len());
         let mut held = vec![0; vertices.len().div_ceil(task_len)];
         team.run(vertices.chunks_mut(task_len).zip(&mut held), |(part, held)| {

@@ -136,7 +136,7 @@ impl CellPasses for CpuBackend {
         // SAFETY: a call's inputs are live, and do not change.
         let ids = unsafe { elements::<u32>(rows.ids) };
         let (cells, values) = (&words_of(cells)[..], Values::new(rows.values, rows.reading));
-        let folding = &Folding { team: self.team(rows.ids.len())?, ids, values, cells: cells[0] };
+        let folding = &Folding { team: self.team(rows.ids.len()), ids, values, cells: cells[0] };
         match fold {
             Fold::IntegerSum if cells.len() == 1 => {
                 folding.fold_words(0, |first, out| values.load(first, out), u64::wrapping_add);
@@ -166,7 +166,7 @@ impl CellPasses for CpuBackend {
 
     fn merge_cells(&self, other: Merging, fold: Fold, cells: &[Span]) -> Result<()> {
         let (ours, theirs) = (&words_of(cells)[..], &words_of(other.cells)[..]);
-        let (ids, count, (team, tasks)) = (Numbers::of(other.ids), counter(other.counts), self.tasks(other.ids.len())?);
+        let (ids, count, (team, tasks)) = (Numbers::of(other.ids), counter(other.counts), self.tasks(other.ids.len()));
         let combine_words = |id: usize, their_id: usize, combine: fn(u64, u64) -> u64| {
             ours[0][id].store(combine(ours[0][id].load(Relaxed), theirs[0][their_id].load(Relaxed)), Relaxed);
         };

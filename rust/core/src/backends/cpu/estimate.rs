@@ -89,7 +89,7 @@ impl Sketch {
     }
 
     pub fn of<K: Key>(cpu: &CpuBackend, simd: impl Simd, keys: &[K]) -> Result<Sketch> {
-        let (team, mut whole) = (cpu.team(keys.len() as u64)?, Sketch::new(random_seed()));
+        let (team, mut whole) = (cpu.team(keys.len() as u64), Sketch::new(random_seed()));
         let mut parts: Vec<_> = (0..team.size()).map(|_| Sketch::new(whole.seed)).collect();
         team.run_with(parts.iter_mut(), keys.chunks(team.task_len(keys.len())), |part, keys| {
             keys.chunks(BLOCK_ROWS).for_each(|keys| part.add_block(simd, keys));

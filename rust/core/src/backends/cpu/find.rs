@@ -125,7 +125,7 @@ pub unsafe fn find<K: Key, V: Word, A: Pod + Sync>(
     absent: A,
 ) -> Result<()> {
     // SAFETY: the caller's promise.
-    let (table, team) = (unsafe { Reader::<K, V>::of(storage) }, cpu.team_for_table(keys.len(), storage.bytes())?);
+    let (table, team) = (unsafe { Reader::<K, V>::of(storage) }, cpu.team_for_table(keys.len(), storage.bytes()));
     let copy = table.sparse_copy(cpu, simd, storage, keys.len() / team.size() as u64);
     let task_rows = team.task_len(keys.len() as usize).next_multiple_of(BLOCK_ROWS);
     team.run((0..keys.len()).step_by(task_rows), |start| {

@@ -223,7 +223,7 @@ impl CpuBackend {
         ids: Span,
         new_rows: &mut [u32],
     ) -> Result<Option<u64>> {
-        let is_alone = self.team(ids.len())?.size() == 1;
+        let is_alone = self.team(ids.len()).size() == 1;
         if !is_alone {
             self.find_in(index, codes, ids)?;
         }
@@ -253,7 +253,7 @@ impl CpuBackend {
 
     fn enter_in<I: Index, C: Key>(&self, index: I, codes: &[C]) -> Result<()> {
         // Threads that searched at once could take the same slot.
-        let team = self.team(if I::SEARCHES { 1 } else { codes.len() as u64 })?;
+        let team = self.team(if I::SEARCHES { 1 } else { codes.len() as u64 });
         let task = team.task_len(codes.len());
         team.run(codes.chunks(task).zip((0..).step_by(task)), |(codes, first)| {
             for (codes, first) in codes.chunks(BLOCK_ROWS).zip((first..).step_by(BLOCK_ROWS)) {
@@ -266,7 +266,7 @@ impl CpuBackend {
 
     fn number_runs_of<C: Key>(&self, codes: &[C], first_id: u32, ids: &mut [u32]) -> Result<Array> {
         let starts_run = |row: usize| row == 0 || codes[row] != codes[row - 1];
-        let team = self.team(codes.len() as u64)?;
+        let team = self.team(codes.len() as u64);
         let task = team.task_len(codes.len());
         let counts = team.try_map((0..codes.len()).step_by(task), |first| {
             let own = &codes[first..codes.len().min(first + task)];

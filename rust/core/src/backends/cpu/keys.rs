@@ -264,7 +264,7 @@ fn set_bits(bits: u32) -> impl Iterator<Item = usize> {
 impl CpuBackend {
     /// Calls `work` with each part of `out`, which is whole blocks, and the number of its first row.
     pub(super) fn in_blocks<T: Pod + Send>(&self, out: Span, work: impl Fn(usize, &mut [T]) + Sync) -> Result<()> {
-        let team = self.team(out.len())?;
+        let team = self.team(out.len());
         let task = team.task_len(out.len() as usize).next_multiple_of(BLOCK_ROWS);
         // SAFETY: a call's outputs are live and apart from all else.
         let parts = unsafe { elements_mut::<T>(out) }.chunks_mut(task);

@@ -37,7 +37,7 @@ fn count(cpu: &CpuBackend, matches: Matches) -> Result<Tally> {
 
 /// Each task has as many matches, however they are spread over the rows.
 fn write(cpu: &CpuBackend, matches: Matches, tally: &Tally, [out_rows, out_values]: [Span; 2]) -> Result<()> {
-    let (team, run, is_single) = (cpu.team(tally.total)?, runs(&matches), matches.code.starts.len() == 0);
+    let (team, run, is_single) = (cpu.team(tally.total), runs(&matches), matches.code.starts.len() == 0);
     // SAFETY: a call's inputs are live, and do not change.
     let (starts, values) = (unsafe { slices::elements::<u64>(tally.starts.span()) }, matches.values.map(Numbers::of));
     team.run(chunks(tally.total, team.task_len(tally.total as usize) as u64), |(first, len)| {
@@ -82,7 +82,7 @@ fn write(cpu: &CpuBackend, matches: Matches, tally: &Tally, [out_rows, out_value
 
 impl RunPasses for CpuBackend {
     fn sort(&self, keys: Span, values: Span, out_keys: Span, out_values: Span) -> Result<()> {
-        let team = self.team(keys.len())?;
+        let team = self.team(keys.len());
         with_shape!(Shape { key: keys.width(), value: values.width() }, |K, V| {
             // SAFETY: all four are live, and the outputs apart from all else.
             let (input, out) = unsafe {

@@ -28,6 +28,7 @@ mod owners;
 mod partition;
 mod pick;
 mod plain;
+mod pool;
 mod ranges;
 mod reduce;
 mod region;
@@ -56,9 +57,10 @@ use once_cell::sync::Lazy;
 
 pub use self::callers::Caller;
 pub use self::dealt::{DealtRows, Share, rows_by_share};
+pub use self::pool::{most_threads, set_most_threads};
 use self::simd::Instructions;
 pub use self::slices::{elements, elements_mut};
-pub use self::team::{CORES, Team};
+pub use self::team::Team;
 use crate::error::Result;
 use crate::layout::BUCKET_BYTES;
 use crate::memory::{Allocator, Buffer, Lifetime, MemoryInfo, Span, host};
@@ -91,7 +93,7 @@ pub struct CpuBackend {
 impl CpuBackend {
     /// A call uses at most `threads` threads, the caller among them. `None` is one for each core.
     pub fn new(threads: Option<usize>, tuning: Tuning) -> CpuBackend {
-        CpuBackend { threads: threads.unwrap_or(*CORES), tuning, instructions: Instructions::detect(), kept: None }
+        CpuBackend { threads: threads.unwrap_or_else(most_threads), tuning, instructions: Instructions::detect(), kept: None }
     }
 
     pub fn keeping_in(self, kept: Allocator) -> CpuBackend {
@@ -99,17 +101,17 @@ impl CpuBackend {
     }
 
     /// The threads for a job of this many rows or buckets.
-    pub fn team(&self, rows: u64) -> Result<Team> {
+    pub fn team(&self, rows: u64) -> Team {
         Team::new(self.cores().threads_for(rows, &self.tuning))
     }
 
     /// The same for rows that each reach into a table of this size.
-    fn team_for_table(&self, rows: u64, table_bytes: u64) -> Result<Team> {
+    fn team_for_table(&self, rows: u64, table_bytes: u64) -> Team {
         Team::new(self.cores().threads_for_table(rows, table_bytes, &self.tuning))
     }
 
     fn cores(&self) -> Cores {
-        let unclaimed = if self.threads == 1 { 1 } else { (*CORES / Caller::count()).max(1) };
+        let unclaimed = if self.threads == 1 { 1 } else { (most_threads() / Caller::count()).max(1) };
         Cores { threads: self.threads, unclaimed, cache_bytes: self.cache_bytes() as u64 }
     }
 
@@ -121,7 +123,7 @@ impl CpuBackend {
     }
 
     fn fill_with<T: Pod + Send + Sync>(&self, span: Span, element: T) -> Result<()> {
-        let team = self.team(span.bytes() / BUCKET_BYTES)?;
+        let team = self.team(span.bytes() / BUCKET_BYTES);
         // SAFETY: the span is live, and this call's output.
         let elements = unsafe { slices::elements_mut(span) };
         team.run(elements.chunks_mut(team.task_len(span.len() as usize)), |part| part.fill(element));
@@ -211,7 +213,7 @@ impl Memory for CpuBackend {
     }
 
     fn copy(&self, to: Span, from: Span) -> Result<()> {
-        let team = self.team(to.bytes() / BUCKET_BYTES)?;
+        let team = self.team(to.bytes() / BUCKET_BYTES);
         let (to, from) = (to.cast(to.bytes(), 1), from.cast(to.bytes(), 1));
         assert!(!to.overlaps(from), "a copy's places lie apart");
         // SAFETY: `to` is this call's output, and `from` does not change.

@@ -69,7 +69,7 @@ fn pick_rows(
     rows: GroupedValues,
     Pick { choice, kept, places, winners, bounds }: Pick,
 ) -> Result<Pairs> {
-    let (team, most) = (cpu.team(rows.ids.len())?, rows.ids.len().min(places.len()));
+    let (team, most) = (cpu.team(rows.ids.len()), rows.ids.len().min(places.len()));
     let mut picked = (cpu as &dyn Backend).pairs(most, Shape { key: 4, value: 4 }, Lifetime::Scratch)?;
     // SAFETY: the ids and places do not change, and during this call the rest is written only through these atomics.
     let ([ids, places], [winners, picked_ids]) = unsafe {

@@ -87,7 +87,7 @@ fn pack_block<C: Key>(fields: &[Field], digits: &[Digit], first: usize, out: &mu
 
 impl CpuBackend {
     fn survey_field(&self, field: &FieldSpans) -> Result<Survey> {
-        let ((team, tasks), field) = (self.tasks(field.len())?, Field::of(field));
+        let ((team, tasks), field) = (self.tasks(field.len()), Field::of(field));
         let of_tasks = team.try_map(tasks.into_iter(), |task| {
             let (end, ordinals, mut so_far) = (task.end as usize, &mut Ordinals::new(), None::<Survey>);
             for first in (task.start as usize..end).step_by(BLOCK_ROWS) {

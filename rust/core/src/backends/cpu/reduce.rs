@@ -28,7 +28,7 @@ pub fn reduce<K: Key, V: Word>(
     // The tables grow if there are more keys.
     let expected_keys = (cpu.tuning.estimated(estimate.keys().unwrap_or(0.0)) as usize).clamp(1, rows);
     let affordable_tables = affordable_reduced_keys(rows as u64, &cpu.tuning) as usize / expected_keys;
-    let team = Team::new(cpu.team(rows as u64)?.size().min(affordable_tables))?;
+    let team = Team::new(cpu.team(rows as u64).size().min(affordable_tables));
     let mut tables = team.try_map(input.chunks(rows.div_ceil(team.size())), |stretch| {
         let mut table = GroupTable::new(cpu, expected_keys, rule)?;
         table.add(simd, stretch)?;
@@ -36,7 +36,7 @@ pub fn reduce<K: Key, V: Word>(
     })?;
 
     while tables.len() > 1 {
-        let team = cpu.team(tables.iter().map(|table| table.len() as u64).sum())?;
+        let team = cpu.team(tables.iter().map(|table| table.len() as u64).sum());
         let mut rest = tables.into_iter();
         let neighbours = std::iter::from_fn(|| Some((rest.next()?, rest.next())));
         tables = team.try_map(neighbours, |(mut earlier, later)| {

@@ -33,7 +33,7 @@ impl<K: Key, R: Word> Route<K, R> {
     pub fn new(cpu: &CpuBackend, storage: &Storage, rows: usize, partitioned: bool) -> Result<Self> {
         let (geometry, cache_bytes) = (storage.geometry, cpu.cache_bytes());
         let table_bytes = geometry.buckets as usize * BUCKET_BYTES as usize;
-        let mut team = cpu.team_for_table(rows as u64, table_bytes as u64)?;
+        let mut team = cpu.team_for_table(rows as u64, table_bytes as u64);
         let min_chunk_rows = cache_bytes.saturating_mul(MIN_CHUNK_CACHES) / size_of::<Row<K, R>>();
         let chunk_rows = (storage.slots() as usize).max(min_chunk_rows).min(MAX_CHUNK_ROWS).min(rows);
         let mut partition = None;
@@ -41,7 +41,7 @@ impl<K: Key, R: Word> Route<K, R> {
             partition = Some(Partition::new(cpu, team, chunk_rows, table_bytes, geometry.segments() as usize)?);
         }
         if storage.uninitialized {
-            team = cpu.team((rows as u64).max(geometry.buckets.into()))?;
+            team = cpu.team((rows as u64).max(geometry.buckets.into()));
         }
         Ok(Route { geometry, uninitialized: storage.uninitialized, team, chunk_rows, partition })
     }

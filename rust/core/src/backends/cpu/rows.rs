@@ -18,15 +18,15 @@ const SKIPPED_ROWS: u64 = 16;
 
 impl CpuBackend {
     /// Picks the threads for `len` rows, and splits `0..len` into one range per task.
-    pub(super) fn tasks(&self, len: u64) -> Result<(super::Team, Vec<std::ops::Range<u64>>)> {
-        let team = self.team(len)?;
+    pub(super) fn tasks(&self, len: u64) -> (super::Team, Vec<std::ops::Range<u64>>) {
+        let team = self.team(len);
         let ranges = chunks(len, team.task_len(len as usize) as u64).map(|(from, len)| from..from + len);
-        Ok((team, ranges.collect()))
+        (team, ranges.collect())
     }
 
     /// Sets `out[row]` to `number(row)` for every row.
     pub(super) fn tabulate(&self, out: Span, number: impl Fn(u64) -> u64 + Sync) -> Result<()> {
-        let (team, tasks) = self.tasks(out.len())?;
+        let (team, tasks) = self.tasks(out.len());
         team.run(tasks.into_iter(), |rows| {
             write_numbers(out.slice(rows.start, rows.end - rows.start), rows.map(&number))
         });
@@ -48,7 +48,7 @@ impl CpuBackend {
 
     /// Calls `change(row, element)` for every element of an output.
     pub(super) fn change_each<T: Pod + Send>(&self, out: Span, change: impl Fn(u64, &mut T) + Sync) -> Result<()> {
-        let team = self.team(out.len())?;
+        let team = self.team(out.len());
         // SAFETY: a call's outputs are live and apart from all else.
         let (elements, task) = (unsafe { slices::elements_mut::<T>(out) }, team.task_len(out.len() as usize));
         team.run(elements.chunks_mut(task).zip((0..).step_by(task)), |(part, first)| {
@@ -60,7 +60,7 @@ impl CpuBackend {
 
 impl RowPasses for CpuBackend {
     fn widen_all(&self, copies: &[Widening]) -> Result<()> {
-        let team = self.team(copies.iter().map(|copy| copy.to.len()).sum())?;
+        let team = self.team(copies.iter().map(|copy| copy.to.len()).sum());
         team.run(copies.iter(), |&Widening { from, to, heap_shift }| {
             // SAFETY: the source does not change, and each output is this task's alone.
             unsafe {
@@ -76,12 +76,12 @@ impl RowPasses for CpuBackend {
     }
 
     fn count(&self, column: Span, selection: Selection) -> Result<u64> {
-        let (team, tasks) = self.tasks(column.len())?;
+        let (team, tasks) = self.tasks(column.len());
         Ok(team.try_map(tasks.into_iter(), |rows| Ok(Numbers::of(column).count(rows, selection)))?.iter().sum())
     }
 
     fn select(&self, column: Span, selection: Selection, row_width: u32) -> Result<Option<Array>> {
-        let (numbers, (team, tasks)) = (Numbers::of(column), self.tasks(column.len())?);
+        let (numbers, (team, tasks)) = (Numbers::of(column), self.tasks(column.len()));
         let chosen = |&row: &u64| numbers.is_selected(row, selection);
         let counts = team.try_map(tasks.iter(), |rows| Ok(numbers.count(rows.clone(), selection)))?;
         let total = counts.iter().sum();
@@ -109,7 +109,7 @@ impl RowPasses for CpuBackend {
     }
 
     fn scatter(&self, source: Span, rows: Span, out: Span) -> Result<()> {
-        let ((team, tasks), source, rows) = (self.tasks(rows.len())?, Numbers::of(source), Numbers::of(rows));
+        let ((team, tasks), source, rows) = (self.tasks(rows.len()), Numbers::of(source), Numbers::of(rows));
         // SAFETY: the output is live, and during this call written only through these atomics.
         let out = unsafe { slices::elements::<AtomicU32>(out) };
         team.run(tasks.into_iter(), |task| {
@@ -136,7 +136,7 @@ impl RowPasses for CpuBackend {
     }
 
     fn flag_rows(&self, rows: Span, flags: Span) -> Result<()> {
-        let ((team, tasks), rows) = (self.tasks(rows.len())?, Numbers::of(rows));
+        let ((team, tasks), rows) = (self.tasks(rows.len()), Numbers::of(rows));
         // SAFETY: the flags are live, and during this call written only through these atomics.
         let flags = unsafe { slices::elements::<AtomicU8>(flags) };
         team.run(tasks.into_iter(), |task| {

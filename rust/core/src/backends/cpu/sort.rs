@@ -37,7 +37,7 @@ pub fn sort<K: Key, V: Word>(
     // One thread would hold up the others with a long part.
     let (long, short): (Vec<_>, _) = parts.partition(|part| part.0.len() > keys.len() / team.size() / 2);
     long.into_iter().try_for_each(|part| sort_in_place(team, part, lower_bits))?;
-    let alone = Team::new(1)?;
+    let alone = Team::new(1);
     team.try_map(short.into_iter(), |part| sort_in_place(alone, part, lower_bits)).map(drop)
 }
 

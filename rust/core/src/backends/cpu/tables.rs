@@ -63,7 +63,7 @@ impl BucketPasses for CpuBackend {
     }
 
     fn export(&self, storage: &Storage, keys: Span, values: Span) -> Result<()> {
-        let team = self.team(storage.geometry.buckets.into())?;
+        let team = self.team(storage.geometry.buckets.into());
         with_shape!(storage.shape, |K, V| {
             // SAFETY: no write runs beside a read, and the outputs are live and apart from all else.
             let (table, stash, output) = unsafe {
@@ -76,7 +76,7 @@ impl BucketPasses for CpuBackend {
     }
 
     fn count_by_choice(&self, storage: &Storage) -> Result<[u64; 5]> {
-        let team = self.team(storage.geometry.buckets.into())?;
+        let team = self.team(storage.geometry.buckets.into());
         Ok(with_shape!(storage.shape, |K, V| {
             // SAFETY: no write runs beside a read.
             export::count_by_choice(team, &unsafe { Reader::<K, V>::of(storage) })

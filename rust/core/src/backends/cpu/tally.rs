@@ -11,7 +11,7 @@ pub const TALLY_PART_ROWS: usize = 1024;
 impl CpuBackend {
     /// Adds up the `size` of each part of `len` rows.
     pub(super) fn tally(&self, len: u64, size: impl Fn(std::ops::Range<usize>) -> u64 + Sync) -> Result<Tally> {
-        let (team, parts) = (self.team(len)?, (len as usize).div_ceil(TALLY_PART_ROWS));
+        let (team, parts) = (self.team(len), (len as usize).div_ceil(TALLY_PART_ROWS));
         let starts = (self as &dyn Backend).array(parts as u64 + 1, 8, Lifetime::Scratch)?;
         // SAFETY: the array is new.
         let (sizes, task) = (unsafe { slices::elements_mut::<u64>(starts.span()) }, team.task_len(parts));

@@ -1,38 +1,24 @@
-//! The threads that work on one call: the caller, and others from the process's one pool.
+//! The threads that work on one call: the caller, and others from the process's one [`pool`](super::pool).
 
 use std::iter;
-use std::num::NonZero;
 
-use once_cell::sync::{Lazy, OnceCell};
 use parking_lot::Mutex;
-use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use crate::error::{Error, Result};
+use super::pool::with_helpers;
+use crate::error::Result;
 
 /// Uniform work is cut into this many tasks per thread, so that a late or slow thread causes little delay.
 const TASKS_PER_THREAD: usize = 8;
 
-pub static CORES: Lazy<usize> = Lazy::new(|| std::thread::available_parallelism().map_or(1, NonZero::get));
-static POOL: OnceCell<ThreadPool> = OnceCell::new();
-
-/// A number of threads, the calling one among them.
+/// At most so many threads, the calling one among them.
 #[derive(Clone, Copy)]
 pub struct Team {
     size: usize,
-    pool: Option<&'static ThreadPool>,
 }
 
 impl Team {
-    pub(crate) fn new(size: usize) -> Result<Team> {
-        if size <= 1 {
-            return Ok(Team { size: 1, pool: None });
-        }
-        let pool = POOL
-            .get_or_try_init(|| {
-                ThreadPoolBuilder::new().num_threads(*CORES).thread_name(|index| format!("jcuhash-{index}")).build()
-            })
-            .map_err(|error| Error::Device(format!("cannot start the CPU's threads: {error}")))?;
-        Ok(Team { size, pool: Some(pool) })
+    pub(crate) fn new(size: usize) -> Team {
+        Team { size: size.max(1) }
     }
 
     pub(crate) fn size(self) -> usize {
@@ -44,15 +30,18 @@ impl Team {
         if self.size == 1 { len } else { len.div_ceil(self.size * TASKS_PER_THREAD) }.max(1)
     }
 
-    /// Runs `first` on the calling thread, and `second` in parallel if the team has another thread.
+    /// Runs `first` on the calling thread, and `second` meanwhile if another thread is free, or else afterwards.
     pub fn both<A, B: Send>(self, first: impl FnOnce() -> A, second: impl FnOnce() -> B + Send) -> (A, B) {
-        let Some(pool) = self.pool else { return (first(), second()) };
-        let mut other = None;
-        let own = pool.in_place_scope(|scope| {
-            scope.spawn(|_| other = Some(second()));
-            first()
-        });
-        (own, other.expect("the scope waits for it"))
+        let (second, other) = (Mutex::new(Some(second)), Mutex::new(None));
+        let run_second = || {
+            let untaken = second.lock().take();
+            if let Some(second) = untaken {
+                *other.lock() = Some(second());
+            }
+        };
+        let own = with_helpers((self.size - 1).min(1), &run_second, first);
+        run_second();
+        (own, other.into_inner().expect("one of the two threads has run it"))
     }
 
     /// Does all tasks, starting them in order, and waits.
@@ -83,12 +72,12 @@ impl Team {
         let next_task = || tasks.lock().next();
         let member = &|mut state: S| iter::from_fn(next_task).for_each(|task| work(&mut state, task));
         let callers = states.next().expect("there is a state for the calling thread");
-        match self.pool {
-            None => member(callers),
-            Some(pool) => pool.in_place_scope(|scope| {
-                states.take(self.size - 1).for_each(|state| scope.spawn(move |_| member(state)));
-                member(callers);
-            }),
-        }
+        let states = Mutex::new(Vec::from_iter(states.take(self.size - 1)));
+        let helpers = states.lock().len();
+        let help = || {
+            let own = states.lock().pop();
+            member(own.expect("there is a state for each helper"));
+        };
+        with_helpers(helpers, &help, || member(callers));
     }
 }

@@ -57,7 +57,7 @@ fn prefetch_text(record: TextRecord, heap: &[u64]) {
 }
 
 fn copy(cpu: &CpuBackend, field: FieldSpans, size: &Tally, heap: Span, first: u64) -> Result<()> {
-    let team = cpu.team(field.len().max(size.total / 8))?;
+    let team = cpu.team(field.len().max(size.total / 8));
     // SAFETY: the records are this call's output, and the rest does not change.
     let (records, source, starts) = unsafe {
         (elements_mut::<TextRecord>(field.elements), elements::<u64>(field.heap), elements::<u64>(size.starts.span()))
@@ -71,7 +71,7 @@ fn copy(cpu: &CpuBackend, field: FieldSpans, size: &Tally, heap: Span, first: u6
 }
 
 fn pack(cpu: &CpuBackend, field: FieldSpans, size: &Tally, first: u64, [ends, bytes]: [Span; 2]) -> Result<()> {
-    let (team, record) = (cpu.team(field.len().max(size.total / 64))?, records(field));
+    let (team, record) = (cpu.team(field.len().max(size.total / 64)), records(field));
     // SAFETY: a call's inputs are live, and do not change.
     let (heap, starts) =
         unsafe { (elements(field.heap.cast(field.heap.len(), 8)), elements::<u64>(size.starts.span())) };

@@ -15,7 +15,7 @@ use crate::passes::{Batch, ValuePasses};
 impl ValuePasses for CpuBackend {
     fn magnitude_bits(&self, values: Span) -> Result<u32> {
         // Above a number's magnitude, each bit equals the one below it.
-        let ((team, tasks), changes) = (self.tasks(values.len())?, AtomicU64::new(0));
+        let ((team, tasks), changes) = (self.tasks(values.len()), AtomicU64::new(0));
         team.run(tasks.into_iter(), |rows| {
             let values = values.slice(rows.start, rows.end - rows.start);
             // SAFETY: a call's inputs are live, and do not change.
@@ -44,7 +44,7 @@ fn combine<V: Word>(cpu: &CpuBackend, batch: Batch, stored: Span) -> Result<()> 
             out.iter_mut().zip(from as u64..).for_each(|(value, row)| *value = V::truncate(first + row * step));
         }
     };
-    by_owner(cpu.team(batch.keys.len())?, rows.keys, load, |ids, values| {
+    by_owner(cpu.team(batch.keys.len()), rows.keys, load, |ids, values| {
         for (at, (&id, &value)) in ids.iter().zip(values).enumerate() {
             prefetch(stored.as_ptr().wrapping_add(*ids.get(at + PREFETCH_ROWS).unwrap_or(&id) as usize));
             let place = &stored[id as usize];

@@ -75,8 +75,9 @@ impl KeyIds {
         self.stored.iter().map(FieldArrays::spans).collect()
     }
 
-    /// For moving them to another device, before any chunk has been added to a copy.
+    /// For moving them to another device. It gives up all its other memory, so the device must be idle.
     pub fn stored_mut(&mut self) -> &mut [FieldArrays] {
+        self.finder = Finder::Unplanned;
         &mut self.stored
     }
 

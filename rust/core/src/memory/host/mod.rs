@@ -15,7 +15,7 @@ use bytemuck::{Pod, Zeroable};
 use once_cell::sync::Lazy;
 
 pub use self::local::with_local_blocks;
-use self::local::{LocalLoan, MOST_LOCAL_BYTES};
+use self::local::LocalLoan;
 pub use self::pages::HostBlock;
 use self::slabs::SMALL_BYTES;
 use self::spare::{Loan, SPARE};
@@ -59,23 +59,23 @@ fn allocate_counted(bytes: u64, lifetime: Lifetime, is_in_use: bool) -> Result<B
     #[cfg(feature = "testing")]
     crate::memory::faults::count_allocation(bytes)?;
     let charge = || is_in_use.then(|| USAGE.charge(bytes));
-    if bytes <= MOST_LOCAL_BYTES && local::is_active() {
+    if local::serves(bytes, lifetime) {
         let wanted = bytes.max(FEWEST_LOCAL_BYTES).next_power_of_two();
         let spare = || if wanted < SMALL_BYTES as u64 { None } else { SPARE.take(wanted, Lifetime::Scratch) };
         let block = local::take(wanted).or_else(spare).map_or_else(|| new_block(wanted), Ok)?;
         // SAFETY: the loan owns the block, which is at least this long.
-        return Ok(unsafe { Buffer::new(block.address(), bytes, (LocalLoan(Some(block)), charge())) });
+        return Ok(unsafe { Buffer::new_on_host(block.address(), bytes, (LocalLoan(Some(block)), charge())) });
     }
     if bytes < SMALL_BYTES as u64 {
         let block = new_block(bytes)?;
         // SAFETY: the buffer owns the block.
-        return Ok(unsafe { Buffer::new(block.address(), bytes, (block, charge())) });
+        return Ok(unsafe { Buffer::new_on_host(block.address(), bytes, (block, charge())) });
     }
     let is_rounded = lifetime == Lifetime::Scratch && bytes <= ROUNDED_BYTES as u64;
     let wanted = if is_rounded { bytes.next_power_of_two() } else { bytes };
     let block = SPARE.take(wanted, lifetime).map_or_else(|| new_block(wanted), Ok)?;
     // SAFETY: the loan owns the block, which is at least this long.
-    Ok(unsafe { Buffer::new(block.address(), bytes, (Loan::new(block, lifetime), charge())) })
+    Ok(unsafe { Buffer::new_on_host(block.address(), bytes, (Loan::new(block, lifetime), charge())) })
 }
 
 /// Host memory in whole pages, within the process's limits.

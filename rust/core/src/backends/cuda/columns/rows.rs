@@ -73,6 +73,7 @@ impl RowPasses for Queue {
         // Each is the words of a `WideningTask`.
         let mut tasks = Vec::new();
         for &Widening { from, to, heap_shift } in copies {
+            assert!(from.is_mapped(), "the GPU can reach the source");
             let widths = u64::from(from.width()) << 32 | u64::from(to.width()) << 48;
             for (first, rows) in chunks(to.len(), WIDENING_ROWS) {
                 tasks.push([from.skip(first).address(), to.skip(first).address(), heap_shift, rows | widths]);

@@ -40,6 +40,7 @@ impl Pointer {
 
 impl From<Span<'_>> for Pointer {
     fn from(span: Span) -> Pointer {
+        assert!(!span.is_only_on_host(), "a kernel gets only memory that the GPU can reach");
         Pointer(if span.width() == 0 { 0 } else { span.address() })
     }
 }
