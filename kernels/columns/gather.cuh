@@ -1,16 +1,16 @@
-// Filling, gathering, scattering and flagging, a thread for each element. Each output is written once.
+// Filling, gathering and flagging, a thread for each element. Each output is written once.
 #pragma once
 #include "field.cuh"
 #include "scan.cuh"
 
 EXPORTED struct FillArguments {
-  Field out;  // if it has nulls, only those are filled
+  Field out;
   u64 len, bits, step;
 };
 
 // Sets element `i` to `bits + i * step`.
 DEVICE void fill(const FillArguments& a) {
-  if (u64 at = thread_in_grid(); at < a.len && (!a.out.nulls || a.out.nulls[at]))
+  if (u64 at = thread_in_grid(); at < a.len)
     a.out.store(at, {a.bits + at * a.step, 0});
 }
 KERNEL(fill, FillArguments, 256, 8, fill)
@@ -25,11 +25,16 @@ EXPORTED struct GatherArguments {
   u64 missing;  // for a row that the source lacks
 };
 
+// The low bits, or for 16 bytes all of them twice.
+template <class T> DEVICE T repeated(u64 bits) {
+  if constexpr (sizeof(T) == 16) return {u32(bits), u32(bits >> 32), u32(bits), u32(bits >> 32)};
+  else return bits;
+}
+
 template <class T> DEVICE void gather(const GatherArguments& a) {
   const u64 first = u64(blockIdx.x) * GATHER_ITEMS * GATHER_THREADS + threadIdx.x;
   u64 rows[GATHER_ITEMS];
-  T elements[GATHER_ITEMS], missing = {};
-  if constexpr (sizeof(T) < 16) missing = a.missing;
+  T elements[GATHER_ITEMS], missing = repeated<T>(a.missing);
   UNROLL
   for (u32 item = 0; item < GATHER_ITEMS; item++)
     rows[item] = a.rows.get(least(first + item * GATHER_THREADS, a.rows.len - 1));
@@ -44,12 +49,6 @@ WIDTH_KERNELS(gather, GatherArguments, GATHER_THREADS, 6, gather)
 KERNEL(gather_1, GatherArguments, GATHER_THREADS, 6, gather<u8>)
 KERNEL(gather_2, GatherArguments, GATHER_THREADS, 6, gather<u16>)
 KERNEL(gather_16, GatherArguments, GATHER_THREADS, 6, gather<uint4>)
-
-DEVICE void scatter(const GatherArguments& a) {
-  if (u64 at = thread_in_grid(); at < a.rows.len)
-    static_cast<u32*>(a.out)[a.rows.get(at)] = static_cast<const u32*>(a.source)[at];
-}
-KERNEL(scatter, GatherArguments, 256, 8, scatter)
 
 EXPORTED struct FlagArguments {
   RowNumbers rows;

@@ -143,6 +143,12 @@ template <class K, class V> DEVICE void evict(const DirectArguments& a) {
 // Small blocks spread the few threads over all multiprocessors.
 SHAPE_KERNELS(evict, DirectArguments, 64, 16, evict)
 
+// Sends the searches for a key on to the stash.
+DEVICE void mark_all_candidates(const Table& table, Hash hash) {
+  for (u32 choice = 0, at = table.home_bucket(hash); choice < table.choices; choice++, at = table.next_bucket(at, hash))
+    set_mark(table.main.marks, at);
+}
+
 EXPORTED struct StashArguments {
   Table table;
   Batch unplaced;
@@ -160,8 +166,7 @@ template <class K, class V> DEVICE void stash(const StashArguments& a) {
   if (pair.key == EMPTY<K>) return;
 
   Hash hash = hash_of(pair.key, table.seed);
-  for (u32 choice = 0, at = table.home_bucket(hash); choice < table.choices; choice++, at = table.next_bucket(at, hash))
-    set_mark(table.main.marks, at);
+  mark_all_candidates(table, hash);
   for (u32 at = table.stash_home(hash); !claim_slot(*table.stash.at<K, V>(at), pair);
        at = at + 1 < table.stash.buckets ? at + 1 : 0)
     set_mark(table.stash.marks, at);

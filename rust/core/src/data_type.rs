@@ -4,7 +4,7 @@ use std::fmt;
 
 use bytemuck::Zeroable;
 
-use crate::error::Result;
+use crate::error::{Result, require};
 use crate::memory::host::zeroed_vec;
 use crate::passes::{FieldKind, Reading};
 
@@ -59,10 +59,20 @@ pub enum DataType {
         /// It may be negative.
         scale: i8,
     },
+    /// A [`Vector`]: see [`DataType::vector`].
+    Vector(VectorType),
     /// Arrow's Null type, in which every row is null. A row is a byte and its null flag. Only the language bindings make
     /// batches of it.
     #[doc(hidden)]
     Null,
+}
+
+/// The type of a vector's numbers, and how many they are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct VectorType {
+    /// A place in `CODED_TYPES`.
+    element: u8,
+    length: u32,
 }
 
 /// What a time, a timestamp or a duration counts.
@@ -77,6 +87,8 @@ pub enum TimeUnit {
 
 /// The most digits of a decimal.
 pub(crate) const MAX_PRECISION: u8 = 38;
+
+const MOST_VECTOR_LENGTH: u32 = 1 << 16;
 
 /// The types without parameters in the order of their codes, which start at 1. The stored form has these codes.
 const CODED_TYPES: [DataType; 29] = {
@@ -115,8 +127,44 @@ const CODED_TYPES: [DataType; 29] = {
 };
 const DECIMAL_CODE: u8 = CODED_TYPES.len() as u8 + 1;
 const NULL_CODE: u8 = DECIMAL_CODE + 1;
+const VECTOR_CODE: u8 = NULL_CODE + 1;
 
 impl DataType {
+    /// Rows of 1 to 65,536 integers or floats.
+    pub fn vector(element: DataType, length: u32) -> Result<DataType> {
+        require!(element.is_number(), "a vector holds integers or floats, not {element}");
+        require!(
+            (1..=MOST_VECTOR_LENGTH).contains(&length),
+            "a vector has 1 to {MOST_VECTOR_LENGTH} numbers, not {length}"
+        );
+        Ok(DataType::Vector(VectorType { element: element.code()[0] - 1, length }))
+    }
+
+    /// The type of a vector's numbers. Any other type is its own.
+    pub fn element(self) -> DataType {
+        if let DataType::Vector(vector) = self { CODED_TYPES[usize::from(vector.element)] } else { self }
+    }
+
+    /// How many numbers a vector has; 1 for any other type.
+    pub fn vector_length(self) -> u32 {
+        if let DataType::Vector(vector) = self { vector.length } else { 1 }
+    }
+
+    pub(crate) fn is_vector(self) -> bool {
+        matches!(self, DataType::Vector(_))
+    }
+
+    /// Whether it is a plain integer or float.
+    pub(crate) fn is_number(self) -> bool {
+        self.is_integer() && self != DataType::Null || matches!(self, DataType::Float | DataType::Double)
+    }
+
+    /// The bits that a pass repeats to fill a row with this number.
+    pub(crate) fn filling(self, number: u64) -> u64 {
+        let ones = u64::MAX >> (64 - 8 * self.element().width().clamp(1, 8));
+        if self.is_vector() { (number & ones) * (u64::MAX / ones) } else { number }
+    }
+
     /// The bytes of one element on a device. Text and bytes take more if they are longer than twelve, and a frame takes
     /// only those of its fields.
     pub fn width(self) -> u32 {
@@ -129,14 +177,16 @@ impl DataType {
             DataType::Long | DataType::ULong | DataType::Double => 8,
             DataType::DateMillis | DataType::Time(_) | DataType::Timestamp(_) | DataType::Duration(_) => 8,
             DataType::String | DataType::Bytes | DataType::Uuid | DataType::Decimal { .. } => 16,
+            DataType::Vector(vector) => self.element().width() * vector.length,
         }
     }
 
-    /// Its code in the stored form, which for a decimal is followed by the precision and the scale.
+    /// Its code in the stored form, which a decimal's precision and scale follow, or a vector's element and length.
     pub(crate) fn code(self) -> Vec<u8> {
         match self {
             DataType::Decimal { precision, scale } => vec![DECIMAL_CODE, precision, scale.cast_unsigned()],
             DataType::Null => vec![NULL_CODE],
+            DataType::Vector(vector) => [&[VECTOR_CODE, vector.element + 1][..], &vector.length.to_le_bytes()].concat(),
             _ => vec![CODED_TYPES.iter().position(|&known| known == self).expect("it has a code") as u8 + 1],
         }
     }
@@ -146,6 +196,11 @@ impl DataType {
         match codes.next()? {
             DECIMAL_CODE => Some(DataType::Decimal { precision: codes.next()?, scale: codes.next()?.cast_signed() }),
             NULL_CODE => Some(DataType::Null),
+            VECTOR_CODE => {
+                let element = *CODED_TYPES.get(usize::from(codes.next()?).wrapping_sub(1))?;
+                let length = [codes.next()?, codes.next()?, codes.next()?, codes.next()?];
+                DataType::vector(element, u32::from_le_bytes(length)).ok()
+            }
             code => CODED_TYPES.get(usize::from(code).wrapping_sub(1)).copied(),
         }
     }
@@ -180,7 +235,7 @@ impl DataType {
         match self {
             Boolean | UByte | UShort | UInt | ULong | Null => Reading::Unsigned,
             Float | Double => Reading::Float,
-            String | Bytes | Uuid | Frame => Reading::Bytes,
+            String | Bytes | Uuid | Frame | Vector(_) => Reading::Bytes,
             _ => Reading::Signed,
         }
     }
@@ -229,6 +284,7 @@ impl fmt::Display for DataType {
             DataType::Uuid => f.write_str("UUIDS"),
             DataType::DateMillis => f.write_str("DATE(MILLIS)"),
             DataType::Decimal { precision, scale } => write!(f, "DECIMAL({precision}, {scale})"),
+            DataType::Vector(vector) => write!(f, "VECTOR({}, {})", self.element(), vector.length),
             _ => f.write_str(&format!("{self:?}").to_uppercase()),
         }
     }
@@ -238,7 +294,7 @@ mod sealed {
     pub trait Sealed {}
 }
 
-/// The type parameter of a column or a container: an [`Element`], [`Text`], [`Binary`], [`Frame`], or a run-time type in
+/// The type parameter of a column or a container: an [`Element`], [`Text`], [`Binary`], [`Frame`], a [`Vector`], or a run-time type in
 /// the language bindings.
 pub trait Scalar: Copy + Send + Sync + 'static + sealed::Sealed {
     /// The value as it lies in memory, in the low bits.
@@ -285,6 +341,19 @@ pub enum Binary {}
 /// Stands for rows of several fields, of any other types. A batch of them is a [`Fields`](crate::Fields).
 #[derive(Clone, Copy, Debug)]
 pub enum Frame {}
+
+/// Stands for rows of equally many numbers. A batch of them is a flat one, through
+/// [`Input::as_vectors`](crate::Input::as_vectors). As a value it is the vector that has this number throughout.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Vector<T>(pub T);
+
+impl<T: Element> sealed::Sealed for Vector<T> {}
+
+impl<T: Element> Scalar for Vector<T> {
+    fn bits(self) -> u64 {
+        self.0.bits()
+    }
+}
 
 /// The bytes of a UUID, in the order in which it is printed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]

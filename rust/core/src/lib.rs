@@ -32,11 +32,12 @@ mod transfer;
 
 pub use backends::cpu::set_most_threads;
 pub use column::{Column, Fields, HostRows, Input, Output};
-pub use containers::stored::{Contents, Decoder, Encoder, Kind, Snapshot};
+pub use containers::stored::{Decoder, Encoder, Kind, Snapshot, StoredContainer};
 pub use containers::{
-    BulkMap, BulkMultimap, BulkSet, Container, Inserted, KernelView, KeyIndex, Merge, Mutable, Options, Statistics,
+    BulkMap, BulkMultimap, BulkSet, Container, Inserted, KernelView, KeyIndex, Merge, Mutable, Options, Recency,
+    Statistics,
 };
-pub use data_type::{Binary, DataType, Dynamic, Element, Frame, Key, Scalar, Text, TimeUnit, Uuid};
+pub use data_type::{Binary, DataType, Dynamic, Element, Frame, Key, Scalar, Text, TimeUnit, Uuid, Vector, VectorType};
 pub use device::{Device, DeviceChoice};
 pub use error::{Error, Result};
 pub use keys::KeyType;
@@ -48,6 +49,7 @@ pub use memory::reclaim::set_garbage_collector;
 pub use operators::{
     Aggregate, ColumnLabel, GroupBy, GroupLabels, Join, JoinBuilder, JoinProbe, JoinType, StoredGroups,
 };
+pub use state::any_value::ValueType;
 pub use transfer::operand::HostArray;
 pub use transfer::text_block::TextBlock;
 pub use transfer::text_source::{Encoding, HostText};

@@ -71,7 +71,7 @@ impl<'a> Trial<'a> {
                 let map = BulkMap::with_types(
                     &run.device()?,
                     jcuhash::KeyType::of(word_type(bits))?,
-                    word_type(bits),
+                    jcuhash::ValueType::of(word_type(bits)),
                     options,
                 )?;
                 Map::Ours(Box::new(RefCell::new(map)))

@@ -5,11 +5,12 @@ use std::sync::Arc;
 use jcuhash::{BulkMap, BulkMultimap, BulkSet, Container, Decoder, Device, Dynamic, KeyIndex, Kind, Mutable, Options};
 use jni::Env;
 use jni::objects::{JClass, JIntArray, JLongArray, JObject};
-use jni::sys::{jboolean, jdouble, jint, jlong};
+use jni::sys::{jint, jlong};
 
-use super::codes::{self, data_type, key_type};
+use super::codes::{self, key_type, value_type};
 use super::error::{ApiError, Result, invalid, unsigned};
 use super::operand::Operand;
+use super::options;
 use super::resource::{self, Guarded};
 use super::stream::{self, Sink};
 use crate::jvm::arrays::longs;
@@ -17,20 +18,21 @@ use crate::jvm::natives::natives;
 use crate::registry::{Handle, Registered};
 
 natives! { "jcuhash.internal.ContainerNatives":
-    fn create(
-        kind: jint, device: "jcuhash.internal.Resource", key: [jint], value: jint, expected_size: jlong,
-        fixed_capacity: jboolean, seeded: jboolean, seed: jlong, space_usage: jdouble, hash_functions: jint
-    ) -> jlong;
+    fn create(kind: jint, device: "jcuhash.internal.Resource", key: [jint], value: [jint], options: [jlong]) -> jlong;
     fn build(
         device: "jcuhash.internal.Resource", keys: "jcuhash.internal.Operand", values: "jcuhash.internal.Operand"
     ) -> jlong;
-    fn open_reader(kind: jint, device: "jcuhash.internal.Resource", key: [jint], value: jint) -> jlong;
+    fn open_reader(
+        kind: jint, device: "jcuhash.internal.Resource", key: [jint], value: [jint], options: [jlong]
+    ) -> jlong;
     fn copy_to(container: "jcuhash.internal.Resource", device: "jcuhash.internal.Resource") -> jlong;
     fn open_writer(container: "jcuhash.internal.Resource") -> jlong;
     fn size(container: "jcuhash.internal.Resource") -> jlong;
     fn bytes(container: "jcuhash.internal.Resource") -> jlong;
     fn capacity(container: "jcuhash.internal.Resource") -> jlong;
     fn rehash(container: "jcuhash.internal.Resource", keys: jlong);
+    fn advance_time(container: "jcuhash.internal.Resource", now: jlong);
+    fn id_limit(index: "jcuhash.internal.Resource") -> jlong;
     fn clear(container: "jcuhash.internal.Resource");
     fn statistics(container: "jcuhash.internal.Resource") -> [jlong];
     fn release(container: jlong);
@@ -83,37 +85,19 @@ impl Registered for AnyContainer {
     const NOUN: &'static str = "table";
 }
 
-#[expect(clippy::too_many_arguments, reason = "the Java method's parameters")]
 fn create(
     env: &mut Env,
     _: JClass,
     kind: jint,
     device: JObject,
     key: JIntArray,
-    value: jint,
-    expected_size: jlong,
-    fixed_capacity: jboolean,
-    seeded: jboolean,
-    seed: jlong,
-    space_usage: jdouble,
-    hash_functions: jint,
+    value: JIntArray,
+    options: JLongArray,
 ) -> Result<jlong> {
-    let mut options = Options::default().expected_size(unsigned("the expected size", expected_size)?);
-    if fixed_capacity {
-        options = options.fixed_capacity();
-    }
-    if seeded {
-        options = options.seed(seed as u64);
-    }
-    if space_usage != 0.0 {
-        options = options.space_usage(space_usage)?;
-    }
-    if hash_functions != 0 {
-        options = options.hash_functions(hash_functions as u32)?;
-    }
+    let options = options::unpack(env, &options)?;
     let (device, key) = (resource::get::<Device>(env, &device)?, key_type(env, &key)?);
     let container = match codes::Kind::from_code(kind)? {
-        codes::Kind::Map => AnyContainer::Map(BulkMap::with_types(&device, key, data_type(value)?, options)?),
+        codes::Kind::Map => AnyContainer::Map(BulkMap::with_types(&device, key, value_type(env, &value)?, options)?),
         codes::Kind::Set => AnyContainer::Set(BulkSet::with_type(&device, key, options)?),
         codes::Kind::Index => AnyContainer::Index(KeyIndex::with_type(&device, key, options)?),
         codes::Kind::Multimap => return Err(wrong_kind()),
@@ -128,20 +112,29 @@ fn build(env: &mut Env, _: JClass, device: JObject, keys: JObject, values: JObje
     Ok(Table::register(AnyContainer::Multimap(multimap)) as jlong)
 }
 
-fn open_reader(env: &mut Env, _: JClass, kind: jint, device: JObject, key: JIntArray, value: jint) -> Result<jlong> {
+fn open_reader(
+    env: &mut Env,
+    _: JClass,
+    kind: jint,
+    device: JObject,
+    key: JIntArray,
+    value: JIntArray,
+    options: JLongArray,
+) -> Result<jlong> {
     let (kind, value) = match codes::Kind::from_code(kind)? {
-        codes::Kind::Map => (Kind::Map, Some(data_type(value)?)),
+        codes::Kind::Map => (Kind::Map, Some(value_type(env, &value)?)),
         codes::Kind::Set => (Kind::Set, None),
         codes::Kind::Index => (Kind::Index, None),
-        codes::Kind::Multimap => (Kind::Multimap, Some(data_type(value)?)),
+        codes::Kind::Multimap => (Kind::Multimap, Some(value_type(env, &value)?.for_multimap()?)),
     };
-    let decoder = Decoder::new(kind, key_type(env, &key)?, value)?;
-    Ok(stream::open_sink(StoredContainer { device: resource::get(env, &device)?, kind, decoder }))
+    let options = (!options.is_null()).then(|| options::unpack(env, &options)).transpose()?;
+    let decoder = Decoder::new(kind, key_type(env, &key)?, value);
+    Ok(stream::open_sink(StoredContainer { device: resource::get(env, &device)?, options, decoder }))
 }
 
 struct StoredContainer {
     device: Arc<Device>,
-    kind: Kind,
+    options: Option<Options>,
     decoder: Decoder,
 }
 
@@ -156,10 +149,10 @@ impl Sink for StoredContainer {
 
     fn finish(self: Box<Self>) -> jcuhash::Result<Handle> {
         let (device, contents) = (&self.device, &self.decoder.finish()?);
-        let container = match self.kind {
-            Kind::Map => AnyContainer::Map(BulkMap::from_stored(device, contents)?),
-            Kind::Set => AnyContainer::Set(BulkSet::from_stored(device, contents)?),
-            Kind::Index => AnyContainer::Index(KeyIndex::from_stored(device, contents)?),
+        let container = match contents.kind {
+            Kind::Map => AnyContainer::Map(BulkMap::from_stored(device, contents, self.options)?),
+            Kind::Set => AnyContainer::Set(BulkSet::from_stored(device, contents, self.options)?),
+            Kind::Index => AnyContainer::Index(KeyIndex::from_stored(device, contents, self.options)?),
             Kind::Multimap => AnyContainer::Multimap(BulkMultimap::from_stored(device, contents)?),
             Kind::GroupBy => unreachable!("it is no container"),
         };
@@ -198,6 +191,17 @@ fn capacity(env: &mut Env, _: JClass, container: JObject) -> Result<jlong> {
 
 fn rehash(env: &mut Env, _: JClass, container: JObject, keys: jlong) -> Result<()> {
     Table::write(env, &container, |container| Ok(container.mutable_mut()?.rehash(unsigned("keys", keys)?)?))
+}
+
+fn advance_time(env: &mut Env, _: JClass, container: JObject, now: jlong) -> Result<()> {
+    Table::write(env, &container, |container| Ok(container.mutable_mut()?.advance_time(now)?))
+}
+
+fn id_limit(env: &mut Env, _: JClass, index: JObject) -> Result<jlong> {
+    Table::read(env, &index, |container| match container {
+        AnyContainer::Index(index) => Ok(index.id_limit() as jlong),
+        _ => Err(wrong_kind()),
+    })
 }
 
 fn clear(env: &mut Env, _: JClass, container: JObject) -> Result<()> {

@@ -22,6 +22,7 @@ mod kernel_view;
 mod object_rows;
 mod operand;
 mod operation;
+mod options;
 mod resource;
 mod stream;
 

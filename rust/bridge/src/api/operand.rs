@@ -64,19 +64,19 @@ impl Operand {
     pub fn new(env: &mut Env, operand: &JObject) -> Result<Operand> {
         let fields = fields::operand(env, operand)?;
         let (data_type, start) = (data_type(fields.data_type)?, fields.start as u64);
-        let width = u64::from(data_type.width());
+        let width = u64::from(data_type.element().width());
         let on_heap = |element| -> Result<Memory> {
             // SAFETY: Java's `Operand` has the places `ARRAY` and `BYTES` only for arrays of the types passed below.
             let array = unsafe { JavaArray::new(env, &fields.memory, element) }?;
             Ok(Memory::Heap(HeapElements { array, start, width }))
         };
         let memory = match Place::from_code(fields.place)? {
-            Place::Array => on_heap(primitive(data_type))?,
+            Place::Array => on_heap(primitive(data_type.element()))?,
             Place::Bytes => on_heap(Primitive::Byte)?,
             Place::Direct => Memory::Direct { address: start, _arena: OpenArena::of(env, &fields.memory)? },
             Place::Column => {
                 let column = resource::get::<Column<Dynamic>>(env, &fields.memory)?;
-                Memory::Column { from: (start - column.address()) / width, column }
+                Memory::Column { from: (start - column.address()) / u64::from(column.data_type().width()), column }
             }
             Place::Objects => Memory::Objects(ObjectRows::new(env, &fields.memory, start)?),
             Place::Arrow => Memory::Arrow { view: resource::get(env, &fields.memory)?, from: start },
@@ -104,35 +104,52 @@ impl Operand {
         fields[1..].iter().try_fold(first, |frame, field| frame.and::<Dynamic>(field.input()?))
     }
 
+    /// The type and the number of the elements in memory. Vectors may be a view of plain numbers.
+    fn stored(&self) -> (DataType, u64) {
+        let data_type = match &self.memory {
+            Memory::Heap(_) => self.data_type.element(),
+            Memory::Column { column, .. } => column.data_type(),
+            Memory::Arrow { view, .. } => view.data_type,
+            _ => self.data_type,
+        };
+        (data_type, self.len * u64::from(self.data_type.vector_length() / data_type.vector_length()))
+    }
+
     pub fn input<T>(&self) -> jcuhash::Result<Input<'_, T>> {
+        let (data_type, len) = self.stored();
         let input = match &self.memory {
-            Memory::Heap(array) => Input::from_array(array, self.data_type, self.len),
+            Memory::Heap(array) => Input::from_array(array, data_type, len),
             // SAFETY: the buffer is live and this long. `Column`'s contract forbids changing it during the call.
-            Memory::Direct { address, .. } => unsafe { Input::from_host_address(*address, self.data_type, self.len) }?,
-            Memory::Column { column, from } => column.input().slice(*from, self.len)?,
-            Memory::Objects(rows) => Input::from_host_text(rows, self.data_type, self.len),
-            Memory::Arrow { view, from } => view.input()?.slice(*from, self.len)?,
+            Memory::Direct { address, .. } => unsafe { Input::from_host_address(*address, data_type, len) }?,
+            Memory::Column { column, from } => column.input().slice(*from, len)?,
+            Memory::Objects(rows) => Input::from_host_text(rows, data_type, len),
+            Memory::Arrow { view, from } => view.input()?.slice(*from, len)?,
             Memory::AllNull => {
-                let is_null = Input::from_array(&RepeatedByte(1), DataType::Boolean, self.len).cast::<bool>();
-                Input::from_array(&RepeatedByte(0), self.data_type, self.len).with_nulls(is_null)?
+                let is_null = Input::from_array(&RepeatedByte(1), DataType::Boolean, len).cast::<bool>();
+                Input::from_array(&RepeatedByte(0), data_type, len).with_nulls(is_null)?
             }
-            Memory::Offsets(parts) if self.data_type == DataType::String => {
+            Memory::Offsets(parts) if data_type == DataType::String => {
                 Input::from_utf8::<Dynamic>(parts[0].input()?, parts[1].input()?)?.cast()
             }
             Memory::Offsets(parts) => Input::from_binary::<Dynamic>(parts[0].input()?, parts[1].input()?)?.cast(),
             Memory::Nulls(parts) => parts[0].input()?.with_nulls(parts[1].input()?)?,
-            Memory::Frame(_) => return Err(Error::InvalidArgument("only keys can be a frame".into())),
+            Memory::Frame(_) => return Err(Error::InvalidArgument("this argument cannot be a frame".into())),
         };
-        Ok(input.cast())
+        Ok(if data_type == self.data_type {
+            input.cast()
+        } else {
+            input.as_vectors(self.data_type.vector_length())?.cast()
+        })
     }
 
     pub fn output<T>(&self) -> jcuhash::Result<Output<'_, T>> {
+        let (data_type, len) = self.stored();
         let output = match &self.memory {
-            Memory::Heap(array) => Output::from_array(array, self.data_type, self.len),
+            Memory::Heap(array) => Output::from_array(array, data_type, len),
             // SAFETY: the buffer is live, writable and this long. `Column`'s contract forbids using it during the call.
-            Memory::Direct { address, .. } => unsafe { Output::from_host_address(*address, self.data_type, self.len) }?,
+            Memory::Direct { address, .. } => unsafe { Output::from_host_address(*address, data_type, len) }?,
             // SAFETY: `Column`'s contract forbids using these elements during the call.
-            Memory::Column { column, from } => unsafe { column.shared_output() }.slice(*from, self.len)?,
+            Memory::Column { column, from } => unsafe { column.shared_output() }.slice(*from, len)?,
             _ => {
                 return Err(Error::InvalidArgument(format!(
                     "this column of type {} cannot be an output",
@@ -140,7 +157,11 @@ impl Operand {
                 )));
             }
         };
-        Ok(output.cast())
+        Ok(if data_type == self.data_type {
+            output.cast()
+        } else {
+            output.as_vectors(self.data_type.vector_length())?.cast()
+        })
     }
 }
 

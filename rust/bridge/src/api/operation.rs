@@ -1,6 +1,6 @@
 //! `OperationNatives`: the containers' calls that take or return a batch.
 
-use jcuhash::{Dynamic, Inserted, Merge};
+use jcuhash::{Column, Dynamic, Inserted, Merge, Scalar};
 use jni::Env;
 use jni::objects::{JClass, JLongArray, JObject};
 use jni::sys::{jint, jlong};
@@ -9,7 +9,7 @@ use super::codes::{Lookup, Write};
 use super::column::hand_over;
 use super::container::AnyContainer::{Index, Map, Multimap, Set};
 use super::container::{Table, wrong_kind};
-use super::error::Result;
+use super::error::{Result, unsigned};
 use super::operand::Operand;
 use crate::jvm::arrays::longs;
 use crate::jvm::natives::natives;
@@ -17,7 +17,7 @@ use crate::jvm::natives::natives;
 natives! { "jcuhash.internal.OperationNatives":
     fn insert(
         container: "jcuhash.internal.Resource", operation: jint,
-        keys: "jcuhash.internal.Operand", other: "jcuhash.internal.Operand"
+        keys: "jcuhash.internal.Operand", second: "jcuhash.internal.Operand", third: "jcuhash.internal.Operand"
     ) -> [jlong];
     fn look_up(
         container: "jcuhash.internal.Resource", operation: jint,
@@ -26,6 +26,9 @@ natives! { "jcuhash.internal.OperationNatives":
     fn remove(container: "jcuhash.internal.Resource", keys: "jcuhash.internal.Operand") -> jlong;
     fn contents(container: "jcuhash.internal.Resource") -> [jlong];
     fn take_keys(index: "jcuhash.internal.Resource", ids: "jcuhash.internal.Operand") -> [jlong];
+    fn take_values(map: "jcuhash.internal.Resource", keys: "jcuhash.internal.Operand") -> [jlong];
+    fn expire(container: "jcuhash.internal.Resource", before: jlong) -> [jlong];
+    fn evict(container: "jcuhash.internal.Resource", count: jlong) -> [jlong];
     fn get_all(container: "jcuhash.internal.Resource", keys: "jcuhash.internal.Operand") -> [jlong];
 }
 
@@ -35,27 +38,33 @@ fn insert<'local>(
     container: JObject,
     operation: jint,
     keys: JObject,
-    other: JObject,
+    second: JObject,
+    third: JObject,
 ) -> Result<JLongArray<'local>> {
     use Write::*;
     let keys = Operand::new(env, &keys)?;
-    let other = (!other.is_null()).then(|| Operand::new(env, &other)).transpose()?;
-    let keys = keys.batch()?;
+    let [second, third] =
+        [second, third].map(|given| (!given.is_null()).then(|| Operand::new(env, &given)).transpose());
+    let (keys, second, third) = (keys.batch()?, second?, third?);
     let Inserted { added, existing, failed } = Table::write(env, &container, |container| {
         let keys = keys.input();
-        Ok(match (container, Write::from_code(operation)?, &other) {
-            (Map(map), Put, Some(values)) => map.put(keys, values.input()?),
-            (Map(map), PutIfAbsent, Some(values)) => map.put_if_absent(keys, values.input()?),
-            (Map(map), Sum, Some(values)) => map.merge(keys, values.input()?, Merge::Sum),
-            (Map(map), Min, Some(values)) => map.merge(keys, values.input()?, Merge::Min),
-            (Map(map), Max, Some(values)) => map.merge(keys, values.input()?, Merge::Max),
-            (Map(map), WrappingSum, Some(values)) => map.merge(keys, values.input()?, Merge::WrappingSum),
-            (Map(map), Increment, None) => map.increment(keys),
-            (Set(set), Add, None) => set.add(keys),
-            (Set(set), Add, Some(is_new)) => set.add_flagging(keys, is_new.output()?),
-            (Index(index), Add, Some(ids)) => index.add(keys, ids.output()?),
+        Ok(match (container, Write::from_code(operation)?, &second, &third) {
+            (Map(map), Put, Some(values), None) => map.put(keys, values.batch()?.input()),
+            (Map(map), PutIfAbsent, Some(values), None) => map.put_if_absent(keys, values.batch()?.input()),
+            (Map(map), PutIfAbsent, Some(values), Some(out)) => {
+                map.get_or_put(keys, values.batch()?.input(), out.output()?)
+            }
+            (Map(map), Sum, Some(values), None) => map.merge(keys, values.batch()?.input(), Merge::Sum),
+            (Map(map), Min, Some(values), None) => map.merge(keys, values.batch()?.input(), Merge::Min),
+            (Map(map), Max, Some(values), None) => map.merge(keys, values.batch()?.input(), Merge::Max),
+            (Map(map), WrappingSum, Some(values), None) => map.merge(keys, values.batch()?.input(), Merge::WrappingSum),
+            (Map(map), Increment, None, None) => map.increment(keys),
+            (Set(set), Add, None, None) => set.add(keys),
+            (Set(set), Add, Some(is_new), None) => set.add_flagging(keys, is_new.output()?),
+            (Index(index), Add, Some(ids), None) => index.add(keys, ids.output()?),
+            (Index(index), Add, Some(ids), Some(is_new)) => index.add_flagging(keys, ids.output()?, is_new.output()?),
             // No wildcard, so that a new operation does not compile until it is handled here.
-            (_, Put | PutIfAbsent | Sum | Min | Max | WrappingSum | Increment | Add, _) => return Err(wrong_kind()),
+            (_, Put | PutIfAbsent | Sum | Min | Max | WrappingSum | Increment | Add, ..) => return Err(wrong_kind()),
         }?)
     })?;
     Ok(longs(env, &[added, existing, failed])?)
@@ -92,13 +101,14 @@ fn remove(env: &mut Env, _: JClass, container: JObject, keys: JObject) -> Result
     Table::write(env, &container, |container| match container {
         Map(map) => Ok(map.remove(keys.input())? as jlong),
         Set(set) => Ok(set.remove(keys.input())? as jlong),
-        _ => Err(wrong_kind()),
+        Index(index) => Ok(index.remove(keys.input())? as jlong),
+        Multimap(_) => Err(wrong_kind()),
     })
 }
 
 fn contents<'local>(env: &mut Env<'local>, _: JClass, container: JObject) -> Result<JLongArray<'local>> {
     let columns = Table::read(env, &container, |container| match container {
-        Map(map) => Ok(map.entries().map(|(keys, values)| vec![keys, values])?),
+        Map(map) => Ok(map.entries().map(both)?),
         Set(set) => Ok(vec![set.keys()?]),
         Index(index) => Ok(vec![index.keys()?]),
         Multimap(_) => Err(wrong_kind()),
@@ -113,6 +123,40 @@ fn take_keys<'local>(env: &mut Env<'local>, _: JClass, index: JObject, ids: JObj
         _ => Err(wrong_kind()),
     })?;
     hand_over(env, [keys])
+}
+
+fn take_values<'local>(env: &mut Env<'local>, _: JClass, map: JObject, keys: JObject) -> Result<JLongArray<'local>> {
+    let keys = Operand::new(env, &keys)?;
+    let values = Table::read(env, &map, |container| match container {
+        Map(map) => Ok(map.take(keys.batch()?.input())?),
+        _ => Err(wrong_kind()),
+    })?;
+    hand_over(env, [values])
+}
+
+fn expire<'local>(env: &mut Env<'local>, _: JClass, container: JObject, before: jlong) -> Result<JLongArray<'local>> {
+    let columns = Table::write(env, &container, |container| match container {
+        Map(map) => Ok(map.expire(before).map(both)?),
+        Set(set) => Ok(vec![set.expire(before)?]),
+        Index(index) => Ok(index.expire(before).map(both)?),
+        Multimap(_) => Err(wrong_kind()),
+    })?;
+    hand_over(env, columns)
+}
+
+fn evict<'local>(env: &mut Env<'local>, _: JClass, container: JObject, count: jlong) -> Result<JLongArray<'local>> {
+    let count = unsigned("count", count)?;
+    let columns = Table::write(env, &container, |container| match container {
+        Map(map) => Ok(map.evict(count).map(both)?),
+        Set(set) => Ok(vec![set.evict(count)?]),
+        Index(index) => Ok(index.evict(count).map(both)?),
+        Multimap(_) => Err(wrong_kind()),
+    })?;
+    hand_over(env, columns)
+}
+
+fn both<A: Scalar, B: Scalar>((first, second): (Column<A>, Column<B>)) -> Vec<Column<Dynamic>> {
+    vec![first.into_dynamic(), second.into_dynamic()]
 }
 
 fn get_all<'local>(env: &mut Env<'local>, _: JClass, container: JObject, keys: JObject) -> Result<JLongArray<'local>> {

@@ -3,7 +3,7 @@
 use super::input::Input;
 use super::output::Output;
 use crate::backends::cpu::elements;
-use crate::data_type::{Binary, DataType, Element, Text};
+use crate::data_type::{Binary, DataType, Element, Text, Vector};
 use crate::device::Device;
 use crate::error::{Error, Result};
 use crate::memory::host::reserve;
@@ -11,7 +11,7 @@ use crate::passes::{FieldKind, TextRecord};
 use crate::transfer::call::{Call, Resident, ResidentField};
 use crate::transfer::field::Field;
 
-/// A block has at most this many rows, and ends early once its long texts pass this many words.
+/// A block has at most this many rows, and ends early once its long texts or its vectors pass this many words.
 const BLOCK_ROWS: u64 = 1 << 16;
 const BLOCK_WORDS: u64 = 1 << 19;
 
@@ -48,7 +48,8 @@ impl HostRows<'_> {
 impl<'a> Field<'a> {
     /// The next block of rows from number `from` on, where there is one.
     pub fn host_rows(&self, from: u64) -> Result<HostRows<'a>> {
-        let rows = self.slice(from, BLOCK_ROWS.min(self.len() - from)).mapped_to_host()?;
+        let most_rows = BLOCK_ROWS.min(8 * BLOCK_WORDS / u64::from(self.data_type.width()));
+        let rows = self.slice(from, most_rows.min(self.len() - from)).mapped_to_host()?;
         // One thread reads the rows in order, so it reads none in vain.
         let mut block =
             Call::copying(&Device::cpu_with_threads(1)?, &[rows])?.resident_field(&rows, from, BLOCK_WORDS)?;
@@ -99,6 +100,16 @@ impl<T: Element> Input<'_, T> {
         let mut elements = T::zeros(self.len() as usize)?;
         Output::from(&mut elements).copy_from(self)?;
         Ok(elements)
+    }
+}
+
+impl<T: Element> Input<'_, Vector<T>> {
+    /// Waits for earlier work on the batch, and copies all its numbers to the host. A null is refused.
+    pub fn to_vec(self) -> Result<Vec<T>> {
+        let length = self.data_type().vector_length();
+        let mut numbers = T::zeros(self.len() as usize * length as usize)?;
+        Output::from(&mut numbers).as_vectors(length)?.copy_from(self)?;
+        Ok(numbers)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 
-use crate::data_type::{Binary, DataType, Dynamic, Element, Frame, MAX_PRECISION, Text};
+use crate::data_type::{Binary, DataType, Dynamic, Element, Frame, MAX_PRECISION, Text, Vector};
 use crate::error::{Result, require};
 use crate::memory::Span;
 use crate::transfer::field::Field;
@@ -143,6 +143,12 @@ impl<'a, T> Input<'a, T> {
         Ok(Input::of(field.retyped(data_type)))
     }
 
+    /// The same numbers, `length` to a row. It waits if they have nulls, and refuses any: add nulls to the vectors.
+    pub fn as_vectors(self, length: u32) -> Result<Input<'a, Vector<T>>> {
+        DataType::vector(self.data_type(), length)?;
+        self.plain("the numbers of the vectors", self.data_type(), None)?.as_vectors(length).map(Input::of)
+    }
+
     /// The same elements under another static type. Calls still check their run-time type.
     #[doc(hidden)]
     pub fn cast<U>(self) -> Input<'a, U> {
@@ -204,6 +210,17 @@ impl<'a> Input<'a, Frame> {
             T::KEY_TYPE
         );
         Ok(Input::of(field.retyped(T::KEY_TYPE)))
+    }
+
+    /// The field of this number, which must hold vectors of `T`.
+    pub fn vectors_at<T: Element>(self, index: usize) -> Result<Input<'a, Vector<T>>> {
+        let field = self.fields_at(&[index])?[0];
+        let (found, wanted) = (field.data_type, T::TYPE);
+        require!(
+            found.is_vector() && found.element() == wanted,
+            "field {index} is of type {found}, not a vector of {wanted}"
+        );
+        Ok(Input::of(field))
     }
 
     /// Refuses a batch whose fields are not of these types.

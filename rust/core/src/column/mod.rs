@@ -11,6 +11,7 @@ mod nulls;
 mod output;
 mod packed_text;
 mod parts;
+pub mod rewritable;
 pub mod select;
 
 use std::marker::PhantomData;
@@ -21,13 +22,13 @@ pub use self::host_rows::HostRows;
 pub use self::input::Input;
 pub(crate) use self::input::{FieldList, label};
 pub use self::output::Output;
-use crate::data_type::{DataType, Dynamic, Element, Frame};
+use crate::data_type::{DataType, Dynamic, Element, Frame, Vector};
 use crate::device::Device;
 use crate::error::{Result, require};
 use crate::memory::{Array, Lifetime, Span};
 use crate::passes::FieldSpans;
 use crate::transfer::field::Field;
-use crate::transfer::operand::Home;
+use crate::transfer::operand::{Home, checked_span};
 
 /// Why no call can write rows of these types into a column that exists already.
 const UNKNOWN_SIZE: &str =
@@ -217,7 +218,7 @@ impl Column<Dynamic> {
         require!(has_fixed_size(data_type), "{UNKNOWN_SIZE}");
         require!(device.is_gpu(), "only a GPU's memory can be wrapped, and this is the CPU");
         // SAFETY: the caller's promise.
-        let span = unsafe { Span::checked(address, len, data_type.width(), "the wrapped memory") }?;
+        let span = unsafe { checked_span(address, data_type, len, "the wrapped memory") }?;
         let span = if len == 0 { span } else { device.backend()?.reach(span, "the wrapped memory")? };
         Ok(Column::over(device, vec![Memory::Wrapped(span, data_type)], data_type))
     }
@@ -244,6 +245,13 @@ impl<T: Element> Column<T> {
     }
 
     /// Waits for earlier work on the column, and copies it to the host. A null is refused.
+    pub fn to_vec(&self) -> Result<Vec<T>> {
+        self.input().to_vec()
+    }
+}
+
+impl<T: Element> Column<Vector<T>> {
+    /// Waits for earlier work on the column, and copies all its numbers to the host. A null is refused.
     pub fn to_vec(&self) -> Result<Vec<T>> {
         self.input().to_vec()
     }

@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 
 use super::input::{Input, check_slice};
 use crate::backends::cpu::elements_mut;
-use crate::data_type::{DataType, Dynamic, Element, Scalar};
+use crate::data_type::{DataType, Dynamic, Element, Scalar, Vector};
 use crate::error::{Error, Result, require};
 use crate::memory::Span;
 use crate::transfer::operand::{HostArray, Operand, Place};
@@ -40,6 +40,11 @@ impl<'a, T> Output<'a, T> {
         Ok(Self::of(self.operand()?.slice(from, len)))
     }
 
+    /// The same numbers, `length` to a row.
+    pub fn as_vectors(self, length: u32) -> Result<Output<'a, Vector<T>>> {
+        self.operand()?.as_vectors(length).map(Output::of)
+    }
+
     /// The same elements under another static type. Calls still check their run-time type.
     #[doc(hidden)]
     pub fn cast<U>(self) -> Output<'a, U> {
@@ -59,8 +64,9 @@ impl<'a, T> Output<'a, T> {
     where
         T: Scalar,
     {
-        require!(self.operand()?.width() <= 8, "only a number or a flag can stand for a null");
-        self.copy_filling(source.into(), Some(missing.bits()))
+        let data_type = self.operand()?.data_type;
+        require!(data_type.element().width() <= 8, "only a number or a flag can stand for a null");
+        self.copy_filling(source.into(), Some(data_type.filling(missing.bits())))
     }
 
     /// As [`Output::copy_from`], with zeros for each null.

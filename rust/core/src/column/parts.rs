@@ -41,6 +41,7 @@ impl Input<'_, Frame> {
         require!((1..=MAX_FIELDS).contains(&keys.len()), "a key has 1 to {MAX_FIELDS} fields, not {}", keys.len());
         let (fields, keys) = (self.fields(), self.fields_at(keys)?);
         let call = Call::new(&device_of(&fields), &fields, None)?;
+        require!(!keys.iter().any(|key| key.data_type.is_vector()), "a vector cannot be a key");
         call.and_wait(|backend| {
             let (rows, lengths) = rows_by_part(backend, part_of_each_row(&call, &keys, parts)?.span(), parts)?;
             let mut by_part = Vec::from_iter((0..parts).map(|_| Vec::new()));

@@ -10,7 +10,7 @@ use crate::device::Device;
 use crate::error::{Error, Result, require};
 use crate::memory::{Array, Lifetime, Span};
 use crate::passes::{Backend, FieldSpans, Selection};
-use crate::transfer::call::Call;
+use crate::transfer::call::{Call, ResidentField};
 use crate::transfer::field::{Data, Field, device_of};
 use crate::transfer::listed::{self, RowList, with_listed};
 
@@ -134,6 +134,31 @@ pub fn with_spans<T>(call: &Call, field: &Field, work: impl FnOnce(FieldSpans) -
         _ => {
             let copy = FieldArrays::copy_of(call, field)?;
             call.and_wait(|_| work(copy.spans()))
+        }
+    }
+}
+
+/// The whole of a field with at least one row, on a call's device.
+pub enum WholeField<'a> {
+    Resident(ResidentField<'a>),
+    Copied(FieldArrays),
+}
+
+impl<'a> WholeField<'a> {
+    /// Wait for the device before it is dropped.
+    pub fn new(call: &Call, field: &Field<'a>) -> Result<Self> {
+        let resident = call.resident_field(field, 0, u64::MAX)?;
+        if resident.spans().len() == field.len() {
+            return Ok(WholeField::Resident(resident));
+        }
+        drop(resident);
+        FieldArrays::copy_of(call, field).map(WholeField::Copied)
+    }
+
+    pub fn spans(&self) -> FieldSpans<'_> {
+        match self {
+            WholeField::Resident(field) => field.spans(),
+            WholeField::Copied(arrays) => arrays.spans(),
         }
     }
 }

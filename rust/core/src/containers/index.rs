@@ -4,21 +4,21 @@ use std::io::Read;
 use std::marker::PhantomData;
 
 use super::options::Options;
-use super::stored::{Contents, Kind, Snapshot};
+use super::store::with_values;
+use super::stored::{Kind, StoredContainer};
 use super::traits::container_over_table;
-use super::typed_table::{Inserted, TypedTable};
+use super::typed_table::{Inserted, TypedTable, Writing};
 use crate::column::{Column, Input, Output};
-use crate::data_type::{DataType, Dynamic, Frame, Key, Scalar};
+use crate::data_type::{DataType, Frame, Key, Scalar};
 use crate::device::Device;
 use crate::error::{Error, Result};
 use crate::keys::{Dictionary, KeyType, NO_ID};
-use crate::memory::{Lifetime, Span};
+use crate::memory::Span;
 use crate::passes::{Answer, Backend, Selection};
 use crate::transfer::call::Call;
-use crate::transfer::operand::Operand;
 
-/// Gives keys of any type dense ids from 0, in order of first appearance, for up to 2^31 - 1 keys. Calls wait and fail
-/// like those of a [`BulkMap`](crate::BulkMap).
+/// Gives keys of any type dense ids from 0, in order of first appearance, for up to 2^31 - 1 keys. A key keeps its id
+/// while it stays. Calls wait and fail like those of a [`BulkMap`](crate::BulkMap).
 pub struct KeyIndex<K> {
     typed: TypedTable,
     key: PhantomData<K>,
@@ -29,73 +29,103 @@ container_over_table!(KeyIndex<K>);
 impl<K: Key> KeyIndex<K> {
     /// An empty index.
     pub fn new(device: &Device, options: Options) -> Result<Self> {
-        Self::empty(device, KeyType::of(K::KEY_TYPE)?, options)
+        Self::with_type(device, KeyType::of(K::KEY_TYPE)?, options)
     }
 
-    /// Reads the stored form, and not a byte more.
+    /// Reads the stored form, and not a byte more. It keeps the recency that was stored.
     pub fn read_from(device: &Device, from: impl Read) -> Result<Self> {
-        Self::from_stored(device, &Contents::read(from, Kind::Index, KeyType::of(K::KEY_TYPE)?, None)?)
+        Self::read(device, KeyType::of(K::KEY_TYPE)?, from, None)
     }
 }
 
 impl KeyIndex<Frame> {
     /// An empty index whose keys have fields of these types, up to 64.
     pub fn with_fields(device: &Device, fields: &[DataType], options: Options) -> Result<Self> {
-        Self::empty(device, KeyType::frame(fields)?, options)
+        Self::with_type(device, KeyType::frame(fields)?, options)
     }
 
     /// Reads the stored form of such keys, and not a byte more.
     pub fn read_with_fields(device: &Device, fields: &[DataType], from: impl Read) -> Result<Self> {
-        Self::from_stored(device, &Contents::read(from, Kind::Index, KeyType::frame(fields)?, None)?)
-    }
-}
-
-#[doc(hidden)]
-impl KeyIndex<Dynamic> {
-    /// As [`KeyIndex::new`].
-    pub fn with_type(device: &Device, key: KeyType, options: Options) -> Result<Self> {
-        Self::empty(device, key, options)
+        Self::read(device, KeyType::frame(fields)?, from, None)
     }
 }
 
 impl<K: Scalar> KeyIndex<K> {
-    fn empty(device: &Device, key: KeyType, options: Options) -> Result<Self> {
-        Ok(KeyIndex { typed: TypedTable::new(device, Kind::Index, key, None, options)?, key: PhantomData })
+    #[doc(hidden)]
+    pub fn with_type(device: &Device, key: KeyType, options: Options) -> Result<Self> {
+        TypedTable::new(device, Kind::Index, key, None, options).map(Self::of)
+    }
+
+    fn of(typed: TypedTable) -> Self {
+        KeyIndex { typed, key: PhantomData }
+    }
+
+    /// Reads the stored form of keys like these, which may be none. Options that cannot hold its keys are refused. Without
+    /// any, it keeps the recency that was stored.
+    pub fn read_like<'a>(
+        device: &Device,
+        keys: impl Into<Input<'a, K>>,
+        from: impl Read,
+        options: Option<Options>,
+    ) -> Result<Self> {
+        Self::read(device, KeyType::of_batch(keys.into())?, from, options)
+    }
+
+    fn read(device: &Device, key: KeyType, from: impl Read, options: Option<Options>) -> Result<Self> {
+        Self::from_stored(device, &StoredContainer::read(from, Kind::Index, key, None)?, options)
     }
 
     #[doc(hidden)]
-    pub fn from_stored(device: &Device, contents: &Contents) -> Result<Self> {
-        let mut index =
-            Self::empty(device, contents.key_type().clone(), Options::default().expected_size(contents.len()))?;
-        contents.check_distinct(index.number(contents.keys(), None)?).map(|()| index)
-    }
-
-    fn take_snapshot(&self) -> Result<Snapshot> {
-        Ok(Snapshot::new(Kind::Index, self.keys()?.into_dynamic(), None))
+    pub fn from_stored(device: &Device, stored: &StoredContainer, options: Option<Options>) -> Result<Self> {
+        TypedTable::from_stored(device, stored, options).map(Self::of)
     }
 
     fn dictionary(&self) -> &Dictionary {
-        self.typed.store().by_id().dictionary()
+        self.typed.store.by_id().dictionary()
     }
 
     /// A copy with the same ids, capacity and options.
     pub fn copy_to(&self, device: &Device) -> Result<Self> {
-        let mut copy = Self::empty(device, self.typed.key_type.clone(), self.typed.options_of_copy())?;
-        copy.number(self.keys()?.moved_to(device)?.input(), None).map(|_| copy)
+        self.typed.copy_to(device).map(Self::of)
     }
 
-    /// Gives each new key the next id, and writes each row's id, or -1 if its key is refused.
+    /// Gives each new key the lowest id that is not in use, and writes each row's id, or -1 if its key is refused.
     pub fn add<'a>(&mut self, keys: impl Into<Input<'a, K>>, ids: impl Into<Output<'a, i32>>) -> Result<Inserted> {
         let keys = keys.into();
-        self.number(keys, Some(ids.into().expect("the ids", DataType::Int, keys.len())?))
+        self.typed.write(keys, Writing::adding(Some(ids.into().expect("the ids", DataType::Int, keys.len())?), None))
     }
 
-    fn number(&mut self, keys: Input<K>, ids: Option<Operand>) -> Result<Inserted> {
-        let fields = self.typed.key_type.fields_of(keys)?;
-        self.typed.change_in_chunks(&fields, ids, |store, backend, keys, out| {
-            let unwanted = backend.array(if ids.is_some() { 0 } else { keys[0].len() }, 4, Lifetime::Scratch)?;
-            store.by_id_mut().number(backend, keys, if ids.is_some() { out } else { unwanted.span() }, None)
-        })
+    /// As `add`, and flags each row that is the first appearance of a new key.
+    pub fn add_flagging<'a>(
+        &mut self,
+        keys: impl Into<Input<'a, K>>,
+        ids: impl Into<Output<'a, i32>>,
+        is_new: impl Into<Output<'a, bool>>,
+    ) -> Result<Inserted> {
+        let keys = keys.into();
+        let ids = ids.into().expect("the ids", DataType::Int, keys.len())?;
+        let is_new = is_new.into().expect("the flags", DataType::Boolean, keys.len())?;
+        self.typed.write(keys, Writing::adding(Some(ids), Some(is_new)))
+    }
+
+    /// Removes the keys, and returns how many were removed. Their ids become free.
+    pub fn remove<'a>(&mut self, keys: impl Into<Input<'a, K>>) -> Result<u64> {
+        self.typed.remove(keys.into())
+    }
+
+    /// Removes the keys that were last used while the time was under `before`, and returns them with their ids.
+    pub fn expire(&mut self, before: i64) -> Result<(Column<K>, Column<i32>)> {
+        self.typed.expire(before).map(with_values)
+    }
+
+    /// Removes so many keys, or all: those that were used longest ago. Returns them with their ids.
+    pub fn evict(&mut self, count: u64) -> Result<(Column<K>, Column<i32>)> {
+        self.typed.evict(count).map(with_values)
+    }
+
+    /// A number above every id in use.
+    pub fn id_limit(&self) -> u64 {
+        self.dictionary().next_id()
     }
 
     /// Writes each key's id, or -1.
@@ -132,18 +162,29 @@ impl<K: Scalar> KeyIndex<K> {
         })
     }
 
+    /// Refuses an id that is not in use.
     fn check(&self, backend: &dyn Backend, ids: Span) -> Result<()> {
-        let (len, unknown) = (self.dictionary().next_id(), Selection::AtLeast(self.dictionary().next_id()));
-        if ids.len() == 0 || backend.count(ids, unknown)? == 0 {
-            return Ok(());
+        let first_id = |column: Span, selection| -> Result<Option<i32>> {
+            if ids.len() == 0 || backend.count(column, selection)? == 0 {
+                return Ok(None);
+            }
+            let row = backend.select(column, selection, 8)?.map_or(Ok(0), |rows| backend.element(rows.span(), 0))?;
+            Ok(Some(backend.element(ids, row)? as i32))
+        };
+        let (dictionary, len) = (self.dictionary(), self.typed.table().len());
+        if let Some(id) = first_id(ids, Selection::AtLeast(dictionary.next_id()))? {
+            return Err(Error::InvalidArgument(format!("the id {id} is unknown: the index has {len} keys")));
         }
-        let row = backend.select(ids, unknown, 8)?.map_or(Ok(0), |rows| backend.element(rows.span(), 0))?;
-        let id = backend.element(ids, row)? as i32;
-        Err(Error::InvalidArgument(format!("the id {id} is unknown: the index has {len} keys")))
+        if dictionary.free_count() > 0
+            && let Some(id) = first_id(dictionary.are_free(backend, ids)?.span(), Selection::Equal(1))?
+        {
+            return Err(Error::InvalidArgument(format!("the id {id} is free: its key has left the index")));
+        }
+        Ok(())
     }
 
-    /// A copy of all keys, by id.
+    /// A copy of all keys by id, up to the [`KeyIndex::id_limit`]. A free id has a null, in a frame in every field.
     pub fn keys(&self) -> Result<Column<K>> {
-        Ok(self.typed.export()?.0)
+        Ok(self.typed.export()?.0.cast())
     }
 }

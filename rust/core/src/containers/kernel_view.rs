@@ -2,6 +2,7 @@
 
 use std::marker::PhantomData;
 
+use super::stored::Kind;
 use super::typed_table::TypedTable;
 use crate::device::Device;
 use crate::error::{Result, require};
@@ -51,6 +52,11 @@ impl Drop for KernelView<'_> {
 impl TypedTable {
     pub fn kernel_view(&self) -> Result<KernelView<'_>> {
         require!(self.key_type.is_plain(), "a kernel view needs keys of type INT or LONG, not {}", self.key_type);
+        let has_its_answers = self.kind == Kind::Index || self.store.if_by_id().is_none();
+        require!(
+            has_its_answers,
+            "a kernel view of a map or a set needs one without recency, and with INT, LONG, FLOAT or DOUBLE values"
+        );
         let storage = self.table().storage();
         let Geometry { seed, buckets, segment_bits, choices, .. } = storage.geometry;
         let address = |memory: &Buffer| if storage.uninitialized { 0 } else { memory.at(0).address() };

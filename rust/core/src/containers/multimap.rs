@@ -4,10 +4,9 @@ use std::io::Read;
 use std::marker::PhantomData;
 
 use super::runs::Runs;
-use super::stored::{Contents, Kind, Snapshot};
+use super::stored::{Kind, Snapshot, StoredContainer};
 use super::traits::Container;
 use super::traits::sealed::Sealed;
-use super::typed_table::value_width;
 use crate::column::{Column, Input, Output};
 use crate::data_type::{DataType, Element, Frame, Key, Scalar};
 use crate::device::{Device, PendingReads};
@@ -16,6 +15,7 @@ use crate::keys::{Dictionary, KeyType};
 use crate::layout::Shape;
 use crate::memory::{Lifetime, Span};
 use crate::passes::{Backend, FieldSpans};
+use crate::state::any_value::ValueType;
 use crate::table::sizing::Sizing;
 use crate::transfer::call::{Call, Resident};
 use crate::transfer::field::Field;
@@ -45,14 +45,20 @@ struct ExportedPairs<K, V> {
 impl<K: Key, V: Element> BulkMultimap<K, V> {
     /// Reads the stored form, and not a byte more.
     pub fn read_from(device: &Device, from: impl Read) -> Result<Self> {
-        Self::from_stored(device, &Contents::read(from, Kind::Multimap, KeyType::of(K::KEY_TYPE)?, Some(V::TYPE))?)
+        Self::from_stored(
+            device,
+            &StoredContainer::read(from, Kind::Multimap, KeyType::of(K::KEY_TYPE)?, Some(ValueType::of(V::TYPE)))?,
+        )
     }
 }
 
 impl<V: Element> BulkMultimap<Frame, V> {
     /// Reads the stored form of keys that have fields of these types, and not a byte more.
     pub fn read_with_fields(device: &Device, fields: &[DataType], from: impl Read) -> Result<Self> {
-        Self::from_stored(device, &Contents::read(from, Kind::Multimap, KeyType::frame(fields)?, Some(V::TYPE))?)
+        Self::from_stored(
+            device,
+            &StoredContainer::read(from, Kind::Multimap, KeyType::frame(fields)?, Some(ValueType::of(V::TYPE)))?,
+        )
     }
 }
 
@@ -66,10 +72,9 @@ impl<K: Scalar, V: Scalar> BulkMultimap<K, V> {
     fn build_from(device: &Device, keys: Input<K>, key_rows: Option<&Column<i32>>, values: Input<V>) -> Result<Self> {
         let pairs = key_rows.map_or(keys.len(), Column::len);
         let (key_type, value_type) = (KeyType::of_batch(keys)?, values.data_type());
-        let shape = Shape {
-            key: if key_type.is_plain() { key_type.code_width() } else { 4 },
-            value: value_width(Some(value_type))?,
-        };
+        ValueType::of(value_type).for_multimap()?;
+        let shape =
+            Shape { key: if key_type.is_plain() { key_type.code_width() } else { 4 }, value: value_type.width() };
         let (fields, values) = (key_type.fields_of(keys)?, values.plain("the values", value_type, Some(pairs))?);
         let call = Call::new(device, &[&fields[..], &[values.into()]].concat(), None)?;
         let code_width = if pairs < 2 * device.tuning.batch_rows { 4 } else { 8 };
@@ -89,8 +94,9 @@ impl<K: Scalar, V: Scalar> BulkMultimap<K, V> {
     }
 
     #[doc(hidden)]
-    pub fn from_stored(device: &Device, contents: &Contents) -> Result<Self> {
-        Self::build(device, contents.keys(), contents.values())
+    pub fn from_stored(device: &Device, stored: &StoredContainer) -> Result<Self> {
+        let parts = stored.parts();
+        Self::build(device, parts.keys.cast(), parts.values.expect("a multimap has values").cast())
     }
 
     fn pairs(&self) -> Result<ExportedPairs<K, V>> {

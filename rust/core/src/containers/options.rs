@@ -1,7 +1,16 @@
 //! What a user can ask of a new table.
 
-use crate::error::Result;
+use crate::error::{Result, require};
 use crate::table::sizing::Sizing;
+
+/// Which calls count as a use of the keys that they name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Recency {
+    /// Those that write.
+    Write,
+    /// Lookups too.
+    Access,
+}
 
 /// How a table is sized and hashed. Each method returns a changed copy.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -9,6 +18,8 @@ pub struct Options {
     pub(crate) expected_size: u64,
     pub(crate) fixed_capacity: bool,
     pub(crate) sizing: Sizing,
+    pub(crate) maximum_size: Option<u64>,
+    recency: Option<Recency>,
 }
 
 impl Options {
@@ -20,6 +31,34 @@ impl Options {
     /// The table does not grow: new keys are admitted in order of first appearance until it is full.
     pub fn fixed_capacity(self) -> Options {
         Options { fixed_capacity: true, ..self }
+    }
+
+    /// The table keeps when each key was last used, and so can expire and evict keys.
+    pub fn recency(self, recency: Recency) -> Options {
+        Options { recency: Some(recency), ..self }
+    }
+
+    /// The table evicts the keys that were used longest ago, to stay within so many. Its recency is [`Recency::Access`] unless
+    /// that is set. No table can have a fixed capacity too.
+    pub fn maximum_size(self, keys: u64) -> Options {
+        Options { maximum_size: Some(keys), ..self }
+    }
+
+    pub(crate) fn chosen_recency(self) -> Option<Recency> {
+        self.recency.or(self.maximum_size.map(|_| Recency::Access))
+    }
+
+    /// The most keys that a table with these options can ever have.
+    pub(crate) fn most_keys(self) -> u64 {
+        self.maximum_size.unwrap_or(u64::MAX)
+    }
+
+    pub(crate) fn check(self) -> Result<()> {
+        require!(
+            !self.fixed_capacity || self.maximum_size.is_none(),
+            "a table cannot have both a fixed capacity and a maximum size: the one refuses new keys, the other evicts"
+        );
+        Ok(())
     }
 
     /// Seeds the hash, which is otherwise seeded at random.

@@ -2,20 +2,21 @@
 
 use super::exact_sum::{ExactSum, StoredValues, ValueBound, magnitude};
 use super::options::Options;
-use super::store::{Store, Write, with_rows};
+use super::store::{Entries, Store, Write, with_rows};
 use crate::column::Column;
-use crate::data_type::{DataType, Dynamic};
+use crate::data_type::DataType;
 use crate::device::Device;
 use crate::error::Result;
 use crate::keys::admission::NewKeys;
 use crate::layout::Shape;
 use crate::memory::{Array, Lifetime, Span};
-use crate::passes::{Answer, Backend, Batch, Duplicates, FieldSpans, Rule, Values};
+use crate::passes::{Answer, Backend, Batch, Duplicates, FieldSpans, Rule, Scatter, Values};
 use crate::table::Table;
 
 pub struct PairTable {
     table: Table,
     key_type: DataType,
+    value_type: Option<DataType>,
     fixed_capacity: bool,
     value_bound: ValueBound,
     /// Whether it was empty when the last change began.
@@ -24,11 +25,17 @@ pub struct PairTable {
 }
 
 impl PairTable {
-    pub fn new(backend: &dyn Backend, key_type: DataType, value_width: u32, options: Options) -> Result<PairTable> {
-        let shape = Shape { key: key_type.width(), value: value_width };
+    pub fn new(
+        backend: &dyn Backend,
+        key_type: DataType,
+        value_type: Option<DataType>,
+        options: Options,
+    ) -> Result<PairTable> {
+        let shape = Shape { key: key_type.width(), value: value_type.map_or(0, DataType::width) };
         Ok(PairTable {
             table: Table::new(backend, shape, options.expected_size, options.sizing)?,
             key_type,
+            value_type,
             fixed_capacity: options.fixed_capacity,
             value_bound: ValueBound::default(),
             was_empty: true,
@@ -38,6 +45,25 @@ impl PairTable {
 
     pub fn erase(&mut self, backend: &dyn Backend, keys: Span) -> Result<()> {
         self.table.erase(backend, keys)
+    }
+
+    /// Stores the pairs of absent keys, and writes each row's value: its key's, or its own if that is refused.
+    pub fn get_or_put(&mut self, backend: &dyn Backend, keys: Span, values: Span, out: Span) -> Result<u64> {
+        let may_refuse = self.room() < keys.len();
+        let scratch = |width| backend.array(if may_refuse { keys.len() } else { 0 }, width, Lifetime::Scratch);
+        let (stored, is_present) = (scratch(values.width())?, scratch(1)?);
+        self.value_bound.forget();
+        let batch = Batch { keys, values: Values::Column(values), rule: Rule::First, duplicates: Duplicates::Allowed };
+        let refused = self.write_plainly(backend, batch)?;
+        if refused == 0 {
+            return self.table.find(backend, keys, Answer::ValueOr(0), out).map(|()| 0);
+        }
+        self.table.find(backend, keys, Answer::ValueOr(0), stored.span())?;
+        self.table.find(backend, keys, Answer::Presence, is_present.span())?;
+        backend.copy(out, values)?;
+        let of_present =
+            Scatter { values: Values::Column(stored.span()), places: None, flags: Some(is_present.span()) };
+        backend.scatter_rows(of_present, out).map(|()| refused)
     }
 
     fn room(&self) -> u64 {
@@ -137,9 +163,8 @@ impl Store for PairTable {
         if self.table.len() == 0 { 0 } else { self.bytes() }
     }
 
-    fn begin_change(&mut self, _: &dyn Backend, _: u64) -> Result<()> {
+    fn begin_change(&mut self) {
         self.was_empty = self.table.len() == 0;
-        Ok(())
     }
 
     fn back_up(&mut self, backend: &dyn Backend) -> Result<()> {
@@ -183,9 +208,12 @@ impl Store for PairTable {
         self.table.find(backend, keys[0].elements, answer, out)
     }
 
-    fn export(&self, device: &Device, backend: &dyn Backend) -> Result<(Column<Dynamic>, Option<Array>)> {
+    fn export(&self, device: &Device, backend: &dyn Backend) -> Result<Entries> {
         let pairs = self.table.export(backend, Lifetime::Kept)?;
-        Ok((Column::of(device, pairs.keys, self.key_type), Some(pairs.values)))
+        Ok((
+            Column::of(device, pairs.keys, self.key_type),
+            self.value_type.map(|of| Column::of(device, pairs.values, of)),
+        ))
     }
 
     fn rehash(&mut self, backend: &dyn Backend, capacity: u64) -> Result<()> {

@@ -4,15 +4,15 @@ use std::io::Read;
 use std::marker::PhantomData;
 
 use super::options::Options;
-use super::stored::{Contents, Kind, Snapshot};
+use super::stored::{Kind, StoredContainer};
 use super::traits::container_over_table;
-use super::typed_table::{Given, Inserted, TypedTable};
+use super::typed_table::{Inserted, TypedTable, Writing};
 use crate::column::{Column, Input, Output};
-use crate::data_type::{DataType, Dynamic, Frame, Key, Scalar};
+use crate::data_type::{DataType, Frame, Key, Scalar};
 use crate::device::Device;
 use crate::error::Result;
 use crate::keys::KeyType;
-use crate::passes::{Answer, Rule};
+use crate::passes::Answer;
 
 /// A set of keys of any type. Calls wait, and fail, as those of a [`BulkMap`](crate::BulkMap) do.
 pub struct BulkSet<K> {
@@ -25,60 +25,65 @@ container_over_table!(BulkSet<K>);
 impl<K: Key> BulkSet<K> {
     /// An empty set.
     pub fn new(device: &Device, options: Options) -> Result<Self> {
-        Self::empty(device, KeyType::of(K::KEY_TYPE)?, options)
+        Self::with_type(device, KeyType::of(K::KEY_TYPE)?, options)
     }
 
-    /// Reads the stored form, and not a byte more.
+    /// Reads the stored form, and not a byte more. It keeps the recency that was stored.
     pub fn read_from(device: &Device, from: impl Read) -> Result<Self> {
-        Self::from_stored(device, &Contents::read(from, Kind::Set, KeyType::of(K::KEY_TYPE)?, None)?)
+        Self::read(device, KeyType::of(K::KEY_TYPE)?, from, None)
     }
 }
 
 impl BulkSet<Frame> {
     /// An empty set whose keys have fields of these types, up to 64.
     pub fn with_fields(device: &Device, fields: &[DataType], options: Options) -> Result<Self> {
-        Self::empty(device, KeyType::frame(fields)?, options)
+        Self::with_type(device, KeyType::frame(fields)?, options)
     }
 
     /// Reads the stored form of such keys, and not a byte more.
     pub fn read_with_fields(device: &Device, fields: &[DataType], from: impl Read) -> Result<Self> {
-        Self::from_stored(device, &Contents::read(from, Kind::Set, KeyType::frame(fields)?, None)?)
-    }
-}
-
-#[doc(hidden)]
-impl BulkSet<Dynamic> {
-    /// As [`BulkSet::new`].
-    pub fn with_type(device: &Device, key: KeyType, options: Options) -> Result<Self> {
-        Self::empty(device, key, options)
+        Self::read(device, KeyType::frame(fields)?, from, None)
     }
 }
 
 impl<K: Scalar> BulkSet<K> {
-    fn empty(device: &Device, key: KeyType, options: Options) -> Result<Self> {
-        Ok(BulkSet { typed: TypedTable::new(device, Kind::Set, key, None, options)?, key: PhantomData })
+    #[doc(hidden)]
+    pub fn with_type(device: &Device, key: KeyType, options: Options) -> Result<Self> {
+        TypedTable::new(device, Kind::Set, key, None, options).map(Self::of)
+    }
+
+    fn of(typed: TypedTable) -> Self {
+        BulkSet { typed, key: PhantomData }
+    }
+
+    /// Reads the stored form of keys like these, which may be none. Options that cannot hold its keys are refused. Without
+    /// any, it keeps the recency that was stored.
+    pub fn read_like<'a>(
+        device: &Device,
+        keys: impl Into<Input<'a, K>>,
+        from: impl Read,
+        options: Option<Options>,
+    ) -> Result<Self> {
+        Self::read(device, KeyType::of_batch(keys.into())?, from, options)
+    }
+
+    fn read(device: &Device, key: KeyType, from: impl Read, options: Option<Options>) -> Result<Self> {
+        Self::from_stored(device, &StoredContainer::read(from, Kind::Set, key, None)?, options)
     }
 
     #[doc(hidden)]
-    pub fn from_stored(device: &Device, contents: &Contents) -> Result<Self> {
-        let mut set =
-            Self::empty(device, contents.key_type().clone(), Options::default().expected_size(contents.len()))?;
-        contents.check_distinct(set.add(contents.keys())?).map(|()| set)
-    }
-
-    fn take_snapshot(&self) -> Result<Snapshot> {
-        Ok(Snapshot::new(Kind::Set, self.keys()?.into_dynamic(), None))
+    pub fn from_stored(device: &Device, stored: &StoredContainer, options: Option<Options>) -> Result<Self> {
+        TypedTable::from_stored(device, stored, options).map(Self::of)
     }
 
     /// A copy with the same capacity and options.
     pub fn copy_to(&self, device: &Device) -> Result<Self> {
-        let mut copy = Self::empty(device, self.typed.key_type.clone(), self.typed.options_of_copy())?;
-        copy.add(&self.keys()?.moved_to(device)?).map(|_| copy)
+        self.typed.copy_to(device).map(Self::of)
     }
 
     /// Adds the keys.
     pub fn add<'a>(&mut self, keys: impl Into<Input<'a, K>>) -> Result<Inserted> {
-        self.typed.write(keys.into(), Given::Constant(0), Rule::First, None)
+        self.typed.write(keys.into(), Writing::adding(None, None))
     }
 
     /// Adds the keys, and flags each row that is the first appearance of a new key.
@@ -88,11 +93,8 @@ impl<K: Scalar> BulkSet<K> {
         is_new: impl Into<Output<'a, bool>>,
     ) -> Result<Inserted> {
         let keys = keys.into();
-        let fields = self.typed.key_type.fields_of(keys)?;
         let is_new = is_new.into().expect("the output", DataType::Boolean, keys.len())?;
-        self.typed.change_in_chunks(&fields, Some(is_new), |store, backend, keys, flags| {
-            store.get_mut().add_flagging(backend, keys, flags)
-        })
+        self.typed.write(keys, Writing::adding(None, Some(is_new)))
     }
 
     /// Writes whether the set has each key.
@@ -105,8 +107,18 @@ impl<K: Scalar> BulkSet<K> {
         self.typed.remove(keys.into())
     }
 
+    /// Removes the keys that were last used while the time was under `before`, and returns them.
+    pub fn expire(&mut self, before: i64) -> Result<Column<K>> {
+        Ok(self.typed.expire(before)?.0.cast())
+    }
+
+    /// Removes so many keys, or all: those that were used longest ago. Returns them.
+    pub fn evict(&mut self, count: u64) -> Result<Column<K>> {
+        Ok(self.typed.evict(count)?.0.cast())
+    }
+
     /// A copy of all keys, in no order.
     pub fn keys(&self) -> Result<Column<K>> {
-        Ok(self.typed.export()?.0)
+        Ok(self.typed.export()?.0.cast())
     }
 }

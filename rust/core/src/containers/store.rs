@@ -9,6 +9,14 @@ use crate::memory::{Array, Span};
 use crate::passes::{Answer, Backend, Batch, FieldSpans, Rule, Values};
 use crate::table::Table;
 
+/// Keys, and perhaps a value for each.
+pub type Entries = (Column<Dynamic>, Option<Column<Dynamic>>);
+
+/// For entries that have values.
+pub fn with_values<K, V>((keys, values): Entries) -> (Column<K>, Column<V>) {
+    (keys.cast(), values.expect("these entries have values").cast())
+}
+
 /// One call that writes, as it goes from chunk to chunk.
 pub struct Write<'a> {
     pub device: &'a Device,
@@ -33,8 +41,7 @@ pub trait Store: Send + Sync {
     /// What `back_up` would copy.
     fn backup_bytes(&self) -> u64;
 
-    /// Before up to `rows` keys are added.
-    fn begin_change(&mut self, backend: &dyn Backend, rows: u64) -> Result<()>;
+    fn begin_change(&mut self);
 
     /// A second call within one change does nothing.
     fn back_up(&mut self, backend: &dyn Backend) -> Result<()>;
@@ -49,11 +56,11 @@ pub trait Store: Send + Sync {
     /// Adds keys to a set, and flags the first row of each new one.
     fn add_flagging(&mut self, backend: &dyn Backend, keys: &[FieldSpans], is_new: Span) -> Result<u64>;
 
-    /// Writes each key's presence, or its value: a map's own, or else its id.
+    /// Writes each key's presence, or its value: a map's own, or else its id. If lookups count as uses, this does.
     fn find(&self, backend: &dyn Backend, keys: &[FieldSpans], answer: Answer, out: Span) -> Result<()>;
 
     /// Copies of all keys and, for a map, their values. An index gives its keys by id.
-    fn export(&self, device: &Device, backend: &dyn Backend) -> Result<(Column<Dynamic>, Option<Array>)>;
+    fn export(&self, device: &Device, backend: &dyn Backend) -> Result<Entries>;
 
     /// Gives back spare memory, and sizes the table for `capacity`. A failure changes nothing.
     fn rehash(&mut self, backend: &dyn Backend, capacity: u64) -> Result<()>;

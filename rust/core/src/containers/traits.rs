@@ -46,17 +46,22 @@ pub trait Mutable: Container {
     /// A failure changes nothing.
     fn rehash(&mut self, keys: u64) -> Result<()>;
 
+    /// Sets the time at which keys are used from now on, in any unit. An earlier time is ignored. It starts at `i64::MIN`.
+    /// Without [`Options::recency`](crate::Options::recency), this and a container's `expire` and `evict` fail.
+    fn advance_time(&mut self, now: i64) -> Result<()>;
+
     /// Removes all keys, and keeps the capacity.
     fn clear(&mut self) -> Result<()>;
 
     /// How the keys are spread over their candidate buckets and the stash.
     fn statistics(&self) -> Result<Statistics>;
 
-    /// A view for lookups from your own kernels. The keys must be integers of 4 or 8 bytes.
+    /// A view for lookups from your own kernels. The keys must be integers of 4 or 8 bytes, and a map's values numbers of
+    /// that size. Of the tables with recency, only an index has a view.
     fn kernel_view(&self) -> Result<KernelView<'_>>;
 }
 
-/// Implements [`crate::Container`] and [`crate::Mutable`] for a type with a field `typed` and a method `take_snapshot`.
+/// Implements [`crate::Container`] and [`crate::Mutable`] for a type with a field `typed`.
 macro_rules! container_over_table {
     ($name:ident<$($parameter:ident),+>) => {
         impl<$($parameter),+> $crate::containers::traits::sealed::Sealed for $name<$($parameter),+> {}
@@ -75,17 +80,21 @@ macro_rules! container_over_table {
             }
 
             fn snapshot(&self) -> $crate::Result<$crate::Snapshot> {
-                self.take_snapshot()
+                self.typed.snapshot()
             }
         }
 
         impl<$($parameter: $crate::Scalar),+> $crate::Mutable for $name<$($parameter),+> {
             fn capacity(&self) -> u64 {
-                self.typed.table().capacity()
+                self.typed.capacity()
             }
 
             fn rehash(&mut self, keys: u64) -> $crate::Result<()> {
                 self.typed.rehash(keys)
+            }
+
+            fn advance_time(&mut self, now: i64) -> $crate::Result<()> {
+                self.typed.advance_time(now)
             }
 
             fn clear(&mut self) -> $crate::Result<()> {

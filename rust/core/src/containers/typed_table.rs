@@ -1,20 +1,21 @@
-//! What lies behind the map, the set and the index. It takes a user's batches to a [`Store`], chunk by chunk, and undoes a
-//! call that fails.
+//! What lies behind the map, the set and the index. It takes a user's batches to a [`Store`], and undoes a call that fails.
+//! Its other calls are in [`lookups`](super::lookups), [`leaving`](super::leaving) and [`copying`](super::copying).
 
 use super::exact_sum::ExactSum;
-use super::id_table::IdTable;
+use super::id_table::{IdTable, Outputs};
 use super::options::Options;
 use super::pair_table::PairTable;
-use super::store::{Store, Write};
+use super::store::{Entries, Store, Write};
 use super::stored::Kind;
-use crate::column::arrays::FieldArrays;
-use crate::column::{Column, Input, Output};
+use crate::column::Input;
+use crate::column::select::WholeField;
 use crate::data_type::DataType;
 use crate::device::{Device, PendingReads};
 use crate::error::{Error, Result, require};
 use crate::keys::KeyType;
-use crate::memory::{Array, Span};
-use crate::passes::{Answer, Backend, FieldSpans, Rule, Values};
+use crate::memory::{Lifetime, Span};
+use crate::passes::{Backend, FieldSpans, MAX_BATCH_ROWS, Rule, Values};
+use crate::state::any_value::ValueType;
 use crate::table::Table;
 use crate::table::sizing::has_ballooned;
 use crate::transfer::call::Call;
@@ -28,7 +29,7 @@ pub struct Inserted {
     pub added: u64,
     /// All other rows of keys that the table now has.
     pub existing: u64,
-    /// Every row of a key for which a fixed capacity had no room.
+    /// Every row of a key for which a fixed capacity or a maximum size had no room.
     pub failed: u64,
 }
 
@@ -44,21 +45,38 @@ pub struct Statistics {
     pub probe_histogram: Vec<u64>,
 }
 
-/// The values of a write, as the caller gives them.
-#[derive(Clone, Copy)]
-pub enum Given<'a> {
-    Column(Operand<'a>),
-    /// Every row has these bits.
-    Constant(u64),
+/// One call that writes, as the caller gives it.
+pub struct Writing<'a> {
+    /// A map's. Without any, each row has the bits of `constant`.
+    pub values: Vec<Field<'a>>,
+    pub constant: u64,
+    pub rule: Rule,
+    /// Whether the rule is a sum that must not wrap or lose precision.
+    pub is_exact: bool,
+    pub out: Outputs<Operand<'a>>,
+}
+
+impl<'a> Writing<'a> {
+    /// Of keys alone.
+    pub fn adding(ids: Option<Operand<'a>>, is_new: Option<Operand<'a>>) -> Writing<'a> {
+        let out = Outputs { ids, is_new, values: None };
+        Writing { values: Vec::new(), constant: 0, rule: Rule::First, is_exact: false, out }
+    }
+
+    pub fn of_values(values: Vec<Field<'a>>, rule: Rule) -> Writing<'a> {
+        Writing { values, rule, ..Writing::adding(None, None) }
+    }
 }
 
 pub struct TypedTable {
     pub device: Device,
+    pub kind: Kind,
     pub key_type: KeyType,
-    options: Options,
+    pub value_type: Option<ValueType>,
+    pub options: Options,
     /// Dropped before the store, since dropping it waits for the lookups that still read that.
     pub pending_reads: PendingReads,
-    store: AnyStore,
+    pub(super) store: AnyStore,
 }
 
 pub enum AnyStore {
@@ -67,7 +85,7 @@ pub enum AnyStore {
 }
 
 impl AnyStore {
-    fn get(&self) -> &dyn Store {
+    pub fn get(&self) -> &dyn Store {
         match self {
             AnyStore::Pairs(pairs) => &**pairs,
             AnyStore::Ids(ids) => &**ids,
@@ -81,10 +99,12 @@ impl AnyStore {
         }
     }
 
-    /// For an index, or keys that are not plain.
+    pub fn if_by_id(&self) -> Option<&IdTable> {
+        if let AnyStore::Ids(ids) = self { Some(ids) } else { None }
+    }
+
     pub fn by_id(&self) -> &IdTable {
-        let AnyStore::Ids(ids) = self else { unreachable!("this container has ids") };
-        ids
+        self.if_by_id().expect("this container has ids")
     }
 
     pub fn by_id_mut(&mut self) -> &mut IdTable {
@@ -93,96 +113,133 @@ impl AnyStore {
     }
 }
 
-/// The bytes of a value, or an error if a table cannot hold it.
-pub fn value_width(value: Option<DataType>) -> Result<u32> {
-    let Some(value) = value else { return Ok(0) };
-    require!(
-        matches!(value, DataType::Int | DataType::Long | DataType::Float | DataType::Double),
-        "values must be of type INT, LONG, FLOAT or DOUBLE, not {value}"
-    );
-    Ok(value.width())
-}
-
 impl TypedTable {
     pub fn new(
         device: &Device,
         kind: Kind,
         key_type: KeyType,
-        value: Option<DataType>,
+        value_type: Option<ValueType>,
         options: Options,
     ) -> Result<Self> {
-        let (value_width, backend) = (value_width(value)?, &*device.backend()?);
-        let store = if kind == Kind::Index || !key_type.is_plain() {
-            AnyStore::Ids(Box::new(IdTable::new(backend, &key_type, value, options)?))
+        options.check()?;
+        let (backend, values) = (&*device.backend()?, value_type.as_ref());
+        let fits_slots = key_type.is_plain() && values.is_none_or(ValueType::fits_a_slot);
+        let store = if fits_slots && kind != Kind::Index && options.chosen_recency().is_none() {
+            let value_type = values.map(ValueType::data_type);
+            AnyStore::Pairs(Box::new(PairTable::new(backend, key_type.data_type(), value_type, options)?))
         } else {
-            AnyStore::Pairs(Box::new(PairTable::new(backend, key_type.data_type(), value_width, options)?))
+            AnyStore::Ids(Box::new(IdTable::new(backend, &key_type, values, kind == Kind::Index, options)?))
         };
-        Ok(TypedTable { device: device.clone(), key_type, options, pending_reads: PendingReads::new(device), store })
+        let (device, pending_reads) = (device.clone(), PendingReads::new(device));
+        Ok(TypedTable { device, kind, key_type, value_type, options, pending_reads, store })
     }
 
-    /// The table that has a slot for each key, and so gives the size and the capacity.
+    /// The table that has a slot for each key, and so gives the size.
     pub fn table(&self) -> &Table {
         self.store.get().table()
     }
 
-    pub fn store(&self) -> &AnyStore {
-        &self.store
+    pub fn capacity(&self) -> u64 {
+        self.table().capacity().min(self.options.most_keys())
     }
 
     pub fn bytes(&self) -> u64 {
         self.store.get().bytes()
     }
 
-    /// The options that give another table this one's capacity.
-    pub fn options_of_copy(&self) -> Options {
-        self.options.expected_size(self.table().capacity())
-    }
-
     /// Starts a call that changes the table, after its earlier lookups.
-    fn changing_call(&self, inputs: &[Field], out: Option<Operand>) -> Result<Call> {
+    pub(super) fn changing_call(&self, inputs: &[Field], out: Option<Operand>) -> Result<Call> {
         let call = Call::new(&self.device, inputs, out)?;
         self.pending_reads.wait()?;
         Ok(call)
     }
 
-    /// Writes each key's presence, or its value: a map's own, or else its id.
-    pub fn find<K, A>(&self, keys: Input<K>, answer: Answer, out: Output<A>, out_type: DataType) -> Result<()> {
-        let (fields, out) = (self.key_type.fields_of(keys)?, out.expect("the output", out_type, keys.len())?);
-        let (call, store) = (Call::new(&self.device, &fields, Some(out))?, self.store.get());
-        call.look_up(&self.pending_reads, &fields, out, |backend, keys, out| store.find(backend, keys, answer, out))
+    pub fn write<K>(&mut self, keys: Input<K>, writing: Writing) -> Result<Inserted> {
+        let (mut inputs, device) = (self.key_type.fields_of(keys)?, self.device.clone());
+        let (key_fields, Writing { values, constant, rule, is_exact, out }) = (inputs.len(), writing);
+        inputs.extend(values);
+        let exact = self.value_type.as_ref().filter(|_| is_exact).map(|values| ExactSum::new(values.data_type()));
+        let mut write = Write { device: &device, rule, exact, is_last: true };
+        let has_two_outputs = out.ids.is_some() && out.is_new.is_some();
+        if self
+            .store
+            .if_by_id()
+            .is_some_and(|ids| ids.writes_at_once(keys.len()) || has_two_outputs || out.values.is_some())
+        {
+            return self.change_at_once(&inputs, out, |ids, backend, fields, out| {
+                ids.write_at_once(backend, &mut write, fields.split_at(key_fields).into(), constant, out)
+            });
+        }
+
+        let (mut rows_left, is_index) = (keys.len(), self.kind == Kind::Index);
+        self.change_in_chunks(&inputs, out.ids.or(out.is_new).or(out.values), |store, backend, chunk, answers| {
+            let (keys, values) = chunk.split_at(key_fields);
+            rows_left -= keys[0].len();
+            write.is_last = rows_left == 0;
+            match store {
+                AnyStore::Ids(ids) if out.ids.is_some() => ids.number(backend, keys, answers, None),
+                AnyStore::Ids(ids) if is_index => {
+                    ids.number(backend, keys, backend.array(keys[0].len(), 4, Lifetime::Scratch)?.span(), None)
+                }
+                AnyStore::Pairs(pairs) if out.values.is_some() => {
+                    pairs.get_or_put(backend, keys[0].elements, values[0].elements, answers)
+                }
+                _ if out.is_new.is_some() => store.get_mut().add_flagging(backend, keys, answers),
+                _ => {
+                    let values =
+                        values.first().map_or(Values::Constant(constant), |field| Values::Column(field.elements));
+                    store.get_mut().write(backend, &mut write, keys, values)
+                }
+            }
+        })
     }
 
-    /// Writes the rows under `rule`. With `exact` that is a sum, which must not wrap or lose precision.
-    pub fn write<K>(&mut self, keys: Input<K>, values: Given, rule: Rule, exact: Option<ExactSum>) -> Result<Inserted> {
-        let mut inputs = self.key_type.fields_of(keys)?;
-        let (key_fields, device, mut rows_left) = (inputs.len(), self.device.clone(), keys.len());
-        if let Given::Column(values) = values {
-            inputs.push(values.into());
+    /// Has `work` change the store for all rows of the inputs together. If that fails, it has changed nothing.
+    fn change_at_once(
+        &mut self,
+        inputs: &[Field],
+        out: Outputs<Operand>,
+        work: impl FnOnce(&mut IdTable, &dyn Backend, &[FieldSpans], Outputs<Span>) -> Result<Inserted>,
+    ) -> Result<Inserted> {
+        let rows = inputs[0].len();
+        require!(
+            rows <= MAX_BATCH_ROWS,
+            "this table takes at most {MAX_BATCH_ROWS} rows a call, not {rows}: pass slices"
+        );
+        // An index has two outputs, and any other container one.
+        let (first, second) = (out.ids.or(out.values), out.is_new);
+        let operands = Vec::from_iter(inputs.iter().flat_map(Field::operands).chain(first));
+        second.map_or(Ok(()), |second| second.check_output(&operands, "an input or the other output"))?;
+        let call = self.changing_call(&Vec::from_iter(inputs.iter().copied().chain(second.map(Field::from))), first)?;
+        if rows == 0 {
+            return Ok(Inserted::default());
         }
-        let mut write = Write { device: &device, rule, exact, is_last: false };
-        self.change_in_chunks(&inputs, None, |store, backend, chunk, _| {
-            let values = match values {
-                Given::Column(_) => Values::Column(chunk[key_fields].elements),
-                Given::Constant(bits) => Values::Constant(bits),
-            };
-            rows_left -= chunk[0].len();
-            write.is_last = rows_left == 0;
-            store.get_mut().write(backend, &mut write, &chunk[..key_fields], values)
-        })
+        let (size_before, store, mut fields) =
+            ((self.table().capacity(), self.bytes()), self.store.by_id_mut(), Vec::new());
+        let changed = call.and_wait(|backend| {
+            inputs.iter().try_for_each(|field| WholeField::new(&call, field).map(|field| fields.push(field)))?;
+            call.with_output(first, |of_first| {
+                call.with_output(second, |of_second| {
+                    let [ids, values] = [out.ids, out.values].map(|out| out.map(|_| of_first));
+                    let out = Outputs { ids, is_new: second.map(|_| of_second), values };
+                    work(store, backend, &Vec::from_iter(fields.iter().map(WholeField::spans)), out)
+                })
+            })
+        });
+        changed.or_else(|error| self.give_back_growth(&call, size_before).and(Err(error)))
     }
 
     /// Has `work` change the store for each chunk of the inputs, and return how many of its rows were refused. If that
     /// fails, the contents are as they were.
-    pub fn change_in_chunks(
+    pub(super) fn change_in_chunks(
         &mut self,
         inputs: &[Field],
         out: Option<Operand>,
         mut work: impl FnMut(&mut AnyStore, &dyn Backend, &[FieldSpans], Span) -> Result<u64>,
     ) -> Result<Inserted> {
         let (call, rows) = (self.changing_call(inputs, out)?, inputs[0].len());
-        self.store.get_mut().begin_change(&*call.backend, rows)?;
-        let (len_before, capacity_before, bytes_before) = (self.table().len(), self.table().capacity(), self.bytes());
-        let mut failed = 0;
+        self.store.get_mut().begin_change();
+        let (len_before, size_before, mut failed) = (self.table().len(), (self.table().capacity(), self.bytes()), 0);
         let changed = call.in_chunks(self.chunk_rows(&call, inputs, out), inputs, out, |backend, chunk, out| {
             if chunk[0].len() < rows {
                 self.store.get_mut().back_up(backend)?;
@@ -190,20 +247,21 @@ impl TypedTable {
             failed += work(&mut self.store, backend, chunk, out)?;
             Ok(())
         });
-        let store = self.store.get_mut();
         if let Err(error) = changed {
-            call.and_wait(|backend| {
-                store.undo_change(backend)?;
-                if has_ballooned(bytes_before, store.bytes()) {
-                    Error::unless_out_of_memory(store.rehash(backend, capacity_before))?;
-                }
-                Ok(())
-            })?;
-            return Err(error);
+            call.and_wait(|backend| self.store.get_mut().undo_change(backend))?;
+            return self.give_back_growth(&call, size_before).and(Err(error));
         }
-        store.keep_change();
+        self.store.get_mut().keep_change();
         let added = self.table().len().saturating_sub(len_before);
         Ok(Inserted { added, existing: rows - added - failed, failed })
+    }
+
+    /// After a call that has failed, given the capacity and the bytes from before it.
+    fn give_back_growth(&mut self, call: &Call, (capacity, bytes): (u64, u64)) -> Result<()> {
+        if !has_ballooned(bytes, self.bytes()) {
+            return Ok(());
+        }
+        Error::unless_out_of_memory(call.and_wait(|backend| self.store.get_mut().rehash(backend, capacity)))
     }
 
     fn chunk_rows(&self, call: &Call, inputs: &[Field], out: Option<Operand>) -> u64 {
@@ -218,36 +276,9 @@ impl TypedTable {
         }
     }
 
-    pub fn remove<K>(&mut self, keys: Input<K>) -> Result<u64> {
-        let (keys, len_before) = (&self.key_type.fields_of(keys)?, self.table().len());
-        if let AnyStore::Ids(_) = self.store {
-            self.remove_by_id(keys)?;
-        } else {
-            self.change_in_chunks(keys, None, |store, backend, chunk, _| match store {
-                AnyStore::Pairs(pairs) => pairs.erase(backend, chunk[0].elements).map(|()| 0),
-                AnyStore::Ids(_) => unreachable!("a store keeps its kind"),
-            })?;
-        }
-        Ok(len_before - self.table().len())
-    }
-
-    /// Finds all the ids before it removes any, so that a row that is refused changes nothing.
-    fn remove_by_id(&mut self, keys: &[Field]) -> Result<()> {
-        let call = self.changing_call(keys, None)?;
-        let store = self.store.by_id_mut();
-        let mut ids = FieldArrays::new(&*call.backend, DataType::Int, 0)?;
-        call.in_chunks(call.chunk_rows_for_passes(keys, None), keys, None, |backend, chunk, _| {
-            let present = store.dictionary().present_ids(backend, chunk)?;
-            ids.append(backend, present.span().into(), None)
-        })?;
-        call.and_wait(|backend| store.remove(backend, ids.spans().elements))
-    }
-
     /// Copies of all keys and, for a map, their values. An index gives its keys by id.
-    pub fn export<K>(&self) -> Result<(Column<K>, Option<Array>)> {
-        let call = Call::new(&self.device, &[], None)?;
-        let (keys, values) = call.and_wait(|backend| self.store.get().export(&self.device, backend))?;
-        Ok((keys.cast(), values))
+    pub fn export(&self) -> Result<Entries> {
+        Call::new(&self.device, &[], None)?.and_wait(|backend| self.store.get().export(&self.device, backend))
     }
 
     pub fn rehash(&mut self, keys: u64) -> Result<()> {

@@ -25,6 +25,7 @@ impl KeyType {
             !matches!(data_type, DataType::Float | DataType::Double | DataType::Boolean | DataType::Frame),
             "keys must be integers or of type STRING, BYTES or UUIDS, not {data_type}; a frame of one column takes any type"
         );
+        refuse_vectors(&[data_type])?;
         let is_plain = matches!(data_type, DataType::Int | DataType::Long | DataType::UInt | DataType::ULong);
         Ok(KeyType { data_type, fields: vec![data_type], is_plain })
     }
@@ -32,6 +33,7 @@ impl KeyType {
     pub fn frame(fields: &[DataType]) -> Result<KeyType> {
         require!((1..=MAX_FIELDS).contains(&fields.len()), "a key has 1 to {MAX_FIELDS} fields, not {}", fields.len());
         require!(!fields.contains(&DataType::Frame), "a frame's field must not be a frame");
+        refuse_vectors(fields)?;
         Ok(KeyType::unchecked(DataType::Frame, fields.to_vec()))
     }
 
@@ -79,6 +81,13 @@ impl KeyType {
         let advice = format!(", which keys of type {self} cannot be: a frame of one column takes nulls");
         Ok(vec![fields[0].without_nulls("the keys", &advice)?.into()])
     }
+}
+
+fn refuse_vectors(fields: &[DataType]) -> Result<()> {
+    for field in fields {
+        require!(!field.is_vector(), "a vector cannot be a key, and here is one of type {field}");
+    }
+    Ok(())
 }
 
 impl fmt::Display for KeyType {

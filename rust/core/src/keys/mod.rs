@@ -12,6 +12,6 @@ mod ids;
 mod key_type;
 mod unordered;
 
-pub use dictionary::{Dictionary, Mark, NO_ID};
+pub use dictionary::{Admission, Arrivals, Dictionary, Mark, NO_ID, Room};
 pub use key_type::KeyType;
 pub use unordered::{KeyIds, KeyRows, KeysMark, RowCoder};

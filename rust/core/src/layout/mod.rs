@@ -7,7 +7,7 @@
 //!
 //! A lookup reads a key's candidate buckets in order and stops at the first unmarked one. If all are marked, it goes on
 //! in the stash. So a key that lies in candidate `i` has candidates `0..i` marked, and a key in the stash has all of
-//! them marked. Only a rebuild clears marks. The stash is an array of the same form, in which a key's candidates are
+//! them marked. Only a renewal or a rebuild clears marks. The stash is an array of the same form, in which a key's candidates are
 //! all the buckets in turn, starting at [`Hash::stash_home`].
 
 pub mod seed;

@@ -35,9 +35,8 @@ static EXITING: AtomicBool = AtomicBool::new(false);
 
 /// A keeper calls this after it has kept something, with none of its own locks held.
 pub fn watch<K: Keeper + 'static>(keeper: &Arc<K>) {
-    let has_it = |watched: &Watched| {
-        watched.keepers.iter().any(|known| std::ptr::addr_eq(known.as_ptr(), Arc::as_ptr(keeper)))
-    };
+    let has_it =
+        |watched: &Watched| watched.keepers.iter().any(|known| std::ptr::addr_eq(known.as_ptr(), Arc::as_ptr(keeper)));
     if let watched = WATCHED.read()
         && watched.has_thread
         && has_it(&watched)

@@ -6,8 +6,10 @@ use bytemuck::Pod;
 
 use crate::error::{Result, require};
 
+const WIDEST_UNIT: u32 = 16;
+
 /// Elements of 1, 2, 4, 8 or 16 bytes in a device's memory, aligned to their width and live for `'a`. The values of a set
-/// have width 0 and take no memory.
+/// have width 0 and take no memory. Vectors have any width, and are aligned only to their numbers.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Span<'a> {
     address: u64,
@@ -128,8 +130,19 @@ impl<'a> Span<'a> {
     /// The first `len` elements of another width in the same memory.
     pub(crate) fn cast(self, len: u64, width: u32) -> Span<'a> {
         let cast = Span { len, width, ..self };
-        assert!(cast.bytes() <= self.bytes() && self.address.is_multiple_of(width.max(1).into()), "the elements fit");
+        let alignment = 1 << width.max(1).trailing_zeros().min(WIDEST_UNIT.ilog2());
+        assert!(cast.bytes() <= self.bytes() && self.address.is_multiple_of(alignment), "the elements fit");
         cast
+    }
+
+    /// The same memory, with so many of its elements as one.
+    pub(crate) fn grouped(self, length: u32) -> Span<'a> {
+        Span { len: self.len / u64::from(length), width: self.width * length, ..self }
+    }
+
+    /// The most bytes in which its elements can be moved.
+    pub(crate) fn unit(self) -> u32 {
+        1 << (self.address | u64::from(self.width | WIDEST_UNIT)).trailing_zeros()
     }
 
     /// Consecutive slices of the given lengths.

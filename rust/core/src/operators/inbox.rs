@@ -72,13 +72,14 @@ impl Inbox {
         std::mem::take(&mut *pieces)
     }
 
-    /// Takes a batch whole, or returns false: if it is long, lies on a GPU, or there is no memory for its copy. A bad row is
+    /// Takes a batch whole, or returns false: if it is long, has vectors, lies on a GPU, or there is no memory for its copy. A bad row is
     /// an error. If the inbox is full, `make_room` is called first.
     pub fn offer(&self, fields: &[Field], make_room: impl FnOnce() -> Result<()>) -> Result<bool> {
         let (tuning, rows) = (self.device.tuning, fields.first().map_or(0, Field::len));
         let row_bytes: u64 = fields.iter().map(|field| u64::from(field.data_type.width())).sum();
         let is_short = rows <= tuning.batch_rows / 4 && rows * row_bytes <= MOST_BATCH_BYTES;
-        if rows == 0 || !is_short || tuning.forced.buffering == Some(false) {
+        let has_vectors = fields.iter().any(|field| field.data_type.is_vector());
+        if rows == 0 || !is_short || has_vectors || tuning.forced.buffering == Some(false) {
             return Ok(false);
         }
         // A column of another device is refused by the other way.

@@ -1,5 +1,7 @@
 //! The passes over a table's buckets.
 
+use std::ops::Range;
+
 use super::batch::Batch;
 use super::estimate::{Estimate, NewKeyCount};
 use crate::error::Result;
@@ -82,6 +84,10 @@ pub trait BucketPasses {
 
     /// Empties the slots of the given keys, which may repeat, and waits.
     fn erase(&self, storage: &Storage, keys: Span) -> Result<Erased>;
+
+    /// In these segments, moves keys to earlier candidates that have room, and clears the marks that no key needs. Allocates
+    /// nothing.
+    fn renew(&self, storage: &Storage, segments: Range<u32>) -> Result<()>;
 
     /// Writes all pairs, in any order, and waits. The spans are as long as the table's size; a width of 0 skips one.
     fn export(&self, storage: &Storage, keys: Span, values: Span) -> Result<()>;

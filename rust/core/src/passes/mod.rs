@@ -15,7 +15,9 @@ mod keys;
 mod memory;
 mod picks;
 mod ranges;
+mod recency;
 mod repeats;
+mod reuse;
 mod rows;
 mod runs;
 mod text;
@@ -34,17 +36,22 @@ pub use self::keys::{Coding, KeyPasses, Mismatch};
 pub use self::memory::Memory;
 pub use self::picks::{Choice, Pick, PickPasses};
 pub use self::ranges::{Digit, MAX_PACKED_FIELDS, RangePasses, Survey};
+pub use self::recency::{NO_STAMP, RecencyPasses};
 pub use self::repeats::RepeatPasses;
-pub use self::rows::{RowPasses, Selection, Tally, Widening};
+pub use self::reuse::{IDS_PER_HINT, Leading, ReusePasses};
+pub use self::rows::{RowPasses, Scatter, Selection, Tally, Widening};
 pub use self::runs::{Matches, RunCode, RunPasses};
 pub use self::text::TextPasses;
 #[cfg(feature = "testing")]
 pub use self::tuning::Forced;
 pub use self::tuning::Tuning;
 pub use self::uploads::{TEXT_PADDING, UploadPasses};
-pub use self::values::ValuePasses;
+pub use self::values::{ValuePasses, VectorMerge};
+use bytemuck::Pod;
+
 use crate::error::Result;
 use crate::layout::Shape;
+use crate::memory::host::zeroed_vec;
 use crate::memory::{Array, Lifetime, Pairs, Span};
 
 /// A device, for the length of one call.
@@ -61,6 +68,8 @@ pub trait Backend:
     + CellPasses
     + PickPasses
     + ValuePasses
+    + ReusePasses
+    + RecencyPasses
 {
     fn tuning(&self) -> &Tuning;
 
@@ -82,6 +91,40 @@ impl dyn Backend + '_ {
         let mut bytes = [0u8; 8];
         let copied = self.copy(Span::of_mut(&mut bytes[..span.width() as usize]), span.slice(at, 1));
         copied.and(self.synchronize()).map(|()| u64::from_le_bytes(bytes))
+    }
+
+    /// Waits, and reads all elements.
+    pub fn to_vec<T: Pod>(&self, span: Span) -> Result<Vec<T>> {
+        let mut elements = zeroed_vec(span.len() as usize)?;
+        self.copy(Span::of_mut(&mut elements), span).and(self.synchronize()).map(|()| elements)
+    }
+
+    /// Sets `out[places[i]]` to `source[i]`, for any number of rows. See [`Scatter`].
+    pub fn scatter(&self, source: Span, places: Span, out: Span) -> Result<()> {
+        self.scatter_values(Values::Column(source), places, out)
+    }
+
+    /// The same for values of any kind.
+    pub fn scatter_values(&self, values: Values, places: Span, out: Span) -> Result<()> {
+        if places.len() == 0 {
+            Ok(())
+        } else {
+            self.scatter_rows(Scatter { values, places: Some(places), flags: None }, out)
+        }
+    }
+
+    /// Sets each element whose flag is not 0 to `bits`.
+    pub fn fill_flagged(&self, flags: Span, bits: u64, out: Span) -> Result<()> {
+        self.scatter_rows(Scatter { values: Values::Constant(bits), places: None, flags: Some(flags) }, out)
+    }
+
+    /// The elements of all parts, one after another, as scratch.
+    pub fn joined(&self, parts: &[Span], width: u32) -> Result<Array> {
+        let all = self.array(parts.iter().map(|part| part.len()).sum(), width, Lifetime::Scratch)?;
+        for (to, &part) in all.span().split(parts.iter().map(|part| part.len())).zip(parts) {
+            self.copy(to, part)?;
+        }
+        Ok(all)
     }
 
     /// The elements of `source` that `rows` names, which may be none, as scratch.

@@ -1,5 +1,6 @@
 //! Selecting, moving and flagging the rows of plain columns.
 
+use super::batch::Values;
 use crate::error::Result;
 use crate::memory::{Array, Span};
 
@@ -32,6 +33,24 @@ pub struct Widening<'a> {
     pub heap_shift: u64,
 }
 
+/// Rows, at least one, and where in an output they go.
+#[derive(Clone, Copy)]
+pub struct Scatter<'a> {
+    /// Constant bits are repeated to fill a wider element.
+    pub values: Values<'a>,
+    /// Each row's place; without these it is the row's own. A row whose place the output lacks is left out. Places may
+    /// repeat only for equal values of 1, 4 or 8 bytes.
+    pub places: Option<Span<'a>>,
+    /// If there are these, a row whose flag is 0 is left out.
+    pub flags: Option<Span<'a>>,
+}
+
+impl Scatter<'_> {
+    pub fn len(self) -> u64 {
+        self.places.or(self.flags).expect("without either it would be a copy").len()
+    }
+}
+
 pub trait RowPasses {
     /// Makes many copies at once, and waits. For a GPU the sources are mapped.
     fn widen_all(&self, copies: &[Widening]) -> Result<()>;
@@ -42,18 +61,15 @@ pub trait RowPasses {
     /// How many rows are selected.
     fn count(&self, column: Span, selection: Selection) -> Result<u64>;
 
-    /// Sets `out[i]` to `source[rows[i]]`, or to the bits of `missing` if the source has no such row. The source may be
-    /// empty, and never has a row -1.
+    /// Sets `out[i]` to `source[rows[i]]`, or to the bits of `missing` if the source has no such row. Those are repeated to
+    /// fill a wider element. The source may be empty, and never has a row -1.
     fn gather(&self, source: Span, rows: Span, missing: u64, out: Span) -> Result<()>;
 
-    /// Sets `out[rows[i]]` to `source[i]`, for distinct rows and elements of 4 bytes.
-    fn scatter(&self, source: Span, rows: Span, out: Span) -> Result<()>;
+    /// Allocates nothing.
+    fn scatter_rows(&self, scatter: Scatter, out: Span) -> Result<()>;
 
     /// Sets `out[i]` to `first + i`, for elements of 4 or 8 bytes.
     fn count_up(&self, first: u64, out: Span) -> Result<()>;
-
-    /// Sets each element whose flag is not 0 to `bits`.
-    fn fill_flagged(&self, flags: Span, bits: u64, out: Span) -> Result<()>;
 
     /// Sets each flag to whether its number of 4 or 8 bytes is `below` the bound, or else at least that.
     fn flag_by_bound(&self, numbers: Span, bound: u64, below: bool, flags: Span) -> Result<()>;

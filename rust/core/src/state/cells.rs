@@ -11,11 +11,13 @@ pub struct Cells {
     len: u64,
     /// The bits that a new id starts with.
     pub initial: u64,
+    /// It grows by doubling, but not beyond this.
+    pub most_ids: u64,
 }
 
 impl Cells {
     pub fn new(width: u32, initial: u64) -> Cells {
-        Cells { array: Array::empty(width), len: 0, initial }
+        Cells { array: Array::empty(width), len: 0, initial, most_ids: u64::MAX }
     }
 
     pub fn span(&self) -> Span<'_> {
@@ -41,7 +43,7 @@ impl Cells {
         if ids <= self.array.span().len() {
             return Ok(());
         }
-        let larger = backend.array(ids.max(2 * self.len), self.array.width, Lifetime::Kept)?;
+        let larger = backend.array(ids.max(self.most_ids.min(2 * self.len)), self.array.width, Lifetime::Kept)?;
         if self.bytes() > 0 {
             backend.copy(larger.span().slice(0, self.len), self.span())?;
             // Any stream may get the old array once it is dropped.

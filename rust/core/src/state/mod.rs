@@ -11,8 +11,11 @@
 //! | [`extreme`] | The least or greatest rank | `min`, `max` of up to eight bytes |
 //! | [`pick`] | The place of a value in a log | `first`, `last`, wider `min` and `max` |
 //! | [`distinct`] | A count, and the values seen | `countDistinct` |
-//! | [`value`] | One number | A map |
+//! | [`value`] | One number of four or eight bytes | A map |
+//!
+//! Two more are a container's alone, whose ids come and go: [`any_value`] and [`recency`].
 
+pub mod any_value;
 mod cells;
 pub mod count;
 pub mod distinct;
@@ -20,6 +23,7 @@ pub mod extreme;
 mod folded;
 pub mod moments;
 pub mod pick;
+pub mod recency;
 mod results;
 mod states;
 mod stored;

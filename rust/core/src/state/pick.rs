@@ -64,12 +64,19 @@ impl Picks {
             *self = compacted;
         }
         let (winners, bounds) = (self.cells[1].span(), self.bounds());
-        let pick = Pick { choice: self.choice, kept: self.log.spans(), places: self.places(), winners, bounds };
-        let picked = backend.pick(rows, pick)?;
+        let values = rows.values.expect("values are picked from a field");
+        // Of a first or a last value only the nulls matter, so the ids can stand in for vectors.
+        let (compared, kept) = if self.source.data_type.is_vector() {
+            (FieldSpans { nulls: values.nulls, ..rows.ids.into() }, FieldSpans::default())
+        } else {
+            (values, self.log.spans())
+        };
+        let pick = Pick { choice: self.choice, kept, places: self.places(), winners, bounds };
+        let picked = backend.pick(GroupedValues { values: Some(compared), ..rows }, pick)?;
         if picked.len() == 0 {
             return Ok(Box::new(|| Ok(())));
         }
-        let (first_place, values) = (self.log.size().rows, rows.values.expect("values are picked from a field"));
+        let first_place = self.log.size().rows;
         self.log.append(backend, values.without_nulls(), Some(picked.values.span()))?;
         let (ids, new_places) = (picked.keys, picked.values);
         backend.count_up(first_place, new_places.span())?;

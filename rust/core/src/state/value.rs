@@ -6,12 +6,14 @@ use super::{Chunk, Commit, Handle, Other, Results, Source, State, States};
 use crate::column::arrays::FieldArrays;
 use crate::data_type::DataType;
 use crate::error::Result;
-use crate::memory::{Array, Span};
+use crate::memory::Span;
 use crate::passes::{Backend, Batch, Duplicates, Estimate, FieldSpans, Hardware, Rule, Values};
 
-pub fn numbers(states: &mut States, data_type: DataType) -> Result<Handle<Numbers>> {
+pub fn numbers(states: &mut States, data_type: DataType, most_ids: u64) -> Result<Handle<Numbers>> {
     let source = Source { field: 0, data_type };
-    states.keep("value", source, || Ok(Numbers { source, cells: Cells::new(data_type.width(), 0) }))
+    let mut cells = Cells::new(data_type.width(), 0);
+    cells.most_ids = most_ids;
+    states.keep("value", source, || Ok(Numbers { source, cells }))
 }
 
 pub struct Numbers {
@@ -22,11 +24,6 @@ pub struct Numbers {
 impl Numbers {
     pub fn span(&self) -> Span<'_> {
         self.cells.span()
-    }
-
-    /// A copy of the values of these ids, or of all, for a column.
-    pub fn exported(&self, backend: &dyn Backend, ids: Option<Span>) -> Result<Array> {
-        Ok(self.cells.copy(backend, ids)?.into_array())
     }
 
     /// Lets the ids that come next start with the value that any other replaces under this rule.
@@ -73,7 +70,7 @@ impl State for Numbers {
     }
 
     fn stored(&self, results: &Results, _: u64) -> Result<Vec<FieldArrays>> {
-        Ok(vec![FieldArrays::of(self.exported(results.backend, None)?, self.source.data_type)])
+        Ok(vec![FieldArrays::of(self.cells.copy(results.backend, None)?.into_array(), self.source.data_type)])
     }
 
     fn restore(&mut self, backend: &dyn Backend, table: &[FieldSpans]) -> Result<bool> {

@@ -7,9 +7,11 @@ pub mod plan;
 #[cfg(test)]
 mod plan_tests;
 pub mod sizing;
+mod wear;
 mod write;
 
 use self::sizing::{MIN_CAPACITY, Sizing};
+use self::wear::Wear;
 use crate::error::{Error, Result};
 use crate::layout::seed::{next_seed, seed_for};
 use crate::layout::{Geometry, Shape, Stash, Storage, array_bytes};
@@ -22,11 +24,12 @@ const RESTART_STASH_SHARE: u64 = 32;
 const HARMLESS_STASH: u64 = 64;
 /// After this many restarts in a row the keys stay in the stash, where lookups still find them.
 const MAX_RESTARTS: u32 = 3;
-/// Erasing leaves stale marks, and keys outside a home bucket that has room again. Once the capacity divided by this
-/// has been erased, the next write rebuilds the table, which spreads the rebuild's cost over many erased keys.
-const REFRESH_ERASED_SHARE: u64 = 6;
+/// After maintenance has lacked memory, the next try comes when the capacity divided by this has been written.
+const RETRY_SHARE: u64 = 6;
 /// A table that is reset for few keys uses only this many slots per key, so that more of it fits a cache.
 const RESET_SPACE_USAGE: f64 = 1.5;
+/// Up to this share of the slots, inserting seldom needs a long chain of evictions.
+const MOST_PASSING_LOAD: f64 = 0.9;
 /// No back end partitions or reorders an erase of so few rows.
 const ERASE_ROWS_WITHOUT_SCRATCH: u64 = 4096;
 
@@ -35,8 +38,7 @@ pub struct Table {
     sizing: Sizing,
     len: u64,
     capacity: u64,
-    /// The keys erased since the last clear or rebuild.
-    erased: u64,
+    wear: Wear,
     build_attempts: u32,
     /// The size of the stash that the last restarts failed to get rid of.
     stubborn_stash: u64,
@@ -59,7 +61,7 @@ impl Table {
             sizing,
             len: 0,
             capacity,
-            erased: 0,
+            wear: Wear::default(),
             build_attempts: 1,
             stubborn_stash: 0,
             rows_until_maintenance: 0,
@@ -80,6 +82,11 @@ impl Table {
         self.capacity - self.len
     }
 
+    /// How many keys beyond its capacity it holds well for a moment.
+    pub fn headroom(&self) -> u64 {
+        ((self.storage.slots() as f64 * MOST_PASSING_LOAD) as u64).saturating_sub(self.capacity)
+    }
+
     pub fn storage(&self) -> &Storage {
         &self.storage
     }
@@ -93,7 +100,7 @@ impl Table {
         self.storage.geometry.seed = next_seed(self.storage.geometry.seed);
         self.storage.uninitialized = true;
         self.storage.stash = None;
-        (self.len, self.erased, self.stubborn_stash) = (0, 0, 0);
+        (self.len, self.wear, self.stubborn_stash) = (0, Wear::default(), 0);
     }
 
     /// Empties the table for one batch of at most `keys` keys, and uses only as much of its memory as those need.
@@ -108,22 +115,21 @@ impl Table {
     /// Follows a write of `rows`. The table is right without maintenance, so a lack of memory only puts that off. The
     /// next try comes when enough rows have been written to pay for it.
     fn maintain_if_due(&mut self, backend: &dyn Backend, rows: u64) -> Result<()> {
+        self.renew_if_due(backend, rows)?;
         self.rows_until_maintenance = self.rows_until_maintenance.saturating_sub(rows);
         if self.rows_until_maintenance > 0 {
             return Ok(());
         }
         match self.maintain(backend) {
-            Err(Error::OutOfMemory { .. }) => self.rows_until_maintenance = self.capacity / REFRESH_ERASED_SHARE,
+            Err(Error::OutOfMemory { .. }) => self.rows_until_maintenance = self.capacity / RETRY_SHARE,
             other => other?,
         }
         Ok(())
     }
 
-    /// Rebuilds a table that erasing has worn, and restarts one whose hash crowds the stash.
+    /// Replaces a stash that erasing has worn, and restarts a table whose hash crowds the stash.
     fn maintain(&mut self, backend: &dyn Backend) -> Result<()> {
-        if self.erased > self.capacity / REFRESH_ERASED_SHARE {
-            self.rebuild(backend, self.capacity)?;
-        }
+        self.replace_stash_if_due(backend)?;
         let tolerated = (self.len / RESTART_STASH_SHARE + HARMLESS_STASH).max(2 * self.stubborn_stash);
         for _ in 0..MAX_RESTARTS {
             if self.storage.stashed() <= tolerated {
@@ -150,7 +156,7 @@ impl Table {
             let pairs = self.export(backend, Lifetime::Scratch)?;
             next.fill(backend, Batch::of_distinct(&pairs, Rule::Last))?;
         }
-        (self.storage, self.capacity, self.erased) = (next.storage, capacity, 0);
+        (self.storage, self.capacity, self.wear) = (next.storage, capacity, Wear::default());
         Ok(())
     }
 
@@ -199,7 +205,7 @@ impl Table {
                 erased => erased,
             }?;
         }
-        if self.len == 0 && self.erased > self.capacity / REFRESH_ERASED_SHARE {
+        if self.len == 0 && self.is_worn_throughout() {
             self.clear();
         }
         Ok(())
@@ -208,7 +214,7 @@ impl Table {
     fn erase_batch(&mut self, backend: &dyn Backend, keys: Span) -> Result<()> {
         let erased = if self.len > 0 { backend.erase(&self.storage, keys)? } else { Erased::default() };
         self.len -= erased.keys;
-        self.erased += erased.keys;
+        self.note_wear(erased);
         if let Some(stash) = &mut self.storage.stash {
             stash.len -= erased.stashed;
         }

@@ -168,7 +168,18 @@ impl Table {
             self.storage.stash.as_mut().expect("only a stash has room").len = len;
             return backend.stash(&self.storage, StashState::InUse, unplaced);
         }
-        let buckets = sizing::stash_buckets(self.storage.shape, len);
+        self.move_to_new_stash(backend, unplaced, spare)
+    }
+
+    /// Replaces the stash with one that also has the `unplaced` pairs, which may be none.
+    pub(super) fn move_to_new_stash(
+        &mut self,
+        backend: &dyn Backend,
+        unplaced: &Pairs,
+        spare: Option<Stash>,
+    ) -> Result<()> {
+        let len = self.storage.stashed() + unplaced.len();
+        let buckets = sizing::stash_buckets(self.storage.shape, len.max(1));
         let new = new_stash(backend, buckets, Lifetime::Kept).or_else(|error| spare.ok_or(error))?;
         let old = self.storage.stash.replace(Stash { len, ..new });
         backend.stash(&self.storage, StashState::New { replaces: old.as_ref() }, unplaced)

@@ -133,7 +133,9 @@ impl Call {
 
     /// The length of chunk that suits these operands.
     pub fn chunk_rows(&self, inputs: &[Field], out: Option<Operand>) -> u64 {
-        let row_bytes: u64 = inputs.iter().map(|field| u64::from(field.data_type.width())).sum();
+        let types =
+            inputs.iter().map(|field| field.data_type).chain(out.map(|out| out.data_type).filter(|of| of.is_vector()));
+        let row_bytes: u64 = types.map(|of| u64::from(of.width())).sum();
         let most = if self.streams(inputs, out) { CHUNK_ROWS.min(CHUNK_BYTES / row_bytes.max(1)) } else { u64::MAX };
         self.device.tuning.batch_rows.min(most)
     }
@@ -183,16 +185,7 @@ impl Call {
             while let Some(Chunk { from, rows, fields }) = next.take() {
                 let mut apply = || {
                     let spans = Vec::from_iter(fields.iter().map(|field| field.spans().slice(0, rows)));
-                    match out.map(|out| out.slice(from, rows)) {
-                        Some(out) if self.in_place(out).is_none() => {
-                            let answers = self.scratch(rows, out.width())?;
-                            // The workers get their memory first: `work` may change a table, and then nothing may fail.
-                            let workers = self.workers(rows, out.width(), u64::MAX)?;
-                            work(from, &spans, answers.span())?;
-                            workers.download(out, answers.span())
-                        }
-                        out => work(from, &spans, out.and_then(Operand::span).unwrap_or_default()),
-                    }
+                    self.with_output(out.map(|out| out.slice(from, rows)), |out| work(from, &spans, out))
                 };
                 let suited_rows = fields.iter().map(|field| field.suited_rows).fold(u64::MAX, u64::min);
                 next = if overlapped && from + rows < range.end {
@@ -206,6 +199,20 @@ impl Call {
             }
             Ok(())
         })
+    }
+
+    /// Has `work` fill an output, if there is one, through memory of the device. Nothing after `work` can lack memory, so
+    /// that may change a table.
+    pub fn with_output<T>(&self, out: Option<Operand>, work: impl FnOnce(Span) -> Result<T>) -> Result<T> {
+        match out {
+            Some(out) if self.in_place(out).is_none() => {
+                let answers = self.scratch(out.len(), out.width())?;
+                let workers = self.workers(out.len(), out.width(), u64::MAX)?;
+                let result = work(answers.span())?;
+                workers.download(out, answers.span()).map(|()| result)
+            }
+            out => work(out.and_then(Operand::span).unwrap_or_default()),
+        }
     }
 
     /// The ids that `number` writes for each chunk of the keys, all together.

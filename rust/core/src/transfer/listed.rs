@@ -61,6 +61,7 @@ pub fn pays(call: &Call, field: &Field, rows: u64) -> bool {
         Data::Elements { heap: None, .. } => NUMBER_ROW_COST,
         _ => TEXT_ROW_COST,
     };
+    let row_cost = row_cost.div_ceil(field.data_type.vector_length().into()).max(TEXT_ROW_COST);
     // A list of four bytes holds no row beyond 2^31.
     let is_on_host = field.homes().next().is_none() && field.len() <= i32::MAX as u64;
     is_on_host && call.streams(&[*field], None) && rows * row_cost <= field.len()
@@ -99,8 +100,9 @@ impl ListedArray<'_> {
 
 impl HostArray for ListedArray<'_> {
     fn read(&self, first_element: u64, to: &mut [u8]) -> Result<()> {
-        let width = self.source.width() as usize;
-        let rows = self.rows.at(first_element..first_element + (to.len() / width) as u64, self.source.len());
+        let (width, first) =
+            (self.source.width() as usize, first_element / u64::from(self.source.data_type.vector_length()));
+        let rows = self.rows.at(first..first + (to.len() / width) as u64, self.source.len());
         for (element, row) in to.chunks_mut(width).zip(rows) {
             match row {
                 Some(row) => read(self.source.slice(row, 1), Span::of_mut(element))?,

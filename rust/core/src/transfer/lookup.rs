@@ -22,16 +22,7 @@ impl Call {
         out: Operand,
         find: impl Fn(&dyn Backend, &[FieldSpans], Span) -> Result<()> + Sync,
     ) -> Result<()> {
-        if out.len() == 0 {
-            return Ok(());
-        }
-        if let (false, Place::Gpu(answers, home)) = (self.streams(keys, None), out.place) {
-            let fields = self.chunk(keys, 0, out.len())?.fields;
-            let found = find(&*self.backend, &Vec::from_iter(fields.iter().map(ResidentField::spans)), answers);
-            let homes = keys.iter().flat_map(Field::homes).chain([home]);
-            return table.note(self.device.stream(), homes.map(|home| &home.pending_reads)).and(found);
-        }
-        if !matches!(out.place, Place::Gpu(..)) && self.look_up_by_round_trip(keys, out, &find)? {
+        if self.look_up_at_once(table, keys, out, &find)? {
             return Ok(());
         }
         let (Some(keys), false) = (keys[0].plain(), keys.len() > 1 || keys[0].data_type.is_text()) else {
@@ -40,9 +31,6 @@ impl Call {
         let find = |backend: &dyn Backend, elements: Span, out: Span| {
             find(backend, &[FieldSpans { kind: keys.data_type.kind(), elements, ..FieldSpans::default() }], out)
         };
-        if let (Some(keys), Some(out)) = (self.in_place(keys), self.in_place(out)) {
-            return find(&*self.backend, keys, out);
-        }
         // A kernel reads and writes the pinned staging buffer itself, which saves two copies and their calls.
         let most = if self.device.is_gpu() { u64::MAX } else { CPU_LOOKUP_ROWS };
         self.busy_workers(keys.len(), keys.width().max(out.width()), most)?.run(|worker, Turn { from, rows, .. }| {
@@ -52,6 +40,33 @@ impl Call {
             find(worker.backend(), keys, answers).and(worker.backend().synchronize())?;
             if self.in_place(out).is_some() { Ok(()) } else { worker.stage_out(out) }
         })
+    }
+
+    /// As `look_up`, if one `find` that succeeds does all. Returns whether it has.
+    pub fn look_up_at_once(
+        &self,
+        table: &PendingReads,
+        keys: &[Field],
+        out: Operand,
+        find: impl Fn(&dyn Backend, &[FieldSpans], Span) -> Result<()>,
+    ) -> Result<bool> {
+        let find_in_place = |answers: Span| {
+            let fields = self.chunk(keys, 0, out.len())?.fields;
+            find(&*self.backend, &Vec::from_iter(fields.iter().map(ResidentField::spans)), answers)
+        };
+        let is_one_pass = || keys.len() == 1 && keys[0].plain().is_some() && !keys[0].data_type.is_text();
+        match out.place {
+            _ if out.len() == 0 => Ok(true),
+            Place::Gpu(..) if self.streams(keys, None) => Ok(false),
+            Place::Gpu(answers, home) => {
+                let (found, homes) = (find_in_place(answers), keys.iter().flat_map(Field::homes).chain([home]));
+                table.note(self.device.stream(), homes.map(|home| &home.pending_reads)).and(found).map(|()| true)
+            }
+            Place::Host(answers) if is_one_pass() && !self.streams(keys, Some(out)) => {
+                find_in_place(answers).map(|()| true)
+            }
+            _ => self.look_up_by_round_trip(keys, out, &find),
+        }
     }
 
     /// Returns whether it has.

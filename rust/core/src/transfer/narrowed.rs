@@ -33,6 +33,7 @@ impl Call {
         };
         self.sends_compactly(source.len())
             && source.data_type.kind() != FieldKind::Float
+            && !source.data_type.is_vector()
             && source.span().is_some_and(is_narrow)
     }
 
@@ -43,7 +44,8 @@ impl Call {
     /// As [`Call::download`]. Returns false where this way does not pay, or lacks memory.
     pub(super) fn download_narrowed(&self, to: Operand, source: Span) -> Result<bool> {
         let is_long = self.device.tuning.forced.compact_transfer.unwrap_or(source.bytes() >= COMPACT_DOWNLOAD_BYTES);
-        let has_integers = to.data_type.kind() == FieldKind::Bits && to.width() > 1 && to.len() > 0;
+        let has_integers =
+            to.data_type.kind() == FieldKind::Bits && !to.data_type.is_vector() && to.width() > 1 && to.len() > 0;
         if !(self.device.is_gpu() && is_long && has_integers && matches!(to.place, Place::Host(_))) {
             return Ok(false);
         }

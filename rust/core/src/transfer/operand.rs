@@ -6,7 +6,7 @@ use crate::error::{Result, require};
 use crate::memory::Span;
 
 /// Host memory that has no fixed address, such as a Java array. Several threads copy parts of it at once, each at most
-/// a megabyte.
+/// a megabyte. The elements of vectors are their numbers.
 #[doc(hidden)]
 pub trait HostArray: Sync {
     /// Fills `to` with the elements from `first_element` on.
@@ -47,13 +47,37 @@ pub struct Operand<'a> {
     pub data_type: DataType,
 }
 
+/// As [`Span::checked`]. Vectors need only be aligned to their numbers.
+///
+/// # Safety
+/// For `'a` the memory is live and initialised.
+pub unsafe fn checked_span<'a>(address: u64, data_type: DataType, len: u64, name: &str) -> Result<Span<'a>> {
+    let length = data_type.vector_length();
+    // SAFETY: the caller's promise.
+    let numbers =
+        unsafe { Span::checked(address, len.saturating_mul(length.into()), data_type.element().width(), name) };
+    Ok(numbers?.grouped(length))
+}
+
 impl<'a> Operand<'a> {
     /// # Safety
     /// For `'a` the memory is live.
     pub unsafe fn on_host(address: u64, data_type: DataType, len: u64) -> Result<Self> {
         // SAFETY: the caller's promise.
-        let span = unsafe { Span::checked(address, len, data_type.width(), "the host memory") }?;
+        let span = unsafe { checked_span(address, data_type, len, "the host memory") }?;
         Ok(Operand { place: Place::Host(span), data_type })
+    }
+
+    /// The same numbers, so many to a row.
+    pub fn as_vectors(self, length: u32) -> Result<Self> {
+        let (data_type, numbers) = (DataType::vector(self.data_type, length)?, self.len());
+        require!(numbers.is_multiple_of(length.into()), "{numbers} numbers make no whole vectors of {length}");
+        let place = match self.place {
+            Place::Host(span) => Place::Host(span.grouped(length)),
+            Place::Array { array, first, .. } => Place::Array { array, first, len: numbers / u64::from(length) },
+            Place::Gpu(span, home) => Place::Gpu(span.grouped(length), home),
+        };
+        Ok(Operand { place, data_type })
     }
 
     /// `None` for an array, which has no address.
@@ -78,7 +102,9 @@ impl<'a> Operand<'a> {
     pub fn slice(self, from: u64, len: u64) -> Self {
         let place = match self.place {
             Place::Host(span) => Place::Host(span.slice(from, len)),
-            Place::Array { array, first, .. } => Place::Array { array, first: first + from, len },
+            Place::Array { array, first, .. } => {
+                Place::Array { array, first: first + from * u64::from(self.data_type.vector_length()), len }
+            }
             Place::Gpu(span, home) => Place::Gpu(span.slice(from, len), home),
         };
         Operand { place, ..self }

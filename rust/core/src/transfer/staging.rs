@@ -18,6 +18,8 @@ use crate::passes::{Backend, Hardware, TextRecord, UploadPasses};
 /// The fewest rows worth waking a thread for: they take several times as long as the wake-up.
 const MIN_WORKER_ROWS: u64 = 1 << 15;
 const MIN_BUSY_WORKER_ROWS: u64 = 1 << 12;
+/// A wider row counts as several.
+const BYTES_PER_ROW_WEIGHT: u32 = 32;
 
 /// What a worker does with each row.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -47,13 +49,17 @@ impl<'a> Workers<'a> {
         effort: Effort,
     ) -> Result<Self> {
         let gpu_workers = device.threads().min(device.tuning.gpu_workers);
+        let weight = u64::from(width.div_ceil(BYTES_PER_ROW_WEIGHT));
         let (threads, fewest_rows) = match backend.hardware() {
             Hardware::Gpu(_) if effort == Effort::More => (gpu_workers, MIN_BUSY_WORKER_ROWS),
             Hardware::Gpu(_) => (gpu_workers, MIN_WORKER_ROWS),
-            Hardware::Cpu(cores) if effort == Effort::More => (cores.threads_for_costly(len, &device.tuning), 1),
-            Hardware::Cpu(cores) => (cores.threads_for(len, &device.tuning), MIN_WORKER_ROWS),
+            Hardware::Cpu(cores) if effort == Effort::More => {
+                (cores.threads_for_costly(len * weight, &device.tuning), 1)
+            }
+            Hardware::Cpu(cores) => (cores.threads_for(len * weight, &device.tuning), MIN_WORKER_ROWS),
         };
-        let even = len.div_ceil(threads as u64).max(fewest_rows).next_multiple_of(1024);
+        let even =
+            len.div_ceil(threads as u64).max(fewest_rows.div_ceil(weight)).next_multiple_of(1024u64.div_ceil(weight));
         let share = even.min(StagingWorker::rows(width)).min(device.tuning.batch_rows / 4);
         let team = Team::new(threads.min(len.div_ceil(share) as usize));
         let turn_rows = share.min(most_rows);

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use jcuhash::testing::{self, Tuning};
 use jcuhash::{
     BulkMap, BulkMultimap, BulkSet, Container, DataType, Device, Dynamic, Input, Inserted, KeyIndex, Merge, Mutable,
-    Options, Output,
+    Options, Output, ValueType,
 };
 use rand::Rng;
 use rand::rngs::SmallRng;
@@ -86,11 +86,16 @@ impl Trial {
     }
 
     /// What the container's stored form holds.
-    fn stored(&self, container: &dyn Container, kind: jcuhash::Kind, value: Option<DataType>) -> jcuhash::Contents {
+    fn stored(
+        &self,
+        container: &dyn Container,
+        kind: jcuhash::Kind,
+        value: Option<DataType>,
+    ) -> jcuhash::StoredContainer {
         let mut bytes = Vec::new();
         container.write_to(&mut bytes).unwrap();
         let (mut decoder, mut rest) =
-            (jcuhash::Decoder::new(kind, self.row_type.key_type(), value).unwrap(), &bytes[..]);
+            (jcuhash::Decoder::new(kind, self.row_type.key_type(), value.map(ValueType::of)), &bytes[..]);
         while decoder.wanted() > 0 {
             decoder.feed(rest.split_off(..decoder.wanted()).unwrap()).unwrap();
         }
@@ -117,7 +122,8 @@ fn an_index_numbers_them(device: &Device) {
                 1 => index = index.copy_to(&Device::cpu()).unwrap().copy_to(&trial.device).unwrap(),
                 3 => {
                     index =
-                        KeyIndex::from_stored(&trial.device, &trial.stored(&index, jcuhash::Kind::Index, None)).unwrap()
+                        KeyIndex::from_stored(&trial.device, &trial.stored(&index, jcuhash::Kind::Index, None), None)
+                            .unwrap()
                 }
                 _ => {}
             }
@@ -133,8 +139,13 @@ fn an_index_numbers_them(device: &Device) {
 
 fn a_map_merges_them(device: &Device) {
     for mut trial in trials(device, 1) {
-        let mut map =
-            BulkMap::with_types(&trial.device, trial.row_type.key_type(), DataType::Long, trial.options()).unwrap();
+        let mut map = BulkMap::with_types(
+            &trial.device,
+            trial.row_type.key_type(),
+            ValueType::of(DataType::Long),
+            trial.options(),
+        )
+        .unwrap();
         let mut model: BTreeMap<Row, Option<i64>> = BTreeMap::new();
         for round in 0..6 {
             let (rows, keys) = trial.batch();
@@ -167,6 +178,7 @@ fn a_map_merges_them(device: &Device) {
                     map = BulkMap::from_stored(
                         &trial.device,
                         &trial.stored(&map, jcuhash::Kind::Map, Some(DataType::Long)),
+                        None,
                     )
                     .unwrap()
                 }
@@ -238,7 +250,8 @@ fn a_failed_call_changes_nothing(device: &Device) {
     let (earlier, later) = (&population[..60], &population[30..]);
     let filled = || {
         let mut map =
-            BulkMap::with_types(device, row_type.key_type(), DataType::Long, Options::default().seed(5)).unwrap();
+            BulkMap::with_types(device, row_type.key_type(), ValueType::of(DataType::Long), Options::default().seed(5))
+                .unwrap();
         row_type.with_batch(device, earlier, |rows| map.increment(rows)).unwrap();
         map
     };

@@ -12,8 +12,7 @@ crate::tests!(
     cudpp_calls_report_it_and_leak_nothing,
     a_failed_write_changes_nothing,
     a_failed_call_of_several_chunks_changes_nothing,
-    an_index_keeps_its_ids,
-    a_worn_table_does_not_retry_its_rebuild_at_once
+    an_index_keeps_its_ids
 );
 
 /// Makes each allocation of `call` fail in turn, with `after` to look at what that left, and then lets it succeed.
@@ -118,26 +117,6 @@ fn check_failed_writes(device: &Device, options: Options, earlier: u64, keys: &[
             assert!(subject.contents() == subject.model);
         },
     );
-}
-
-/// A rebuild shows in the histogram, since it brings keys back to their first buckets.
-fn a_worn_table_does_not_retry_its_rebuild_at_once(device: &Device) {
-    let histogram = |subject: &mut Subject| subject.container().statistics().unwrap().probe_histogram;
-    let keys = inputs::distinct(0..1600, 4);
-    for failing in 0.. {
-        let mut subject = Subject::new(device, (4, 4), Options::default().expected_size(1600).seed(2));
-        subject.put(&keys);
-        subject.remove(&keys[800..]);
-        let (worn, row) = (histogram(&mut subject), subject.batches(&keys[..1], &keys[..1]));
-        let (written, failed) = testing::with_failing_allocation(failing, || subject.write_table(&row, Write::Put));
-        assert!(failed, "no failure kept the table from its rebuild");
-        if written.is_ok() && histogram(&mut subject) == worn {
-            subject.put(&keys[..1]);
-            assert_eq!(histogram(&mut subject), worn, "the rebuild was tried again at once");
-            subject.put(&keys[..800]);
-            return assert_ne!(histogram(&mut subject), worn, "the rebuild was never tried again");
-        }
-    }
 }
 
 fn an_index_keeps_its_ids(device: &Device) {

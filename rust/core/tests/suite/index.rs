@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use jcuhash::{Container, DataType, Device, Error, Inserted, KeyIndex, KeyType, Mutable, Options};
+use jcuhash::{Container, DataType, Device, Dynamic, Error, Inserted, KeyIndex, KeyType, Mutable, Options};
 
 use crate::batches::{self, TestColumn, integer};
 use crate::inputs;
@@ -16,7 +16,7 @@ fn ids_follow_first_appearance(device: &Device) {
     for (width, most, limit) in [(4, 300, None), (8, 25_000, None), (4, 6000, Some(5000)), (8, 300, Some(200))] {
         let options =
             limit.map_or(Options::default(), |limit| Options::default().expected_size(limit).fixed_capacity());
-        let mut index = KeyIndex::with_type(device, KeyType::of(integer(width)).unwrap(), options).unwrap();
+        let mut index = KeyIndex::<Dynamic>::with_type(device, KeyType::of(integer(width)).unwrap(), options).unwrap();
         let (mut by_id, mut ids) = (Vec::new(), HashMap::new());
         for round in 0..5 {
             let (keys, before) = (inputs::any_batch(&mut random, most, width), by_id.len());

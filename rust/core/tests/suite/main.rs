@@ -5,13 +5,18 @@
 //! large ones, and the other way round. `JCUHASH_TEST_SEED` changes the random inputs.
 
 mod any_key;
+mod any_value;
 mod basic;
 mod batches;
+mod cache;
+mod cache_model;
 mod capacity;
+mod churn;
 mod cliffs;
 mod columns;
 mod compacting;
 mod crowding;
+mod damage;
 mod failures;
 mod group_by;
 mod group_model;
@@ -34,6 +39,7 @@ mod running;
 mod shortcuts;
 mod spread;
 mod stored;
+mod stored_caches;
 mod stored_groups;
 mod streams;
 mod subject;
@@ -58,7 +64,10 @@ macro_rules! tests {
 
 const MODULES: &[&[Test]] = &[
     any_key::TESTS,
+    any_value::TESTS,
     basic::TESTS,
+    cache::TESTS,
+    churn::TESTS,
     capacity::TESTS,
     cliffs::TESTS,
     columns::TESTS,
@@ -80,6 +89,7 @@ const MODULES: &[&[Test]] = &[
     spread::TESTS,
     running::TESTS,
     stored::TESTS,
+    stored_caches::TESTS,
     stored_groups::TESTS,
     streams::TESTS,
     plans::TESTS,

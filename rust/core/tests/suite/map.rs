@@ -145,7 +145,6 @@ fn bad_batches_change_nothing(device: &Device) {
         );
     };
     refused(BulkMap::<f32, i32>::new(device, Options::default()).map(drop), "not FLOAT");
-    refused(BulkMap::<i32, bool>::new(device, Options::default()).map(drop), "not BOOLEAN");
     refused(Options::default().hash_functions(6).map(drop), "2 to 5");
     let too_large = BulkMap::<i32, i32>::new(device, Options::default().expected_size(u64::MAX));
     assert!(matches!(too_large, Err(Error::OutOfMemory { .. })));

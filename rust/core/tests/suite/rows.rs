@@ -1,6 +1,6 @@
 //! Rows of any type as plain bytes: seeded ones, turning them into a batch in any place, and reading a column back.
 
-use jcuhash::{Column, DataType, Device, Dynamic, Fields, Input, KeyType};
+use jcuhash::{Column, DataType, Device, Dynamic, Fields, Input, KeyType, ValueType};
 use rand::Rng;
 use rand::rngs::SmallRng;
 
@@ -55,7 +55,7 @@ fn cell(random: &mut SmallRng, data_type: DataType, kinds: u64) -> Cell {
             let [low, high] = [[0, 0], [0, 0x80], [0xff, 0xff], [0xff, 0x7f], [0, 0xa7]][kind as usize % 5];
             [vec![low; width - 1], vec![high]].concat()
         }
-        _ => mixed[..width].to_vec(),
+        _ => (0..width).map(|at| mixed[at % 16].wrapping_add((at / 16) as u8)).collect(),
     })
 }
 
@@ -71,6 +71,13 @@ impl RowType {
         match self {
             RowType::Single(data_type) => KeyType::of(data_type).unwrap(),
             RowType::Frame(fields) => KeyType::frame(fields).unwrap(),
+        }
+    }
+
+    pub fn value_type(self) -> ValueType {
+        match self {
+            RowType::Single(data_type) => ValueType::of(data_type),
+            RowType::Frame(fields) => ValueType::frame(fields),
         }
     }
 
@@ -145,14 +152,11 @@ struct HostField {
 impl HostField {
     fn new(data_type: DataType, rows: &[Row], field: usize) -> HostField {
         let (mut bytes, mut offsets) = (Vec::<u8>::new(), vec![0]);
-        let cells = || {
-            [Some(&[1; 16][..data_type.width() as usize])]
-                .into_iter()
-                .chain(rows.iter().map(|row| row[field].as_deref()))
-        };
+        let first = vec![1; data_type.width() as usize];
+        let cells = || [Some(&first[..])].into_iter().chain(rows.iter().map(|row| row[field].as_deref()));
         for (row, cell) in cells().enumerate() {
-            let rubbish = [0xfe - row as u8 % 3; 16];
-            bytes.extend(cell.unwrap_or(&rubbish[..data_type.width() as usize]));
+            let rubbish = vec![0xfe - row as u8 % 3; first.len()];
+            bytes.extend(cell.unwrap_or(&rubbish));
             offsets.push(bytes.len() as i32);
         }
         let mut units = vec![0u128; bytes.len().div_ceil(16)];

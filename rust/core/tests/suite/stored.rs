@@ -6,7 +6,7 @@ use jcuhash::{
 };
 use rand::Rng;
 
-use crate::inputs;
+use crate::{damage, inputs};
 
 crate::tests!(
     version_1_opens,
@@ -30,7 +30,7 @@ const ALL_TYPES_2: &[u8] = include_bytes!("../fixtures/all-types-v2.bin");
 const INDEX_2_FIELDS: &[DataType] = &[DataType::String, DataType::Int, DataType::Double];
 const HEADER_BYTES: usize = 28;
 
-fn stored(container: &dyn Container) -> Vec<u8> {
+pub fn stored(container: &dyn Container) -> Vec<u8> {
     let mut bytes = Vec::new();
     container.write_to(&mut bytes).unwrap();
     bytes
@@ -137,17 +137,12 @@ fn damage_is_named(device: &Device) {
     };
     let read = |bytes: &[u8]| BulkMap::read_from(device, bytes);
     let changed = |at: usize, to: &[u8]| resealed([&MAP[..at], to, &MAP[at + to.len()..]].concat());
-    for at in 0..MAP.len() {
-        refused(read(&MAP[..at]), "cut short");
-        refused(read(&[&MAP[..at], &[MAP[at] ^ 1 << (at % 8)], &MAP[at + 1..]].concat()), "altered");
-    }
-    refused(read(&changed(8, &[3])), "newer format version 3");
+    damage::cut_and_altered(MAP).for_each(|(bytes, cause)| refused(read(&bytes), cause));
+    refused(read(&changed(8, &[4])), "newer format version 4");
     refused(read(&changed(16, &u64::MAX.to_le_bytes())), "cut short");
     refused(read(&changed(HEADER_BYTES, &[0; 16])), "a key twice");
-    for at in 0..MAP_2.len() {
-        let read = |bytes: &[u8]| BulkMap::<Text, i64>::read_from(device, bytes).err().unwrap().to_string();
-        assert!(read(&MAP_2[..at]).contains("cut short"));
-        assert!(read(&[&MAP_2[..at], &[MAP_2[at] ^ 1 << (at % 8)], &MAP_2[at + 1..]].concat()).contains("altered"));
+    for (bytes, cause) in damage::cut_and_altered(MAP_2) {
+        assert!(BulkMap::<Text, i64>::read_from(device, &bytes[..]).err().unwrap().to_string().contains(cause));
     }
     refused(read(INDEX), "a KeyIndex with LONG keys, not a BulkMap with LONG keys and DOUBLE values");
 }

@@ -3,8 +3,8 @@
 use jcuhash::Aggregate::{self, *};
 use jcuhash::DataType::{self, *};
 use jcuhash::{BulkSet, Container, Device, Error, Fields, GroupBy, Options};
-use rand::Rng;
 
+use crate::damage::{self, Sealed};
 use crate::rows::{self, Row, RowType};
 use crate::{group_model, inputs};
 
@@ -61,41 +61,13 @@ fn version_3_opens_and_takes_more_rows(device: &Device) {
     group_model::check(TYPES, &rows, KEYS, AGGREGATES, rows::read(group_by.result().unwrap()));
 }
 
-/// Where the fixture has its checksums.
-fn checksum_places() -> Vec<usize> {
-    let (mut checksum, mut places, mut at) = (crc32fast::Hasher::new(), Vec::new(), 0);
-    while at < STORED.len() {
-        if at > 0 && STORED[at..].starts_with(&checksum.clone().finalize().to_le_bytes()) {
-            places.push(at);
-            at += 4;
-        } else {
-            checksum.update(&STORED[at..=at]);
-            at += 1;
-        }
-    }
-    places
-}
-
-fn resealed(mut bytes: Vec<u8>, places: &[usize]) -> Vec<u8> {
-    let (mut checksum, mut from) = (crc32fast::Hasher::new(), 0);
-    for &at in places {
-        checksum.update(&bytes[from..at]);
-        bytes[at..at + 4].copy_from_slice(&checksum.clone().finalize().to_le_bytes());
-        from = at + 4;
-    }
-    bytes
-}
-
 fn damage_is_named(device: &Device) {
     let refused = |bytes: &[u8], cause: &str| match GroupBy::read_from(device, bytes) {
         Err(Error::Io(_, message)) => assert!(message.contains(cause), "{cause}: {message}"),
         other => panic!("{cause}: {:?}", other.err()),
     };
-    for at in 0..STORED.len() {
-        refused(&STORED[..at], "cut short");
-        refused(&[&STORED[..at], &[STORED[at] ^ 1 << (at % 8)], &STORED[at + 1..]].concat(), "altered");
-    }
-    refused(&resealed([&STORED[..8], &[9], &STORED[9..]].concat(), &checksum_places()), "newer format version 9");
+    damage::cut_and_altered(STORED).for_each(|(bytes, cause)| refused(&bytes, cause));
+    refused(&Sealed::of(STORED).changed([(8, 9)]), "newer format version 9");
     let mut set = Vec::new();
     BulkSet::<i32>::new(device, Options::default()).unwrap().write_to(&mut set).unwrap();
     refused(&set, "a BulkSet with INT keys, not a GroupBy");
@@ -104,14 +76,9 @@ fn damage_is_named(device: &Device) {
 
 /// The damage gets fitting checksums, and what opens is put to work.
 fn fuzzed_streams_never_crash(device: &Device) {
-    let (mut random, places, mut opened) = (inputs::random(76), checksum_places(), 0);
+    let (mut random, sealed, mut opened) = (inputs::random(76), Sealed::of(STORED), 0);
     for _ in 0..if device.is_gpu() { 25 } else { 4000 } {
-        let mut bytes = STORED.to_vec();
-        for _ in 0..random.random_range(1..3) {
-            let (at, any) = (random.random_range(0..bytes.len()), random.random());
-            bytes[at] = [0, 1, 255, any, bytes[at].wrapping_add(1)][random.random_range(0..5)];
-        }
-        match GroupBy::read_from(device, &resealed(bytes, &places)[..]) {
+        match GroupBy::read_from(device, &sealed.damaged(&mut random)[..]) {
             Err(error) => assert!(matches!(error, Error::Io(..)), "{error:?}"),
             Ok(group_by) => {
                 group_by.merge(&group_by.copy_to(device).unwrap()).unwrap();

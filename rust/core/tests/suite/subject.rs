@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use jcuhash::{BulkMap, BulkSet, DataType, Device, Dynamic, Inserted, KeyType, Merge, Mutable, Options, Result};
+use jcuhash::{
+    BulkMap, BulkSet, DataType, Device, Dynamic, Inserted, KeyType, Merge, Mutable, Options, Result, ValueType,
+};
 
 use crate::batches::{self, TestColumn, integer};
 use crate::inputs::ones;
@@ -48,7 +50,7 @@ impl Subject {
         let key_type = KeyType::of(integer(key)).unwrap();
         let table = match value {
             0 => Table::Set(BulkSet::with_type(device, key_type, options).unwrap()),
-            _ => Table::Map(BulkMap::with_types(device, key_type, integer(value), options).unwrap()),
+            _ => Table::Map(BulkMap::with_types(device, key_type, ValueType::of(integer(value)), options).unwrap()),
         };
         let mut subject = Subject { table, model: BTreeMap::new(), limit: None, key: integer(key), value_width: value };
         subject.limit = (options == options.fixed_capacity()).then(|| subject.container().capacity());

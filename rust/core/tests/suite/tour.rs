@@ -5,9 +5,9 @@ use jcuhash::{BulkMultimap, DataType, Device, Merge, Options};
 
 use crate::batches::TestColumn;
 use crate::subject::{Subject, Write};
-use crate::{group_by, inputs, join, key_pitfalls, multimap};
+use crate::{cache, group_by, inputs, join, key_pitfalls, multimap};
 
-crate::tests!(narrow_pairs, wide_pairs, sorted_pairs, long_texts, groups, joins);
+crate::tests!(narrow_pairs, wide_pairs, sorted_pairs, long_texts, groups, joins, caches);
 
 fn write_find_and_erase(device: &Device, width: u32) {
     let rows = 5000 * 4 / u64::from(width);
@@ -41,6 +41,10 @@ fn long_texts(device: &Device) {
 
 fn groups(device: &Device) {
     group_by::tour(device);
+}
+
+fn caches(device: &Device) {
+    cache::tour(device);
 }
 
 fn joins(device: &Device) {

@@ -4,6 +4,7 @@
 //! while it is staged, a block at a time, and so are [`bits`].
 
 mod bits;
+mod lists;
 mod vector;
 pub mod view;
 
@@ -38,11 +39,16 @@ natives! { "jcuhash.internal.ArrowNatives":
 fn view(env: &mut Env, _: JClass, code: jint, description: JLongArray) -> Result<jlong> {
     let mut numbers = vec![0; description.len(env)?];
     description.get_region(env, 0, &mut numbers)?;
-    // SAFETY: `ArrowNatives.view` asks its caller to retain these buffers until `release` has returned.
-    let vector = unsafe { Vector::new(&mut numbers.into_iter().map(|number| number as usize)) }?;
-    let data_type = data_type(code)?;
-    vector.check_holds(data_type)?;
-    Ok(registry::insert(View::new(data_type, vector)) as jlong)
+    let (data_type, numbers) = (data_type(code)?, &mut numbers.into_iter().map(|number| number as usize));
+    let mut next_vector = |data_type| {
+        // SAFETY: `ArrowNatives.view` asks its caller to retain these buffers until `release` has returned.
+        let vector = unsafe { Vector::new(numbers) }?;
+        vector.check_holds(data_type).map(|()| vector)
+    };
+    let rows = next_vector(data_type)?;
+    let list_elements =
+        matches!(data_type, DataType::Vector(_)).then(|| next_vector(data_type.element())).transpose()?;
+    Ok(registry::insert(View::new(data_type, rows, list_elements)) as jlong)
 }
 
 fn release(_: &mut Env, _: JClass, view: jlong) -> Result<()> {

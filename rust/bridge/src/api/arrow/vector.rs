@@ -79,7 +79,13 @@ impl Vector {
         Err(invalid(format!("its field has the type {data_type}, but its vector holds another")))
     }
 
-    fn has_nulls(&self) -> bool {
+    /// Whether its own validity says so. A dictionary may have nulls too.
+    #[inline]
+    pub fn is_marked_null(&self, row: usize) -> bool {
+        self.validity.is_some_and(|validity| !bit(validity, row))
+    }
+
+    pub fn has_nulls(&self) -> bool {
         self.validity.is_some() || self.dictionary.as_ref().is_some_and(|dictionary| dictionary.has_nulls())
     }
 
@@ -128,7 +134,7 @@ impl Vector {
 
     #[inline]
     fn value(&self, row: usize) -> Value<'_> {
-        if self.validity.is_some_and(|validity| !bit(validity, row)) {
+        if self.is_marked_null(row) {
             return Ok(None);
         }
         let own = || &self.buffers[0][row * self.width..];
@@ -215,6 +221,6 @@ impl HostArray for Nulls {
     }
 }
 
-fn refusal(row: usize, cause: String) -> Error {
+pub fn refusal(row: usize, cause: String) -> Error {
     Error::InvalidArgument(format!("row {row} is refused: {cause}"))
 }

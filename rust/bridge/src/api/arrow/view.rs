@@ -7,14 +7,17 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 use jcuhash::{DataType, Dynamic, Encoding, HostText, Input, TextBlock};
 use parking_lot::Mutex;
 
+use super::lists::Lists;
 use super::vector::{Nulls, Vector};
 use crate::registry::Registered;
 
 /// A vector whose buffers Java retains until `release` returns.
 pub struct View {
-    data_type: DataType,
+    pub data_type: DataType,
     vector: Vector,
     nulls: Option<Nulls>,
+    /// If its rows are vectors.
+    lists: Option<Lists>,
     /// The receiver hangs up once this is dropped, which is when the last call that uses it ends.
     in_use: (Sender<()>, Mutex<Option<Receiver<()>>>),
 }
@@ -24,9 +27,11 @@ impl Registered for View {
 }
 
 impl View {
-    pub(super) fn new(data_type: DataType, vector: Vector) -> View {
+    pub(super) fn new(data_type: DataType, vector: Vector, list_elements: Option<Vector>) -> View {
         let ((sender, receiver), nulls) = (channel(), vector.nulls());
-        View { data_type, vector, nulls, in_use: (sender, Mutex::new(Some(receiver))) }
+        let lists =
+            list_elements.map(|elements| Lists { lists: vector.clone(), elements, length: data_type.vector_length() });
+        View { data_type, vector, nulls, lists, in_use: (sender, Mutex::new(Some(receiver))) }
     }
 
     /// Drops a view that has left the registry, and waits for the calls that still use it.
@@ -38,6 +43,9 @@ impl View {
 
     pub fn input(&self) -> jcuhash::Result<Input<'_, Dynamic>> {
         let (data_type, len) = (self.data_type, self.vector.len as u64);
+        if let Some(lists) = &self.lists {
+            return lists.input(data_type.element());
+        }
         let values = match self.vector.in_place(data_type)? {
             Some(values) => values,
             None if matches!(data_type, DataType::String | DataType::Bytes) => {

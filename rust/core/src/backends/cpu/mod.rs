@@ -22,6 +22,7 @@ mod hashes;
 mod ids;
 mod keys;
 mod matches;
+mod moving;
 pub mod narrow;
 mod numbers;
 mod owners;
@@ -30,9 +31,12 @@ mod pick;
 mod plain;
 mod pool;
 mod ranges;
+mod recency;
 mod reduce;
 mod region;
+mod renew;
 mod repeats;
+mod reuse;
 mod route;
 mod rows;
 mod runs;
@@ -48,6 +52,7 @@ mod tests;
 mod text;
 mod unplaced;
 mod values;
+mod vectors;
 mod wide;
 mod word;
 mod write;
@@ -93,7 +98,12 @@ pub struct CpuBackend {
 impl CpuBackend {
     /// A call uses at most `threads` threads, the caller among them. `None` is one for each core.
     pub fn new(threads: Option<usize>, tuning: Tuning) -> CpuBackend {
-        CpuBackend { threads: threads.unwrap_or_else(most_threads), tuning, instructions: Instructions::detect(), kept: None }
+        CpuBackend {
+            threads: threads.unwrap_or_else(most_threads),
+            tuning,
+            instructions: Instructions::detect(),
+            kept: None,
+        }
     }
 
     pub fn keeping_in(self, kept: Allocator) -> CpuBackend {

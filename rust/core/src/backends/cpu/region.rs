@@ -129,6 +129,10 @@ impl<'a, K: Key, V: Word> Region<'a, K, V> {
 
     pub fn clear(&mut self) {
         self.buckets.fill(Bucket::EMPTY);
+        self.clear_marks();
+    }
+
+    pub fn clear_marks(&mut self) {
         self.marks.fill(0);
     }
 

@@ -1,17 +1,15 @@
 //! Selecting, moving and flagging the rows of plain columns. See the note on safety in the parent module.
 
-use std::sync::atomic::{AtomicU8, AtomicU32, Ordering};
+use std::sync::atomic::{AtomicU8, Ordering};
 
 use bytemuck::Pod;
 
 use super::narrow::resize;
 use super::plain::{Numbers, write_numbers};
-use super::simd::prefetch;
-use super::word::Key;
-use super::{CpuBackend, PREFETCH_ROWS, slices, with_width};
+use super::{CpuBackend, moving, slices};
 use crate::error::Result;
 use crate::memory::{Array, Lifetime, Span, chunks};
-use crate::passes::{Backend, RowPasses, Selection, TextRecord, Widening};
+use crate::passes::{Backend, RowPasses, Scatter, Selection, TextRecord, Widening};
 
 /// A selection skips this many rows at a time if none of them is selected.
 const SKIPPED_ROWS: u64 = 16;
@@ -31,19 +29,6 @@ impl CpuBackend {
             write_numbers(out.slice(rows.start, rows.end - rows.start), rows.map(&number))
         });
         Ok(())
-    }
-
-    fn gather_as<T: Pod + Send + Sync, R: Key>(&self, source: Span, rows: Span, missing: T, out: Span) -> Result<()> {
-        // SAFETY: a call's inputs are live, and do not change.
-        let (source, rows) = unsafe { (slices::elements::<T>(source), slices::elements::<R>(rows)) };
-        self.in_blocks(out, |first, part: &mut [T]| {
-            for ((element, row), at) in part.iter_mut().zip(&rows[first..]).zip(first + PREFETCH_ROWS..) {
-                prefetch(
-                    source.as_ptr().wrapping_add(rows.get(at).unwrap_or(row).bits().min(source.len() as u64) as usize),
-                );
-                *element = *source.get(row.bits() as usize).unwrap_or(&missing);
-            }
-        })
     }
 
     /// Calls `change(row, element)` for every element of an output.
@@ -101,33 +86,16 @@ impl RowPasses for CpuBackend {
     }
 
     fn gather(&self, source: Span, rows: Span, missing: u64, out: Span) -> Result<()> {
-        let source = if rows.width() == 4 { source.slice(0, source.len().min(u32::MAX.into())) } else { source };
-        with_width!(out.width(), |T| match rows.width() {
-            4 => self.gather_as::<T, u32>(source, rows, missing as T, out),
-            _ => self.gather_as::<T, u64>(source, rows, missing as T, out),
-        })
+        moving::gather(self, source, rows, missing, out)
     }
 
-    fn scatter(&self, source: Span, rows: Span, out: Span) -> Result<()> {
-        let ((team, tasks), source, rows) = (self.tasks(rows.len()), Numbers::of(source), Numbers::of(rows));
-        // SAFETY: the output is live, and during this call written only through these atomics.
-        let out = unsafe { slices::elements::<AtomicU32>(out) };
-        team.run(tasks.into_iter(), |task| {
-            task.for_each(|at| out[rows.get(at) as usize].store(source.get(at) as u32, Ordering::Relaxed))
-        });
+    fn scatter_rows(&self, scatter: Scatter, out: Span) -> Result<()> {
+        moving::scatter(self, scatter, out);
         Ok(())
     }
 
     fn count_up(&self, first: u64, out: Span) -> Result<()> {
         self.tabulate(out, |at| first + at)
-    }
-
-    fn fill_flagged(&self, flags: Span, bits: u64, out: Span) -> Result<()> {
-        let (flags, bytes) = (Numbers::of(flags), u128::from(bits).to_le_bytes());
-        with_width!(out.width(), |T| {
-            let filling: T = bytemuck::pod_read_unaligned(&bytes[..size_of::<T>()]);
-            self.change_each(out, |at, element: &mut T| *element = if flags.get(at) != 0 { filling } else { *element })
-        })
     }
 
     fn flag_by_bound(&self, numbers: Span, bound: u64, below: bool, flags: Span) -> Result<()> {

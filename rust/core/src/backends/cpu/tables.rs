@@ -1,11 +1,13 @@
 //! The passes over a table's buckets, each for the table's shape. See the note on safety in the parent module.
 
+use std::ops::Range;
+
 use super::estimate::Sketch;
 use super::export::PairWriter;
 use super::find::Reader;
 use super::region::RegionRef;
 use super::word::Word;
-use super::{CpuBackend, distinct, erase, export, find, slices, stash, with_shape, with_simd, write};
+use super::{CpuBackend, distinct, erase, export, find, renew, slices, stash, with_shape, with_simd, write};
 use crate::error::Result;
 use crate::layout::Storage;
 use crate::memory::{Pairs, Span};
@@ -60,6 +62,14 @@ impl BucketPasses for CpuBackend {
             // SAFETY: an erase has its storage alone, and its keys are live and do not change.
             unsafe { erase::erase::<K, V>(self, simd, storage, slices::elements(keys)) }
         }))
+    }
+
+    fn renew(&self, storage: &Storage, segments: Range<u32>) -> Result<()> {
+        // SAFETY: this is part of a write, which has its storage alone.
+        with_shape!(storage.shape, |K, V| with_simd!(self, |simd| unsafe {
+            renew::renew::<K, V>(self, simd, storage, segments)
+        }));
+        Ok(())
     }
 
     fn export(&self, storage: &Storage, keys: Span, values: Span) -> Result<()> {

@@ -7,10 +7,10 @@ use super::owners::by_owner;
 use super::simd::prefetch;
 use super::slices::{RowValues, Rows, elements};
 use super::word::Word;
-use super::{CpuBackend, PREFETCH_ROWS};
+use super::{CpuBackend, PREFETCH_ROWS, vectors};
 use crate::error::Result;
 use crate::memory::Span;
-use crate::passes::{Batch, ValuePasses};
+use crate::passes::{Batch, ValuePasses, VectorMerge};
 
 impl ValuePasses for CpuBackend {
     fn magnitude_bits(&self, values: Span) -> Result<u32> {
@@ -32,6 +32,10 @@ impl ValuePasses for CpuBackend {
 
     fn combine_values(&self, batch: Batch, stored: Span) -> Result<()> {
         if stored.width() == 4 { combine::<u32>(self, batch, stored) } else { combine::<u64>(self, batch, stored) }
+    }
+
+    fn merge_vectors(&self, merge: VectorMerge, out: Span) -> Result<Option<u64>> {
+        vectors::merge(self, merge, out)
     }
 }
 

@@ -14,8 +14,10 @@ pub mod queue;
 mod state;
 mod write;
 
+use std::ops::Range;
+
 use self::driver::Grid;
-use self::kernels::{BucketArray, ExportArguments, Kernel, StashArguments};
+use self::kernels::{BucketArray, ExportArguments, Kernel, RenewArguments, StashArguments};
 use self::queue::Queue;
 use crate::error::Result;
 use crate::layout::Storage;
@@ -101,6 +103,15 @@ impl BucketPasses for Queue {
     fn erase(&self, storage: &Storage, keys: Span) -> Result<Erased> {
         let status = self.count_over_keys(kernels::ERASE, storage, keys)?;
         Ok(Erased { keys: status.keys.into(), stashed: status.stashed.into() })
+    }
+
+    fn renew(&self, storage: &Storage, segments: Range<u32>) -> Result<()> {
+        let (first_segment, segments) = (segments.start, segments.end - segments.start);
+        let arguments = RenewArguments { table: storage.into(), first_segment, segments };
+        self.launch(kernels::RENEW, storage.shape, Grid::Blocks(segments.into()), &arguments)?;
+        let Some(stash) = storage.stash.as_ref().filter(|stash| stash.len > 0) else { return Ok(()) };
+        let slots = u64::from(stash.buckets) * storage.shape.bucket_slots();
+        self.launch(kernels::MARK_STASHED, storage.shape, Grid::Threads(slots), &arguments)
     }
 
     fn export(&self, storage: &Storage, keys: Span, values: Span) -> Result<()> {

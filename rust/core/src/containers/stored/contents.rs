@@ -1,10 +1,7 @@
 //! The rows of a stream, collected on the host.
 
-use std::io::Read;
-
-use super::{Decoder, Kind, altered};
+use super::altered;
 use crate::column::{FieldList, Input};
-use crate::containers::Inserted;
 use crate::data_type::DataType;
 use crate::error::Result;
 use crate::keys::KeyType;
@@ -15,8 +12,7 @@ use crate::transfer::field::Field;
 use crate::transfer::operand::{Operand, Place};
 use crate::transfer::text_source::TextSource;
 
-/// What a stream held.
-#[doc(hidden)]
+/// One table of a stream.
 pub struct Contents {
     key_type: KeyType,
     keys: Vec<HostField>,
@@ -95,8 +91,9 @@ impl Contents {
         Contents { key_type, keys, values: value.map(HostField::new), len: 0 }
     }
 
-    pub(crate) fn read(from: impl Read, kind: Kind, key: KeyType, value: Option<DataType>) -> Result<Contents> {
-        Decoder::new(kind, key, value)?.fed_from(from)?.finish()
+    /// Makes a table of one column a batch of that column's type.
+    pub(super) fn unwrap_only_column(&mut self) {
+        self.key_type = KeyType::unchecked(self.key_type.fields()[0], self.key_type.fields().to_vec());
     }
 
     /// Takes the body of a block, whose keys may have null flags.
@@ -118,7 +115,7 @@ impl Contents {
         self.keys.iter().chain(&self.values).map(|field| u64::from(field.data_type.width())).sum()
     }
 
-    pub(crate) fn key_type(&self) -> &KeyType {
+    pub(super) fn key_type(&self) -> &KeyType {
         &self.key_type
     }
 
@@ -133,13 +130,9 @@ impl Contents {
         }
     }
 
-    pub(crate) fn values<V>(&self) -> Input<'_, V> {
-        Input::of(self.values.as_ref().expect("this kind has values").field(self.len))
-    }
-
-    /// Checks that no key came twice, given the result of writing these keys into an empty table.
-    pub(crate) fn check_distinct(&self, inserted: Inserted) -> Result<()> {
-        if inserted.added < self.len() { Err(altered("it holds a key twice")) } else { Ok(()) }
+    /// Those of the format versions 1 and 2.
+    pub(super) fn values<V>(&self) -> Option<Input<'_, V>> {
+        self.values.as_ref().map(|values| Input::of(values.field(self.len)))
     }
 }
 

@@ -19,9 +19,8 @@ const TAKEN_WORDS: u64 = 1 << 19;
 /// The contents of a container or a group-by at one time, copied.
 pub struct Snapshot {
     kind: Kind,
-    /// A container has one.
     tables: Vec<Table>,
-    /// What the description says after its list of tables. `None` for a container, which has none.
+    /// What the description says after its list of tables. `None` in the format versions 1 and 2, which have one table.
     details: Option<DescriptionWriter>,
 }
 
@@ -163,7 +162,7 @@ impl Encoder {
 /// Appends the first rows of a block: perhaps their null flags, for text their lengths, and their bytes.
 fn encode(field: &Field, block: &HostRows, rows: usize, with_nulls: bool, to: &mut Vec<u8>) -> Result<()> {
     let (is_text, values) = (field.data_type.is_text(), || block.iter().take(rows));
-    let null: &[u8] = &[0; 16][..if is_text { 0 } else { field.data_type.width() as usize }];
+    let null = &vec![0; if is_text { 0 } else { field.data_type.width() as usize }][..];
     reserve(to, 5 * rows + values().map(|value| value.unwrap_or(null).len()).sum::<usize>())?;
     if with_nulls {
         to.extend(values().map(|value| u8::from(value.is_none())));

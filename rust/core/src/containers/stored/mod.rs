@@ -3,11 +3,15 @@
 //! The encoder and the decoder do no I/O: their caller moves the bytes. Java's streams can therefore be called from
 //! Java, where a virtual thread that blocks frees its carrier thread.
 
+mod container;
 mod contents;
 mod decoder;
 pub mod description;
 mod encoder;
 
+use std::fmt::Display;
+
+pub use self::container::{Parts, StoredContainer, StoredUses};
 pub use self::contents::Contents;
 pub use self::decoder::Decoder;
 pub use self::encoder::{Encoder, Snapshot};
@@ -20,7 +24,8 @@ const _: () = assert!(cfg!(target_endian = "little"), "elements are stored as th
 const MAGIC: [u8; 8] = *b"\x89JCuHash";
 /// From this version on, a stream is a [`description`] and any number of tables.
 const TABLES_VERSION: u32 = 3;
-const NEWEST_CONTAINER_VERSION: u32 = 2;
+/// What messages call one.
+const GROUP_BY: &str = "a GroupBy";
 const BLOCK_ROWS: u64 = 1 << 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -64,7 +69,7 @@ impl Signature {
     fn describe(&self) -> String {
         let [kind, key, value, _] = self.codes;
         if kind == Kind::GroupBy as u8 {
-            return "a GroupBy".into();
+            return GROUP_BY.into();
         }
         let name = |data_type: Option<DataType>| data_type.map_or("?".into(), |known| known.to_string());
         let mut codes = [key].into_iter().chain(self.key_details.iter().copied()).peekable();
@@ -73,19 +78,21 @@ impl Signature {
             codes.peek().is_some().then(|| name(DataType::from_code(&mut codes)))
         }));
         let fields = if fields.is_empty() { String::new() } else { format!("({})", fields.join(", ")) };
-        let values = match value {
-            0 => String::new(),
-            _ => format!(" and {} values", name(DataType::from_code(&mut [value].into_iter()))),
-        };
-        let kind = ["BulkMap", "BulkSet", "KeyIndex", "BulkMultimap"].get(usize::from(kind).wrapping_sub(1));
-        format!("a {} with {key}{fields} keys{values}", kind.unwrap_or(&"?"))
+        let values = (value != 0).then(|| name(DataType::from_code(&mut [value].into_iter())));
+        describe_container(kind, format_args!("{key}{fields}"), values)
     }
+}
+
+fn describe_container(kind: u8, keys: impl Display, values: Option<impl Display>) -> String {
+    let kind = ["BulkMap", "BulkSet", "KeyIndex", "BulkMultimap"].get(usize::from(kind).wrapping_sub(1));
+    let values = values.map_or(String::new(), |values| format!(" and {values} values"));
+    format!("a {} with {keys} keys{values}", kind.unwrap_or(&"?"))
 }
 
 fn invalid(cause: String) -> Error {
     Error::Io(std::io::ErrorKind::InvalidData, cause)
 }
 
-pub fn altered(how: impl std::fmt::Display) -> Error {
+pub fn altered(how: impl Display) -> Error {
     invalid(format!("the stored table has been altered: {how}"))
 }

@@ -50,9 +50,7 @@ impl Dictionary {
                 return Ok(refused);
             }
             self.roll_back(backend, &mark)?;
-            let clashing = backend.selected(codes.span(), ids, Selection::Equal(Mismatch::Count as u64))?;
-            log::debug!("{} rows have the fingerprint of another key", clashing.span().len());
-            self.contest(backend, clashing.span())?;
+            self.contest_marked(backend, codes.span(), ids)?;
         }
     }
 
@@ -221,11 +219,14 @@ impl Dictionary {
         }
     }
 
-    /// Contests these codes, and codes the stored keys anew. Their ids stay, and a failure changes nothing.
-    fn contest(&mut self, backend: &dyn Backend, codes: Span) -> Result<()> {
-        let mut coder = self.coder.as_ref().expect("only codes clash").contesting(backend, codes)?;
+    /// Contests the codes of the rows whose id is [`Mismatch::Count`], and codes the stored keys anew. Their ids stay, and a
+    /// failure changes nothing.
+    pub(super) fn contest_marked(&mut self, backend: &dyn Backend, codes: Span, ids: Span) -> Result<()> {
+        let clashing = backend.selected(codes, ids, Selection::Equal(Mismatch::Count as u64))?;
+        log::debug!("{} rows have the fingerprint of another key", clashing.span().len());
+        let mut coder = self.coder.as_ref().expect("only codes clash").contesting(backend, clashing.span())?;
         let ids = self.table.export(backend, Lifetime::Scratch)?.values;
-        while self.next_id() > 0 {
+        while self.table.len() > 0 {
             let by_id = coder.code(backend, &self.stored())?.codes;
             let codes = backend.gathered(by_id.span(), ids.span())?;
             let batch = |values, rule| Batch { keys: codes.span(), values, rule, duplicates: Duplicates::Allowed };

@@ -1,12 +1,18 @@
-//! Dense ids for keys of any type, in order of first appearance. [`adding`] and [`removing`] change them.
+//! Dense ids for keys of any type, in order of first appearance. [`adding`] gives new keys the next ids, chunk by
+//! chunk. After [`removing`] there are [`free_ids`], and [`admitting`] gives those to new keys.
 
 mod adding;
+mod admitting;
+mod free_ids;
 mod removing;
 
+pub use self::admitting::{Admission, Arrivals, Room};
+use self::free_ids::FreeIds;
 use super::coder::{Coded, Coder};
 use super::key_type::KeyType;
 use crate::column::Column;
 use crate::column::arrays::{FieldArrays, Size};
+use crate::column::rewritable::Rewritable;
 use crate::data_type::DataType;
 use crate::device::Device;
 use crate::error::Result;
@@ -23,14 +29,12 @@ pub struct Dictionary {
     key_type: KeyType,
     /// From a code to its id. A plain key is its own code.
     table: Table,
-    /// By id, as are the `fields`. Both keep a removed key until the next compaction.
-    codes: FieldArrays,
+    /// By id, as are the `fields`. What lies at a free id means nothing.
+    codes: Rewritable,
     /// Empty for plain keys.
-    fields: Vec<FieldArrays>,
+    fields: Vec<Rewritable>,
     coder: Option<Coder>,
-    /// Of the removed keys' long texts.
-    removed_words: u64,
-    tolerated_waste: u64,
+    free: FreeIds,
 }
 
 /// A size to go back to.
@@ -42,41 +46,41 @@ pub struct Mark {
 impl Dictionary {
     pub fn new(backend: &dyn Backend, key_type: &KeyType, capacity: u64, sizing: Sizing) -> Result<Dictionary> {
         let table = Table::new(backend, Shape { key: key_type.code_width(), value: 4 }, capacity, sizing)?;
-        let arrays = |&data_type: &DataType| FieldArrays::for_keys(backend, data_type, table.capacity().min(MAX_COUNT));
+        let arrays = |&data_type: &DataType| Rewritable::for_keys(backend, data_type, table.capacity().min(MAX_COUNT));
         let (codes, fields, coder) = if key_type.is_plain() {
             (arrays(&key_type.data_type())?, Vec::new(), None)
         } else {
             let coder = Coder::new(backend, key_type, table.storage().geometry.seed);
             (arrays(&DataType::Long)?, key_type.fields().iter().map(arrays).collect::<Result<_>>()?, Some(coder))
         };
-        Ok(Dictionary { key_type: key_type.clone(), table, codes, fields, coder, removed_words: 0, tolerated_waste: 0 })
+        Ok(Dictionary { key_type: key_type.clone(), table, codes, fields, coder, free: FreeIds::default() })
     }
 
     pub fn table(&self) -> &Table {
         &self.table
     }
 
-    /// How many ids have been given. That is more than the keys if some have been removed.
+    /// How many ids have been given. That is more than the keys if some are free.
     pub fn next_id(&self) -> u64 {
         self.codes.size().rows
     }
 
     pub fn bytes(&self) -> u64 {
-        let stored: u64 = self.arrays().map(FieldArrays::bytes).sum();
-        self.table.storage().bytes() + stored + self.coder.as_ref().map_or(0, Coder::bytes)
+        let stored: u64 = self.arrays().map(Rewritable::bytes).sum();
+        self.table.storage().bytes() + stored + self.free.bytes() + self.coder.as_ref().map_or(0, Coder::bytes)
     }
 
-    fn arrays(&self) -> impl Iterator<Item = &FieldArrays> {
+    fn arrays(&self) -> impl Iterator<Item = &Rewritable> {
         [&self.codes].into_iter().chain(&self.fields)
     }
 
-    fn arrays_mut(&mut self) -> impl Iterator<Item = &mut FieldArrays> {
+    fn arrays_mut(&mut self) -> impl Iterator<Item = &mut Rewritable> {
         [&mut self.codes].into_iter().chain(&mut self.fields)
     }
 
     /// The keys by id.
     pub fn stored(&self) -> Vec<FieldSpans<'_>> {
-        self.arrays().skip(self.coder.iter().len()).map(FieldArrays::spans).collect()
+        self.arrays().skip(self.coder.iter().len()).map(Rewritable::spans).collect()
     }
 
     /// Writes each row's id, or [`NO_ID`]. It does not wait, unless some code is contested.
@@ -112,7 +116,7 @@ impl Dictionary {
     }
 
     pub fn mark(&self) -> Mark {
-        Mark { len: self.table.len(), sizes: self.arrays().map(FieldArrays::size).collect() }
+        Mark { len: self.table.len(), sizes: self.arrays().map(Rewritable::size).collect() }
     }
 
     /// Forgets the keys that were added since the mark. Never fails for lack of memory.
@@ -125,17 +129,12 @@ impl Dictionary {
         Ok(())
     }
 
-    /// Gives back the spare memory of its arrays, and sizes its table for `capacity`.
-    pub fn rehash(&mut self, backend: &dyn Backend, capacity: u64) -> Result<()> {
-        self.arrays_mut().try_for_each(|arrays| arrays.shrink(backend))?;
-        self.table.rebuild(backend, capacity)
-    }
-
+    /// The device must be idle.
     pub fn clear(&mut self) {
         self.table.clear();
-        self.arrays_mut().for_each(|arrays| arrays.truncate(Size::default()));
+        self.arrays_mut().for_each(Rewritable::clear);
         self.coder.iter_mut().for_each(Coder::forget_contested);
-        (self.removed_words, self.tolerated_waste) = (0, 0);
+        self.free = FreeIds::default();
     }
 
     /// A copy of the keys of these ids, or of all, as a column on `device`. The call may not have waited yet.
@@ -145,15 +144,28 @@ impl Dictionary {
         Ok(Column::of_fields(device, taken.collect::<Result<_>>()?, self.key_type.data_type()))
     }
 
-    /// The key of an id, for a message.
-    pub fn describe(&self, device: &Device, backend: &dyn Backend, id: u64) -> Result<String> {
-        let ids = backend.array(1, 4, Lifetime::Scratch)?;
-        backend.fill(ids.span(), id)?;
-        let (key, mut fields) = (self.take::<()>(device, backend, Some(ids.span()))?, Vec::new());
-        for field in key.input().fields() {
-            let rows = field.host_rows(0)?;
-            fields.push(rows.iter().flatten().next().map_or("null".into(), |bytes| field.data_type.describe(bytes)));
+    /// A copy of all keys by id, with nulls at the free ids. The call may not have waited yet.
+    pub fn all_by_id<K>(&self, device: &Device, backend: &dyn Backend) -> Result<Column<K>> {
+        let Some(is_free) = self.free_flags(backend)? else { return self.take(device, backend, None) };
+        let with_gaps = |(&data_type, stored): (&DataType, FieldSpans)| {
+            let nulls = backend.joined(&[stored.nulls.unwrap_or(is_free.span())], 1)?;
+            backend.fill_flagged(is_free.span(), 1, nulls.span())?;
+            FieldArrays::taken(backend, data_type, FieldSpans { nulls: Some(nulls.span()), ..stored }, None)
+        };
+        let fields = self.key_type.fields().iter().zip(self.stored()).map(with_gaps).collect::<Result<_>>()?;
+        Ok(Column::of_fields(device, fields, self.key_type.data_type()))
+    }
+
+    /// One row of some keys, for a message.
+    pub fn describe(&self, device: &Device, backend: &dyn Backend, keys: &[FieldSpans], row: u64) -> Result<String> {
+        let mut texts = Vec::new();
+        for (&data_type, field) in self.key_type.fields().iter().zip(keys) {
+            let copy = FieldArrays::taken(backend, data_type, field.slice(row, 1), None)?;
+            let column = Column::<()>::of_fields(device, vec![copy], data_type);
+            let rows = column.input().host_rows(0)?;
+            texts.push(rows.iter().flatten().next().map_or("null".into(), |bytes| data_type.describe(bytes)));
         }
-        Ok(if key.data_type() == DataType::Frame { format!("({})", fields.join(", ")) } else { fields.concat() })
+        let is_frame = self.key_type.data_type() == DataType::Frame;
+        Ok(if is_frame { format!("({})", texts.join(", ")) } else { texts.concat() })
     }
 }

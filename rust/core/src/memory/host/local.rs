@@ -40,7 +40,11 @@ pub fn with_local_blocks<T>(work: impl FnOnce() -> T) -> T {
 
 /// Whether such a block is this thread's own business.
 pub fn serves(bytes: u64, lifetime: Lifetime) -> bool {
-    if KEEPS_MORE.get() { bytes <= MOST_LOCAL_BYTES } else { bytes <= MOST_LASTING_BYTES && lifetime == Lifetime::Scratch }
+    if KEEPS_MORE.get() {
+        bytes <= MOST_LOCAL_BYTES
+    } else {
+        bytes <= MOST_LASTING_BYTES && lifetime == Lifetime::Scratch
+    }
 }
 
 /// One of this size, or else of up to twice that.

@@ -14,8 +14,8 @@ use std::{mem, slice};
 use bytemuck::{Pod, Zeroable};
 use once_cell::sync::Lazy;
 
-pub use self::local::with_local_blocks;
 use self::local::LocalLoan;
+pub use self::local::with_local_blocks;
 pub use self::pages::HostBlock;
 use self::slabs::SMALL_BYTES;
 use self::spare::{Loan, SPARE};

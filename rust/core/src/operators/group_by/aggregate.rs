@@ -27,7 +27,7 @@ pub enum Aggregate {
     Variance(usize),
     /// Its square root.
     Stddev(usize),
-    /// Of any type. NaN is above every number; text, bytes and UUIDs go by their unsigned bytes.
+    /// Of any type but a vector. NaN is above every number; text, bytes and UUIDs go by their unsigned bytes.
     Min(usize),
     /// As `Min`.
     Max(usize),
@@ -80,6 +80,10 @@ impl Aggregate {
     pub(super) fn check(self, data_type: DataType, label: &str) -> Result<()> {
         use Aggregate::*;
         let (name, is_arithmetic) = (self.name(), matches!(self, Sum(_) | Mean(_) | Variance(_) | Stddev(_)));
+        require!(
+            !data_type.is_vector() || matches!(self, Count(_) | First(_) | Last(_)),
+            "{label} is of type {data_type}, and {name} takes no vectors"
+        );
         if !is_arithmetic || matches!((self, data_type), (Sum(_), DataType::Boolean)) {
             return Ok(());
         }

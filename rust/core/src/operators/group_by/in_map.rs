@@ -8,6 +8,7 @@ use crate::data_type::{DataType, Dynamic, Frame};
 use crate::device::Device;
 use crate::error::{Error, Result};
 use crate::keys::KeyType;
+use crate::state::any_value::ValueType;
 use crate::transfer::call::Call;
 
 /// `None` for any other batch.
@@ -34,8 +35,12 @@ pub fn run_in_map(
     if !is_plain || needs_ids || rows.len() > device.tuning.batch_rows {
         return Ok(None);
     }
-    let mut map =
-        BulkMap::<Dynamic, Dynamic>::with_types(device, KeyType::of(key.data_type)?, value_type, Options::default())?;
+    let mut map = BulkMap::<Dynamic, Dynamic>::with_types(
+        device,
+        KeyType::of(key.data_type)?,
+        ValueType::of(value_type),
+        Options::default(),
+    )?;
     let written = match how {
         Some(how) => map.merge(Input::of(key), Input::of(value), how),
         None => map.increment(Input::of(key)),

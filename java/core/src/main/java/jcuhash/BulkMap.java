@@ -8,10 +8,10 @@ import java.io.OutputStream;
 import jcuhash.internal.Codes.Kind;
 import jcuhash.internal.Codes.Lookup;
 import jcuhash.internal.Codes.Write;
+import jcuhash.internal.Operand;
 
 /**
- * A map from keys to {@code INT}, {@code LONG}, {@code FLOAT} or {@code DOUBLE} values, which are
- * never null.
+ * A map from keys to values of any type. A number or a {@linkplain DataType#vector vector} cannot be null. Any other value can, and so can each field of a frame.
  *
  * <p>The {@linkplain jcuhash package} has the rules for keys, batches, streams, threads, closing
  * and errors.
@@ -35,7 +35,7 @@ public final class BulkMap<K, V> implements AutoCloseable {
    * @param <V> the array type of the values
    * @param device where it lives
    * @param keyType any {@linkplain jcuhash type of keys}
-   * @param valueType {@code INT}, {@code LONG}, {@code FLOAT} or {@code DOUBLE}
+   * @param valueType any type
    */
   public static <K, V> BulkMap<K, V> create(
       Device device, DataType<K> keyType, DataType<V> valueType) {
@@ -49,8 +49,8 @@ public final class BulkMap<K, V> implements AutoCloseable {
    * @param <V> the array type of the values
    * @param device where it lives
    * @param keyType any {@linkplain jcuhash type of keys}
-   * @param valueType {@code INT}, {@code LONG}, {@code FLOAT} or {@code DOUBLE}
-   * @param options how it is sized and hashed
+   * @param valueType any type
+   * @param options how it is sized and hashed, and when keys leave
    */
   public static <K, V> BulkMap<K, V> create(
       Device device, DataType<K> keyType, DataType<V> valueType, Options options) {
@@ -59,7 +59,7 @@ public final class BulkMap<K, V> implements AutoCloseable {
   }
 
   /**
-   * {@return the map that {@link #writeTo} stored} It has the default options.
+   * {@return the map that {@link #writeTo} stored} It has the recency that was stored, and else the default options.
    *
    * @param <K> the array type of the keys
    * @param <V> the array type of the values
@@ -72,7 +72,25 @@ public final class BulkMap<K, V> implements AutoCloseable {
   public static <K, V> BulkMap<K, V> readFrom(
       Device device, DataType<K> keyType, DataType<V> valueType, InputStream in)
       throws IOException {
-    return new BulkMap<>(Container.readFrom(Kind.MAP, device, keyType, valueType, in), valueType);
+    return new BulkMap<>(Container.readFrom(Kind.MAP, device, keyType, valueType, in, null), valueType);
+  }
+
+  /**
+   * {@return the map that {@link #writeTo} stored, with these options} If both have recency, the keys keep their times and their order of use.
+   *
+   * @param <K> the array type of the keys
+   * @param <V> the array type of the values
+   * @param device where it lives
+   * @param keyType the type that was stored
+   * @param valueType the type that was stored
+   * @param in the stream, which is left open and just past the table's bytes
+   * @param options as for {@code create}; refused if they cannot hold the stored keys
+   * @throws IOException if the stream throws it, or is cut, altered, newer or of other types
+   */
+  public static <K, V> BulkMap<K, V> readFrom(Device device, DataType<K> keyType, DataType<V> valueType, InputStream in, Options options)
+      throws IOException {
+    requireNonNull(options, "options");
+    return new BulkMap<>(Container.readFrom(Kind.MAP, device, keyType, valueType, in, options), valueType);
   }
 
   /**
@@ -103,7 +121,7 @@ public final class BulkMap<K, V> implements AutoCloseable {
    * @return how many rows were added, existed or failed
    */
   public Inserted put(Column<K> keys, Column<V> values) {
-    return container.insert(Write.PUT, keys, values);
+    return write(Write.PUT, keys, values);
   }
 
   /**
@@ -125,12 +143,26 @@ public final class BulkMap<K, V> implements AutoCloseable {
    * @return how many rows were added, existed or failed
    */
   public Inserted putIfAbsent(Column<K> keys, Column<V> values) {
-    return container.insert(Write.PUT_IF_ABSENT, keys, values);
+    return write(Write.PUT_IF_ABSENT, keys, values);
+  }
+
+  /**
+   * Does what {@code putIfAbsent} and then {@code get} would, in one call, and waits. It is for numbers and vectors.
+   *
+   * @param keys the keys, repeated or not
+   * @param values one for each row of the keys
+   * @param out as long as the keys, and overlapping neither; set to each key's value, or to the row's own if its key has failed
+   * @return how many rows were added, existed or failed
+   */
+  public Inserted getOrPut(Column<K> keys, Column<V> values, Column<V> out) {
+    Operand keyInput = container.keyInput(keys);
+    Operand valueInput = valueInput(values);
+    return container.insert(Write.PUT_IF_ABSENT, keyInput, valueInput, Operands.output(out, "out", keyInput, valueInput));
   }
 
   /**
    * Combines every row's value with its key's, and waits. An absent key starts from its first
-   * value.
+   * value. It is for numbers, and for vectors element by element.
    *
    * @param keys the keys, repeated or not
    * @param values one for each row of the keys
@@ -144,7 +176,7 @@ public final class BulkMap<K, V> implements AutoCloseable {
 
   /**
    * Combines every row's value with its key's, and waits. An absent key starts from its first
-   * value.
+   * value. It is for numbers, and for vectors element by element.
    *
    * @param keys the keys, repeated or not
    * @param values one for each row of the keys
@@ -165,7 +197,7 @@ public final class BulkMap<K, V> implements AutoCloseable {
           .type()
           .checkOrderedByValue(how.name(), "the column of values");
     }
-    return container.insert(operation, keys, values);
+    return write(operation, keys, values);
   }
 
   /**
@@ -193,10 +225,19 @@ public final class BulkMap<K, V> implements AutoCloseable {
   }
 
   /**
-   * {@return each key's value} Waits.
+   * {@return each key's value, or a null for an absent key, for the caller to close} Waits.
    *
    * @param keys the keys, repeated or not
-   * @param missing the answer for an absent key, which an integer type must hold exactly
+   */
+  public Column<V> get(Column<K> keys) {
+    return container.takeValues(keys, valueType);
+  }
+
+  /**
+   * {@return each key's number or vector} Waits.
+   *
+   * @param keys the keys, repeated or not
+   * @param missing the answer for an absent key, which an integer type must hold exactly; it fills a whole vector
    */
   public V get(K keys, Number missing) {
     long bits = MissingValue.bits(missing, valueType);
@@ -204,14 +245,15 @@ public final class BulkMap<K, V> implements AutoCloseable {
   }
 
   /**
-   * Writes each key's value. It does not wait if both columns lie on a GPU.
+   * Writes each key's number or vector. It does not wait if both columns lie on a GPU.
    *
    * @param keys the keys, repeated or not
-   * @param missing the answer for an absent key, which an integer type must hold exactly
+   * @param missing the answer for an absent key, which an integer type must hold exactly; it fills a whole vector
    * @param out as long as the keys, and not overlapping them
    */
   public void get(Column<K> keys, Number missing, Column<V> out) {
     long bits = MissingValue.bits(missing, valueType);
+    TimeZones.checkArgument("out", requireNonNull(out, "out").type(), valueType);
     container.lookUp(Lookup.GET, container.keyInput(keys), bits, out);
   }
 
@@ -254,6 +296,38 @@ public final class BulkMap<K, V> implements AutoCloseable {
     return container.remove(keys);
   }
 
+  /**
+   * Sets the time at which keys are used from now on. It starts at {@code Long.MIN_VALUE}.
+   *
+   * @param now in any unit; a time before the present one is ignored
+   * @throws IllegalStateException without {@linkplain Options#recency recency}
+   */
+  public void advanceTime(long now) {
+    container.advanceTime(now);
+  }
+
+  /**
+   * Removes the keys that were last used while the time was under {@code before}, and waits.
+   *
+   * @param before in the unit of {@link #advanceTime}
+   * @return the pairs that left, for the caller to close
+   * @throws IllegalStateException without {@linkplain Options#recency recency}
+   */
+  public Entries<K, V> expire(long before) {
+    return container.entriesOf(container.expire(before), valueType);
+  }
+
+  /**
+   * Removes the keys that were used longest ago, and waits.
+   *
+   * @param count how many; all leave if there are no more
+   * @return the pairs that left, for the caller to close
+   * @throws IllegalStateException without {@linkplain Options#recency recency}
+   */
+  public Entries<K, V> evict(long count) {
+    return container.entriesOf(container.evict(count), valueType);
+  }
+
   /** {@return a copy of all pairs, in no promised order, for the caller to close} Waits. */
   public Entries<K, V> entries() {
     return container.entries(valueType);
@@ -293,7 +367,7 @@ public final class BulkMap<K, V> implements AutoCloseable {
    * {@return a {@code jcuhash::View<Key, Value>} for your own kernels} This cannot change until
    * that is closed.
    *
-   * @throws IllegalArgumentException unless the keys are {@code INT} or {@code LONG}
+   * @throws IllegalArgumentException unless the keys are {@code INT} or {@code LONG}, and the values those or {@code FLOAT} or {@code DOUBLE}; and if it has recency
    */
   public KernelView kernelView() {
     return container.kernelView();
@@ -330,5 +404,16 @@ public final class BulkMap<K, V> implements AutoCloseable {
   @Override
   public String toString() {
     return container.describe(container.keyType + " to " + valueType);
+  }
+
+  private Inserted write(Write operation, Column<K> keys, Column<V> values) {
+    return container.insert(operation, container.keyInput(keys), valueInput(values), null);
+  }
+
+  /** Checks a column of values, as far as the native library does not. */
+  private Operand valueInput(Column<V> values) {
+    Operand input = Operands.input(values, "values");
+    TimeZones.checkArgument("the values", values.type(), valueType);
+    return input;
   }
 }

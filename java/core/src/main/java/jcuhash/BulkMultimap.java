@@ -54,7 +54,7 @@ public final class BulkMultimap<K, V> implements AutoCloseable {
       Device device, DataType<K> keyType, DataType<V> valueType, InputStream in)
       throws IOException {
     return new BulkMultimap<>(
-        Container.readFrom(Kind.MULTIMAP, device, keyType, valueType, in), valueType);
+        Container.readFrom(Kind.MULTIMAP, device, keyType, valueType, in, null), valueType);
   }
 
   /**

@@ -1,5 +1,7 @@
 package jcuhash;
 
+import static java.util.Objects.requireNonNull;
+
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -39,14 +41,14 @@ public final class BulkSet<K> implements AutoCloseable {
    * @param <K> the array type of the keys
    * @param device where it lives
    * @param keyType any {@linkplain jcuhash type of keys}
-   * @param options how it is sized and hashed
+   * @param options how it is sized and hashed, and when keys leave
    */
   public static <K> BulkSet<K> create(Device device, DataType<K> keyType, Options options) {
     return new BulkSet<>(Container.create(Kind.SET, device, keyType, keyType, options));
   }
 
   /**
-   * {@return the set that {@link #writeTo} stored} It has the default options.
+   * {@return the set that {@link #writeTo} stored} It has the recency that was stored, and else the default options.
    *
    * @param <K> the array type of the keys
    * @param device where it lives
@@ -56,7 +58,23 @@ public final class BulkSet<K> implements AutoCloseable {
    */
   public static <K> BulkSet<K> readFrom(Device device, DataType<K> keyType, InputStream in)
       throws IOException {
-    return new BulkSet<>(Container.readFrom(Kind.SET, device, keyType, keyType, in));
+    return new BulkSet<>(Container.readFrom(Kind.SET, device, keyType, keyType, in, null));
+  }
+
+  /**
+   * {@return the set that {@link #writeTo} stored, with these options} If both have recency, the keys keep their times and their order of use.
+   *
+   * @param <K> the array type of the keys
+   * @param device where it lives
+   * @param keyType the type that was stored
+   * @param in the stream, which is left open and just past the table's bytes
+   * @param options as for {@code create}; refused if they cannot hold the stored keys
+   * @throws IOException if the stream throws it, or is cut, altered, newer or of other types
+   */
+  public static <K> BulkSet<K> readFrom(Device device, DataType<K> keyType, InputStream in, Options options)
+      throws IOException {
+    requireNonNull(options, "options");
+    return new BulkSet<>(Container.readFrom(Kind.SET, device, keyType, keyType, in, options));
   }
 
   /**
@@ -149,6 +167,38 @@ public final class BulkSet<K> implements AutoCloseable {
     return container.remove(keys);
   }
 
+  /**
+   * Sets the time at which keys are used from now on. It starts at {@code Long.MIN_VALUE}.
+   *
+   * @param now in any unit; a time before the present one is ignored
+   * @throws IllegalStateException without {@linkplain Options#recency recency}
+   */
+  public void advanceTime(long now) {
+    container.advanceTime(now);
+  }
+
+  /**
+   * Removes the keys that were last used while the time was under {@code before}, and waits.
+   *
+   * @param before in the unit of {@link #advanceTime}
+   * @return the keys that left, for the caller to close
+   * @throws IllegalStateException without {@linkplain Options#recency recency}
+   */
+  public Column<K> expire(long before) {
+    return OwnedColumns.of(container.keyType, container.expire(before));
+  }
+
+  /**
+   * Removes the keys that were used longest ago, and waits.
+   *
+   * @param count how many; all leave if there are no more
+   * @return the keys that left, for the caller to close
+   * @throws IllegalStateException without {@linkplain Options#recency recency}
+   */
+  public Column<K> evict(long count) {
+    return OwnedColumns.of(container.keyType, container.evict(count));
+  }
+
   /** {@return a copy of all keys, in no promised order, for the caller to close} Waits. */
   public Column<K> keys() {
     return container.keys();
@@ -188,7 +238,7 @@ public final class BulkSet<K> implements AutoCloseable {
    * {@return a {@code jcuhash::View<Key>} for your own kernels} This cannot change until that is
    * closed.
    *
-   * @throws IllegalArgumentException unless the keys are {@code INT} or {@code LONG}
+   * @throws IllegalArgumentException unless the keys are {@code INT} or {@code LONG}; and if it has recency
    */
   public KernelView kernelView() {
     return container.kernelView();

@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * A batch, wherever it lies: in an array, in a buffer or on a device.
  *
- * <p>{@code of}, {@link #wrap}, {@link #slice} and {@link #withNulls} give views, which own nothing
+ * <p>{@code of}, {@link #wrap}, {@link #slice}, {@link #withNulls} and {@link #asVectors} give views, which own nothing
  * and need no closing. Every other column owns memory on its device, and outlives what made it. One
  * that is dropped unclosed is freed after a garbage collection, with a warning.
  *
@@ -323,6 +323,18 @@ public final class Column<A> implements AutoCloseable {
       throw new IllegalArgumentException("a frame's rows cannot be null: add nulls to its columns");
     }
     return new Column<>(type, field.withNulls(isNull));
+  }
+
+  /**
+   * {@return a view of these numbers as {@linkplain DataType#vector vectors}} Its length counts
+   * those. A call that reads it refuses a null number: add nulls to the vectors.
+   *
+   * @param length how many numbers make a vector
+   * @throws IllegalArgumentException unless these are integers or floats that make whole vectors
+   */
+  public Column<A> asVectors(int length) {
+    checkOpen("the column");
+    return ColumnViews.ofVectors(this, DataType.vector(type, length));
   }
 
   /** {@return how many rows are null} Waits. A frame's rows never are. */

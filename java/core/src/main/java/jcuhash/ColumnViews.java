@@ -40,6 +40,16 @@ final class ColumnViews {
     return new Column<>(type, FieldRows.onHost(rows, true));
   }
 
+  /** A view of numbers as vectors of the given type. */
+  static <A> Column<A> ofVectors(Column<A> numbers, DataType<A> type) {
+    FieldRows rows = (FieldRows) numbers.rows();
+    if (rows.addedNulls() != null && numbers.nullCount() > 0) {
+      throw new IllegalArgumentException("a vector cannot hold a null number: add nulls to the vectors");
+    }
+    Operand vectors = rows.elements().asVectors(type.code, "the column");
+    return new Column<>(type, FieldRows.onHost(vectors, rows.readOnly()));
+  }
+
   /** A view of columns of one length, as the rows of a frame. */
   static Column<Frame> ofFields(List<String> names, List<Column<?>> columns) {
     DataType<Frame> type =

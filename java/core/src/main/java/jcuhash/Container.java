@@ -43,13 +43,8 @@ final class Container<K> {
             kind.ordinal(),
             Device.resource(device),
             requireNonNull(keyType, "keyType").codes(),
-            requireNonNull(valueType, "valueType").code.packed(),
-            requireNonNull(options, "options").expectedSize,
-            options.fixedCapacity,
-            options.seed != null,
-            options.seed == null ? 0 : options.seed,
-            options.spaceUsage,
-            options.hashFunctions);
+            requireNonNull(valueType, "valueType").codes(),
+            requireNonNull(options, "options").packed());
     return new Container<>(kind, device, keyType, handle);
   }
 
@@ -62,8 +57,9 @@ final class Container<K> {
     return new Container<>(Kind.MULTIMAP, device, keys.type(), handle);
   }
 
+  /** Without options, it has the recency that was stored. */
   static <K> Container<K> readFrom(
-      Kind kind, Device device, DataType<K> keyType, DataType<?> valueType, InputStream in)
+      Kind kind, Device device, DataType<K> keyType, DataType<?> valueType, InputStream in, @Nullable Options options)
       throws IOException {
     requireNonNull(in, "in");
     long reader =
@@ -71,7 +67,8 @@ final class Container<K> {
             kind.ordinal(),
             Device.resource(device),
             requireNonNull(keyType, "keyType").codes(),
-            requireNonNull(valueType, "valueType").code.packed());
+            requireNonNull(valueType, "valueType").codes(),
+ options == null ? null : options.packed());
     return new Container<>(kind, device, keyType, Streams.read(reader, in));
   }
 
@@ -84,19 +81,20 @@ final class Container<K> {
     return ColumnViews.ofArray(keyType, keys, "keys");
   }
 
-  /** Stores a map's pairs. */
-  Inserted insert(Write operation, Column<K> keys, Column<?> values) {
-    return insert(operation, keyInput(keys), Operands.input(values, "values"));
+  /** The keys are followed by a map's values, and then by the call's outputs. */
+  Inserted insert(Write operation, Operand keys, @Nullable Operand second, @Nullable Operand third) {
+    long[] rows = OperationNatives.insert(resource, operation.ordinal(), keys, second, third);
+    return new Inserted(rows[0], rows[1], rows[2]);
   }
 
   Inserted insert(Write operation, Column<K> keys) {
-    return insert(operation, keyInput(keys), null);
+    return insert(operation, keyInput(keys), null, null);
   }
 
   /** Adds keys, and writes an answer for each row to the argument {@code name}. */
   Inserted addWithOutput(Column<K> keys, Column<?> out, String name) {
     Operand input = keyInput(keys);
-    return insert(Write.ADD, input, Operands.output(out, name, input));
+    return insert(Write.ADD, input, Operands.output(out, name, input), null);
   }
 
   long remove(Column<K> keys) {
@@ -139,9 +137,36 @@ final class Container<K> {
         keyType, OperationNatives.takeKeys(resource, Operands.input(ids, "ids")));
   }
 
+  <V> Column<V> takeValues(Column<K> keys, DataType<V> valueType) {
+    return OwnedColumns.of(valueType, OperationNatives.takeValues(resource, keyInput(keys)));
+  }
+
   <V> Entries<K, V> entries(DataType<V> valueType) {
-    LongBuffer made = LongBuffer.wrap(OperationNatives.contents(resource));
+    return entriesOf(OperationNatives.contents(resource), valueType);
+  }
+
+  /** Takes over the columns that a native method has made. */
+  <V> Entries<K, V> entriesOf(long[] columns, DataType<V> valueType) {
+    LongBuffer made = LongBuffer.wrap(columns);
     return new Entries<>(OwnedColumns.of(keyType, made), OwnedColumns.of(valueType, made));
+  }
+
+  void advanceTime(long now) {
+    ContainerNatives.advanceTime(resource, now);
+  }
+
+  /** Returns the columns that it has made. */
+  long[] expire(long before) {
+    return OperationNatives.expire(resource, before);
+  }
+
+  /** Returns the columns that it has made. */
+  long[] evict(long count) {
+    return OperationNatives.evict(resource, count);
+  }
+
+  int idLimit() {
+    return (int) ContainerNatives.idLimit(resource);
   }
 
   <V> Matches<V> getAll(Column<K> keys, DataType<V> valueType) {
@@ -208,10 +233,5 @@ final class Container<K> {
       case INDEX -> "KeyIndex";
       case MULTIMAP -> "BulkMultimap";
     };
-  }
-
-  private Inserted insert(Write operation, Operand keys, @Nullable Operand other) {
-    long[] rows = OperationNatives.insert(resource, operation.ordinal(), keys, other);
-    return new Inserted(rows[0], rows[1], rows[2]);
   }
 }

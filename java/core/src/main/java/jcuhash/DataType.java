@@ -132,6 +132,26 @@ public final class DataType<A> {
     return new DataType<>(TypeCode.of(Type.FRAME), Frame.class, ownNames, ownTypes);
   }
 
+  /**
+   * {@return the type of rows that each hold so many numbers} Its array is flat: one row follows
+   * the other.
+   *
+   * @param <A> the array type of the numbers
+   * @param element a type of integers or floats
+   * @param length 1 to 65,536
+   */
+  public static <A> DataType<A> vector(DataType<A> element, int length) {
+    if (!requireNonNull(element, "element").code.isNumber()) {
+      throw new IllegalArgumentException("a vector holds integers or floats, not " + element);
+    }
+    if (length < 1 || length > TypeCode.MOST_VECTOR_LENGTH) {
+      throw new IllegalArgumentException(
+          "a vector has 1 to %d numbers, not %d".formatted(TypeCode.MOST_VECTOR_LENGTH, length));
+    }
+    TypeCode code = TypeCode.vector(element.code.type(), length);
+    return new DataType<>(code, element.arrayClass, List.of(), List.of());
+  }
+
   /** {@return the names of a frame's columns; none for any other type} */
   public List<String> names() {
     return names;
@@ -191,6 +211,9 @@ public final class DataType<A> {
     if (code.type() == Type.NULL || code.type() == Type.UNREADABLE) {
       return Void[].class;
     }
+    if (code.type() == Type.VECTOR) {
+      return of(code.element()).arrayClass;
+    }
     return switch (code.width()) {
       case 1 -> byte[].class;
       case 2 -> short[].class;
@@ -240,6 +263,10 @@ public final class DataType<A> {
 
   boolean isFrame() {
     return code.type() == Type.FRAME;
+  }
+
+  boolean isVector() {
+    return code.type() == Type.VECTOR;
   }
 
   boolean isNull() {
@@ -324,7 +351,8 @@ public final class DataType<A> {
     }
   }
 
-  A newArray(long length) {
+  A newArray(long rows) {
+    long length = rows * code.vectorLength();
     if (length > Operand.MAX_ARRAY_LENGTH) {
       throw new IllegalStateException(
           length + " elements are too many for an array: copy slices of the column");
@@ -345,6 +373,7 @@ public final class DataType<A> {
           "%s must be of type %s, not %s"
               .formatted(argument, arrayClass.getTypeName(), array.getClass().getTypeName()));
     }
-    return Operand.ofArray(array, code);
+    Operand elements = Operand.ofArray(array, code.element());
+    return isVector() ? elements.asVectors(code, argument) : elements;
   }
 }

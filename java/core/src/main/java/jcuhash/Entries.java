@@ -1,7 +1,7 @@
 package jcuhash;
 
 /**
- * A copy of a map's pairs on its device, in no promised order. It outlives the map.
+ * Keys and their values or ids, on a table's device and in no promised order. They are a copy, which outlives the table.
  *
  * @param <K> the array type of the keys
  * @param <V> the array type of the values

@@ -45,15 +45,22 @@ final class FramePrinter {
     for (int row = 0; row < column.length(); row++) {
       Column<?> cell = column.slice(row, 1);
       try {
-        cells.add(
-            cell.nullCount() > 0
-                ? "null"
-                : show(meaning(Array.get(cell.toArray(), 0), cell.type().code)));
+        cells.add(cell.nullCount() > 0 ? "null" : show(onlyRow(cell)));
       } catch (IllegalArgumentException | DateTimeException | ArithmeticException refused) {
         cells.add("(invalid)");
       }
     }
     return cells;
+  }
+
+  private static Object onlyRow(Column<?> cell) {
+    Object array = cell.toArray();
+    TypeCode code = cell.type().code;
+    List<Object> elements = new ArrayList<>();
+    for (int i = 0; i < Math.min(code.vectorLength(), MOST_CHARACTERS); i++) {
+      elements.add(meaning(Array.get(array, i), code.element()));
+    }
+    return cell.type().isVector() ? elements : elements.get(0);
   }
 
   /** What an element of an array stands for. */

@@ -7,10 +7,11 @@ import java.io.InputStream;
 import java.io.OutputStream;
 import jcuhash.internal.Codes.Kind;
 import jcuhash.internal.Codes.Lookup;
+import jcuhash.internal.Codes.Write;
+import jcuhash.internal.Operand;
 
 /**
- * Dense ids for keys: from 0 on, in order of first appearance. A key keeps its id until {@link
- * #clear()}.
+ * Dense ids for keys: from 0 on, in order of first appearance. A key keeps its id while it stays. New keys first take the ids of those that have left, the lowest first.
  *
  * <p>The {@linkplain jcuhash package} has the rules for keys, batches, streams, threads, closing
  * and errors.
@@ -41,14 +42,14 @@ public final class KeyIndex<K> implements AutoCloseable {
    * @param <K> the array type of the keys
    * @param device where it lives
    * @param keyType any {@linkplain jcuhash type of keys}
-   * @param options how it is sized and hashed
+   * @param options how it is sized and hashed, and when keys leave
    */
   public static <K> KeyIndex<K> create(Device device, DataType<K> keyType, Options options) {
     return new KeyIndex<>(Container.create(Kind.INDEX, device, keyType, keyType, options));
   }
 
   /**
-   * {@return the index that {@link #writeTo} stored, with the same ids} It has the default options.
+   * {@return the index that {@link #writeTo} stored, with the same ids} It has the recency that was stored, and else the default options.
    *
    * @param <K> the array type of the keys
    * @param device where it lives
@@ -58,7 +59,23 @@ public final class KeyIndex<K> implements AutoCloseable {
    */
   public static <K> KeyIndex<K> readFrom(Device device, DataType<K> keyType, InputStream in)
       throws IOException {
-    return new KeyIndex<>(Container.readFrom(Kind.INDEX, device, keyType, keyType, in));
+    return new KeyIndex<>(Container.readFrom(Kind.INDEX, device, keyType, keyType, in, null));
+  }
+
+  /**
+   * {@return the index that {@link #writeTo} stored, with these options} If both have recency, the keys keep their times and their order of use.
+   *
+   * @param <K> the array type of the keys
+   * @param device where it lives
+   * @param keyType the type that was stored
+   * @param in the stream, which is left open and just past the table's bytes
+   * @param options as for {@code create}; refused if they cannot hold the stored keys
+   * @throws IOException if the stream throws it, or is cut, altered, newer or of other types
+   */
+  public static <K> KeyIndex<K> readFrom(Device device, DataType<K> keyType, InputStream in, Options options)
+      throws IOException {
+    requireNonNull(options, "options");
+    return new KeyIndex<>(Container.readFrom(Kind.INDEX, device, keyType, keyType, in, options));
   }
 
   /**
@@ -71,11 +88,11 @@ public final class KeyIndex<K> implements AutoCloseable {
   }
 
   /**
-   * Gives each new key the next id, in order of first appearance, and waits. All rows of a key get
+   * Gives each new key the lowest free id, in order of first appearance, and waits. All rows of a key get
    * the same id.
    *
    * @param keys the keys, repeated or not
-   * @return each row's id, or -1 if a fixed capacity refused its key
+   * @return each row's id, or -1 if its key has failed
    * @throws IllegalStateException if there would be more than 2^31 - 1 ids
    */
   public int[] add(K keys) {
@@ -86,17 +103,31 @@ public final class KeyIndex<K> implements AutoCloseable {
   }
 
   /**
-   * Gives each new key the next id, in order of first appearance, and waits. All rows of a key get
+   * Gives each new key the lowest free id, in order of first appearance, and waits. All rows of a key get
    * the same id.
    *
    * @param keys the keys, repeated or not
-   * @param ids as long as the keys, and not overlapping them; set to each row's id, or to -1 if a
-   *     fixed capacity refused its key
+   * @param ids as long as the keys, and not overlapping them; set to each row's id, or to -1 if its key has failed
    * @return how many rows were added, existed or failed
    * @throws IllegalStateException if there would be more than 2^31 - 1 ids
    */
   public Inserted add(Column<K> keys, Column<int[]> ids) {
     return container.addWithOutput(keys, ids, "ids");
+  }
+
+  /**
+   * Adds keys as {@link #add(Column, Column)} does, and tells which were new. A new key may have the id of one that left, so whatever you keep by id must then start afresh.
+   *
+   * @param keys the keys, repeated or not
+   * @param ids as long as the keys, and not overlapping them; set to each row's id, or to -1 if its key has failed
+   * @param isNew as long as the keys; set to true on the first row of each new key, else to false
+   * @return how many rows were added, existed or failed
+   * @throws IllegalStateException if there would be more than 2^31 - 1 ids
+   */
+  public Inserted add(Column<K> keys, Column<int[]> ids, Column<boolean[]> isNew) {
+    Operand input = container.keyInput(keys);
+    Operand idOutput = Operands.output(ids, "ids", input);
+    return container.insert(Write.ADD, input, idOutput, Operands.output(isNew, "isNew", input, idOutput));
   }
 
   /**
@@ -122,7 +153,7 @@ public final class KeyIndex<K> implements AutoCloseable {
    * {@return each id's key} Waits.
    *
    * @param ids the ids, repeated or not
-   * @throws IllegalArgumentException if an id is unknown
+   * @throws IllegalArgumentException if an id is unknown or free
    */
   public K keysOf(int[] ids) {
     if (container.keyType.equals(DataType.INT) || container.keyType.equals(DataType.LONG)) {
@@ -140,7 +171,7 @@ public final class KeyIndex<K> implements AutoCloseable {
    *
    * @param ids the ids, repeated or not
    * @param out as long as the ids, and not overlapping them
-   * @throws IllegalArgumentException if an id is unknown; nothing is written. Also for text, bytes
+   * @throws IllegalArgumentException if an id is unknown or free; nothing is written. Also for text, bytes
    *     and frames, whose size is not known: use {@code keys().take(ids)}
    */
   public void keysOf(Column<int[]> ids, Column<K> out) {
@@ -159,7 +190,64 @@ public final class KeyIndex<K> implements AutoCloseable {
     }
   }
 
-  /** {@return a copy of all keys, by id, for the caller to close} Waits. */
+  /**
+   * Removes keys, and waits. Their ids become free.
+   *
+   * @param keys the keys, repeated or not
+   * @return how many keys left the index: a repeated one counts once
+   */
+  public long remove(K keys) {
+    return remove(container.keyColumn(keys));
+  }
+
+  /**
+   * Removes keys, and waits. Their ids become free.
+   *
+   * @param keys the keys, repeated or not
+   * @return how many keys left the index: a repeated one counts once
+   */
+  public long remove(Column<K> keys) {
+    return container.remove(keys);
+  }
+
+  /**
+   * Sets the time at which keys are used from now on. It starts at {@code Long.MIN_VALUE}.
+   *
+   * @param now in any unit; a time before the present one is ignored
+   * @throws IllegalStateException without {@linkplain Options#recency recency}
+   */
+  public void advanceTime(long now) {
+    container.advanceTime(now);
+  }
+
+  /**
+   * Removes the keys that were last used while the time was under {@code before}, and waits.
+   *
+   * @param before in the unit of {@link #advanceTime}
+   * @return the keys that left and the ids that they had, for the caller to close
+   * @throws IllegalStateException without {@linkplain Options#recency recency}
+   */
+  public Entries<K, int[]> expire(long before) {
+    return container.entriesOf(container.expire(before), DataType.INT);
+  }
+
+  /**
+   * Removes the keys that were used longest ago, and waits.
+   *
+   * @param count how many; all leave if there are no more
+   * @return the keys that left and the ids that they had, for the caller to close
+   * @throws IllegalStateException without {@linkplain Options#recency recency}
+   */
+  public Entries<K, int[]> evict(long count) {
+    return container.entriesOf(container.evict(count), DataType.INT);
+  }
+
+  /** {@return a number above every id in use} */
+  public int idLimit() {
+    return container.idLimit();
+  }
+
+  /** {@return a copy of all keys, by id, for the caller to close} It has {@link #idLimit} rows, with a null at a free id; in a frame, in every field. Waits. */
   public Column<K> keys() {
     return container.keys();
   }

@@ -12,6 +12,9 @@ final class MissingValue {
   /** The number as it lies in memory in the given type. An integer type must hold it exactly. */
   static long bits(Number missing, DataType<?> type) {
     requireNonNull(missing, "missing");
+    if (type.isVector()) {
+      return bits(missing, DataType.of(type.code.element()));
+    }
     if (type.equals(DataType.FLOAT)) {
       return Integer.toUnsignedLong(Float.floatToRawIntBits(missing.floatValue()));
     }
@@ -19,7 +22,7 @@ final class MissingValue {
       return Double.doubleToRawLongBits(missing.doubleValue());
     }
     if (!type.isPrimitive() || type.equals(DataType.BOOLEAN)) {
-      throw new IllegalArgumentException("no number can stand for a null of type " + type);
+      throw new IllegalArgumentException("no number can stand for a missing value of type " + type);
     }
     int unused = Long.SIZE - Byte.SIZE * type.code.width();
     if (!isLong(missing) || missing.longValue() << unused >> unused != missing.longValue()) {

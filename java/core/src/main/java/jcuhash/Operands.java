@@ -15,14 +15,16 @@ final class Operands {
     return column.rows().operand();
   }
 
-  /** The argument {@code name}, which a call writes while it reads {@code input}. */
-  static Operand output(Column<?> column, String name, Operand input) {
+  /** The argument {@code name}, which a call writes while it uses the {@code others}. */
+  static Operand output(Column<?> column, String name, Operand... others) {
     Operand output = input(column, name);
     if (column.rows() instanceof FieldRows field) {
       field.checkWritable(name);
     }
-    if (output.overlapsOnHeap(input)) {
-      throw new IllegalArgumentException("the output overlaps an input");
+    for (Operand other : others) {
+      if (output.overlapsOnHeap(other)) {
+        throw new IllegalArgumentException("the output overlaps an input");
+      }
     }
     return output;
   }

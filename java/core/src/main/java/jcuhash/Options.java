@@ -1,11 +1,12 @@
 package jcuhash;
 
+import java.util.Arrays;
 import java.util.Objects;
 import java.util.StringJoiner;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How a new table is sized and hashed. It is immutable: each call returns a changed copy, or throws
+ * How a new table is sized and hashed, and when its keys leave. It is immutable: each call returns a changed copy, or throws
  * {@link IllegalArgumentException} for a value out of range.
  */
 public final class Options {
@@ -15,25 +16,38 @@ public final class Options {
   /** Leaves the space usage or the number of hash functions to the library. */
   private static final int UNSET = 0;
 
-  private static final Options DEFAULTS = new Options(0, false, null, UNSET, UNSET);
+  /** In the packed form, it stands for an option that is not set and of which 0 is a value. */
+  private static final long PACKED_UNSET = -1;
 
-  final long expectedSize;
-  final boolean fixedCapacity;
-  final @Nullable Long seed;
-  final double spaceUsage;
-  final int hashFunctions;
+  private static final Options DEFAULTS = new Options(0, false, null, UNSET, UNSET, null, null);
+
+  private final long expectedSize;
+  private final boolean fixedCapacity;
+  private final @Nullable Long seed;
+  private final double spaceUsage;
+  private final int hashFunctions;
+  private final @Nullable Recency recency;
+  private final @Nullable Long maximumSize;
 
   private Options(
       long expectedSize,
       boolean fixedCapacity,
       @Nullable Long seed,
       double spaceUsage,
-      int hashFunctions) {
+      int hashFunctions,
+      @Nullable Recency recency,
+      @Nullable Long maximumSize) {
+    if (fixedCapacity && maximumSize != null) {
+      throw new IllegalArgumentException(
+          "a table cannot have both a fixed capacity and a maximum size: the one refuses new keys, the other evicts");
+    }
     this.expectedSize = expectedSize;
     this.fixedCapacity = fixedCapacity;
     this.seed = seed;
     this.spaceUsage = spaceUsage;
     this.hashFunctions = hashFunctions;
+    this.recency = recency;
+    this.maximumSize = maximumSize;
   }
 
   /** {@return the options of a table that starts with room for 128 keys, and grows} */
@@ -50,7 +64,7 @@ public final class Options {
     if (keys < 0) {
       throw new IllegalArgumentException("the expected size is negative: " + keys);
     }
-    return new Options(keys, fixedCapacity, seed, spaceUsage, hashFunctions);
+    return new Options(keys, fixedCapacity, seed, spaceUsage, hashFunctions, recency, maximumSize);
   }
 
   /**
@@ -58,7 +72,34 @@ public final class Options {
    * until the table is full, and only {@code rehash} changes its capacity.
    */
   public Options fixedCapacity() {
-    return new Options(expectedSize, true, seed, spaceUsage, hashFunctions);
+    return new Options(expectedSize, true, seed, spaceUsage, hashFunctions, recency, maximumSize);
+  }
+
+  /**
+   * {@return a copy whose tables keep when each key was last used} They can {@code expire} and
+   * {@code evict} keys. The keys of one call tie.
+   *
+   * @param recency which calls count as a use
+   */
+  public Options recency(Recency recency) {
+    Objects.requireNonNull(recency, "recency");
+    return new Options(expectedSize, fixedCapacity, seed, spaceUsage, hashFunctions, recency, maximumSize);
+  }
+
+  /**
+   * {@return a copy whose tables evict the keys that were used longest ago, to stay within a size}
+   * Their recency is {@link Recency#ACCESS} unless that is set. A call never evicts a key that it
+   * names. If it names more than fit, the new ones are admitted in order of first appearance, and
+   * the rest have {@linkplain Inserted#failed failed}.
+   *
+   * @param keys the most keys
+   * @throws IllegalArgumentException beside {@link #fixedCapacity}
+   */
+  public Options maximumSize(long keys) {
+    if (keys < 0) {
+      throw new IllegalArgumentException("the maximum size is negative: " + keys);
+    }
+    return new Options(expectedSize, fixedCapacity, seed, spaceUsage, hashFunctions, recency, keys);
   }
 
   /**
@@ -67,7 +108,7 @@ public final class Options {
    * @param seed any number
    */
   public Options seed(long seed) {
-    return new Options(expectedSize, fixedCapacity, seed, spaceUsage, hashFunctions);
+    return new Options(expectedSize, fixedCapacity, seed, spaceUsage, hashFunctions, recency, maximumSize);
   }
 
   /**
@@ -80,7 +121,7 @@ public final class Options {
       throw new IllegalArgumentException(
           "the space usage is " + slotsPerKey + ", but must be a finite number of at least 1.02");
     }
-    return new Options(expectedSize, fixedCapacity, seed, slotsPerKey, hashFunctions);
+    return new Options(expectedSize, fixedCapacity, seed, slotsPerKey, hashFunctions, recency, maximumSize);
   }
 
   /**
@@ -93,23 +134,32 @@ public final class Options {
       throw new IllegalArgumentException(
           twoToFive + " hash functions were asked for, but 2 to 5 are possible");
     }
-    return new Options(expectedSize, fixedCapacity, seed, spaceUsage, twoToFive);
+    return new Options(expectedSize, fixedCapacity, seed, spaceUsage, twoToFive, recency, maximumSize);
+  }
+
+  /** As the native library takes them. */
+  long[] packed() {
+    return new long[] {
+      expectedSize,
+      fixedCapacity ? 1 : 0,
+      seed == null ? 0 : 1,
+      seed == null ? 0 : seed,
+      Double.doubleToLongBits(spaceUsage),
+      hashFunctions,
+      recency == null ? PACKED_UNSET : recency.ordinal(),
+      maximumSize == null ? PACKED_UNSET : maximumSize
+    };
   }
 
   @Override
   @SuppressWarnings("exports") // Callers need no JSpecify.
   public boolean equals(@Nullable Object other) {
-    return other instanceof Options options
-        && expectedSize == options.expectedSize
-        && fixedCapacity == options.fixedCapacity
-        && Objects.equals(seed, options.seed)
-        && spaceUsage == options.spaceUsage
-        && hashFunctions == options.hashFunctions;
+    return other instanceof Options options && Arrays.equals(packed(), options.packed());
   }
 
   @Override
   public int hashCode() {
-    return Objects.hash(expectedSize, fixedCapacity, seed, spaceUsage, hashFunctions);
+    return Arrays.hashCode(packed());
   }
 
   /** {@return the options that are set} */
@@ -121,6 +171,12 @@ public final class Options {
     }
     if (fixedCapacity) {
       set.add("fixedCapacity");
+    }
+    if (maximumSize != null) {
+      set.add("maximumSize=" + maximumSize);
+    }
+    if (recency != null) {
+      set.add("recency=" + recency);
     }
     if (seed != null) {
       set.add("seed=" + seed);

@@ -1,14 +1,14 @@
-//! Selecting, moving and flagging rows (`kernels/columns/scan.cuh`, `gather.cuh`).
+//! Selecting, moving and flagging rows (`kernels/columns/scan.cuh`, `gather.cuh`, `move.cuh`).
 
 use crate::backends::cuda::driver::Grid;
 use crate::backends::cuda::kernels::{
-    self, FlagArguments, GATHER_ITEMS, GatherArguments, SELECT_ITEMS, SELECT_THREADS, ScanArguments, SelectArguments,
-    WidenAllArguments,
+    self, FlagArguments, GATHER_ITEMS, GatherArguments, Kernel, MOVE_ITEMS, MOVE_THREADS, MoveArguments, RowNumbers,
+    SELECT_ITEMS, SELECT_THREADS, ScanArguments, SelectArguments, WidenAllArguments,
 };
 use crate::backends::cuda::queue::Queue;
 use crate::error::Result;
 use crate::memory::{Array, Span, chunks};
-use crate::passes::{Memory, RowPasses, Selection, Tally, Widening};
+use crate::passes::{Memory, RowPasses, Scatter, Selection, Tally, Widening};
 
 /// One block widens so many rows.
 const WIDENING_ROWS: u64 = 4096;
@@ -16,6 +16,13 @@ const WIDENING_ROWS: u64 = 4096;
 const FLAGS_PER_ROW_FOR_BITS: u64 = 32;
 
 impl Queue {
+    /// Runs a kernel of `move.cuh` on units of so many bytes.
+    fn move_rows(&self, kernel: Kernel<MoveArguments>, unit: u32, arguments: MoveArguments, out: Span) -> Result<()> {
+        let row_units = out.width() / unit;
+        let blocks = (arguments.places.len * u64::from(row_units)).div_ceil((MOVE_THREADS * MOVE_ITEMS).into());
+        self.launch(kernel, unit, Grid::Blocks(blocks), &MoveArguments { out: out.into(), row_units, ..arguments })
+    }
+
     /// Has `launch` write a count for each tile, and adds those up.
     pub(super) fn tally(&self, tiles: u64, launch: impl FnOnce(Span) -> Result<()>) -> Result<Tally> {
         let starts = self.scratch_array(tiles + 1, 8)?;
@@ -68,6 +75,11 @@ impl Queue {
     }
 }
 
+/// How many of an array's rows these numbers can name. None names a row -1.
+fn reachable_rows(array: Span, numbers: Option<Span>) -> u64 {
+    if numbers.is_some_and(|numbers| numbers.width() == 4) { array.len().min(u32::MAX.into()) } else { array.len() }
+}
+
 impl RowPasses for Queue {
     fn widen_all(&self, copies: &[Widening]) -> Result<()> {
         // Each is the words of a `WideningTask`.
@@ -106,24 +118,34 @@ impl RowPasses for Queue {
     }
 
     fn gather(&self, source: Span, rows: Span, missing: u64, out: Span) -> Result<()> {
-        let source_rows = if rows.width() == 4 { source.len().min(u32::MAX.into()) } else { source.len() };
+        let (source_rows, unit) = (reachable_rows(source, Some(rows)), source.unit().min(out.unit()));
+        if unit < out.width() {
+            let (places, place_count) = (rows.into(), source_rows);
+            let arguments =
+                MoveArguments { source: source.into(), places, place_count, bits: missing, ..Default::default() };
+            return self.move_rows(kernels::GATHER_ROWS, unit, arguments, out);
+        }
         let arguments =
             GatherArguments { source: source.into(), rows: rows.into(), out: out.into(), source_rows, missing };
         self.launch(kernels::GATHER, out.width(), Grid::Threads(out.len().div_ceil(GATHER_ITEMS.into())), &arguments)
     }
 
-    fn scatter(&self, source: Span, rows: Span, out: Span) -> Result<()> {
-        let arguments =
-            GatherArguments { source: source.into(), rows: rows.into(), out: out.into(), ..GatherArguments::default() };
-        self.launch(kernels::SCATTER, (), Grid::Threads(rows.len()), &arguments)
+    fn scatter_rows(&self, scatter @ Scatter { values, places, flags }: Scatter, out: Span) -> Result<()> {
+        let given = kernels::Batch::new(Span::default(), values);
+        let arguments = MoveArguments {
+            source: given.values,
+            places: places.map_or(RowNumbers { len: scatter.len(), ..RowNumbers::default() }, Span::into),
+            flags: flags.into(),
+            place_count: reachable_rows(out, places),
+            bits: given.first_value,
+            step: given.value_step.into(),
+            ..MoveArguments::default()
+        };
+        self.move_rows(kernels::SCATTER_ROWS, values.column().unwrap_or(out).unit().min(out.unit()), arguments, out)
     }
 
     fn count_up(&self, first: u64, out: Span) -> Result<()> {
-        self.fill_by_kernel(out, None, first, 1)
-    }
-
-    fn fill_flagged(&self, flags: Span, bits: u64, out: Span) -> Result<()> {
-        self.fill_by_kernel(out, Some(flags), bits, 0)
+        self.fill_by_kernel(out, first, 1)
     }
 
     fn flag_by_bound(&self, numbers: Span, bound: u64, below: bool, flags: Span) -> Result<()> {

@@ -3,6 +3,7 @@
 mod codes;
 mod ids;
 mod ranges;
+mod reuse;
 
 use crate::backends::cuda::kernels::{KEY_ITEMS, KEY_THREADS};
 

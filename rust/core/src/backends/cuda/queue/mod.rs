@@ -130,9 +130,9 @@ impl Queue {
         self.copy(Span::of_mut(bytemuck::bytes_of_mut(&mut value)), span).and(self.synchronize()).map(|()| value)
     }
 
-    /// Sets element `i` to `bits + i * step`, if there are no flags or its flag is not 0.
-    pub fn fill_by_kernel(&self, elements: Span, flags: Option<Span>, bits: u64, step: u64) -> Result<()> {
-        let (out, len) = (FieldSpans { elements, nulls: flags, ..FieldSpans::default() }.into(), elements.len());
+    /// Sets element `i` to `bits + i * step`.
+    pub fn fill_by_kernel(&self, elements: Span, bits: u64, step: u64) -> Result<()> {
+        let (out, len) = (FieldSpans::from(elements).into(), elements.len());
         self.launch(kernels::FILL, (), Grid::Threads(len), &FillArguments { out, len, bits, step })
     }
 
@@ -170,7 +170,7 @@ impl Memory for Queue {
         assert!(span.is_writable(), "an output is writable");
         match span.width() {
             _ if span.bytes() == 0 => Ok(()),
-            8 => self.fill_by_kernel(span, None, bits, 0),
+            8 => self.fill_by_kernel(span, bits, 0),
             _ => self.queue_up(|driver, stream| driver.fill(stream, span, bits as u32)),
         }
     }

@@ -2,4 +2,5 @@
 
 mod cells;
 mod picks;
+mod recency;
 mod values;

@@ -99,6 +99,10 @@ fn choose(call: &Call, cores: Cores, grouping: &Grouping, fields: &[Field]) -> R
         return Ok(Some(Parts::Ranges { count: threads * per_thread, groups: groups.count }));
     }
     let shares = (2 * all.bytes / cores.cache_bytes).max(PARTS_PER_THREAD * threads).min(MOST_SHARES) as usize;
+    if grouping.types.iter().any(|of| of.is_vector()) {
+        // Only narrow rows are worth dealing.
+        return Ok(None);
+    }
     for (key, sampled) in sampled_keys.iter().enumerate() {
         if is_plain_integer(&fields[key]) && ascends_in_short_runs(backend, sampled.spans())? {
             return Ok(Some(Parts::SortedRanges { key, or_shares: shares }));

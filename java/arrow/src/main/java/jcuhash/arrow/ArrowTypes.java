@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.toUnmodifiableMap;
 import static org.apache.arrow.vector.types.pojo.ArrowType.ExtensionType.EXTENSION_METADATA_KEY_METADATA;
 import static org.apache.arrow.vector.types.pojo.ArrowType.ExtensionType.EXTENSION_METADATA_KEY_NAME;
 
+import java.util.List;
 import java.util.Map;
 import jcuhash.DataType;
 import jcuhash.Device;
@@ -79,8 +80,19 @@ final class ArrowTypes {
     if (holdsUuids(column, values)) {
       return DataType.UUIDS;
     }
-    TypeCode code = code(values.getType());
+    TypeCode code = column.getDictionary() == null && values.getType() instanceof ArrowType.FixedSizeList list
+        ? vectorCode(list.getListSize(), values.getChildren()) : code(values.getType());
     return CORE.type(code == null ? TypeCode.unreadable(nameOf(values.getType())) : code);
+  }
+
+  /** Null unless the lists hold plain numbers, and as many as a vector can. */
+  private static @Nullable TypeCode vectorCode(int length, List<Field> children) {
+    if (children.size() != 1 || children.get(0).getDictionary() != null) {
+      return null;
+    }
+    TypeCode element = code(children.get(0).getType());
+    boolean fits = length >= 1 && length <= TypeCode.MOST_VECTOR_LENGTH;
+    return fits && element != null && element.isNumber() ? TypeCode.vector(element.type(), length) : null;
   }
 
   /** The dictionary of a column that is encoded. */
@@ -124,6 +136,7 @@ final class ArrowTypes {
       case TIMESTAMP -> new ArrowType.Timestamp(TimeUnit.values()[code.detail()], code.zone());
       case DURATION -> new ArrowType.Duration(TimeUnit.values()[code.detail()]);
       case DECIMAL -> new ArrowType.Decimal(code.detail(), code.scale(), DECIMAL_BITS);
+      case VECTOR -> new ArrowType.FixedSizeList(code.vectorLength());
       default -> requireNonNull(PLAIN.get(code.type()));
     };
   }

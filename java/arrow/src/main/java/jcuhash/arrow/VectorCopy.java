@@ -31,6 +31,10 @@ final class VectorCopy implements AutoCloseable {
     if (code.type() == Type.NULL) {
       return new NullVector(name, (int) column.length());
     }
+    if (column.length() * code.vectorLength() > Integer.MAX_VALUE) {
+      throw new IllegalArgumentException(
+          "the column \"%s\" has too many numbers for one of Arrow's batches: copy slices of the frame".formatted(name));
+    }
     try (var copy = new VectorCopy(allocator)) {
       ArrowBuf validity = copy.allocateBitmap(column.length());
       long nulls = ArrowNatives.copyValidity(source, validity.memoryAddress());
@@ -45,9 +49,28 @@ final class VectorCopy implements AutoCloseable {
         ArrowNatives.copyElements(source, elements.memoryAddress());
       }
       var nullable = new FieldType(true, type, null, ArrowTypes.metadata(code));
+      var rows = new ArrowFieldNode(column.length(), nulls);
+      if (code.type() == Type.VECTOR) {
+        return copy.asLists(name, nullable, code, rows);
+      }
       FieldVector vector = new Field(name, nullable, null).createVector(allocator);
-      vector.loadFieldBuffers(new ArrowFieldNode(column.length(), nulls), copy.buffers);
+      vector.loadFieldBuffers(rows, copy.buffers);
       return vector;
+    }
+  }
+
+  /** The lists get the validity, and their child the numbers. */
+  private FieldVector asLists(String name, FieldType type, TypeCode code, ArrowFieldNode rows) {
+    Field element = Field.nullable("item", ArrowTypes.toArrow(code.element()));
+    FieldVector lists = new Field(name, type, List.of(element)).createVector(allocator);
+    try {
+      var numbers = new ArrowFieldNode((long) rows.getLength() * code.vectorLength(), 0);
+      lists.getChildrenFromFields().get(0).loadFieldBuffers(numbers, List.of(allocator.getEmpty(), buffers.get(1)));
+      lists.loadFieldBuffers(rows, buffers.subList(0, 1));
+      return lists;
+    } catch (RuntimeException failed) {
+      lists.close();
+      throw failed;
     }
   }
 

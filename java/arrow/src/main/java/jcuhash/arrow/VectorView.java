@@ -17,6 +17,7 @@ import org.apache.arrow.vector.BaseVariableWidthViewVector;
 import org.apache.arrow.vector.BitVector;
 import org.apache.arrow.vector.ExtensionTypeVector;
 import org.apache.arrow.vector.FieldVector;
+import org.apache.arrow.vector.complex.FixedSizeListVector;
 import org.apache.arrow.vector.dictionary.DictionaryProvider;
 import org.apache.arrow.vector.types.pojo.ArrowType;
 
@@ -43,7 +44,9 @@ final class VectorView {
         throw new IllegalArgumentException(
             "it has %d of the batch's %d rows".formatted(vector.getValueCount(), rows));
       }
-      if (vector.getField().getDictionary() == null) {
+      if (vector instanceof FixedSizeListVector lists) {
+        view.describeLists(lists, rows, code);
+      } else if (vector.getField().getDictionary() == null) {
         view.describeValues(vector, rows);
       } else {
         FieldVector dictionary = ArrowTypes.dictionary(vector.getField(), dictionaries).getVector();
@@ -76,6 +79,12 @@ final class VectorView {
     Layout layout = index.getIsSigned() ? Layout.SIGNED_INDEXES : Layout.UNSIGNED_INDEXES;
     describe(
         layout, index.getBitWidth() / Byte.SIZE, rows, vector, List.of(vector.getDataBuffer()));
+  }
+
+  private void describeLists(FixedSizeListVector lists, int rows, TypeCode code) {
+    FieldVector elements = lists.getDataVector();
+    describe(Layout.FIXED, code.width(), rows, lists, List.of(elements.getDataBuffer()));
+    describeValues(elements, Math.multiplyExact(rows, lists.getListSize()));
   }
 
   private void describeValues(FieldVector vector, int rows) {

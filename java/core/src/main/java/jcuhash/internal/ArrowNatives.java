@@ -12,7 +12,7 @@ public final class ArrowNatives {
    *
    * @param vector its {@link Codes.Layout}, the width of an element, its length and its number of
    *     buffers; the address and size of each of those, the validity first; and then the same for
-   *     any dictionary
+   *     any dictionary, or for the elements of lists
    */
   public static native long view(int type, long[] vector);
 

@@ -39,6 +39,7 @@ public final class Codes {
     DURATION,
     NULL,
     DECIMAL,
+    VECTOR,
     /** Any of Arrow's types that no call can read. */
     UNREADABLE
   }

@@ -1,5 +1,7 @@
 package jcuhash.internal;
 
+import org.jspecify.annotations.Nullable;
+
 /**
  * Creating, copying, storing and closing the four containers, and the calls that they share. A
  * method that makes one returns its handle. Kinds and types are {@link Codes}; a set and an index
@@ -8,24 +10,15 @@ package jcuhash.internal;
 public final class ContainerNatives {
   private ContainerNatives() {}
 
-  /** A space usage or a number of hash functions of 0 leaves the choice to the library. */
+  /** The options are as {@code Options.packed} gives them. */
   public static native long create(
-      int kind,
-      Resource device,
-      int[] keyType,
-      int valueType,
-      long expectedSize,
-      boolean fixedCapacity,
-      boolean seeded,
-      long seed,
-      double spaceUsage,
-      int hashFunctions);
+      int kind, Resource device, int[] keyType, int[] valueType, long[] options);
 
   /** Makes a multimap. */
   public static native long build(Resource device, Operand keys, Operand values);
 
   /** Makes a reader of the stored form, for {@link Streams#read}. */
-  public static native long openReader(int kind, Resource device, int[] keyType, int valueType);
+  public static native long openReader(int kind, Resource device, int[] keyType, int[] valueType, long @Nullable [] options);
 
   public static native long copyTo(Resource container, Resource device);
 
@@ -39,6 +32,10 @@ public final class ContainerNatives {
   public static native long capacity(Resource container);
 
   public static native void rehash(Resource container, long keys);
+
+  public static native void advanceTime(Resource container, long now);
+
+  public static native long idLimit(Resource index);
 
   public static native void clear(Resource container);
 

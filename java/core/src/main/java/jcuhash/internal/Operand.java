@@ -90,6 +90,16 @@ public record Operand(int place, int type, int width, Object memory, long start,
     return ofParts(Place.NULLS, type, length, this, flags);
   }
 
+  /** The same numbers as vectors, unless they have added nulls. {@code name} is for the error. */
+  public Operand asVectors(TypeCode vectors, String name) {
+    int each = vectors.vectorLength();
+    if (length % each != 0) {
+      throw new IllegalArgumentException(
+          "%s has %d numbers, which make no whole vectors of %d".formatted(name, length, each));
+    }
+    return new Operand(place, vectors.packed(), width * each, memory, start, length / each);
+  }
+
   /** Some of the rows, unless this has fields or added nulls. The caller has checked the bounds. */
   public Operand slice(long from, long count) {
     if (!is(Place.OFFSETS)) {

@@ -7,11 +7,11 @@ public final class OperationNatives {
   private OperationNatives() {}
 
   /**
-   * Runs a {@link Codes.Write}, and returns the rows added, existing and failed. {@code other} is a
-   * map's values, or the output of a set or an index.
+   * Runs a {@link Codes.Write}, and returns the rows added, existing and failed. The keys are followed by a map's
+   * values, and then by the call's outputs.
    */
   public static native long[] insert(
-      Resource container, int operation, Operand keys, @Nullable Operand other);
+      Resource container, int operation, Operand keys, @Nullable Operand second, @Nullable Operand third);
 
   /** Runs a {@link Codes.Lookup}. Only {@code GET} reads {@code missing}, a value's bits. */
   public static native void lookUp(
@@ -24,6 +24,15 @@ public final class OperationNatives {
 
   /** Makes a column of the ids' keys. */
   public static native long[] takeKeys(Resource index, Operand ids);
+
+  /** Makes a column of the keys' values. */
+  public static native long[] takeValues(Resource map, Operand keys);
+
+  /** Makes a column of the keys that left and, unless it is a set, one of their values or ids. */
+  public static native long[] expire(Resource container, long before);
+
+  /** Makes what {@link #expire} does. */
+  public static native long[] evict(Resource container, long count);
 
   /** Makes a column of the rows and one of the values. */
   public static native long[] getAll(Resource container, Operand keys);

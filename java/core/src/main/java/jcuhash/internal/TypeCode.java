@@ -10,14 +10,16 @@ import org.jspecify.annotations.Nullable;
  *
  * @param type its kind
  * @param detail a decimal's precision, or the number of a unit: 0 for seconds, or a date's days, up
- *     to 3 for nanoseconds
- * @param scale a decimal's
+ *     to 3 for nanoseconds; for a vector, the ordinal of its elements' type
+ * @param scale a decimal's; for a vector, its length
  * @param zone a timestamp's, if it has one; "" is none, as in Arrow. The native library never sees
  *     it
  * @param arrowType for a type that is unreadable, what Arrow calls it
  */
 public record TypeCode(
     Type type, int detail, int scale, @Nullable String zone, @Nullable String arrowType) {
+  public static final int MOST_VECTOR_LENGTH = 1 << 16;
+
   private static final List<ChronoUnit> UNITS =
       List.of(ChronoUnit.SECONDS, ChronoUnit.MILLIS, ChronoUnit.MICROS, ChronoUnit.NANOS);
 
@@ -40,15 +42,39 @@ public record TypeCode(
     return new TypeCode(Type.UNREADABLE, 0, 0, null, arrowType);
   }
 
+  /** The caller has checked both. */
+  public static TypeCode vector(Type element, int length) {
+    return new TypeCode(Type.VECTOR, element.ordinal(), length, null);
+  }
+
   /** The way back from {@link #packed}. */
   public static TypeCode unpack(int packed) {
-    return new TypeCode(
-        Type.values()[packed & 0xff], packed >> 8 & 0xff, (byte) (packed >> 16), null);
+    Type type = Type.values()[packed & 0xff];
+    int scale = type == Type.VECTOR ? (packed >>> 16) + 1 : (byte) (packed >> 16);
+    return new TypeCode(type, packed >> 8 & 0xff, scale, null);
   }
 
   /** As the native library takes it. */
   public int packed() {
-    return type.ordinal() | detail << 8 | (scale & 0xff) << 16;
+    return type.ordinal() | detail << 8 | (type == Type.VECTOR ? scale - 1 : scale & 0xff) << 16;
+  }
+
+  /** Whether it is a plain integer or float. */
+  public boolean isNumber() {
+    return switch (type) {
+      case BYTE, SHORT, INT, LONG, UBYTE, USHORT, UINT, ULONG, FLOAT, DOUBLE -> true;
+      default -> false;
+    };
+  }
+
+  /** The type of a vector's numbers. Any other type is its own. */
+  public TypeCode element() {
+    return type == Type.VECTOR ? of(Type.values()[detail]) : this;
+  }
+
+  /** How many numbers a vector has; 1 for any other type. */
+  public int vectorLength() {
+    return type == Type.VECTOR ? scale : 1;
   }
 
   /** What a date, time, timestamp or duration counts. */
@@ -72,6 +98,7 @@ public record TypeCode(
       case DATE -> detail == 0 ? "DATE" : "DATE(MILLIS)";
       case TIME, TIMESTAMP, DURATION ->
           "%s(%s%s)".formatted(type, unit().name(), zone == null ? "" : ", " + zone);
+      case VECTOR -> "VECTOR(%s, %d)".formatted(element(), scale);
       case UNREADABLE -> "UNREADABLE(" + arrowType + ")";
       default -> type.name();
     };

@@ -1,5 +1,8 @@
 //! A field in memory of its own on a device, which can grow.
 
+mod overwriting;
+
+pub use self::overwriting::{Overwrite, StagedRows};
 use crate::data_type::DataType;
 use crate::error::Result;
 use crate::memory::{Array, Lifetime, Span};
@@ -10,12 +13,16 @@ use crate::transfer::moving::Moving;
 
 /// A finished heap is copied if that saves more than one word in this many.
 const SPARE_HEAP_SHARE: u64 = 8;
+/// The room that a heap is left with is at least its words divided by this.
+pub(super) const HEAP_ROOM_SHARE: u64 = 8;
 
 /// Its arrays are as long as its capacity. Each long text that was appended has words of its own in the heap.
 pub struct FieldArrays {
     pub data_type: DataType,
     /// Whether it holds each element as the key that it is: see [`FieldKind`].
     holds_keys: bool,
+    /// Whether appending leaves room in the heap: see [`Rewritable`](super::rewritable::Rewritable).
+    leaves_room: bool,
     size: Size,
     elements: Array,
     heap: Array,
@@ -41,7 +48,15 @@ impl FieldArrays {
     /// Takes over elements that are completely written, or will be.
     pub fn of(elements: Array, data_type: DataType) -> Self {
         let size = Size { rows: elements.span().len(), heap_words: 0 };
-        FieldArrays { data_type, holds_keys: false, size, elements, heap: Array::empty(8), nulls: None }
+        FieldArrays {
+            data_type,
+            holds_keys: false,
+            leaves_room: false,
+            size,
+            elements,
+            heap: Array::empty(8),
+            nulls: None,
+        }
     }
 
     /// Copies a field from any place to the call's device. The call may not have waited yet.
@@ -152,36 +167,36 @@ impl FieldArrays {
         if first + len > self.capacity() {
             self.resize(backend, (first + len).max(2 * first))?;
         }
-        if source.nulls.is_some() && self.nulls.is_none() {
-            let nulls = backend.array(self.capacity(), 1, Lifetime::Kept)?;
-            backend.fill(nulls.span().slice(0, first), 0)?;
-            self.nulls = Some(nulls);
-        }
-        let move_rows = |from, missing, to| match rows {
-            Some(rows) => backend.gather(from, rows, missing, to),
-            None => backend.copy(to, from),
-        };
+        self.take_nulls_like(backend, source)?;
         let new = self.with_room().slice(first, len);
-        move_rows(source.elements, 0, new.elements)?;
-        if let Some(flags) = new.nulls {
-            source.nulls.map_or_else(|| backend.fill(flags, 0), |nulls| move_rows(nulls, 1, flags))?;
-        }
-        let kind = if self.holds_keys { new.kind } else { FieldKind::Bits };
-        if source.nulls.is_some() || matches!(kind, FieldKind::Flag | FieldKind::Float) {
-            backend.normalize(FieldSpans { kind, ..new })?;
-        }
-
+        copy_rows(backend, self.data_type, self.holds_keys, source, rows, new)?;
         let text = (source.heap.len() > 0).then(|| backend.measure_text(new.elements)).transpose()?;
         if let Some(text) = text.filter(|text| text.total > 0) {
             let needed = heap_words + text.total;
-            if needed > self.heap.span().len() {
-                self.heap = resized(backend, &self.heap, heap_words, needed.max(heap_words + heap_words / 2))?;
-            }
+            self.reserve_heap(backend, if self.leaves_room { needed + needed / HEAP_ROOM_SHARE } else { needed })?;
             let new = FieldSpans { heap: source.heap, ..self.with_room().slice(first, len) };
             backend.copy_text(new, &text, self.heap.span(), heap_words)?;
             self.size.heap_words = needed;
         }
         self.size.rows += len;
+        Ok(())
+    }
+
+    /// Gives it flags if the source has any.
+    fn take_nulls_like(&mut self, backend: &dyn Backend, source: FieldSpans) -> Result<()> {
+        if source.nulls.is_some() && self.nulls.is_none() {
+            let nulls = backend.array(self.capacity(), 1, Lifetime::Kept)?;
+            backend.fill(nulls.span().slice(0, self.size.rows), 0)?;
+            self.nulls = Some(nulls);
+        }
+        Ok(())
+    }
+
+    pub(super) fn reserve_heap(&mut self, backend: &dyn Backend, words: u64) -> Result<()> {
+        let used = self.size.heap_words;
+        if words > self.heap.span().len() {
+            self.heap = resized(backend, &self.heap, used, words.max(used + used / 2))?;
+        }
         Ok(())
     }
 
@@ -191,12 +206,6 @@ impl FieldArrays {
             .into_iter()
             .chain(&mut self.nulls)
             .try_for_each(|array| moving.replace(array))
-    }
-
-    /// Gives back all spare memory.
-    pub fn shrink(&mut self, backend: &dyn Backend) -> Result<()> {
-        self.resize(backend, self.size.rows)?;
-        resized(backend, &self.heap, self.size.heap_words, self.size.heap_words).map(|heap| self.heap = heap)
     }
 
     fn resize(&mut self, backend: &dyn Backend, capacity: u64) -> Result<()> {
@@ -217,6 +226,32 @@ impl FieldArrays {
             self.heap = resized(backend, &self.heap, words, words)?;
         }
         Ok(self)
+    }
+}
+
+/// Writes some rows of a field, or all, in the form in which a [`FieldArrays`] holds them. Their records still point into
+/// the source's heap.
+fn copy_rows(
+    backend: &dyn Backend,
+    data_type: DataType,
+    as_keys: bool,
+    source: FieldSpans,
+    rows: Option<Span>,
+    to: FieldSpans,
+) -> Result<()> {
+    let move_rows = |from, missing, to| match rows {
+        Some(rows) => backend.gather(from, rows, missing, to),
+        None => backend.copy(to, from),
+    };
+    move_rows(source.elements, 0, to.elements)?;
+    if let Some(flags) = to.nulls {
+        source.nulls.map_or_else(|| backend.fill(flags, 0), |nulls| move_rows(nulls, 1, flags))?;
+    }
+    let kind = if as_keys { data_type.kind() } else { FieldKind::Bits };
+    match to.nulls.filter(|_| source.nulls.is_some()) {
+        Some(flags) if data_type.is_vector() => backend.fill_flagged(flags, 0, to.elements),
+        None if !matches!(kind, FieldKind::Flag | FieldKind::Float) => Ok(()),
+        _ => backend.normalize(FieldSpans { kind, ..to }),
     }
 }
 
