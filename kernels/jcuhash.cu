@@ -36,3 +36,4 @@
 #include "table/write/reduce_partitions.cuh"
 #include "table/write/renew.cuh"
 #include "table/write/segment.cuh"
+#include "table/writer_slots.cuh"

@@ -8,7 +8,7 @@ BENCH_LIBRARY_DIR ?= target/release
 NVCC := $(or $(JCUHASH_NVCC),$(shell scripts/toolchain.sh nvcc),$(error The benchmark needs nvcc))
 CUCO := $(or $(shell scripts/toolchain.sh cuco),$(error The benchmark needs the cuCollections headers))
 OBJECT_DIR := build/bench-objects/sm_$(BENCH_CUDA_ARCH)
-OBJECTS := $(patsubst %,$(OBJECT_DIR)/%.o,card.cu checks.cu cudpp.cpp peers.cu table.cpp workloads.cu)
+OBJECTS := $(patsubst %,$(OBJECT_DIR)/%.o,card.cu checks.cu cudpp.cpp in_kernel.cu peers.cu peers_in_kernel.cu table.cpp workloads.cu)
 # The CCCL beside cuCollections must come before the toolkit's own, which nvcc adds with -I.
 FLAGS := -O3 -std=c++17 -arch=sm_$(BENCH_CUDA_ARCH) --expt-extended-lambda --expt-relaxed-constexpr \
          -Xcompiler -fPIC,-Wall,-Wextra -I$(CUCO)/rapids -I$(CUCO) -Iinclude

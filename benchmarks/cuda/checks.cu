@@ -8,12 +8,8 @@ EXPORT void model_put(const Array& model, const Array& ids, const Array& values)
 }
 
 ON_CARD inline void add(const Array& model, u64 id, u64 value) {
-#ifdef __CUDA_ARCH__
-  if (model.bits == 64) atomicAdd(model.at<unsigned long long>(id), value);
-  else atomicAdd(model.at<u32>(id), u32(value));
-#else
-  model.set(id, model[id] + value);
-#endif
+  if (model.bits == 64) add_atomically(model.at<u64>(id), value);
+  else add_atomically(model.at<u32>(id), u32(value));
 }
 
 /// Sums the rows into a model that holds none of their ids.

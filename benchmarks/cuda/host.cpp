@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "checks.cu"
+#include "in_kernel.cu"
 #include "table.cpp"
 #include "workloads.cu"
 
@@ -96,6 +97,14 @@ std::vector<Setting> peer_settings() {
   std::vector<Setting> all;
   for (const char* family : {"sort", "static_map", "32-bit map", "64-bit map", "static_multimap"}) {
     all.push_back(setting<StandardTable<Answer::VALUE>>(family, "std::map"));
+  }
+  return all;
+}
+
+std::vector<Setting> in_kernel_settings() {
+  std::vector<Setting> all;
+  for (const char* table : {"32-bit set", "64-bit set", "32-bit map", "64-bit map"}) {
+    all.push_back(setting<StandardTable<Answer::VALUE>>(table + std::string(" in a kernel"), "std::map"));
   }
   return all;
 }

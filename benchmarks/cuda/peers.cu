@@ -3,11 +3,10 @@
 #include <thrust/iterator/transform_iterator.h>
 
 #include <cub/device/device_radix_sort.cuh>
-#include <cuco/static_map.cuh>
 #include <cuco/static_multimap.cuh>
 #include <cuco/utility/reduction_functors.cuh>
 
-#include "table.hpp"
+#include "peers.cuh"
 
 namespace peers {
 
@@ -50,23 +49,6 @@ template <class Map> void rebuild(Map& map, const Array& keys, const Array& valu
   map.insert_async(pairs<u32>(keys, values), pairs<u32>(keys, values) + keys.size);
   CHECK(cudaStreamSynchronize(nullptr));
 }
-
-/// A setting: the probing scheme, the threads that share a key, and the slots in a bucket.
-template <class Key, bool IS_LINEAR, int THREADS, int SLOTS> struct Layout {
-  using Word = Key;
-  using Hash = cuco::default_hash_function<Word>;
-  using Probing =
-      std::conditional_t<IS_LINEAR, cuco::linear_probing<THREADS, Hash>, cuco::double_hashing<THREADS, Hash>>;
-  template <template <class, class, class, cuda::thread_scope, class...> class Container> using Of =
-      Container<Word, Word, cuco::extent<std::size_t>, cuda::thread_scope_device, cuda::std::equal_to<Word>, Probing,
-                cuco::cuda_allocator<cuco::pair<Word, Word>>, cuco::storage<SLOTS>>;
-
-  static std::string name() {
-    return (IS_LINEAR ? "linear " : "double ") + std::to_string(THREADS) + "x" + std::to_string(SLOTS);
-  }
-};
-template <int THREADS, int SLOTS, class Word = u32> using Linear = Layout<Word, true, THREADS, SLOTS>;
-template <int THREADS, int SLOTS, class Word = u32> using Double = Layout<Word, false, THREADS, SLOTS>;
 
 template <class Layout> struct StaticMap final : Peer {
   typename Layout::template Of<cuco::static_map> map;
@@ -162,10 +144,6 @@ struct SortedPairs final : Peer {
     return rows;
   }
 };
-
-template <template <class> class SomeTable, class... Layouts> void add(std::vector<Setting>& all, const char* family) {
-  (all.push_back(setting<SomeTable<Layouts>>(family, Layouts::name())), ...);
-}
 
 }  // namespace peers
 

@@ -3,7 +3,7 @@
 
 /// A family's setting of this number, or null after its last.
 EXPORT const Setting* find_setting(const char* family, u64 number) noexcept {
-  static const std::vector<Setting> lists[] = {cudpp_settings(), peer_settings()};
+  static const std::vector<Setting> lists[] = {cudpp_settings(), peer_settings(), in_kernel_settings()};
   for (const auto& list : lists) {
     for (const Setting& setting : list) {
       if (setting.family == family && number-- == 0) return &setting;

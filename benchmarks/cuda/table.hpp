@@ -43,3 +43,4 @@ template <class SomeTable> Setting setting(const std::string& family, const std:
 
 std::vector<Setting> cudpp_settings();
 std::vector<Setting> peer_settings();
+std::vector<Setting> in_kernel_settings();

@@ -149,3 +149,17 @@ template <class K, class V> DEVICE void move_by_digit(const SortArguments& a) {
   else move_tile<K, V, false>(a, memory, left);
 }
 SHAPE_KERNELS(move_by_digit, SortArguments, SORT_THREADS, 2, move_by_digit)
+
+EXPORTED constexpr u32 MOST_ROWS_SORTED_BY_RANK = 2048;
+
+// Sorts few rows in one launch: each thread counts the rows that come before its own.
+template <class K, class V> DEVICE void sort_by_rank(const SortArguments& a) {
+  const u32 row = thread_in_grid(), rows = a.len;
+  if (row >= rows) return;
+  const K *keys = static_cast<const K*>(a.keys), key = keys[row];
+  u32 rank = 0;
+  for (u32 other = 0; other < rows; other++) rank += keys[other] < key || (keys[other] == key && other < row);
+  static_cast<K*>(a.out_keys)[rank] = key;
+  if constexpr (WIDTH<V>) static_cast<V*>(a.out_values)[rank] = static_cast<const V*>(a.values)[row];
+}
+SHAPE_KERNELS(sort_by_rank, SortArguments, 64, 8, sort_by_rank)

@@ -17,7 +17,7 @@ struct alignas(16) uint4 {
   u32 x, y, z, w;
 };
 struct Index {
-  u32 x;
+  u32 x, y, z;
 };
 extern Index threadIdx, blockIdx, blockDim, gridDim;
 
@@ -76,6 +76,10 @@ inline int __syncthreads_count(bool vote) { return emulator::block_barrier(vote)
 inline int __syncthreads_or(bool vote) { return emulator::block_barrier(vote) != 0; }
 inline bool sync_first_threads_or(u32 threads, bool vote) { return emulator::block_barrier(vote, threads) != 0; }
 inline void __syncwarp() { emulator::warp_exchange(0); }
+// A thread is always alone where the kernel does not name the whole warp.
+inline u32 __activemask() { return 1u << threadIdx.x % WARP; }
+inline void __syncwarp(u32) { emulator::maybe_yield(); }
+inline void __trap() { __builtin_trap(); }
 inline void __threadfence() {}
 inline void __nanosleep(u32) { emulator::maybe_yield(); }
 

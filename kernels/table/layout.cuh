@@ -1,6 +1,10 @@
-// The table's layout: buckets, segments and the hash. Mirrors rust/core/src/layout/mod.rs, which explains it.
+// The table's buckets and segments, over the layout that the header for users' kernels defines.
 #pragma once
+#include "../../include/jcuhash_view.cuh"
 #include "../primitives/widths.cuh"
+
+namespace layout = jcuhash::layout;
+using layout::Hash, layout::hash_of, layout::is_marked;
 
 constexpr u32 MAX_SEGMENT_BUCKETS = 512, MAX_CHOICES = 5;
 
@@ -8,24 +12,6 @@ template <class K, class V> struct Pair {
   K key;
   V value;
 };
-
-struct Hash {
-  u32 place, stride;
-};
-
-DEVICE Hash hash_of(u32 key, u64 seed) {
-  u32 bits = key ^ u32(seed);
-  bits = (bits ^ bits >> 16) * 0x85ebca6bu + u32(seed >> 32);
-  bits = (bits ^ bits >> 13) * 0xc2b2ae35u;
-  return {bits, (bits ^ bits >> 16) * 0x9e3779b1u};
-}
-
-DEVICE Hash hash_of(u64 key, u64 seed) {
-  u64 bits = key ^ seed;
-  bits = (bits ^ bits >> 32) * 0xff51afd7ed558ccdull;
-  bits = (bits ^ bits >> 32) * 0xc4ceb9fe1a85ec53ull;
-  return {u32(bits >> 32), u32(bits)};
-}
 
 // A bucket's keys, in registers.
 template <class K, u32 SLOTS> struct BucketKeys {
@@ -45,12 +31,13 @@ template <class K, u32 SLOTS> struct BucketKeys {
 };
 
 template <class K, class V> struct Bucket {
-  static constexpr u32 SLOTS = 64 / (WIDTH<K> + WIDTH<V>);
+  using Shape = layout::Shape<WIDTH<K>, WIDTH<V>>;
+  static constexpr u32 SLOTS = Shape::SLOTS, FIRST_VALUE = Shape::FIRST_VALUE;
   using Keys = BucketKeys<K, SLOTS>;
   uint4 parts[4];
 
   DEVICE K& key(u32 slot) { return reinterpret_cast<K*>(parts)[slot]; }
-  DEVICE V& value(u32 slot) { return reinterpret_cast<V*>(parts + 4)[int(slot) - int(SLOTS)]; }
+  DEVICE V& value(u32 slot) { return reinterpret_cast<V*>(reinterpret_cast<u8*>(parts) + FIRST_VALUE)[slot]; }
 
   DEVICE Pair<K, V> get(u32 slot) {
     if constexpr (WIDTH<V>) return {key(slot), value(slot)};
@@ -87,7 +74,7 @@ template <class K, class V, u32 BUCKETS> struct SharedBuckets {
 
   DEVICE uint4& part(u32 bucket, u32 part) { return at<uint4>(bucket, part * 16); }
   DEVICE K& key(u32 bucket, u32 slot) { return at<K>(bucket, slot * WIDTH<K>); }
-  DEVICE V& value(u32 bucket, u32 slot) { return at<V>(bucket, 64 - (SLOTS - slot) * WIDTH<V>); }
+  DEVICE V& value(u32 bucket, u32 slot) { return at<V>(bucket, Bucket<K, V>::FIRST_VALUE + slot * WIDTH<V>); }
 
   DEVICE Pair<K, V> get(u32 bucket, u32 slot) {
     if constexpr (WIDTH<V>) return {key(bucket, slot), value(bucket, slot)};
@@ -107,7 +94,6 @@ template <class K, class V, u32 BUCKETS> struct SharedBuckets {
   }
 };
 
-DEVICE bool is_marked(const u32* marks, u32 bucket) { return marks[bucket / 32] >> bucket % 32 & 1; }
 DEVICE bool is_freshly_marked(const u32* marks, u32 bucket) { return __ldcg(marks + bucket / 32) >> bucket % 32 & 1; }
 DEVICE void set_mark(u32* marks, u32 bucket) { atomicOr(marks + bucket / 32, 1u << bucket % 32); }
 
@@ -132,13 +118,12 @@ EXPORTED struct Table {
   u64 seed;
   u32 segment_bits, choices, eviction_steps;
 
-  DEVICE u32 home_bucket(Hash hash) const { return __umulhi(hash.place, main.buckets); }
-  DEVICE u32 stash_home(Hash hash) const { return __umulhi(hash.stride, stash.buckets); }
+  DEVICE u32 home_bucket(Hash hash) const { return layout::home_bucket(hash, main.buckets); }
+  DEVICE u32 stash_home(Hash hash) const { return layout::stash_home(hash, stash.buckets); }
   DEVICE u32 within_segment() const { return (1u << segment_bits) - 1; }
 
   DEVICE u32 later_bucket(u32 bucket, Hash hash, u32 steps) const {
-    u32 stride = hash.stride >> (32 - segment_bits) | 1;
-    return (bucket & ~within_segment()) | ((bucket + steps * stride) & within_segment());
+    return layout::later_bucket(bucket, hash, segment_bits, steps);
   }
 
   DEVICE u32 next_bucket(u32 bucket, Hash hash) const { return later_bucket(bucket, hash, 1); }

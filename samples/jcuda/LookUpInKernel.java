@@ -1,25 +1,7 @@
-import static jcuda.driver.JCudaDriver.cuCtxSetCurrent;
-import static jcuda.driver.JCudaDriver.cuDeviceGet;
-import static jcuda.driver.JCudaDriver.cuDevicePrimaryCtxRetain;
-import static jcuda.driver.JCudaDriver.cuInit;
-import static jcuda.driver.JCudaDriver.cuLaunchKernel;
-import static jcuda.driver.JCudaDriver.cuModuleGetFunction;
-import static jcuda.driver.JCudaDriver.cuModuleLoadData;
-import static jcuda.nvrtc.JNvrtc.nvrtcCompileProgram;
-import static jcuda.nvrtc.JNvrtc.nvrtcCreateProgram;
-import static jcuda.nvrtc.JNvrtc.nvrtcDestroyProgram;
-import static jcuda.nvrtc.JNvrtc.nvrtcGetPTX;
-
 import java.util.Arrays;
 import java.util.stream.IntStream;
 import jcuda.Pointer;
-import jcuda.driver.CUcontext;
-import jcuda.driver.CUdevice;
 import jcuda.driver.CUfunction;
-import jcuda.driver.CUmodule;
-import jcuda.driver.JCudaDriver;
-import jcuda.nvrtc.JNvrtc;
-import jcuda.nvrtc.nvrtcProgram;
 import jcuhash.BulkMap;
 import jcuhash.BulkSet;
 import jcuhash.Column;
@@ -28,12 +10,10 @@ import jcuhash.Device;
 import jcuhash.KernelView;
 
 /**
- * Looks up prices in a map and a set from inside a kernel of its own, which JCuda compiles with
- * NVRTC. It needs org.jcuda:jcuda with its natives, a GPU, and the NVRTC library of JCuda's CUDA.
+ * Looks up prices in a map and a set from inside a kernel of its own, which JCuda compiles with NVRTC. See {@link Kernels} for what it needs.
  */
 public final class LookUpInKernel {
   private static final int ITEMS = 1_000_000;
-  private static final int THREADS = 256;
 
   private static final String KERNEL =
       """
@@ -48,9 +28,7 @@ public final class LookUpInKernel {
   private LookUpInKernel() {}
 
   public static void main(String[] args) {
-    JNvrtc.setExceptionsEnabled(true);
-    JCudaDriver.setExceptionsEnabled(true);
-    CUfunction kernel = load(compile());
+    CUfunction kernel = Kernels.compile(KERNEL, "price");
 
     Device device = Device.cuda(0);
     int[] even = IntStream.range(0, ITEMS / 2).map(half -> 2 * half).toArray();
@@ -63,14 +41,11 @@ public final class LookUpInKernel {
       // Closing the views waits for the kernel.
       try (KernelView priceView = prices.kernelView();
           KernelView saleView = onSale.kernelView()) {
-        Pointer parameters =
-            Pointer.to(
+        Kernels.launch(kernel, ITEMS,
                 Pointer.to(priceView.argument()),
                 Pointer.to(saleView.argument()),
                 Pointer.to(new long[] {out.address()}),
                 Pointer.to(new int[] {ITEMS}));
-        int blocks = (ITEMS + THREADS - 1) / THREADS;
-        cuLaunchKernel(kernel, blocks, 1, 1, THREADS, 1, 1, 0, null, parameters, null);
       }
 
       double[] found = out.toArray();
@@ -81,32 +56,5 @@ public final class LookUpInKernel {
       }
     }
     System.out.println("PASSED");
-  }
-
-  private static String compile() {
-    nvrtcProgram program = new nvrtcProgram();
-    String[] headers = {KernelView.header()};
-    nvrtcCreateProgram(program, KERNEL, null, 1, headers, new String[] {KernelView.HEADER_NAME});
-    nvrtcCompileProgram(program, 0, null);
-    String[] ptx = new String[1];
-    nvrtcGetPTX(program, ptx);
-    nvrtcDestroyProgram(program);
-    System.out.println("Compiled the kernel");
-    return ptx[0];
-  }
-
-  /** Into the primary context of the first GPU, which is where {@code Device.cuda(0)} works. */
-  private static CUfunction load(String ptx) {
-    CUdevice gpu = new CUdevice();
-    CUcontext context = new CUcontext();
-    cuInit(0);
-    cuDeviceGet(gpu, 0);
-    cuDevicePrimaryCtxRetain(context, gpu);
-    cuCtxSetCurrent(context);
-    CUmodule module = new CUmodule();
-    CUfunction kernel = new CUfunction();
-    cuModuleLoadData(module, ptx);
-    cuModuleGetFunction(kernel, module, "price");
-    return kernel;
   }
 }

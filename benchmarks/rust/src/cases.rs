@@ -4,7 +4,7 @@ use crate::scenarios::graphs::{self, Shape};
 use crate::scenarios::grouped_rows::Groups;
 use crate::scenarios::maps::Operation::{Absent, Get, Merge, Present, Put, PutLast, Remove};
 use crate::scenarios::maps::{Draw, Maps, Operation};
-use crate::scenarios::{any_key, cpu, cudpp, growth, limits, sums};
+use crate::scenarios::{any_key, cpu, cudpp, growth, in_kernel, limits, sums};
 use crate::{Result, Run};
 
 pub struct Row {
@@ -57,6 +57,7 @@ pub const ROWS: &[Row] = &[
     rust("merge-1", 100 * M, 60, |run| merges(run, 1)),
     rust("merge-16", 100 * M, 60, |run| merges(run, 16)),
     rust("merge-2048", 100 * M, 60, |run| merges(run, 2048)),
+    rust("in-kernel", 100 * M, 120, in_kernel::measure),
     rust("churn", 100 * M, 60, |run| Maps::of(run).churn()),
     rust("energy", 100 * M, 120, |run| Maps::of(run).energy()),
     rust("sweep", 1 << 26, 60, limits::measure),
@@ -109,6 +110,9 @@ pub const ROWS: &[Row] = &[
     other("fastutil", 30 * M, 120, &[LARGE_JVM, HUGE_PAGES, MAIN, "fastutil"]),
     other("fastutil-sums", 20 * M, 120, &[LARGE_JVM, HUGE_PAGES, MAIN, "fastutil-sums"]),
     other("fastutil-words", 20 * M, 120, &[LARGE_JVM, HUGE_PAGES, MAIN, "fastutil-words"]),
+    other("caches", 1 << 27, 240, &[LARGE_JVM, MAIN, "cached-rows"]),
+    other("caches", 1 << 21, 120, &[LARGE_JVM, HUGE_PAGES, MAIN, "fastutil-cache"]),
+    other("caches", 10 * M, 240, &[LARGE_JVM, MAIN, "stalls"]),
     other("crossover", 30 * M, 240, &[LARGE_JVM, HUGE_PAGES, MAIN, "crossover"]),
 ];
 

@@ -64,6 +64,12 @@ functions! {
     pub fn count_wrong_runs(keys: &Array, queries: &Array, runs: &Array, values: &Array) -> u64;
     pub fn count_wrong_pairs(keys: &Array, held_keys: &Array, held_values: &Array, places: &Array) -> u64;
 
+    pub fn kernel_add(words: &[u64; 13], keys: &Array);
+    pub fn kernel_put(words: &[u64; 13], keys: &Array, values: &Array);
+    pub fn kernel_merge(words: &[u64; 13], keys: &Array, values: &Array);
+    pub fn kernel_get(words: &[u64; 5], keys: &Array, answers: &Array);
+    pub fn kernel_contains(words: &[u64; 5], keys: &Array, answers: &Array);
+
     fn find_setting(family: *const c_char, number: u64) -> *const c_void;
     fn setting_name(setting: *const c_void) -> *const c_char;
     fn table_new(setting: *const c_void, keys: u64, slots_per_key: f64) -> *mut c_void;

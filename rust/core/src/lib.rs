@@ -34,8 +34,8 @@ pub use backends::cpu::set_most_threads;
 pub use column::{Column, Fields, HostRows, Input, Output};
 pub use containers::stored::{Decoder, Encoder, Kind, Snapshot, StoredContainer};
 pub use containers::{
-    BulkMap, BulkMultimap, BulkSet, Container, Inserted, KernelView, KeyIndex, Merge, Mutable, Options, Recency,
-    Statistics,
+    BulkMap, BulkMultimap, BulkSet, Container, Inserted, KernelCounts, KernelView, KernelWriter, KeyIndex, Merge,
+    Mutable, Options, Recency, Statistics,
 };
 pub use data_type::{Binary, DataType, Dynamic, Element, Frame, Key, Scalar, Text, TimeUnit, Uuid, Vector, VectorType};
 pub use device::{Device, DeviceChoice};

@@ -2,10 +2,12 @@
 //! memory. None of it is in a released library.
 
 pub use crate::backends::cuda::driver::EMULATOR_NAME;
+use crate::backends::cuda::driver::Grid;
+use crate::backends::cuda::queue::Queue;
 use crate::containers::BulkMap;
 use crate::device::Device;
-use crate::layout::{Geometry, Hash};
-pub use crate::memory::faults::{Allocated, allocated_by, live_allocations, with_failing_allocation};
+use crate::layout::{Geometry, Hash, Shape};
+pub use crate::memory::faults::{Allocated, allocated_by, live_allocations, with_failing_allocation, without_memory};
 use crate::memory::{Array, Lifetime, Span};
 use crate::passes::Backend;
 pub use crate::passes::{Forced, Tuning};
@@ -84,6 +86,23 @@ pub fn emulated_steps(device: &Device, call: impl FnOnce()) -> u64 {
     call();
     device.synchronize().unwrap();
     steps() - before
+}
+
+#[allow(missing_docs, reason = "kernels/tests/calls.cuh explains them")]
+mod user_kernels {
+    use crate::backends::cuda::driver::Fatbin;
+    use crate::backends::cuda::kernels::{Elements, Kernel};
+    crate::include_kernels!("users");
+}
+pub use user_kernels::{UserArguments, UserCall};
+
+/// Starts the kernel that stands for a user's, on a GPU or the emulator, for keys and values of these widths. It does not wait.
+///
+/// # Safety
+/// The arguments name an open view or writer of these widths, and memory of that device which outlives the kernel.
+pub unsafe fn launch_user_kernel(device: &Device, (key, value): (u32, u32), arguments: &UserArguments) {
+    let queue = Queue::new(device.gpu().expect("it is a GPU").clone(), device.stream(), device.tuning);
+    queue.launch(user_kernels::USER_KERNEL, Shape { key, value }, Grid::Threads(arguments.rows), arguments).unwrap();
 }
 
 /// Numbers of one width in an allocation of their own on a device.

@@ -20,7 +20,7 @@ pub fn read_with_headers(file: &Path, seen: &mut BTreeSet<PathBuf>) -> String {
         return String::new();
     }
     let text = fs::read_to_string(&file).expect("a readable source");
-    let headers = pattern(r#"#include "(.+\.cuh)""#);
+    let headers = pattern(r#"(?m)^#include "(.+\.cuh)""#);
     let included = headers.captures_iter(&text).map(|header| read_with_headers(&file.with_file_name(&header[1]), seen));
     included.collect::<String>() + &pattern("//.*").replace_all(&text, "")
 }

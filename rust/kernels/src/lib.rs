@@ -20,10 +20,17 @@ fn setting(name: &str) -> Option<String> {
     env::var(name).ok().filter(|value| !value.is_empty())
 }
 
-/// Compiles a file of `kernels/` to `$OUT_DIR/kernels.fatbin`, which is empty in a build without kernels.
+/// Where the build puts what it makes of a source: `$OUT_DIR/graph.rs` for `graph/graph.cu`, for instance.
+fn output(source: &str, extension: &str) -> PathBuf {
+    let name = Path::new(source).with_extension(extension);
+    PathBuf::from(env::var_os("OUT_DIR").expect("Cargo sets OUT_DIR")).join(name.file_name().expect("it is a file"))
+}
+
+/// Compiles a file of `kernels/` to a fatbin, which is empty in a build without kernels.
 pub fn compile_fatbin(source: &str) {
     println!("cargo::rerun-if-changed={KERNELS}");
-    let fatbin = PathBuf::from(env::var_os("OUT_DIR").expect("Cargo sets OUT_DIR")).join("kernels.fatbin");
+    println!("cargo::rerun-if-changed={KERNELS}/../include");
+    let fatbin = output(source, "fatbin");
     let architectures = setting("JCUHASH_CUDA_ARCHS").unwrap_or_default();
     if !architectures.trim().eq_ignore_ascii_case("none") {
         if let Some(nvcc) = Nvcc::find(setting("JCUHASH_NVCC")) {
@@ -36,11 +43,10 @@ pub fn compile_fatbin(source: &str) {
     fs::write(fatbin, []).expect("OUT_DIR is writable");
 }
 
-/// Writes Rust's side of a file of `kernels/` to `$OUT_DIR/kernels.rs`.
+/// Writes Rust's side of a file of `kernels/`.
 pub fn generate_bindings(source: &str) {
-    let source = bindings::read_with_headers(&Path::new(KERNELS).join(source), &mut Default::default());
-    let file = PathBuf::from(env::var_os("OUT_DIR").expect("Cargo sets OUT_DIR")).join("kernels.rs");
-    std::fs::write(file, bindings::generate(&source)).expect("OUT_DIR is writable");
+    let text = bindings::read_with_headers(&Path::new(KERNELS).join(source), &mut Default::default());
+    fs::write(output(source, "rs"), bindings::generate(&text)).expect("OUT_DIR is writable");
 }
 
 /// Compiles files of `kernels/` for the host, links them into the crate, and sets `cfg(emulator)`. The emulator's fibers

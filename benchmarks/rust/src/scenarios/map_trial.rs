@@ -52,7 +52,7 @@ pub struct Trial<'a> {
     free_with_table: i64,
 }
 
-fn word_type(bits: u32) -> DataType {
+pub fn word_type(bits: u32) -> DataType {
     if bits == 64 { DataType::Long } else { DataType::Int }
 }
 

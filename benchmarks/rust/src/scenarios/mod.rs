@@ -6,6 +6,7 @@ pub mod cudpp;
 pub mod graphs;
 pub mod grouped_rows;
 pub mod growth;
+pub mod in_kernel;
 pub mod limits;
 mod map_trial;
 pub mod maps;

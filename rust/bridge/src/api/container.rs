@@ -9,9 +9,10 @@ use jni::sys::{jint, jlong};
 
 use super::codes::{self, key_type, value_type};
 use super::error::{ApiError, Result, invalid, unsigned};
+use super::guarded::Guarded;
 use super::operand::Operand;
 use super::options;
-use super::resource::{self, Guarded};
+use super::resource;
 use super::stream::{self, Sink};
 use crate::jvm::arrays::longs;
 use crate::jvm::natives::natives;

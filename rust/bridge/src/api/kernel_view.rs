@@ -7,7 +7,8 @@ use jni::sys::jlong;
 
 use super::container::{AnyContainer, Table};
 use super::error::Result;
-use super::resource::{self, Frozen};
+use super::guarded::Frozen;
+use super::resource;
 use crate::jvm::arrays::longs;
 use crate::jvm::natives::natives;
 use crate::registry::{self, Handle, Registered};

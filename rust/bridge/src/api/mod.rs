@@ -17,8 +17,10 @@ mod graph;
 #[cfg(feature = "graph")]
 mod graph_file;
 mod group_by;
+mod guarded;
 mod join;
 mod kernel_view;
+mod kernel_writer;
 mod object_rows;
 mod operand;
 mod operation;
@@ -38,6 +40,7 @@ pub const NATIVES: &[Natives] = &[
     #[cfg(feature = "graph")]
     graph::NATIVES,
     kernel_view::NATIVES,
+    kernel_writer::NATIVES,
     operation::NATIVES,
     group_by::NATIVES,
     join::NATIVES,

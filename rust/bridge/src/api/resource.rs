@@ -1,13 +1,10 @@
 //! `Resource`: the Java object that holds a handle of the registry.
 
 use std::sync::Arc;
-use std::sync::atomic::AtomicUsize;
-use std::sync::atomic::Ordering::SeqCst;
 
 use jcuhash::Error;
 use jni::objects::{JClass, JObject, JString};
 use jni::refs::Weak;
-use jni::sys::jlong;
 use jni::{Env, JavaVM, jni_sig, jni_str};
 use parking_lot::RwLock;
 
@@ -66,59 +63,4 @@ pub fn remove<T: Registered>(handle: Handle) -> Result<Arc<T>> {
 
 pub fn closed<T: Registered>() -> ApiError {
     Error::InvalidState(format!("the {} is closed", T::NOUN)).into()
-}
-
-/// An object that `close()` takes away once the calls that use it are done. Reads share the lock, and a write holds it
-/// alone. No code of the user's runs under the lock, so nothing can re-enter it.
-pub struct Guarded<T> {
-    object: RwLock<Option<T>>,
-    /// How many [`Frozen`] there are of it.
-    freezes: AtomicUsize,
-}
-
-impl<T: Registered> Registered for Guarded<T> {
-    const NOUN: &'static str = T::NOUN;
-}
-
-impl<T: Registered> Guarded<T> {
-    pub fn register(object: T) -> Handle {
-        registry::insert(Guarded { object: RwLock::new(Some(object)), freezes: AtomicUsize::new(0) })
-    }
-
-    pub fn read<R>(env: &mut Env, resource: &JObject, work: impl FnOnce(&T) -> Result<R>) -> Result<R> {
-        work(get::<Self>(env, resource)?.object.read().as_ref().ok_or_else(closed::<T>)?)
-    }
-
-    pub fn write<R>(env: &mut Env, resource: &JObject, work: impl FnOnce(&mut T) -> Result<R>) -> Result<R> {
-        let guarded = get::<Self>(env, resource)?;
-        let mut object = guarded.object.write();
-        if guarded.freezes.load(SeqCst) > 0 {
-            return Err(Error::InvalidState(format!("the {} cannot change while a KernelView is open", T::NOUN)).into());
-        }
-        work(object.as_mut().ok_or_else(closed::<T>)?)
-    }
-
-    /// As `read`, and the object then neither changes nor goes until the `Frozen` is dropped.
-    pub fn freeze<R>(env: &mut Env, resource: &JObject, work: impl FnOnce(&T) -> Result<R>) -> Result<(R, Frozen<T>)> {
-        let guarded = get::<Self>(env, resource)?;
-        let object = guarded.object.read();
-        let result = work(object.as_ref().ok_or_else(closed::<T>)?)?;
-        guarded.freezes.fetch_add(1, SeqCst);
-        Ok((result, Frozen(guarded.clone())))
-    }
-
-    /// A frozen object goes with its last `Frozen`.
-    pub fn release(handle: jlong) -> Result<()> {
-        let guarded = remove::<Self>(handle as Handle)?;
-        guarded.object.write().take_if(|_| guarded.freezes.load(SeqCst) == 0);
-        Ok(())
-    }
-}
-
-pub struct Frozen<T>(Arc<Guarded<T>>);
-
-impl<T> Drop for Frozen<T> {
-    fn drop(&mut self) {
-        self.0.freezes.fetch_sub(1, SeqCst);
-    }
 }

@@ -3,6 +3,7 @@
 use std::io::Read;
 use std::marker::PhantomData;
 
+use super::kernel_writer::KernelWriter;
 use super::options::Options;
 use super::store::with_values;
 use super::stored::{Kind, StoredContainer};
@@ -181,6 +182,13 @@ impl<K: Scalar> KeyIndex<K> {
             return Err(Error::InvalidArgument(format!("the id {id} is free: its key has left the index")));
         }
         Ok(())
+    }
+
+    /// Lets your own kernels add keys, through a `jcuhash::Indexer<Key>`. At least `new_keys` new ones fit.
+    ///
+    /// The keys must be integers of 4 or 8 bytes. A table with a fixed capacity or recency is refused.
+    pub fn kernel_writer(&mut self, new_keys: u64) -> Result<KernelWriter<'_>> {
+        self.typed.kernel_writer(new_keys, 0)
     }
 
     /// A copy of all keys by id, up to the [`KeyIndex::id_limit`]. A free id has a null, in a frame in every field.

@@ -8,9 +8,16 @@ use crate::device::Device;
 use crate::error::{Result, require};
 use crate::layout::Geometry;
 use crate::memory::Buffer;
+use crate::table::Table;
 
-/// As in the header. It changes with any change to `layout/mod.rs`.
-const LAYOUT: u64 = 1;
+/// Which of the header's classes an argument is for. As there, the low byte changes with any change to a layout.
+#[derive(Clone, Copy)]
+pub enum Role {
+    View = 1,
+    Writer = 0x101,
+    Indexer = 0x201,
+    Eraser = 0x301,
+}
 
 /// A read-only view of a map, set or index with keys of 4 or 8 bytes, for kernels that include [`KernelView::header`].
 /// They must run in the container's context. Dropping the view waits for all work there.
@@ -21,7 +28,8 @@ pub struct KernelView<'a> {
 }
 
 impl KernelView<'_> {
-    /// The text of `jcuhash_view.cuh`, which defines `jcuhash::View`.
+    /// The text of `jcuhash_view.cuh`, which defines `jcuhash::View` and the classes of a
+    /// [`KernelWriter`](crate::KernelWriter).
     pub fn header() -> &'static str {
         include_str!("../../../../include/jcuhash_view.cuh")
     }
@@ -57,18 +65,26 @@ impl TypedTable {
             has_its_answers,
             "a kernel view of a map or a set needs one without recency, and with INT, LONG, FLOAT or DOUBLE values"
         );
-        let storage = self.table().storage();
-        let Geometry { seed, buckets, segment_bits, choices, .. } = storage.geometry;
-        let address = |memory: &Buffer| if storage.uninitialized { 0 } else { memory.at(0).address() };
-        let stash = storage.stash.as_ref();
-        let small = [segment_bits, choices, storage.shape.key, storage.shape.value].map(|number| number as u8);
-        let words = [
-            address(&storage.memory),
-            stash.map_or(0, |stash| address(&stash.memory)),
-            seed,
-            u64::from(stash.map_or(0, |stash| stash.buckets)) << 32 | u64::from(buckets),
-            LAYOUT << 32 | u64::from(u32::from_le_bytes(small)),
-        ];
-        Ok(KernelView { words, device: self.device.clone(), container: PhantomData })
+        Ok(KernelView {
+            words: words_of(self.table(), Role::View),
+            device: self.device.clone(),
+            container: PhantomData,
+        })
     }
+}
+
+/// The header's `Table`.
+pub fn words_of(table: &Table, role: Role) -> [u64; 5] {
+    let storage = table.storage();
+    let Geometry { seed, buckets, segment_bits, choices, .. } = storage.geometry;
+    let address = |memory: &Buffer| if table.len() == 0 { 0 } else { memory.at(0).address() };
+    let stash = storage.stash.as_ref();
+    let small = [segment_bits, choices, storage.shape.key, storage.shape.value].map(|number| number as u8);
+    [
+        address(&storage.memory),
+        stash.map_or(0, |stash| address(&stash.memory)),
+        seed,
+        u64::from(stash.map_or(0, |stash| stash.buckets)) << 32 | u64::from(buckets),
+        (role as u64) << 32 | u64::from(u32::from_le_bytes(small)),
+    ]
 }

@@ -3,6 +3,7 @@
 use std::io::Read;
 use std::marker::PhantomData;
 
+use super::kernel_writer::KernelWriter;
 use super::options::Options;
 use super::store::with_values;
 use super::stored::{Kind, StoredContainer};
@@ -271,6 +272,19 @@ impl<K: Scalar, V: Scalar> BulkMap<K, V> {
     /// Removes so many keys, or all: those that were used longest ago. Returns them with their values.
     pub fn evict(&mut self, count: u64) -> Result<(Column<K>, Column<V>)> {
         self.typed.evict(count).map(with_values)
+    }
+
+    /// Lets your own kernels add keys, through a `jcuhash::Writer<Key, Value>`. At least `new_keys` new ones fit. Its `find_or_insert` gives a new key
+    /// the value `initial`.
+    ///
+    /// The keys must be integers of 4 or 8 bytes, and the values numbers of that size. A table with a fixed capacity or recency is refused.
+    pub fn kernel_writer(&mut self, new_keys: u64, initial: V) -> Result<KernelWriter<'_>> {
+        self.typed.kernel_writer(new_keys, initial.bits())
+    }
+
+    /// Lets your own kernels remove keys, through a `jcuhash::Eraser<Key, Value>`. It takes the tables that `kernel_writer` does.
+    pub fn kernel_eraser(&mut self) -> Result<KernelWriter<'_>> {
+        self.typed.kernel_eraser()
     }
 
     /// Copies of all keys and their values, in no order.

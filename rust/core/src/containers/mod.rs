@@ -8,6 +8,7 @@ mod exact_sum;
 mod id_table;
 mod index;
 mod kernel_view;
+mod kernel_writer;
 mod leaving;
 mod lookups;
 mod map;
@@ -23,6 +24,7 @@ mod typed_table;
 
 pub use index::KeyIndex;
 pub use kernel_view::KernelView;
+pub use kernel_writer::{KernelCounts, KernelWriter};
 pub use map::{BulkMap, Merge};
 pub use multimap::BulkMultimap;
 pub use options::{Options, Recency};

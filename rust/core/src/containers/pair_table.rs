@@ -47,6 +47,12 @@ impl PairTable {
         self.table.erase(backend, keys)
     }
 
+    /// For a change that kernels of a user's have made.
+    pub fn changed_table(&mut self) -> &mut Table {
+        self.value_bound.forget();
+        &mut self.table
+    }
+
     /// Stores the pairs of absent keys, and writes each row's value: its key's, or its own if that is refused.
     pub fn get_or_put(&mut self, backend: &dyn Backend, keys: Span, values: Span, out: Span) -> Result<u64> {
         let may_refuse = self.room() < keys.len();

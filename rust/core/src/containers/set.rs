@@ -3,6 +3,7 @@
 use std::io::Read;
 use std::marker::PhantomData;
 
+use super::kernel_writer::KernelWriter;
 use super::options::Options;
 use super::stored::{Kind, StoredContainer};
 use super::traits::container_over_table;
@@ -115,6 +116,18 @@ impl<K: Scalar> BulkSet<K> {
     /// Removes so many keys, or all: those that were used longest ago. Returns them.
     pub fn evict(&mut self, count: u64) -> Result<Column<K>> {
         Ok(self.typed.evict(count)?.0.cast())
+    }
+
+    /// Lets your own kernels add keys, through a `jcuhash::Writer<Key>`. At least `new_keys` new ones fit.
+    ///
+    /// The keys must be integers of 4 or 8 bytes. A table with a fixed capacity or recency is refused.
+    pub fn kernel_writer(&mut self, new_keys: u64) -> Result<KernelWriter<'_>> {
+        self.typed.kernel_writer(new_keys, 0)
+    }
+
+    /// Lets your own kernels remove keys, through a `jcuhash::Eraser<Key>`. It takes the tables that `kernel_writer` does.
+    pub fn kernel_eraser(&mut self) -> Result<KernelWriter<'_>> {
+        self.typed.kernel_eraser()
     }
 
     /// A copy of all keys, in no order.

@@ -13,5 +13,6 @@ mod key_type;
 mod unordered;
 
 pub use dictionary::{Admission, Arrivals, Dictionary, Mark, NO_ID, Room};
+pub use ids::check_id_count;
 pub use key_type::KeyType;
 pub use unordered::{KeyIds, KeyRows, KeysMark, RowCoder};

@@ -1,5 +1,4 @@
-//! Where a key lies: buckets, segments and the hash. `kernels/table/layout.cuh` is the same in CUDA, and
-//! `include/jcuhash_view.cuh` for users' kernels.
+//! Where a key lies: buckets, segments and the hash. `include/jcuhash_view.cuh` has the same for our kernels and for users'.
 //!
 //! A bucket is 64 bytes, its keys first and its values last. A key of all ones means an empty slot, anywhere in the
 //! bucket. An array of `n` buckets is followed by one more, the *sentinel bucket*, and then by one *mark* bit for each
@@ -32,6 +31,11 @@ impl Shape {
 
     pub const fn bucket_slots(self) -> u64 {
         BUCKET_BYTES / self.pair_bytes()
+    }
+
+    /// A slot in which users' kernels put a new pair has the key at its start, and the value in its second half.
+    pub const fn writer_slot_bytes(self) -> u32 {
+        (self.key + self.value).next_power_of_two()
     }
 }
 

@@ -10,6 +10,7 @@ use crate::error::{Error, Result};
 thread_local! {
     static METER: Arc<Meter> = Arc::default();
     static ALLOCATIONS_BEFORE_FAILURE: Cell<Option<u32>> = const { Cell::new(None) };
+    static HAS_NO_MEMORY: Cell<bool> = const { Cell::new(false) };
 }
 
 /// Runs `call` and makes this thread's allocation number `failing` fail. Also returns whether it got that far.
@@ -17,6 +18,14 @@ pub fn with_failing_allocation<T>(failing: u32, call: impl FnOnce() -> T) -> (T,
     ALLOCATIONS_BEFORE_FAILURE.set(Some(failing));
     let result = call();
     (result, ALLOCATIONS_BEFORE_FAILURE.take().is_none())
+}
+
+/// Runs `call` and makes all of this thread's allocations fail.
+pub fn without_memory<T>(call: impl FnOnce() -> T) -> T {
+    HAS_NO_MEMORY.set(true);
+    let result = call();
+    HAS_NO_MEMORY.set(false);
+    result
 }
 
 /// The bytes of the buffers that one thread has made.
@@ -71,5 +80,5 @@ pub fn allocated_by(call: impl FnOnce()) -> Allocated {
 pub(crate) fn count_allocation(wanted: u64) -> Result<()> {
     let before = ALLOCATIONS_BEFORE_FAILURE.get();
     ALLOCATIONS_BEFORE_FAILURE.set(before.and_then(|count| count.checked_sub(1)));
-    if before == Some(0) { Err(Error::OutOfMemory { wanted, free: 0 }) } else { Ok(()) }
+    if before == Some(0) || HAS_NO_MEMORY.get() { Err(Error::OutOfMemory { wanted, free: 0 }) } else { Ok(()) }
 }

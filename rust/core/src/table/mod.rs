@@ -3,6 +3,7 @@
 //! [`Table`] does what is the same on every device: it sizes and grows its storage, keeps the stash, and restarts with
 //! a new hash. It writes a batch as the [`plan`] says. A [`Backend`] does the rest.
 
+mod absorb;
 pub mod plan;
 #[cfg(test)]
 mod plan_tests;
@@ -213,12 +214,17 @@ impl Table {
 
     fn erase_batch(&mut self, backend: &dyn Backend, keys: Span) -> Result<()> {
         let erased = if self.len > 0 { backend.erase(&self.storage, keys)? } else { Erased::default() };
+        self.note_erased(erased);
+        Ok(())
+    }
+
+    /// Follows the emptying of slots.
+    pub fn note_erased(&mut self, erased: Erased) {
         self.len -= erased.keys;
         self.note_wear(erased);
         if let Some(stash) = &mut self.storage.stash {
             stash.len -= erased.stashed;
         }
-        Ok(())
     }
 
     /// An empty table of this one's shape and sizing.

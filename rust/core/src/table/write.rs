@@ -153,8 +153,12 @@ impl Table {
         if self.storage.uninitialized || new_keys <= self.stash_room() {
             return Ok(None);
         }
-        let buckets = (self.storage.stashed() + new_keys).div_ceil(self.storage.shape.bucket_slots());
-        new_stash(backend, buckets, Lifetime::Scratch).map(Some)
+        new_stash(backend, self.buckets_to_stash(new_keys), Lifetime::Scratch).map(Some)
+    }
+
+    /// The fewest that hold the stash's pairs and so many more.
+    pub(super) fn buckets_to_stash(&self, new_keys: u64) -> u64 {
+        (self.storage.stashed() + new_keys).div_ceil(self.storage.shape.bucket_slots())
     }
 
     fn stash_room(&self) -> u64 {

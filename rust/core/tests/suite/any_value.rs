@@ -1,5 +1,7 @@
 //! Vectors and other values that no slot holds. The models of [`crate::cache`] cover storing and finding them.
 
+use std::collections::BTreeSet;
+
 use jcuhash::Aggregate::{First, Last, Sum};
 use jcuhash::{
     BulkMap, BulkSet, Container, DataType, Device, Error, Fields, GroupBy, Input, Join, JoinType, Merge, Options,
@@ -97,8 +99,8 @@ fn vectors_pass_through_frames(device: &Device) {
             }[..],
         );
         let groups = restored.unwrap().result().unwrap();
-        assert_eq!(rows(groups.input(), 1), [7, 8, 2, 3, 4, 5, 6]);
-        assert_eq!(rows(groups.input(), 2), [2996, 2997, 2998, 2999, 2993, 2994, 2995]);
+        let ends = BTreeSet::from_iter(rows(groups.input(), 1).into_iter().zip(rows(groups.input(), 2)));
+        assert!(ends.into_iter().eq((2..9).zip([2998, 2999, 2993, 2994, 2995, 2996, 2997])));
 
         let join = Join::build(device, frame.slice(0, 5).unwrap(), &[0]).unwrap();
         let joined = join.probe(frame.slice(10, 4).unwrap(), JoinType::Left, &[0]).unwrap();

@@ -1,13 +1,13 @@
 //! Keys that come and go for ever. Work is counted in the emulator's steps, and never timed.
 
-use jcuhash::testing::{self, Forced, Tuning};
+use jcuhash::testing;
 use jcuhash::{BulkMap, BulkSet, Container, Device, Input, KeyIndex, Mutable, Options, Text, Vector};
 
 crate::tests!(
-    a_set_under_churn_stays_as_it_was,
-    a_cache_of_text_stays_as_it_was,
-    an_index_under_expiry_stays_as_it_was,
-    a_row_costs_at_most_40_bytes_more_than_its_own,
+    a_set_under_churn_stays_as_it_was: DefaultThresholds,
+    a_cache_of_text_stays_as_it_was: DefaultThresholds,
+    an_index_under_expiry_stays_as_it_was: DefaultThresholds,
+    a_row_costs_at_most_40_bytes_more_than_its_own: DefaultThresholds,
 );
 
 const TURNOVERS: i64 = 10;
@@ -19,7 +19,6 @@ fn sizes(device: &Device) -> (i64, i64) {
 
 /// Calls `step` with the numbers of each next keys, until the table has turned over ten times.
 fn check_steady<T: Mutable>(device: &Device, new: impl Fn(&Device) -> T, step: impl Fn(&mut T, Vec<i64>)) {
-    let device = &testing::tuned(device, Tuning { forced: Forced::default(), ..testing::tuning(device) });
     let (mut table, (size, call)) = (new(device), sizes(device));
     let (mut work, mut bytes, mut probes) = (Vec::new(), Vec::new(), Vec::new());
     for turnover in 0..=TURNOVERS {

@@ -1,4 +1,4 @@
-//! The header for users' kernels, compiled for the host, on tables that lie there. `samples/jcuda` runs it on a GPU.
+//! The header for users' kernels, compiled for the host, on tables that lie there. [`crate::kernel_writer`] also runs it on a GPU.
 
 use std::process::Command;
 

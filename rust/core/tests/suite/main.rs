@@ -24,6 +24,7 @@ mod index;
 mod inputs;
 mod join;
 mod kernel_view;
+mod kernel_writer;
 mod key_pitfalls;
 mod map;
 mod mapped;
@@ -45,6 +46,7 @@ mod streams;
 mod subject;
 mod sums;
 mod tour;
+mod user_threads;
 
 use jcuhash::Device;
 use jcuhash::testing::{self, BackEnd, Forced, Tuning};
@@ -78,6 +80,7 @@ const MODULES: &[&[Test]] = &[
     index::TESTS,
     join::TESTS,
     kernel_view::TESTS,
+    kernel_writer::TESTS,
     key_pitfalls::TESTS,
     map::TESTS,
     mapped::TESTS,
@@ -112,7 +115,7 @@ fn main() {
     for BackEnd { name: back_end, open, missing } in testing::back_ends() {
         for (thresholds, tuning) in tunings() {
             for &(name, test, needs) in MODULES.iter().copied().flatten() {
-                let missing = missing || !needs.iter().all(|need| need.is_met_by(back_end));
+                let missing = missing || !needs.iter().all(|need| need.is_met_by(back_end, thresholds));
                 // racecheck loses track of kernels, or hangs, if several threads launch them.
                 let tuning = if name.contains("::tour::") { Tuning { gpu_workers: 1, ..tuning } } else { tuning };
                 let name = format!("{back_end}::{thresholds}::{}", name.trim_start_matches("suite::"));

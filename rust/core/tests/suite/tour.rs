@@ -5,9 +5,9 @@ use jcuhash::{BulkMultimap, DataType, Device, Merge, Options};
 
 use crate::batches::TestColumn;
 use crate::subject::{Subject, Write};
-use crate::{cache, group_by, inputs, join, key_pitfalls, multimap};
+use crate::{cache, group_by, inputs, join, kernel_writer, key_pitfalls, multimap};
 
-crate::tests!(narrow_pairs, wide_pairs, sorted_pairs, long_texts, groups, joins, caches);
+crate::tests!(narrow_pairs, wide_pairs, sorted_pairs, long_texts, groups, joins, caches, writers: UserKernels);
 
 fn write_find_and_erase(device: &Device, width: u32) {
     let rows = 5000 * 4 / u64::from(width);
@@ -45,6 +45,10 @@ fn groups(device: &Device) {
 
 fn caches(device: &Device) {
     cache::tour(device);
+}
+
+fn writers(device: &Device) {
+    kernel_writer::tour(device);
 }
 
 fn joins(device: &Device) {

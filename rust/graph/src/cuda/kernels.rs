@@ -2,4 +2,4 @@
 
 use jcuhash::extension::{Fatbin, Kernel, Pointer};
 
-jcuhash::include_kernels!();
+jcuhash::include_kernels!("graph");

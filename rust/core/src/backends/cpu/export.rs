@@ -3,7 +3,7 @@
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
-use bytemuck::Zeroable;
+use bytemuck::{Zeroable, pod_read_unaligned};
 
 use super::bucket::Bucket;
 use super::find::Reader;
@@ -11,6 +11,7 @@ use super::region::{RegionRef, candidates};
 use super::team::Team;
 use super::word::{Key, Row, Word};
 use super::{BLOCK_ROWS, slices};
+use crate::layout::Shape;
 use crate::memory::Span;
 
 /// Two columns that threads append rows to.
@@ -66,6 +67,29 @@ pub fn export<K: Key, V: Word>(team: Team, table: &Reader<K, V>, stash: Option<R
         }
     });
     output.append(table.outside.sentinel_row().as_slice());
+}
+
+pub fn export_writer_slots<K: Key, V: Word>(team: Team, slots: &[u8], output: &PairWriter) {
+    let slot_bytes =
+        const { Shape { key: size_of::<K>() as u32, value: size_of::<V>() as u32 }.writer_slot_bytes() as usize };
+    let row_of = |slot: &[u8]| Row::<K, V> {
+        key: pod_read_unaligned(&slot[..size_of::<K>()]),
+        value: pod_read_unaligned(&slot[slot_bytes / 2..][..size_of::<V>()]),
+    };
+    let (slots, last) = slots.split_at(slots.len() - slot_bytes);
+    team.run(slots.chunks(team.task_len(slots.len() / slot_bytes) * slot_bytes), |slots| {
+        let mut block = [Row::zeroed(); BLOCK_ROWS];
+        for slots in slots.chunks(BLOCK_ROWS * slot_bytes) {
+            let mut len = 0;
+            for row in slots.chunks_exact(slot_bytes).map(row_of) {
+                block[len] = row;
+                len += usize::from({ row.key } != K::EMPTY);
+            }
+            output.append(&block[..len]);
+        }
+    });
+    let last = row_of(last);
+    output.append(({ last.key } != K::EMPTY).then_some(Row { key: K::EMPTY, ..last }).as_slice());
 }
 
 /// Counts the keys by which of their candidate buckets holds them. The all-ones key counts as in its first.

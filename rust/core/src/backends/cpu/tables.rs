@@ -9,7 +9,7 @@ use super::region::RegionRef;
 use super::word::Word;
 use super::{CpuBackend, distinct, erase, export, find, renew, slices, stash, with_shape, with_simd, write};
 use crate::error::Result;
-use crate::layout::Storage;
+use crate::layout::{Shape, Storage};
 use crate::memory::{Pairs, Span};
 use crate::passes::{Answer, Batch, BucketPasses, Erased, Estimate, NewKeyCount, Path, StashState, Written};
 
@@ -82,6 +82,16 @@ impl BucketPasses for CpuBackend {
             };
             export::export(team, &table, stash, &output);
         });
+        Ok(())
+    }
+
+    fn export_writer_slots(&self, slots: Span, pairs: &Pairs, _: Span) -> Result<()> {
+        // SAFETY: the user's threads are done with the slots, and the outputs are live and apart from all else.
+        let (bytes, output) = unsafe {
+            (slices::elements(slots.cast(slots.bytes(), 1)), PairWriter::new(pairs.keys.span(), pairs.values.span()))
+        };
+        let shape = Shape { key: pairs.keys.width, value: pairs.values.width };
+        with_shape!(shape, |K, V| export::export_writer_slots::<K, V>(self.team(slots.len()), bytes, &output));
         Ok(())
     }
 

@@ -17,10 +17,10 @@ mod write;
 use std::ops::Range;
 
 use self::driver::Grid;
-use self::kernels::{BucketArray, ExportArguments, Kernel, RenewArguments, StashArguments};
+use self::kernels::{BucketArray, ExportArguments, Kernel, RenewArguments, StashArguments, WriterSlotsArguments};
 use self::queue::Queue;
 use crate::error::Result;
-use crate::layout::Storage;
+use crate::layout::{Shape, Storage};
 use crate::memory::{Pairs, Span};
 use crate::passes::{
     Answer, Backend, Batch, BucketPasses, Card, Duplicates, Erased, Estimate, Hardware, Memory, NewKeyCount, Path,
@@ -116,6 +116,24 @@ impl BucketPasses for Queue {
 
     fn export(&self, storage: &Storage, keys: Span, values: Span) -> Result<()> {
         self.over_buckets(kernels::EXPORT_PAIRS, storage, keys, values).map(drop)
+    }
+
+    fn export_writer_slots(&self, slots: Span, pairs: &Pairs, zero: Span) -> Result<()> {
+        let arguments = WriterSlotsArguments {
+            slots: slots.into(),
+            keys: (&pairs.keys).into(),
+            values: (&pairs.values).into(),
+            count: zero.into(),
+            slot_count: slots.len() - 1,
+            pairs: pairs.len(),
+        };
+        let blocks = slots.len().div_ceil((kernels::WRITER_SLOTS_THREADS * kernels::WRITER_SLOTS_ITEMS).into());
+        self.launch(
+            kernels::EXPORT_WRITER_SLOTS,
+            Shape { key: pairs.keys.width, value: pairs.values.width },
+            Grid::Blocks(blocks),
+            &arguments,
+        )
     }
 
     fn count_by_choice(&self, storage: &Storage) -> Result<[u64; 5]> {

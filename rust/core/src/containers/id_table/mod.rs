@@ -80,6 +80,11 @@ impl IdTable {
         &self.dictionary
     }
 
+    /// For an index without recency, which keeps nothing else by id.
+    pub fn dictionary_mut(&mut self) -> &mut Dictionary {
+        &mut self.dictionary
+    }
+
     pub fn uses(&self) -> Option<&Uses> {
         self.uses.as_ref()
     }

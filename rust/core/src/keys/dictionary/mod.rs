@@ -1,6 +1,7 @@
 //! Dense ids for keys of any type, in order of first appearance. [`adding`] gives new keys the next ids, chunk by
 //! chunk. After [`removing`] there are [`free_ids`], and [`admitting`] gives those to new keys.
 
+mod absorbing;
 mod adding;
 mod admitting;
 mod free_ids;

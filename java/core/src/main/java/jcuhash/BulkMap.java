@@ -373,6 +373,39 @@ public final class BulkMap<K, V> implements AutoCloseable {
     return container.kernelView();
   }
 
+  /**
+   * {@return a {@code jcuhash::Writer<Key, Value>} for your own kernels} Its {@code find_or_insert} gives a new key the value 0. This takes no other call until that is closed.
+   *
+   * @param newKeys how many new keys must fit; beyond that, calls may fail
+   * @throws IllegalStateException unless the keys are {@code INT} or {@code LONG}, and the values those or {@code FLOAT} or {@code DOUBLE}; and with a fixed capacity or recency
+   */
+  public KernelWriter kernelWriter(long newKeys) {
+    return container.kernelWriter(newKeys, 0);
+  }
+
+  /**
+   * {@return a {@code jcuhash::Writer<Key, Value>} for your own kernels} This takes no other call until that is closed.
+   *
+   * @param newKeys how many new keys must fit; beyond that, calls may fail
+   * @param initial the value that {@code find_or_insert} gives a new key
+   * @throws IllegalStateException unless the keys are {@code INT} or {@code LONG}, and the values those or {@code FLOAT} or {@code DOUBLE}; and with a fixed capacity or recency
+   */
+  public KernelWriter kernelWriter(long newKeys, Number initial) {
+    requireNonNull(initial, "initial");
+    // The native library refuses values of any other type.
+    long bits = valueType.code.isNumber() ? MissingValue.bits(initial, "initial", valueType) : 0;
+    return container.kernelWriter(newKeys, bits);
+  }
+
+  /**
+   * {@return a {@code jcuhash::Eraser<Key, Value>} for your own kernels} This takes no other call until that is closed.
+   *
+   * @throws IllegalStateException unless the keys are {@code INT} or {@code LONG}, and the values those or {@code FLOAT} or {@code DOUBLE}; and with a fixed capacity or recency
+   */
+  public KernelWriter kernelEraser() {
+    return container.kernelEraser();
+  }
+
   /** {@return the bytes that this holds on its device} */
   public long bytes() {
     return container.bytes();

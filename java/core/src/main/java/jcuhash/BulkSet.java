@@ -244,6 +244,25 @@ public final class BulkSet<K> implements AutoCloseable {
     return container.kernelView();
   }
 
+  /**
+   * {@return a {@code jcuhash::Writer<Key>} for your own kernels} This takes no other call until that is closed.
+   *
+   * @param newKeys how many new keys must fit; beyond that, calls may fail
+   * @throws IllegalStateException unless the keys are {@code INT} or {@code LONG}; and with a fixed capacity or recency
+   */
+  public KernelWriter kernelWriter(long newKeys) {
+    return container.kernelWriter(newKeys, 0);
+  }
+
+  /**
+   * {@return a {@code jcuhash::Eraser<Key>} for your own kernels} This takes no other call until that is closed.
+   *
+   * @throws IllegalStateException unless the keys are {@code INT} or {@code LONG}; and with a fixed capacity or recency
+   */
+  public KernelWriter kernelEraser() {
+    return container.kernelEraser();
+  }
+
   /** {@return the bytes that this holds on its device} */
   public long bytes() {
     return container.bytes();

@@ -11,6 +11,7 @@ import jcuhash.internal.Codes.Kind;
 import jcuhash.internal.Codes.Lookup;
 import jcuhash.internal.Codes.Write;
 import jcuhash.internal.ContainerNatives;
+import jcuhash.internal.KernelWriterNatives;
 import jcuhash.internal.Operand;
 import jcuhash.internal.OperationNatives;
 import jcuhash.internal.Resource;
@@ -198,6 +199,14 @@ final class Container<K> {
 
   KernelView kernelView() {
     return new KernelView(resource);
+  }
+
+  KernelWriter kernelWriter(long newKeys, long initialBits) {
+    return new KernelWriter(KernelWriterNatives.open(resource, newKeys, initialBits));
+  }
+
+  KernelWriter kernelEraser() {
+    return new KernelWriter(KernelWriterNatives.openEraser(resource));
   }
 
   long bytes() {

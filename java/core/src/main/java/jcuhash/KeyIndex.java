@@ -292,6 +292,16 @@ public final class KeyIndex<K> implements AutoCloseable {
     return container.kernelView();
   }
 
+  /**
+   * {@return a {@code jcuhash::Indexer<Key>} for your own kernels} This takes no other call until that is closed.
+   *
+   * @param newKeys how many new keys must fit; beyond that, calls may fail
+   * @throws IllegalStateException unless the keys are {@code INT} or {@code LONG}; and with a fixed capacity or recency
+   */
+  public KernelWriter kernelWriter(long newKeys) {
+    return container.kernelWriter(newKeys, 0);
+  }
+
   /** {@return the bytes that this holds on its device} */
   public long bytes() {
     return container.bytes();

@@ -9,11 +9,15 @@ import java.math.BigInteger;
 final class MissingValue {
   private MissingValue() {}
 
-  /** The number as it lies in memory in the given type. An integer type must hold it exactly. */
   static long bits(Number missing, DataType<?> type) {
-    requireNonNull(missing, "missing");
+    return bits(missing, "missing", type);
+  }
+
+  /** The argument {@code name} as it lies in memory in the given type. An integer type must hold it exactly. */
+  static long bits(Number missing, String name, DataType<?> type) {
+    requireNonNull(missing, name);
     if (type.isVector()) {
-      return bits(missing, DataType.of(type.code.element()));
+      return bits(missing, name, DataType.of(type.code.element()));
     }
     if (type.equals(DataType.FLOAT)) {
       return Integer.toUnsignedLong(Float.floatToRawIntBits(missing.floatValue()));
@@ -27,7 +31,7 @@ final class MissingValue {
     int unused = Long.SIZE - Byte.SIZE * type.code.width();
     if (!isLong(missing) || missing.longValue() << unused >> unused != missing.longValue()) {
       throw new IllegalArgumentException(
-          "missing is " + missing + ", which the type " + type + " cannot hold exactly");
+          name + " is " + missing + ", which the type " + type + " cannot hold exactly");
     }
     return missing.longValue() << unused >>> unused;
   }

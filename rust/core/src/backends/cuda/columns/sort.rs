@@ -14,18 +14,20 @@ impl Queue {
     /// Both arguments are keys, then values.
     pub fn sort_pairs(&self, input: [Span; 2], out: [Span; 2]) -> Result<()> {
         let (shape, len) = (Shape { key: input[0].width(), value: input[1].width() }, input[0].len());
+        let [[keys, values], [out_keys, out_values]] = [input, out].map(|spans| spans.map(Pointer::from));
+        let rows = SortArguments { keys, values, out_keys, out_values, len, ..SortArguments::default() };
+        if len <= kernels::MOST_ROWS_SORTED_BY_RANK.into() {
+            return self.launch(kernels::SORT_BY_RANK, shape, Grid::Threads(len), &rows);
+        }
         let tiles = len.div_ceil((SORT_TILE_BYTES / shape.key.max(shape.value)).into());
         let counts = self.scratch((2 + DIGITS + DIGITS * tiles) * 8)?;
         let [varying, digit_starts, total, tile_counts] = [0, 1, 1 + DIGITS, 2 + DIGITS].map(|at| counts.at(at * 8));
         self.fill(counts.span(2, 4), 0)?;
         let mut pass = SortArguments {
-            keys: input[0].into(),
-            values: input[1].into(),
             tile_counts: tile_counts.into(),
             digit_starts: digit_starts.into(),
             varying: varying.into(),
-            len,
-            ..SortArguments::default()
+            ..rows
         };
         // Counting the lowest byte also finds the bytes that matter.
         self.launch(kernels::COUNT_DIGITS, shape, Grid::Blocks(tiles), &pass)?;

@@ -62,12 +62,12 @@ pub struct Fatbin {
 #[doc(hidden)]
 #[macro_export]
 macro_rules! include_kernels {
-    () => {
+    ($source:literal) => {
         #[repr(align(16))]
         struct Aligned<T: ?Sized>(T);
-        static BYTES: &Aligned<[u8]> = &Aligned(*include_bytes!(concat!(env!("OUT_DIR"), "/kernels.fatbin")));
+        static BYTES: &Aligned<[u8]> = &Aligned(*include_bytes!(concat!(env!("OUT_DIR"), "/", $source, ".fatbin")));
         pub static FATBIN: Fatbin = Fatbin { bytes: &BYTES.0, symbols: KERNEL_SYMBOLS };
-        include!(concat!(env!("OUT_DIR"), "/kernels.rs"));
+        include!(concat!(env!("OUT_DIR"), "/", $source, ".rs"));
     };
 }
 

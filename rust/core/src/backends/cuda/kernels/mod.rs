@@ -10,7 +10,7 @@ use crate::passes::{self, FieldSpans, Values};
 #[allow(dead_code, reason = "a field or a constant may be the kernels' alone")]
 mod generated {
     use super::{Elements, Fatbin, Kernel, Pointer};
-    crate::include_kernels!();
+    crate::include_kernels!("jcuhash");
 }
 pub use generated::*;
 

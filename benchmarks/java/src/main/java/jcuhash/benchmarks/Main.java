@@ -30,6 +30,9 @@ public final class Main {
           scenario(
               "dictionary", (workload, report) -> DictionaryKeys.measure(cpu(), workload, report)),
           scenario("calls", (workload, report) -> Calls.measure(cpu(), workload, report)),
+          scenario("cached-rows", CachedRows::measure),
+          scenario("fastutil-cache", HeapCache::measure),
+          scenario("stalls", (workload, report) -> Stalls.measure(cpu(), workload, report)),
           scenario("crossover", BesideFastutil::crossover));
 
   private Main() {}

@@ -28,6 +28,8 @@ class BenchmarkTest {
     "fastutil, 4",
     "fastutil-sums, 16",
     "fastutil-words, 6",
+    "cached-rows, 32",
+    "fastutil-cache, 9",
     "operators, 38",
     "crossover, 24"
   })
@@ -38,7 +40,7 @@ class BenchmarkTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"dictionary", "calls"})
+  @CsvSource({"dictionary", "calls", "stalls"})
   void aScenarioWhoseMeasurementsDependOnTheDevicesPassesRightAnswers(String scenario) {
     var wrongAnswers = new HashSet<Long>();
     Main.SCENARIOS.get(scenario).accept(workload, each -> wrongAnswers.add(each.wrongAnswers));

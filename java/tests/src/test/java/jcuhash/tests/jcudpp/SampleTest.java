@@ -33,7 +33,9 @@ class SampleTest {
         "JoinTables",
         "CountWords",
         "TumblingWindows",
-        "MoreThanFits"
+        "MoreThanFits",
+        "EmbeddingStore",
+        "DropRepeats"
       })
   void thoseOfTheJavaApiPassOnTheModulePath(String sample) {
     Jvm.Run run = new Jvm().onModulePath().run(sample);

@@ -82,6 +82,7 @@ class RealJCudaTest {
         "skipped: JCuda needs libnvrtc.so.12, in the toolkit or in a folder nvrtc on"
             + " LD_LIBRARY_PATH");
     withItsNatives().run("LookUpInKernel").assertMentions("PASSED");
+    withItsNatives().run("SolvePuzzle").assertMentions("PASSED");
   }
 
   @Test
