@@ -9,7 +9,7 @@ namespace in_kernel {
 
 template <class Class> Class from_words(const u64* words) {
   Class object;
-  std::memcpy(&object, words, sizeof object);
+  std::memcpy(static_cast<void*>(&object), words, sizeof object);
   return object;
 }
 
