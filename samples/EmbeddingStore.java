@@ -16,7 +16,8 @@ import jcuhash.Merge;
 import jcuhash.Options;
 
 /**
- * A bounded store of a row of floats for each item. A trainer writes checkpoints, and a server takes each one over while it goes on answering.
+ * A bounded store of a row of floats for each item. A trainer writes checkpoints, and a server
+ * takes each one over while it goes on answering.
  */
 public final class EmbeddingStore {
   private static final int FLOATS = 16;
@@ -91,8 +92,16 @@ public final class EmbeddingStore {
       }
       isTraining.set(false);
       client.join();
-      System.out.println(trained.size() + " rows of " + FLOATS + " floats, restored " + CHECKPOINTS + " times while serving");
-      check(server.rowsOf(BEST_SELLER)[0] == CHECKPOINTS * STEPS_PER_CHECKPOINT, "the server lacks the last checkpoint");
+      System.out.println(
+          trained.size()
+              + " rows of "
+              + FLOATS
+              + " floats, restored "
+              + CHECKPOINTS
+              + " times while serving");
+      check(
+          server.rowsOf(BEST_SELLER)[0] == CHECKPOINTS * STEPS_PER_CHECKPOINT,
+          "the server lacks the last checkpoint");
     }
     Files.delete(checkpoint);
     System.out.println("PASSED");
@@ -116,7 +125,9 @@ public final class EmbeddingStore {
   private static void ask(Server server, AtomicBoolean isTraining) {
     for (float last = 0; isTraining.get(); ) {
       float steps = server.rowsOf(BEST_SELLER)[0];
-      check(steps >= last && steps % STEPS_PER_CHECKPOINT == 0, "an answer came from no whole checkpoint");
+      check(
+          steps >= last && steps % STEPS_PER_CHECKPOINT == 0,
+          "an answer came from no whole checkpoint");
       last = steps;
     }
   }

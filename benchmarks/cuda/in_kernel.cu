@@ -42,15 +42,23 @@ template <class Word> void contains(const u64* words, const Word* keys, Word* an
 
 }  // namespace in_kernel
 
-#define WITH_KEYS_AND(function, others)                                                               \
+#define WITH_KEYS_AND(function, others)                                                      \
   (keys.bits == 64 ? in_kernel::function(words, keys.at<u64>(), others.at<u64>(), keys.size) \
                    : in_kernel::function(words, keys.at<u32>(), others.at<u32>(), keys.size))
 
 EXPORT void kernel_add(const u64* words, const Array& keys) noexcept {
   keys.bits == 64 ? in_kernel::add(words, keys.at<u64>(), keys.size) : in_kernel::add(words, keys.at<u32>(), keys.size);
 }
-EXPORT void kernel_put(const u64* words, const Array& keys, const Array& values) noexcept { WITH_KEYS_AND(put, values); }
-EXPORT void kernel_merge(const u64* words, const Array& keys, const Array& values) noexcept { WITH_KEYS_AND(merge, values); }
-EXPORT void kernel_get(const u64* words, const Array& keys, const Array& answers) noexcept { WITH_KEYS_AND(get, answers); }
+EXPORT void kernel_put(const u64* words, const Array& keys, const Array& values) noexcept {
+  WITH_KEYS_AND(put, values);
+}
+EXPORT void kernel_merge(const u64* words, const Array& keys, const Array& values) noexcept {
+  WITH_KEYS_AND(merge, values);
+}
+EXPORT void kernel_get(const u64* words, const Array& keys, const Array& answers) noexcept {
+  WITH_KEYS_AND(get, answers);
+}
 /// A key that is there gets 0.
-EXPORT void kernel_contains(const u64* words, const Array& keys, const Array& answers) noexcept { WITH_KEYS_AND(contains, answers); }
+EXPORT void kernel_contains(const u64* words, const Array& keys, const Array& answers) noexcept {
+  WITH_KEYS_AND(contains, answers);
+}

@@ -21,13 +21,19 @@ template <class Layout> struct MapInKernel final : Table {
   void put(const Array& keys, const Array& values) override {
     const Word *key = keys.at<Word>(), *value = values.at<Word>();
     const auto reference = map.ref(cuco::insert);
-    with_thread_per_row(keys.size, [=] __device__(u64 row) { auto own = reference; own.insert(Pair{key[row], value[row]}); });
+    with_thread_per_row(keys.size, [=] __device__(u64 row) {
+      auto own = reference;
+      own.insert(Pair{key[row], value[row]});
+    });
   }
 
   void merge(const Array& keys, const Array& values) override {
     const Word *key = keys.at<Word>(), *value = values.at<Word>();
     const auto reference = map.ref(cuco::insert_or_apply);
-    with_thread_per_row(keys.size, [=] __device__(u64 row) { auto own = reference; own.insert_or_apply(Pair{key[row], value[row]}, cuco::reduce::plus{}); });
+    with_thread_per_row(keys.size, [=] __device__(u64 row) {
+      auto own = reference;
+      own.insert_or_apply(Pair{key[row], value[row]}, cuco::reduce::plus{});
+    });
   }
 
   void get(const Array& keys, const Array& answers) override {
@@ -43,11 +49,12 @@ template <class Layout> struct MapInKernel final : Table {
 /// Every key has the value 0.
 template <class Layout> struct SetInKernel final : Table {
   using Word = typename Layout::Word;
-  cuco::static_set<Word, cuco::extent<std::size_t>, cuda::thread_scope_device, cuda::std::equal_to<Word>, typename Layout::Probing,
-                   cuco::cuda_allocator<Word>, typename Layout::Storage>
+  cuco::static_set<Word, cuco::extent<std::size_t>, cuda::thread_scope_device, cuda::std::equal_to<Word>,
+                   typename Layout::Probing, cuco::cuda_allocator<Word>, typename Layout::Storage>
       set;
 
-  SetInKernel(u64 keys, double slots_per_key) : set{std::size_t(keys * slots_per_key), cuco::empty_key<Word>{~Word{0}}} {}
+  SetInKernel(u64 keys, double slots_per_key)
+      : set{std::size_t(keys * slots_per_key), cuco::empty_key<Word>{~Word{0}}} {}
 
   void clear() override { set.clear_async(); }
   u64 size() override { return set.size(); }
@@ -55,13 +62,17 @@ template <class Layout> struct SetInKernel final : Table {
   void put(const Array& keys, const Array&) override {
     const Word* key = keys.at<Word>();
     const auto reference = set.ref(cuco::insert);
-    with_thread_per_row(keys.size, [=] __device__(u64 row) { auto own = reference; own.insert(key[row]); });
+    with_thread_per_row(keys.size, [=] __device__(u64 row) {
+      auto own = reference;
+      own.insert(key[row]);
+    });
   }
 
   void get(const Array& keys, const Array& answers) override {
     Word *key = keys.at<Word>(), *answer = answers.at<Word>();
     const auto reference = set.ref(cuco::contains);
-    with_thread_per_row(keys.size, [=] __device__(u64 row) { answer[row] = reference.contains(key[row]) ? 0 : ~Word{0}; });
+    with_thread_per_row(keys.size,
+                        [=] __device__(u64 row) { answer[row] = reference.contains(key[row]) ? 0 : ~Word{0}; });
   }
 };
 

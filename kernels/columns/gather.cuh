@@ -10,8 +10,7 @@ EXPORTED struct FillArguments {
 
 // Sets element `i` to `bits + i * step`.
 DEVICE void fill(const FillArguments& a) {
-  if (u64 at = thread_in_grid(); at < a.len)
-    a.out.store(at, {a.bits + at * a.step, 0});
+  if (u64 at = thread_in_grid(); at < a.len) a.out.store(at, {a.bits + at * a.step, 0});
 }
 KERNEL(fill, FillArguments, 256, 8, fill)
 

@@ -22,7 +22,8 @@ struct Unit {
 
   static DEVICE Unit of(const MoveArguments& a, u32 item) {
     const u64 first = u64(blockIdx.x) * MOVE_ITEMS * MOVE_THREADS, first_row = first / a.row_units;
-    const u32 offset = item * MOVE_THREADS + threadIdx.x, from_first_row = u32(first - first_row * a.row_units) + offset;
+    const u32 offset = item * MOVE_THREADS + threadIdx.x,
+              from_first_row = u32(first - first_row * a.row_units) + offset;
     const u64 row = first_row + from_first_row / a.row_units;
     const bool exists = row < a.places.len;
     const u64 place = !exists ? ~0ull : a.places.numbers ? a.places.get(row) : row;

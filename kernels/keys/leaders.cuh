@@ -1,5 +1,6 @@
-// Finds the row that leads the rows of each key: the first or the last. The rows meet in slots with linear probing, each
-// of which holds the rank of a row of its key. That takes two random accesses a row, which for a few million rows stay in L2.
+// Finds the row that leads the rows of each key: the first or the last. The rows meet in slots with linear probing,
+// each of which holds the rank of a row of its key. That takes two random accesses a row, which for a few million rows
+// stay in L2.
 #pragma once
 #include "code.cuh"
 

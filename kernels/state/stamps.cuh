@@ -33,9 +33,11 @@ DEVICE void collect_stamps(const CollectStampsArguments& a) {
     stamps[item] = a.stamped.key<u64>(least(first + item * COLLECT_STAMPS_THREADS, a.stamped.rows - 1));
   UNROLL
   for (u32 item = 0; item < COLLECT_STAMPS_ITEMS; item++)
-    chosen |= u32(first + item * COLLECT_STAMPS_THREADS < a.stamped.rows && stamps[item] - a.from < a.below - a.from) << item;
+    chosen |= u32(first + item * COLLECT_STAMPS_THREADS < a.stamped.rows && stamps[item] - a.from < a.below - a.from)
+              << item;
   append_chosen<COLLECT_STAMPS_ITEMS>(a.out.len, chosen, [&](u32 item, u32 at) {
-    if (at < a.out.room) a.out.set<u64, u32>(at, {stamps[item], a.stamped.value<u32>(first + item * COLLECT_STAMPS_THREADS)});
+    if (at < a.out.room)
+      a.out.set<u64, u32>(at, {stamps[item], a.stamped.value<u32>(first + item * COLLECT_STAMPS_THREADS)});
   });
 }
 KERNEL(collect_stamps, CollectStampsArguments, COLLECT_STAMPS_THREADS, 3, collect_stamps)

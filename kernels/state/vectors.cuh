@@ -1,5 +1,5 @@
-// Merges vectors element by element. The rows are sorted into a run for each id, and a thread has one element of one run.
-// Each number is read once.
+// Merges vectors element by element. The rows are sorted into a run for each id, and a thread has one element of one
+// run. Each number is read once.
 #pragma once
 #include "../columns/field.cuh"
 #include "../primitives/report.cuh"

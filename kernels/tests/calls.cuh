@@ -1,4 +1,5 @@
-// What the tests have a thread do with the header for users' kernels. It is the same on a GPU, the emulator and the host.
+// What the tests have a thread do with the header for users' kernels. It is the same on a GPU, the emulator and the
+// host.
 #pragma once
 #include "../../include/jcuhash_view.cuh"
 
@@ -7,7 +8,7 @@ EXPORTED enum class UserCall : u32 { Find, Insert, Contains, Count, InsertOrCoun
 
 // The addresses are of 64-bit numbers, one for each row.
 EXPORTED struct UserArguments {
-  u64 words[13];
+  u64 words[14];
   u64 keys, values, answers, rows;
   UserCall call;
 };
@@ -28,7 +29,8 @@ template <class K, class V> DEVICE u64 user_answer(const UserArguments& a, u64 r
   } else {
     const V value = V(reinterpret_cast<const u64*>(a.values)[row]);
     if (a.call == UserCall::Find) return user_object<jcuhash::View<K, V>>(a).find(key, value);
-    if (a.call == UserCall::Insert || (a.call == UserCall::InsertOrCount && row % 2 == 0)) return u64(writer.insert(key, value));
+    if (a.call == UserCall::Insert || (a.call == UserCall::InsertOrCount && row % 2 == 0))
+      return u64(writer.insert(key, value));
     V* total = writer.find_or_insert(key);
     if (total) atomicAdd(total, value);
     return u64(total ? jcuhash::Outcome::Existing : jcuhash::Outcome::Failed);

@@ -16,7 +16,8 @@ template <class K, class V> void on_threads(const UserArguments& a) {
   std::vector<std::thread> threads;
   for (u32 first = 0; first < THREADS; first++) {
     threads.emplace_back([&a, first] {
-      for (u64 row = first; row < a.rows; row += THREADS) reinterpret_cast<u64*>(a.answers)[row] = user_answer<K, V>(a, row);
+      for (u64 row = first; row < a.rows; row += THREADS)
+        reinterpret_cast<u64*>(a.answers)[row] = user_answer<K, V>(a, row);
     });
   }
   for (std::thread& thread : threads) thread.join();

@@ -21,7 +21,8 @@ import jcuda.nvrtc.nvrtcProgram;
 import jcuhash.KernelView;
 
 /**
- * Compiles and starts the samples' kernels. It needs org.jcuda:jcuda with its natives, a GPU, and the NVRTC library of JCuda's CUDA.
+ * Compiles and starts the samples' kernels. It needs org.jcuda:jcuda with its natives, a GPU, and
+ * the NVRTC library of JCuda's CUDA.
  */
 final class Kernels {
   private static final int THREADS = 256;

@@ -10,7 +10,8 @@ import jcuhash.Device;
 import jcuhash.KernelView;
 
 /**
- * Looks up prices in a map and a set from inside a kernel of its own, which JCuda compiles with NVRTC. See {@link Kernels} for what it needs.
+ * Looks up prices in a map and a set from inside a kernel of its own, which JCuda compiles with
+ * NVRTC. See {@link Kernels} for what it needs.
  */
 public final class LookUpInKernel {
   private static final int ITEMS = 1_000_000;
@@ -41,11 +42,13 @@ public final class LookUpInKernel {
       // Closing the views waits for the kernel.
       try (KernelView priceView = prices.kernelView();
           KernelView saleView = onSale.kernelView()) {
-        Kernels.launch(kernel, ITEMS,
-                Pointer.to(priceView.argument()),
-                Pointer.to(saleView.argument()),
-                Pointer.to(new long[] {out.address()}),
-                Pointer.to(new int[] {ITEMS}));
+        Kernels.launch(
+            kernel,
+            ITEMS,
+            Pointer.to(priceView.argument()),
+            Pointer.to(saleView.argument()),
+            Pointer.to(new long[] {out.address()}),
+            Pointer.to(new int[] {ITEMS}));
       }
 
       double[] found = out.toArray();

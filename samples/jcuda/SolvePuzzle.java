@@ -11,7 +11,9 @@ import jcuhash.Device;
 import jcuhash.KernelWriter;
 
 /**
- * Finds how many moves each state of the sliding puzzle with eight tiles is from the solution, by a breadth-first search on the GPU. One writer serves all levels. See {@link Kernels} for what it needs.
+ * Finds how many moves each state of the sliding puzzle with eight tiles is from the solution, by a
+ * breadth-first search on the GPU. One writer serves all levels. See {@link Kernels} for what it
+ * needs.
  */
 public final class SolvePuzzle {
   /** A state has four bits for each of the nine squares: its tile, or 0 for the gap. */
@@ -20,7 +22,10 @@ public final class SolvePuzzle {
   /** Half of the 9! arrangements can be reached. */
   private static final int STATES = 181_440;
 
-  /** A thread tries one move from one state. If that leads to a new state, it appends that to the queue. */
+  /**
+   * A thread tries one move from one state. If that leads to a new state, it appends that to the
+   * queue.
+   */
   private static final String KERNEL =
       """
       #include "jcuhash_view.cuh"
@@ -63,7 +68,8 @@ public final class SolvePuzzle {
               Pointer.to(new int[] {++level}));
         }
       }
-      System.out.println(moves.size() + " states, of which the hardest takes " + (level - 1) + " moves");
+      System.out.println(
+          moves.size() + " states, of which the hardest takes " + (level - 1) + " moves");
       check(moves);
     }
     System.out.println("PASSED");
@@ -75,7 +81,8 @@ public final class SolvePuzzle {
     int[] found = moves.get(states, -1);
     for (int row = 0; row < states.length; row++) {
       if (found[row] != right.get(states[row]) || moves.size() != states.length) {
-        throw new AssertionError("the search in Java disagrees about " + Long.toHexString(states[row]));
+        throw new AssertionError(
+            "the search in Java disagrees about " + Long.toHexString(states[row]));
       }
     }
   }

@@ -64,9 +64,9 @@ functions! {
     pub fn count_wrong_runs(keys: &Array, queries: &Array, runs: &Array, values: &Array) -> u64;
     pub fn count_wrong_pairs(keys: &Array, held_keys: &Array, held_values: &Array, places: &Array) -> u64;
 
-    pub fn kernel_add(words: &[u64; 13], keys: &Array);
-    pub fn kernel_put(words: &[u64; 13], keys: &Array, values: &Array);
-    pub fn kernel_merge(words: &[u64; 13], keys: &Array, values: &Array);
+    pub fn kernel_add(words: &[u64; 14], keys: &Array);
+    pub fn kernel_put(words: &[u64; 14], keys: &Array, values: &Array);
+    pub fn kernel_merge(words: &[u64; 14], keys: &Array, values: &Array);
     pub fn kernel_get(words: &[u64; 5], keys: &Array, answers: &Array);
     pub fn kernel_contains(words: &[u64; 5], keys: &Array, answers: &Array);
 

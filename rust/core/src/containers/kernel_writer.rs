@@ -8,7 +8,8 @@ use super::stored::Kind;
 use super::typed_table::{AnyStore, TypedTable};
 use crate::error::{Error, Result, require};
 use crate::keys::check_id_count;
-use crate::layout::seed::next_seed;
+use crate::layout::BUCKET_BYTES;
+use crate::layout::seed::{next_seed, random_seed};
 use crate::memory::{Array, Buffer, Lifetime, Pairs, Span};
 use crate::passes::{Backend, Erased};
 use crate::table::sizing::{MAX_COUNT, has_ballooned};
@@ -18,7 +19,9 @@ const COUNTER_LINES: usize = 32;
 const WORDS_PER_LINE: usize = 16;
 const EXPORT_COUNTER: u64 = (COUNTER_LINES * WORDS_PER_LINE + 1) as u64;
 
-const SLOTS_PER_TWO_KEYS: u64 = 3;
+/// A group has few wide slots, so more of those have to stay vacant for searches to be short.
+const SLOTS_PER_FOUR_KEYS: u64 = 5;
+const WIDE_SLOTS_PER_FOUR_KEYS: u64 = 6;
 /// The number of slots is a multiple of this.
 const SLOT_MULTIPLE: u64 = 64;
 /// So the slots are fewer than 2^32.
@@ -43,7 +46,7 @@ pub struct KernelCounts {
 /// Closing or dropping it waits for all work there, and makes the changes the container's. That never fails for lack of memory.
 pub struct KernelWriter<'a> {
     table: &'a mut TypedTable,
-    words: [u64; 13],
+    words: [u64; 14],
     /// `None` once it is closed.
     counters: Option<Array>,
     /// `None` for an eraser.
@@ -55,6 +58,8 @@ struct Room {
     slots: Buffer,
     /// Without the one for the key of all ones.
     slot_count: u64,
+    /// What every eight bytes of them hold at first.
+    vacant: u64,
     pairs: Pairs,
     /// Those that an index gives out first.
     free_ids: Array,
@@ -63,7 +68,7 @@ struct Room {
 
 impl KernelWriter<'_> {
     /// The bytes of the `jcuhash::Writer`, `Indexer` or `Eraser` that a kernel takes by value.
-    pub fn words(&self) -> [u64; 13] {
+    pub fn words(&self) -> [u64; 14] {
         self.words
     }
 
@@ -86,7 +91,7 @@ impl KernelWriter<'_> {
     fn finish(&mut self) -> Result<KernelCounts> {
         let (counts, counters) = (self.counts(), self.counters.take().expect("it is open"));
         let (counts, call) = (counts?, self.table.changing_call(&[], None)?);
-        let Some(Room { slots, slot_count, mut pairs, free_ids, container_bytes_before }) = self.room.take() else {
+        let Some(Room { slots, slot_count, vacant, mut pairs, free_ids, container_bytes_before }) = self.room.take() else {
             let AnyStore::Pairs(store) = &mut self.table.store else { unreachable!("an index has no eraser") };
             store.changed_table().note_erased(Erased { keys: counts.erased, stashed: counts.erased_from_stash });
             return Ok(counts);
@@ -96,7 +101,7 @@ impl KernelWriter<'_> {
         call.and_wait(|backend| {
             if counts.added > 0 {
                 let slots = slots.span(slot_count + 1, shape.writer_slot_bytes());
-                backend.export_writer_slots(slots, &pairs, counters.span().slice(EXPORT_COUNTER, 1))?;
+                backend.export_writer_slots(slots, vacant, &pairs, counters.span().slice(EXPORT_COUNTER, 1))?;
             }
             match &mut self.table.store {
                 AnyStore::Pairs(store) => store.changed_table().absorb(backend, pairs, slots),
@@ -136,18 +141,20 @@ impl TypedTable {
             None => (Role::Writer, 0),
         };
         let (seed, free_ids) = (next_seed(!self.table().storage().geometry.seed), room.free_ids.span());
-        let slots = room.slots.at(0).address();
-        let own = [slots, room.slot_count, seed, new_keys, initial, free_ids.address(), next_id << 32 | free_ids.len()];
+        let slot_bytes = u64::from(self.table().storage().shape.writer_slot_bytes());
+        let (slots, groups) = (room.slots.at(0).address(), room.slot_count * slot_bytes / BUCKET_BYTES);
+        let ids = next_id << 32 | free_ids.len();
+        let own = [slots, groups, room.vacant, seed, new_keys, initial, free_ids.address(), ids];
         Ok(self.lend(role, counters, own, Some(room)))
     }
 
     pub fn kernel_eraser(&mut self) -> Result<KernelWriter<'_>> {
         self.check_writable_by_kernels()?;
         let counters = self.changing_call(&[], None)?.and_wait(zeroed_counters)?;
-        Ok(self.lend(Role::Eraser, counters, [0; 7], None))
+        Ok(self.lend(Role::Eraser, counters, [0; 8], None))
     }
 
-    fn lend(&mut self, role: Role, counters: Array, own: [u64; 7], room: Option<Room>) -> KernelWriter<'_> {
+    fn lend(&mut self, role: Role, counters: Array, own: [u64; 8], room: Option<Room>) -> KernelWriter<'_> {
         let words = [&words_of(self.table(), role)[..], &[counters.span().address()], &own].concat();
         KernelWriter { table: self, words: words.try_into().expect("they are so many"), counters: Some(counters), room }
     }
@@ -166,23 +173,24 @@ impl TypedTable {
     fn make_room(&mut self, backend: &dyn Backend, new_keys: u64) -> Result<Room> {
         require!(new_keys <= MOST_NEW_KEYS, "a kernel writer takes up to {MOST_NEW_KEYS} new keys, not {new_keys}");
         let (table, container_bytes_before) = (self.table(), self.bytes());
-        let mut slot_count = (new_keys * SLOTS_PER_TWO_KEYS / 2 + 1).next_multiple_of(SLOT_MULTIPLE);
+        let slot_bytes = u64::from(table.storage().shape.writer_slot_bytes());
+        let (slots_per_four_keys, vacant) =
+            if slot_bytes > 8 { (WIDE_SLOTS_PER_FOUR_KEYS, random_seed() | 1 << 63) } else { (SLOTS_PER_FOUR_KEYS, u64::MAX) };
+        let mut slot_count = (new_keys * slots_per_four_keys / 4 + 1).next_multiple_of(SLOT_MULTIPLE);
         if self.kind == Kind::Index {
             // Every slot may come to need an id.
             check_id_count(table.len() + (new_keys + 1).next_multiple_of(SLOT_MULTIPLE) + 1)?;
             slot_count = slot_count.min((MAX_COUNT - table.len() - 1) / SLOT_MULTIPLE * SLOT_MULTIPLE);
         }
-        let shape = table.storage().shape;
-        let used_bytes =
-            ((slot_count + 1) * u64::from(shape.writer_slot_bytes()) + slot_count / 8 + 4).next_multiple_of(8);
+        let used_bytes = slot_count * slot_bytes + BUCKET_BYTES;
         let slots = backend.allocate(used_bytes.max(table.bytes_to_absorb(slot_count + 1)), Lifetime::Kept)?;
-        let pairs = backend.pairs(slot_count + 1, shape, Lifetime::Kept)?;
+        let pairs = backend.pairs(slot_count + 1, table.storage().shape, Lifetime::Kept)?;
         let free_ids = match &mut self.store {
             AnyStore::Ids(index) => index.dictionary_mut().reserve_ids(backend, slot_count + 1)?,
             AnyStore::Pairs(_) => Array::empty(4),
         };
-        backend.fill(slots.span(used_bytes / 8, 8), u64::MAX)?;
-        Ok(Room { slots, slot_count, pairs, free_ids, container_bytes_before })
+        backend.fill(slots.span(used_bytes / 8, 8), vacant)?;
+        Ok(Room { slots, slot_count, vacant, pairs, free_ids, container_bytes_before })
     }
 }
 

@@ -93,8 +93,9 @@ pub trait BucketPasses {
     fn export(&self, storage: &Storage, keys: Span, values: Span) -> Result<()>;
 
     /// Writes the pairs of a [writer's slots](crate::layout::Shape::writer_slot_bytes), which are as many as `pairs` is long. The
-    /// last slot is for the key of all ones, which comes last. `zero` is one word of scratch. Allocates nothing.
-    fn export_writer_slots(&self, slots: Span, pairs: &Pairs, zero: Span) -> Result<()>;
+    /// last slot is for the key of all ones, which comes last. A slot's key is the true one XOR `!vacant`. `zero` is one
+    /// word of scratch. Allocates nothing.
+    fn export_writer_slots(&self, slots: Span, vacant: u64, pairs: &Pairs, zero: Span) -> Result<()>;
 
     /// How many keys lie in their first candidate bucket, their second and so on. Stashed keys are not counted.
     fn count_by_choice(&self, storage: &Storage) -> Result<[u64; 5]>;

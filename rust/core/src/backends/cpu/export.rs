@@ -69,11 +69,11 @@ pub fn export<K: Key, V: Word>(team: Team, table: &Reader<K, V>, stash: Option<R
     output.append(table.outside.sentinel_row().as_slice());
 }
 
-pub fn export_writer_slots<K: Key, V: Word>(team: Team, slots: &[u8], output: &PairWriter) {
+pub fn export_writer_slots<K: Key, V: Word>(team: Team, slots: &[u8], vacant: u64, output: &PairWriter) {
     let slot_bytes =
         const { Shape { key: size_of::<K>() as u32, value: size_of::<V>() as u32 }.writer_slot_bytes() as usize };
     let row_of = |slot: &[u8]| Row::<K, V> {
-        key: pod_read_unaligned(&slot[..size_of::<K>()]),
+        key: K::truncate(pod_read_unaligned::<K>(&slot[..size_of::<K>()]).bits() ^ !vacant),
         value: pod_read_unaligned(&slot[slot_bytes / 2..][..size_of::<V>()]),
     };
     let (slots, last) = slots.split_at(slots.len() - slot_bytes);

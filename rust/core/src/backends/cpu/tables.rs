@@ -85,13 +85,13 @@ impl BucketPasses for CpuBackend {
         Ok(())
     }
 
-    fn export_writer_slots(&self, slots: Span, pairs: &Pairs, _: Span) -> Result<()> {
+    fn export_writer_slots(&self, slots: Span, vacant: u64, pairs: &Pairs, _: Span) -> Result<()> {
         // SAFETY: the user's threads are done with the slots, and the outputs are live and apart from all else.
         let (bytes, output) = unsafe {
             (slices::elements(slots.cast(slots.bytes(), 1)), PairWriter::new(pairs.keys.span(), pairs.values.span()))
         };
         let shape = Shape { key: pairs.keys.width, value: pairs.values.width };
-        with_shape!(shape, |K, V| export::export_writer_slots::<K, V>(self.team(slots.len()), bytes, &output));
+        with_shape!(shape, |K, V| export::export_writer_slots::<K, V>(self.team(slots.len()), bytes, vacant, &output));
         Ok(())
     }
 

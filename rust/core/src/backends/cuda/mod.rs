@@ -118,13 +118,14 @@ impl BucketPasses for Queue {
         self.over_buckets(kernels::EXPORT_PAIRS, storage, keys, values).map(drop)
     }
 
-    fn export_writer_slots(&self, slots: Span, pairs: &Pairs, zero: Span) -> Result<()> {
+    fn export_writer_slots(&self, slots: Span, vacant: u64, pairs: &Pairs, zero: Span) -> Result<()> {
         let arguments = WriterSlotsArguments {
             slots: slots.into(),
             keys: (&pairs.keys).into(),
             values: (&pairs.values).into(),
             count: zero.into(),
             slot_count: slots.len() - 1,
+            vacant,
             pairs: pairs.len(),
         };
         let blocks = slots.len().div_ceil((kernels::WRITER_SLOTS_THREADS * kernels::WRITER_SLOTS_ITEMS).into());

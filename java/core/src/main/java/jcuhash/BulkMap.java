@@ -11,7 +11,8 @@ import jcuhash.internal.Codes.Write;
 import jcuhash.internal.Operand;
 
 /**
- * A map from keys to values of any type. A number or a {@linkplain DataType#vector vector} cannot be null. Any other value can, and so can each field of a frame.
+ * A map from keys to values of any type. A number or a {@linkplain DataType#vector vector} cannot
+ * be null. Any other value can, and so can each field of a frame.
  *
  * <p>The {@linkplain jcuhash package} has the rules for keys, batches, streams, threads, closing
  * and errors.
@@ -59,7 +60,8 @@ public final class BulkMap<K, V> implements AutoCloseable {
   }
 
   /**
-   * {@return the map that {@link #writeTo} stored} It has the recency that was stored, and else the default options.
+   * {@return the map that {@link #writeTo} stored} It has the recency that was stored, and else the
+   * default options.
    *
    * @param <K> the array type of the keys
    * @param <V> the array type of the values
@@ -72,11 +74,13 @@ public final class BulkMap<K, V> implements AutoCloseable {
   public static <K, V> BulkMap<K, V> readFrom(
       Device device, DataType<K> keyType, DataType<V> valueType, InputStream in)
       throws IOException {
-    return new BulkMap<>(Container.readFrom(Kind.MAP, device, keyType, valueType, in, null), valueType);
+    return new BulkMap<>(
+        Container.readFrom(Kind.MAP, device, keyType, valueType, in, null), valueType);
   }
 
   /**
-   * {@return the map that {@link #writeTo} stored, with these options} If both have recency, the keys keep their times and their order of use.
+   * {@return the map that {@link #writeTo} stored, with these options} If both have recency, the
+   * keys keep their times and their order of use.
    *
    * @param <K> the array type of the keys
    * @param <V> the array type of the values
@@ -87,10 +91,12 @@ public final class BulkMap<K, V> implements AutoCloseable {
    * @param options as for {@code create}; refused if they cannot hold the stored keys
    * @throws IOException if the stream throws it, or is cut, altered, newer or of other types
    */
-  public static <K, V> BulkMap<K, V> readFrom(Device device, DataType<K> keyType, DataType<V> valueType, InputStream in, Options options)
+  public static <K, V> BulkMap<K, V> readFrom(
+      Device device, DataType<K> keyType, DataType<V> valueType, InputStream in, Options options)
       throws IOException {
     requireNonNull(options, "options");
-    return new BulkMap<>(Container.readFrom(Kind.MAP, device, keyType, valueType, in, options), valueType);
+    return new BulkMap<>(
+        Container.readFrom(Kind.MAP, device, keyType, valueType, in, options), valueType);
   }
 
   /**
@@ -147,17 +153,23 @@ public final class BulkMap<K, V> implements AutoCloseable {
   }
 
   /**
-   * Does what {@code putIfAbsent} and then {@code get} would, in one call, and waits. It is for numbers and vectors.
+   * Does what {@code putIfAbsent} and then {@code get} would, in one call, and waits. It is for
+   * numbers and vectors.
    *
    * @param keys the keys, repeated or not
    * @param values one for each row of the keys
-   * @param out as long as the keys, and overlapping neither; set to each key's value, or to the row's own if its key has failed
+   * @param out as long as the keys, and overlapping neither; set to each key's value, or to the
+   *     row's own if its key has failed
    * @return how many rows were added, existed or failed
    */
   public Inserted getOrPut(Column<K> keys, Column<V> values, Column<V> out) {
     Operand keyInput = container.keyInput(keys);
     Operand valueInput = valueInput(values);
-    return container.insert(Write.PUT_IF_ABSENT, keyInput, valueInput, Operands.output(out, "out", keyInput, valueInput));
+    return container.insert(
+        Write.PUT_IF_ABSENT,
+        keyInput,
+        valueInput,
+        Operands.output(out, "out", keyInput, valueInput));
   }
 
   /**
@@ -237,7 +249,8 @@ public final class BulkMap<K, V> implements AutoCloseable {
    * {@return each key's number or vector} Waits.
    *
    * @param keys the keys, repeated or not
-   * @param missing the answer for an absent key, which an integer type must hold exactly; it fills a whole vector
+   * @param missing the answer for an absent key, which an integer type must hold exactly; it fills
+   *     a whole vector
    */
   public V get(K keys, Number missing) {
     long bits = MissingValue.bits(missing, valueType);
@@ -248,7 +261,8 @@ public final class BulkMap<K, V> implements AutoCloseable {
    * Writes each key's number or vector. It does not wait if both columns lie on a GPU.
    *
    * @param keys the keys, repeated or not
-   * @param missing the answer for an absent key, which an integer type must hold exactly; it fills a whole vector
+   * @param missing the answer for an absent key, which an integer type must hold exactly; it fills
+   *     a whole vector
    * @param out as long as the keys, and not overlapping them
    */
   public void get(Column<K> keys, Number missing, Column<V> out) {
@@ -367,28 +381,33 @@ public final class BulkMap<K, V> implements AutoCloseable {
    * {@return a {@code jcuhash::View<Key, Value>} for your own kernels} This cannot change until
    * that is closed.
    *
-   * @throws IllegalArgumentException unless the keys are {@code INT} or {@code LONG}, and the values those or {@code FLOAT} or {@code DOUBLE}; and if it has recency
+   * @throws IllegalArgumentException unless the keys are {@code INT} or {@code LONG}, and the
+   *     values those or {@code FLOAT} or {@code DOUBLE}; and if it has recency
    */
   public KernelView kernelView() {
     return container.kernelView();
   }
 
   /**
-   * {@return a {@code jcuhash::Writer<Key, Value>} for your own kernels} Its {@code find_or_insert} gives a new key the value 0. This takes no other call until that is closed.
+   * {@return a {@code jcuhash::Writer<Key, Value>} for your own kernels} Its {@code find_or_insert}
+   * gives a new key the value 0. This takes no other call until that is closed.
    *
    * @param newKeys how many new keys must fit; beyond that, calls may fail
-   * @throws IllegalStateException unless the keys are {@code INT} or {@code LONG}, and the values those or {@code FLOAT} or {@code DOUBLE}; and with a fixed capacity or recency
+   * @throws IllegalStateException unless the keys are {@code INT} or {@code LONG}, and the values
+   *     those or {@code FLOAT} or {@code DOUBLE}; and with a fixed capacity or recency
    */
   public KernelWriter kernelWriter(long newKeys) {
     return container.kernelWriter(newKeys, 0);
   }
 
   /**
-   * {@return a {@code jcuhash::Writer<Key, Value>} for your own kernels} This takes no other call until that is closed.
+   * {@return a {@code jcuhash::Writer<Key, Value>} for your own kernels} This takes no other call
+   * until that is closed.
    *
    * @param newKeys how many new keys must fit; beyond that, calls may fail
    * @param initial the value that {@code find_or_insert} gives a new key
-   * @throws IllegalStateException unless the keys are {@code INT} or {@code LONG}, and the values those or {@code FLOAT} or {@code DOUBLE}; and with a fixed capacity or recency
+   * @throws IllegalStateException unless the keys are {@code INT} or {@code LONG}, and the values
+   *     those or {@code FLOAT} or {@code DOUBLE}; and with a fixed capacity or recency
    */
   public KernelWriter kernelWriter(long newKeys, Number initial) {
     requireNonNull(initial, "initial");
@@ -398,9 +417,11 @@ public final class BulkMap<K, V> implements AutoCloseable {
   }
 
   /**
-   * {@return a {@code jcuhash::Eraser<Key, Value>} for your own kernels} This takes no other call until that is closed.
+   * {@return a {@code jcuhash::Eraser<Key, Value>} for your own kernels} This takes no other call
+   * until that is closed.
    *
-   * @throws IllegalStateException unless the keys are {@code INT} or {@code LONG}, and the values those or {@code FLOAT} or {@code DOUBLE}; and with a fixed capacity or recency
+   * @throws IllegalStateException unless the keys are {@code INT} or {@code LONG}, and the values
+   *     those or {@code FLOAT} or {@code DOUBLE}; and with a fixed capacity or recency
    */
   public KernelWriter kernelEraser() {
     return container.kernelEraser();

@@ -48,7 +48,8 @@ public final class BulkSet<K> implements AutoCloseable {
   }
 
   /**
-   * {@return the set that {@link #writeTo} stored} It has the recency that was stored, and else the default options.
+   * {@return the set that {@link #writeTo} stored} It has the recency that was stored, and else the
+   * default options.
    *
    * @param <K> the array type of the keys
    * @param device where it lives
@@ -62,7 +63,8 @@ public final class BulkSet<K> implements AutoCloseable {
   }
 
   /**
-   * {@return the set that {@link #writeTo} stored, with these options} If both have recency, the keys keep their times and their order of use.
+   * {@return the set that {@link #writeTo} stored, with these options} If both have recency, the
+   * keys keep their times and their order of use.
    *
    * @param <K> the array type of the keys
    * @param device where it lives
@@ -71,8 +73,8 @@ public final class BulkSet<K> implements AutoCloseable {
    * @param options as for {@code create}; refused if they cannot hold the stored keys
    * @throws IOException if the stream throws it, or is cut, altered, newer or of other types
    */
-  public static <K> BulkSet<K> readFrom(Device device, DataType<K> keyType, InputStream in, Options options)
-      throws IOException {
+  public static <K> BulkSet<K> readFrom(
+      Device device, DataType<K> keyType, InputStream in, Options options) throws IOException {
     requireNonNull(options, "options");
     return new BulkSet<>(Container.readFrom(Kind.SET, device, keyType, keyType, in, options));
   }
@@ -238,26 +240,31 @@ public final class BulkSet<K> implements AutoCloseable {
    * {@return a {@code jcuhash::View<Key>} for your own kernels} This cannot change until that is
    * closed.
    *
-   * @throws IllegalArgumentException unless the keys are {@code INT} or {@code LONG}; and if it has recency
+   * @throws IllegalArgumentException unless the keys are {@code INT} or {@code LONG}; and if it has
+   *     recency
    */
   public KernelView kernelView() {
     return container.kernelView();
   }
 
   /**
-   * {@return a {@code jcuhash::Writer<Key>} for your own kernels} This takes no other call until that is closed.
+   * {@return a {@code jcuhash::Writer<Key>} for your own kernels} This takes no other call until
+   * that is closed.
    *
    * @param newKeys how many new keys must fit; beyond that, calls may fail
-   * @throws IllegalStateException unless the keys are {@code INT} or {@code LONG}; and with a fixed capacity or recency
+   * @throws IllegalStateException unless the keys are {@code INT} or {@code LONG}; and with a fixed
+   *     capacity or recency
    */
   public KernelWriter kernelWriter(long newKeys) {
     return container.kernelWriter(newKeys, 0);
   }
 
   /**
-   * {@return a {@code jcuhash::Eraser<Key>} for your own kernels} This takes no other call until that is closed.
+   * {@return a {@code jcuhash::Eraser<Key>} for your own kernels} This takes no other call until
+   * that is closed.
    *
-   * @throws IllegalStateException unless the keys are {@code INT} or {@code LONG}; and with a fixed capacity or recency
+   * @throws IllegalStateException unless the keys are {@code INT} or {@code LONG}; and with a fixed
+   *     capacity or recency
    */
   public KernelWriter kernelEraser() {
     return container.kernelEraser();

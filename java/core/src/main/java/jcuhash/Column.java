@@ -19,9 +19,10 @@ import org.jspecify.annotations.Nullable;
 /**
  * A batch, wherever it lies: in an array, in a buffer or on a device.
  *
- * <p>{@code of}, {@link #wrap}, {@link #slice}, {@link #withNulls} and {@link #asVectors} give views, which own nothing
- * and need no closing. Every other column owns memory on its device, and outlives what made it. One
- * that is dropped unclosed is freed after a garbage collection, with a warning.
+ * <p>{@code of}, {@link #wrap}, {@link #slice}, {@link #withNulls} and {@link #asVectors} give
+ * views, which own nothing and need no closing. Every other column owns memory on its device, and
+ * outlives what made it. One that is dropped unclosed is freed after a garbage collection, with a
+ * warning.
  *
  * <p>Any row may be null. A null element of a {@code String[]}, {@code byte[][]} or {@code UUID[]}
  * is one. Text is never altered: the first call that reads a {@code String} with a lone surrogate,

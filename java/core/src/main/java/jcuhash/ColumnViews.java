@@ -44,7 +44,8 @@ final class ColumnViews {
   static <A> Column<A> ofVectors(Column<A> numbers, DataType<A> type) {
     FieldRows rows = (FieldRows) numbers.rows();
     if (rows.addedNulls() != null && numbers.nullCount() > 0) {
-      throw new IllegalArgumentException("a vector cannot hold a null number: add nulls to the vectors");
+      throw new IllegalArgumentException(
+          "a vector cannot hold a null number: add nulls to the vectors");
     }
     Operand vectors = rows.elements().asVectors(type.code, "the column");
     return new Column<>(type, FieldRows.onHost(vectors, rows.readOnly()));

@@ -60,7 +60,12 @@ final class Container<K> {
 
   /** Without options, it has the recency that was stored. */
   static <K> Container<K> readFrom(
-      Kind kind, Device device, DataType<K> keyType, DataType<?> valueType, InputStream in, @Nullable Options options)
+      Kind kind,
+      Device device,
+      DataType<K> keyType,
+      DataType<?> valueType,
+      InputStream in,
+      @Nullable Options options)
       throws IOException {
     requireNonNull(in, "in");
     long reader =
@@ -69,7 +74,7 @@ final class Container<K> {
             Device.resource(device),
             requireNonNull(keyType, "keyType").codes(),
             requireNonNull(valueType, "valueType").codes(),
- options == null ? null : options.packed());
+            options == null ? null : options.packed());
     return new Container<>(kind, device, keyType, Streams.read(reader, in));
   }
 
@@ -83,7 +88,8 @@ final class Container<K> {
   }
 
   /** The keys are followed by a map's values, and then by the call's outputs. */
-  Inserted insert(Write operation, Operand keys, @Nullable Operand second, @Nullable Operand third) {
+  Inserted insert(
+      Write operation, Operand keys, @Nullable Operand second, @Nullable Operand third) {
     long[] rows = OperationNatives.insert(resource, operation.ordinal(), keys, second, third);
     return new Inserted(rows[0], rows[1], rows[2]);
   }

@@ -1,7 +1,8 @@
 package jcuhash;
 
 /**
- * Keys and their values or ids, on a table's device and in no promised order. They are a copy, which outlives the table.
+ * Keys and their values or ids, on a table's device and in no promised order. They are a copy,
+ * which outlives the table.
  *
  * @param <K> the array type of the keys
  * @param <V> the array type of the values

@@ -35,8 +35,8 @@ public final class KernelView implements AutoCloseable {
 
   /**
    * {@return the text of the header, as NVRTC takes it} It defines {@code jcuhash::View} with
-   * {@code find} and {@code contains}, and the classes of a {@link KernelWriter}. The layout behind it may change with any release, so compile
-   * against the header of the library that runs.
+   * {@code find} and {@code contains}, and the classes of a {@link KernelWriter}. The layout behind
+   * it may change with any release, so compile against the header of the library that runs.
    */
   public static String header() {
     NativeLibrary.load();

@@ -4,7 +4,8 @@ import jcuhash.internal.KernelWriterNatives;
 import jcuhash.internal.Resource;
 
 /**
- * Lets your own kernels add keys to a map, set or index, or remove some. A kernel includes {@link KernelView#header()}, and takes the {@link #argument()} by value:
+ * Lets your own kernels add keys to a map, set or index, or remove some. A kernel includes {@link
+ * KernelView#header()}, and takes the {@link #argument()} by value:
  *
  * <pre>{@code
  * #include "jcuhash_view.cuh"
@@ -13,9 +14,12 @@ import jcuhash.internal.Resource;
  * }
  * }</pre>
  *
- * <p>Any number of launches may share it, on any streams of the container's CUDA context. For a table on the CPU, any host threads may. Of all threads that bring one key, exactly one adds or erases it.
+ * <p>Any number of launches may share it, on any streams of the container's CUDA context. For a
+ * table on the CPU, any host threads may. Of all threads that bring one key, exactly one adds or
+ * erases it.
  *
- * <p>While it is open, other calls on its container throw {@link IllegalStateException}. Closing the container frees its memory only once this is closed.
+ * <p>While it is open, other calls on its container throw {@link IllegalStateException}. Closing
+ * the container frees its memory only once this is closed.
  */
 public final class KernelWriter implements AutoCloseable {
   private final Resource writer;
@@ -25,7 +29,9 @@ public final class KernelWriter implements AutoCloseable {
   }
 
   /**
-   * {@return the bytes of the {@code jcuhash::Writer}, {@code Indexer} or {@code Eraser}, in a new array} With JCuda, the kernel's parameter is {@code Pointer.to(writer.argument())}. They are valid until this is closed.
+   * {@return the bytes of the {@code jcuhash::Writer}, {@code Indexer} or {@code Eraser}, in a new
+   * array} With JCuda, the kernel's parameter is {@code Pointer.to(writer.argument())}. They are
+   * valid until this is closed.
    *
    * @throws IllegalStateException if this is closed, as do the counts
    */
@@ -49,7 +55,8 @@ public final class KernelWriter implements AutoCloseable {
   }
 
   /**
-   * Waits for all kernels in the context, and makes the changes the container's. It cannot fail for lack of memory, and may be repeated.
+   * Waits for all kernels in the context, and makes the changes the container's. It cannot fail for
+   * lack of memory, and may be repeated.
    */
   @Override
   public void close() {

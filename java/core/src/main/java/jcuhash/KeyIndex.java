@@ -11,7 +11,8 @@ import jcuhash.internal.Codes.Write;
 import jcuhash.internal.Operand;
 
 /**
- * Dense ids for keys: from 0 on, in order of first appearance. A key keeps its id while it stays. New keys first take the ids of those that have left, the lowest first.
+ * Dense ids for keys: from 0 on, in order of first appearance. A key keeps its id while it stays.
+ * New keys first take the ids of those that have left, the lowest first.
  *
  * <p>The {@linkplain jcuhash package} has the rules for keys, batches, streams, threads, closing
  * and errors.
@@ -49,7 +50,8 @@ public final class KeyIndex<K> implements AutoCloseable {
   }
 
   /**
-   * {@return the index that {@link #writeTo} stored, with the same ids} It has the recency that was stored, and else the default options.
+   * {@return the index that {@link #writeTo} stored, with the same ids} It has the recency that was
+   * stored, and else the default options.
    *
    * @param <K> the array type of the keys
    * @param device where it lives
@@ -63,7 +65,8 @@ public final class KeyIndex<K> implements AutoCloseable {
   }
 
   /**
-   * {@return the index that {@link #writeTo} stored, with these options} If both have recency, the keys keep their times and their order of use.
+   * {@return the index that {@link #writeTo} stored, with these options} If both have recency, the
+   * keys keep their times and their order of use.
    *
    * @param <K> the array type of the keys
    * @param device where it lives
@@ -72,8 +75,8 @@ public final class KeyIndex<K> implements AutoCloseable {
    * @param options as for {@code create}; refused if they cannot hold the stored keys
    * @throws IOException if the stream throws it, or is cut, altered, newer or of other types
    */
-  public static <K> KeyIndex<K> readFrom(Device device, DataType<K> keyType, InputStream in, Options options)
-      throws IOException {
+  public static <K> KeyIndex<K> readFrom(
+      Device device, DataType<K> keyType, InputStream in, Options options) throws IOException {
     requireNonNull(options, "options");
     return new KeyIndex<>(Container.readFrom(Kind.INDEX, device, keyType, keyType, in, options));
   }
@@ -88,8 +91,8 @@ public final class KeyIndex<K> implements AutoCloseable {
   }
 
   /**
-   * Gives each new key the lowest free id, in order of first appearance, and waits. All rows of a key get
-   * the same id.
+   * Gives each new key the lowest free id, in order of first appearance, and waits. All rows of a
+   * key get the same id.
    *
    * @param keys the keys, repeated or not
    * @return each row's id, or -1 if its key has failed
@@ -103,11 +106,12 @@ public final class KeyIndex<K> implements AutoCloseable {
   }
 
   /**
-   * Gives each new key the lowest free id, in order of first appearance, and waits. All rows of a key get
-   * the same id.
+   * Gives each new key the lowest free id, in order of first appearance, and waits. All rows of a
+   * key get the same id.
    *
    * @param keys the keys, repeated or not
-   * @param ids as long as the keys, and not overlapping them; set to each row's id, or to -1 if its key has failed
+   * @param ids as long as the keys, and not overlapping them; set to each row's id, or to -1 if its
+   *     key has failed
    * @return how many rows were added, existed or failed
    * @throws IllegalStateException if there would be more than 2^31 - 1 ids
    */
@@ -116,10 +120,12 @@ public final class KeyIndex<K> implements AutoCloseable {
   }
 
   /**
-   * Adds keys as {@link #add(Column, Column)} does, and tells which were new. A new key may have the id of one that left, so whatever you keep by id must then start afresh.
+   * Adds keys as {@link #add(Column, Column)} does, and tells which were new. A new key may have
+   * the id of one that left, so whatever you keep by id must then start afresh.
    *
    * @param keys the keys, repeated or not
-   * @param ids as long as the keys, and not overlapping them; set to each row's id, or to -1 if its key has failed
+   * @param ids as long as the keys, and not overlapping them; set to each row's id, or to -1 if its
+   *     key has failed
    * @param isNew as long as the keys; set to true on the first row of each new key, else to false
    * @return how many rows were added, existed or failed
    * @throws IllegalStateException if there would be more than 2^31 - 1 ids
@@ -127,7 +133,8 @@ public final class KeyIndex<K> implements AutoCloseable {
   public Inserted add(Column<K> keys, Column<int[]> ids, Column<boolean[]> isNew) {
     Operand input = container.keyInput(keys);
     Operand idOutput = Operands.output(ids, "ids", input);
-    return container.insert(Write.ADD, input, idOutput, Operands.output(isNew, "isNew", input, idOutput));
+    return container.insert(
+        Write.ADD, input, idOutput, Operands.output(isNew, "isNew", input, idOutput));
   }
 
   /**
@@ -171,8 +178,8 @@ public final class KeyIndex<K> implements AutoCloseable {
    *
    * @param ids the ids, repeated or not
    * @param out as long as the ids, and not overlapping them
-   * @throws IllegalArgumentException if an id is unknown or free; nothing is written. Also for text, bytes
-   *     and frames, whose size is not known: use {@code keys().take(ids)}
+   * @throws IllegalArgumentException if an id is unknown or free; nothing is written. Also for
+   *     text, bytes and frames, whose size is not known: use {@code keys().take(ids)}
    */
   public void keysOf(Column<int[]> ids, Column<K> out) {
     DataType<K> type = container.keyType;
@@ -247,7 +254,10 @@ public final class KeyIndex<K> implements AutoCloseable {
     return container.idLimit();
   }
 
-  /** {@return a copy of all keys, by id, for the caller to close} It has {@link #idLimit} rows, with a null at a free id; in a frame, in every field. Waits. */
+  /**
+   * {@return a copy of all keys, by id, for the caller to close} It has {@link #idLimit} rows, with
+   * a null at a free id; in a frame, in every field. Waits.
+   */
   public Column<K> keys() {
     return container.keys();
   }
@@ -293,10 +303,12 @@ public final class KeyIndex<K> implements AutoCloseable {
   }
 
   /**
-   * {@return a {@code jcuhash::Indexer<Key>} for your own kernels} This takes no other call until that is closed.
+   * {@return a {@code jcuhash::Indexer<Key>} for your own kernels} This takes no other call until
+   * that is closed.
    *
    * @param newKeys how many new keys must fit; beyond that, calls may fail
-   * @throws IllegalStateException unless the keys are {@code INT} or {@code LONG}; and with a fixed capacity or recency
+   * @throws IllegalStateException unless the keys are {@code INT} or {@code LONG}; and with a fixed
+   *     capacity or recency
    */
   public KernelWriter kernelWriter(long newKeys) {
     return container.kernelWriter(newKeys, 0);

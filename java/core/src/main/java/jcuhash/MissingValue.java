@@ -13,7 +13,10 @@ final class MissingValue {
     return bits(missing, "missing", type);
   }
 
-  /** The argument {@code name} as it lies in memory in the given type. An integer type must hold it exactly. */
+  /**
+   * The argument {@code name} as it lies in memory in the given type. An integer type must hold it
+   * exactly.
+   */
   static long bits(Number missing, String name, DataType<?> type) {
     requireNonNull(missing, name);
     if (type.isVector()) {

@@ -6,8 +6,8 @@ import java.util.StringJoiner;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How a new table is sized and hashed, and when its keys leave. It is immutable: each call returns a changed copy, or throws
- * {@link IllegalArgumentException} for a value out of range.
+ * How a new table is sized and hashed, and when its keys leave. It is immutable: each call returns
+ * a changed copy, or throws {@link IllegalArgumentException} for a value out of range.
  */
 public final class Options {
   /** {@code 1.02f} is a little less than {@code 1.02}, so both literals pass. */
@@ -39,7 +39,8 @@ public final class Options {
       @Nullable Long maximumSize) {
     if (fixedCapacity && maximumSize != null) {
       throw new IllegalArgumentException(
-          "a table cannot have both a fixed capacity and a maximum size: the one refuses new keys, the other evicts");
+          "a table cannot have both a fixed capacity and a maximum size: the one refuses new keys,"
+              + " the other evicts");
     }
     this.expectedSize = expectedSize;
     this.fixedCapacity = fixedCapacity;
@@ -83,7 +84,8 @@ public final class Options {
    */
   public Options recency(Recency recency) {
     Objects.requireNonNull(recency, "recency");
-    return new Options(expectedSize, fixedCapacity, seed, spaceUsage, hashFunctions, recency, maximumSize);
+    return new Options(
+        expectedSize, fixedCapacity, seed, spaceUsage, hashFunctions, recency, maximumSize);
   }
 
   /**
@@ -108,7 +110,8 @@ public final class Options {
    * @param seed any number
    */
   public Options seed(long seed) {
-    return new Options(expectedSize, fixedCapacity, seed, spaceUsage, hashFunctions, recency, maximumSize);
+    return new Options(
+        expectedSize, fixedCapacity, seed, spaceUsage, hashFunctions, recency, maximumSize);
   }
 
   /**
@@ -121,7 +124,8 @@ public final class Options {
       throw new IllegalArgumentException(
           "the space usage is " + slotsPerKey + ", but must be a finite number of at least 1.02");
     }
-    return new Options(expectedSize, fixedCapacity, seed, slotsPerKey, hashFunctions, recency, maximumSize);
+    return new Options(
+        expectedSize, fixedCapacity, seed, slotsPerKey, hashFunctions, recency, maximumSize);
   }
 
   /**
@@ -134,7 +138,8 @@ public final class Options {
       throw new IllegalArgumentException(
           twoToFive + " hash functions were asked for, but 2 to 5 are possible");
     }
-    return new Options(expectedSize, fixedCapacity, seed, spaceUsage, twoToFive, recency, maximumSize);
+    return new Options(
+        expectedSize, fixedCapacity, seed, spaceUsage, twoToFive, recency, maximumSize);
   }
 
   /** As the native library takes them. */

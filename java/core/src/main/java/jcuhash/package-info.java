@@ -13,14 +13,16 @@
  * <h2>Keys</h2>
  *
  * <p>Keys are integers, text, bytes, UUIDs, or the rows of a {@link jcuhash.Frame} of up to 64
- * columns of any other types but vectors, which are matched by position and exact type. Keys are compared in
- * full, and every value is a legal key. Null is a key like any other, except that plain {@code INT}
- * and {@code LONG} keys refuse it; a frame of one column takes it. In a floating-point column, -0.0
- * is the key 0.0, and all NaNs are one key.
+ * columns of any other types but vectors, which are matched by position and exact type. Keys are
+ * compared in full, and every value is a legal key. Null is a key like any other, except that plain
+ * {@code INT} and {@code LONG} keys refuse it; a frame of one column takes it. In a floating-point
+ * column, -0.0 is the key 0.0, and all NaNs are one key.
  *
  * <h2>Keys that leave</h2>
  *
- * <p>With {@link jcuhash.Options#recency} a map, a set or an index keeps when each key was last used, so that it can {@code expire} and {@code evict} keys. With {@link jcuhash.Options#maximumSize} it evicts by itself, as a cache does.
+ * <p>With {@link jcuhash.Options#recency} a map, a set or an index keeps when each key was last
+ * used, so that it can {@code expire} and {@code evict} keys. With {@link
+ * jcuhash.Options#maximumSize} it evicts by itself, as a cache does.
  *
  * <h2>Batches</h2>
  *
@@ -43,9 +45,9 @@
  *
  * <h2>The stored form</h2>
  *
- * <p>{@code writeTo} writes the contents as they are at the call, with any recency and free ids, and no other options. {@code readFrom}
- * opens them on any device in any later release. The contents are first copied on the device, so a
- * slow stream holds up no other call.
+ * <p>{@code writeTo} writes the contents as they are at the call, with any recency and free ids,
+ * and no other options. {@code readFrom} opens them on any device in any later release. The
+ * contents are first copied on the device, so a slow stream holds up no other call.
  *
  * <h2>Errors</h2>
  *

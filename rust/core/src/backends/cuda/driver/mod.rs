@@ -54,7 +54,7 @@ pub struct Properties {
 pub struct Fatbin {
     /// Empty in a build without nvcc. Their address identifies the fatbin.
     pub bytes: &'static [u8],
-    /// The name of every kernel in it, as [`KernelName`] prints it.
+    /// The name of every kernel in it, as `KernelName` prints it.
     pub symbols: &'static [&'static str],
 }
 

@@ -4,10 +4,10 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.SplittableRandom;
-import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.IntToLongFunction;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import jcuhash.BulkMap;
 import jcuhash.Column;
 import jcuhash.DataType;
@@ -15,13 +15,24 @@ import jcuhash.Device;
 import jcuhash.Options;
 
 /**
- * Rows of floats in a full map, with every column on its device. Each run has keys of its own, and its time includes the wait.
+ * Rows of floats in a full map, with every column on its device. The runs follow each other at
+ * once, each with keys of its own, and a run's time includes the wait.
  */
 final class CachedRows implements AutoCloseable {
   private static final int MOST_BATCH_ROWS = 1 << 20;
   private static final int RUNS = 11;
   private static final int EVICTING_RUNS = 63;
   private static final int CHECKED_ROWS = 1000;
+
+  /** The JIT compiles a call after so many. */
+  private static final int WARM_UP_CALLS = 2000;
+
+  private interface Call {
+    void run(Column<long[]> keys, Column<float[]> values, Column<float[]> out);
+  }
+
+  /** Known keys with their values, and the numbers of which those consist. */
+  private record Batch(Column<long[]> keys, Column<float[]> values, int[] answers) {}
 
   private final Device device = Device.best();
   private final int floats;
@@ -30,7 +41,10 @@ final class CachedRows implements AutoCloseable {
   private final Consumer<Measurement> report;
   private final SplittableRandom random = new SplittableRandom(1);
 
-  /** Row {@code r} is {@code r} throughout, and belongs to each key whose number leaves that remainder. */
+  /**
+   * Row {@code r} is {@code r} throughout, and belongs to each key whose number leaves that
+   * remainder.
+   */
   private final Column<float[]> rows;
 
   private final Column<float[]> out;
@@ -65,16 +79,16 @@ final class CachedRows implements AutoCloseable {
 
   private void measureWithoutRecency() {
     try (var map = filled(Options.defaults().expectedSize(size))) {
-      timeKnownKeys(map, "get without recency", false, (keys, values) -> map.get(keys, -1, out));
+      timeKnownKeys(map, "get without recency", false, getter(map));
     }
   }
 
   private void measureWithRecency() {
     try (var map = filled(Options.defaults().maximumSize(size))) {
       for (boolean isZipf : new boolean[] {false, true}) {
-        timeKnownKeys(map, "get", isZipf, (keys, values) -> map.get(keys, -1, out));
-        timeKnownKeys(map, "getOrPut", isZipf, (keys, values) -> map.getOrPut(keys, values, out));
-        timeKnownKeys(map, "put", isZipf, map::put);
+        timeKnownKeys(map, "get", isZipf, getter(map));
+        timeKnownKeys(map, "getOrPut", isZipf, map::getOrPut);
+        timeKnownKeys(map, "put", isZipf, (keys, values, unused) -> map.put(keys, values));
       }
       timeEvicting(map);
     }
@@ -95,46 +109,69 @@ final class CachedRows implements AutoCloseable {
     return keys;
   }
 
-  private void timeKnownKeys(
-      BulkMap<long[], float[]> map, String operation, boolean isZipf, BiConsumer<Column<long[]>, Column<float[]>> call) {
-    List<Double> times = new ArrayList<>();
-    long wrong = 0;
-    for (int run = 0; run < RUNS; run++) {
-      int[] numbers = isZipf
-          ? random.doubles(batchRows).parallel().mapToInt(share -> (int) Math.pow(size, share) - 1).toArray()
-          : random.ints(batchRows, 0, size).toArray();
-      int[] answers = Arrays.stream(numbers).map(number -> number % batchRows).toArray();
-      try (Column<long[]> keys = Column.of(keys(row -> numbers[row])).copyTo(device);
-          Column<float[]> values = rows.take(Column.of(answers))) {
-        times.add(time(() -> call.accept(keys, values)));
-        if (operation.equals("put")) {
-          map.get(keys, -1, out);
-        }
-        wrong += countWrong(answers);
-      }
+  private static Call getter(BulkMap<long[], float[]> map) {
+    return (keys, unused, out) -> map.get(keys, -1, out);
+  }
+
+  private Batch knownBatch(boolean isZipf) {
+    int[] numbers =
+        isZipf
+            ? random.doubles(batchRows).parallel().mapToInt(share -> (int) Math.pow(size, share) - 1).toArray()
+            : random.ints(batchRows, 0, size).toArray();
+    int[] answers = Arrays.stream(numbers).map(number -> number % batchRows).toArray();
+    return new Batch(
+        Column.of(keys(row -> numbers[row])).copyTo(device), rows.take(Column.of(answers)), answers);
+  }
+
+  private void timeKnownKeys(BulkMap<long[], float[]> map, String operation, boolean isZipf, Call call) {
+    List<Batch> batches = Stream.generate(() -> knownBatch(isZipf)).limit(RUNS).toList();
+    Batch first = batches.get(0);
+    for (int run = 0; run < WARM_UP_CALLS; run++) {
+      time(() -> call.run(first.keys.slice(0, 1), first.values.slice(0, 1), out.slice(0, 1)));
     }
-    report.accept(measurement(operation, Timing.median(times)).at("keys", isZipf ? "Zipf" : "uniform").wrong(wrong));
+    List<Double> times = new ArrayList<>();
+    for (Batch batch : batches) {
+      times.add(time(() -> call.run(batch.keys, batch.values, out)));
+    }
+    long wrong = operation.equals("put") ? 0 : countWrong(batches.get(RUNS - 1).answers);
+    for (Batch batch : batches) {
+      map.get(batch.keys, -1, out);
+      wrong += countWrong(batch.answers);
+      batch.keys.close();
+      batch.values.close();
+    }
+    report.accept(
+        measurement(operation, Timing.median(times))
+            .at("keys", isZipf ? "Zipf" : "uniform")
+            .wrong(wrong));
   }
 
   /** The mean counts here, since some calls look for the keys that the next ones evict. */
   private void timeEvicting(BulkMap<long[], float[]> map) {
-    double spentMs = 0;
-    double slowestMs = 0;
-    long wrong = 0;
-    int[] answers = IntStream.range(0, batchRows).toArray();
+    List<Column<long[]>> batches = new ArrayList<>();
     for (int run = 0; run < EVICTING_RUNS; run++) {
       long from = size + (long) run * batchRows;
-      try (Column<long[]> keys = Column.of(keys(row -> from + row)).copyTo(device)) {
-        double ms = time(() -> map.put(keys, rows));
-        spentMs += ms;
-        slowestMs = Math.max(slowestMs, ms);
-        map.get(keys, -1, out);
-        wrong += countWrong(answers) + Math.abs(map.size() - size);
-      }
+      batches.add(Column.of(keys(row -> from + row)).copyTo(device));
     }
-    Measurement evicting = measurement("put, evicting", new Timing(spentMs / EVICTING_RUNS, EVICTING_RUNS));
+    double spentMs = 0;
+    double slowestMs = 0;
+    for (Column<long[]> keys : batches) {
+      double ms = time(() -> map.put(keys, rows));
+      spentMs += ms;
+      slowestMs = Math.max(slowestMs, ms);
+    }
+    long wrong = Math.abs(map.size() - size);
+    for (Column<long[]> keys : batches.subList(Math.max(EVICTING_RUNS - size / batchRows, 0), EVICTING_RUNS)) {
+      map.get(keys, -1, out);
+      wrong += countWrong(IntStream.range(0, batchRows).toArray());
+    }
+    batches.forEach(Column::close);
+    Measurement evicting =
+        measurement("put, evicting", new Timing(spentMs / EVICTING_RUNS, EVICTING_RUNS));
     evicting.details.put("slowest_ms", slowestMs);
-    evicting.details.put("bytes_per_row_beyond_its_own", (double) map.bytes() / size - Long.BYTES - floats * Float.BYTES);
+    evicting.details.put(
+        "bytes_per_row_beyond_its_own",
+        (double) map.bytes() / size - Long.BYTES - floats * Float.BYTES);
     report.accept(evicting.at("keys", "uniform").wrong(wrong));
   }
 
@@ -151,7 +188,9 @@ final class CachedRows implements AutoCloseable {
     int[] sample = random.ints(CHECKED_ROWS, 0, batchRows).toArray();
     try (Column<float[]> taken = out.take(Column.of(sample))) {
       float[] found = taken.toArray();
-      return IntStream.range(0, found.length).filter(at -> found[at] != answers[sample[at / floats]]).count();
+      return IntStream.range(0, found.length)
+          .filter(at -> found[at] != answers[sample[at / floats]])
+          .count();
     }
   }
 

@@ -14,7 +14,10 @@ import jcuhash.DataType;
 import jcuhash.Device;
 import jcuhash.Options;
 
-/** A full cache of rows of floats on one CPU thread, from and to Java arrays, beside fastutil and Caffeine. */
+/**
+ * A full cache of rows of floats on one CPU thread, from and to Java arrays, beside fastutil and
+ * Caffeine.
+ */
 final class HeapCache {
   private static final int FLOATS = 64;
   private static final int MOST_BATCH_ROWS = 8192;
@@ -49,7 +52,10 @@ final class HeapCache {
     cache.timeAll(Measurement.OURS + ", one thread", new Ours(cache.size));
   }
 
-  /** Each operation takes as many keys as the cache holds. The first fill also has the JIT compile the calls. */
+  /**
+   * Each operation takes as many keys as the cache holds. The first fill also has the JIT compile
+   * the calls.
+   */
   private void timeAll(String contender, Rows cache) {
     var random = new SplittableRandom(1);
     try (cache) {
@@ -60,7 +66,8 @@ final class HeapCache {
     }
   }
 
-  private Measurement time(String contender, String operation, Rows cache, boolean isWrite, IntToLongFunction numberAt) {
+  private Measurement time(
+      String contender, String operation, Rows cache, boolean isWrite, IntToLongFunction numberAt) {
     long nanos = 0;
     long wrong = 0;
     for (int first = 0; first < size; first += keys.length) {
@@ -75,15 +82,25 @@ final class HeapCache {
         cache.get(keys, rows);
       }
       nanos += System.nanoTime() - start;
-      wrong += IntStream.range(0, keys.length).filter(row -> rows[row * FLOATS + row % FLOATS] != (char) keys[row]).count();
+      wrong +=
+          IntStream.range(0, keys.length)
+              .filter(row -> rows[row * FLOATS + row % FLOATS] != (char) keys[row])
+              .count();
     }
     int calls = size / keys.length;
-    return new Measurement(contender, operation, keys.length, new Timing(nanos / 1e6 / calls, calls)).wrong(wrong);
+    return new Measurement(
+            contender, operation, keys.length, new Timing(nanos / 1e6 / calls, calls))
+        .wrong(wrong);
   }
 
   private record Ours(BulkMap<long[], float[]> map) implements Rows {
     Ours(int size) {
-      this(BulkMap.create(Device.cpu(1), DataType.LONG, DataType.vector(DataType.FLOAT, FLOATS), Options.defaults().maximumSize(size)));
+      this(
+          BulkMap.create(
+              Device.cpu(1),
+              DataType.LONG,
+              DataType.vector(DataType.FLOAT, FLOATS),
+              Options.defaults().maximumSize(size)));
     }
 
     @Override
@@ -134,10 +151,18 @@ final class HeapCache {
     }
   }
 
-  /** Its upkeep runs on the caller's thread. It evicts by frequency too, and so may refuse a new key. */
+  /**
+   * Its upkeep runs on the caller's thread. It evicts by frequency too, and so may refuse a new
+   * key.
+   */
   private record OnCaffeine(Cache<Long, float[]> cache) implements Rows {
     OnCaffeine(int size) {
-      this(Caffeine.newBuilder().initialCapacity(size).maximumSize(size).executor(Runnable::run).<Long, float[]>build());
+      this(
+          Caffeine.newBuilder()
+              .initialCapacity(size)
+              .maximumSize(size)
+              .executor(Runnable::run)
+              .<Long, float[]>build());
     }
 
     @Override

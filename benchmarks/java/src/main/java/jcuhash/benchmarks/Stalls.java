@@ -10,7 +10,10 @@ import jcuhash.DataType;
 import jcuhash.Device;
 import jcuhash.Options;
 
-/** A set that keeps its size while small batches of keys come and leave: its slowest step beside its median. */
+/**
+ * A set that keeps its size while small batches of keys come and leave: its slowest step beside its
+ * median.
+ */
 final class Stalls {
   private static final int BATCH_ROWS = 1000;
   private static final int FILLING_ROWS = 100 * BATCH_ROWS;
@@ -19,7 +22,8 @@ final class Stalls {
 
   static void measure(Device cpu, Workload workload, Consumer<Measurement> report) {
     Function<LongStream, long[]> longs = numbers -> numbers.map(CachedRows::key).toArray();
-    Function<LongStream, String[]> strings = numbers -> numbers.mapToObj(n -> "customer-" + (10_000_000 + n)).toArray(String[]::new);
+    Function<LongStream, String[]> strings =
+        numbers -> numbers.mapToObj(n -> "customer-" + (10_000_000 + n)).toArray(String[]::new);
     int size = workload.keys() / BATCH_ROWS * BATCH_ROWS;
     for (Device device : Device.best().isGpu() ? List.of(Device.best(), cpu) : List.of(cpu)) {
       for (boolean evicts : new boolean[] {false, true}) {
@@ -29,8 +33,12 @@ final class Stalls {
     }
   }
 
-  /** Replaces every key once, and a quarter of them twice. A step removes the oldest batch, unless the set evicts, and adds one. */
-  private static <K> Measurement turnOver(Device device, DataType<K> type, Function<LongStream, K> keysOf, int size, boolean evicts) {
+  /**
+   * Replaces every key once, and a quarter of them twice. A step removes the oldest batch, unless
+   * the set evicts, and adds one.
+   */
+  private static <K> Measurement turnOver(
+      Device device, DataType<K> type, Function<LongStream, K> keysOf, int size, boolean evicts) {
     Options options = evicts ? Options.defaults().maximumSize(size) : Options.defaults();
     try (var set = BulkSet.create(device, type, options)) {
       for (int first = 0; first < size; first += FILLING_ROWS) {
@@ -50,10 +58,17 @@ final class Stalls {
       }
       Arrays.sort(ms);
       var median = new Timing(ms[ms.length / 2], ms.length);
-      var measurement = new Measurement(Measurement.OURS, evicts ? "add, evicting" : "remove and add", BATCH_ROWS, median);
+      var measurement =
+          new Measurement(
+              Measurement.OURS, evicts ? "add, evicting" : "remove and add", BATCH_ROWS, median);
       measurement.details.put("slowest_ms", ms[ms.length - 1]);
-      measurement.details.put("steps_above_20_medians", Arrays.stream(ms).filter(each -> each > 20 * median.ms()).count());
-      return measurement.at("type", type.toString()).at("device", device.isGpu() ? "GPU" : "CPU").wrong(wrong);
+      measurement.details.put(
+          "steps_above_20_medians",
+          Arrays.stream(ms).filter(each -> each > 20 * median.ms()).count());
+      return measurement
+          .at("type", type.toString())
+          .at("device", device.isGpu() ? "GPU" : "CPU")
+          .wrong(wrong);
     }
   }
 }

@@ -29,7 +29,8 @@ import org.apache.arrow.vector.types.pojo.Schema;
  *
  * <p>Calls read signed and unsigned integers, floats of 32 and 64 bits, booleans, text and binary
  * (plain, large, view and fixed), dates, times, timestamps, durations, decimals of 128 bits, the
- * Null type, and dictionaries of these. Fixed-size lists of numbers are {@linkplain DataType#vector vectors}, which refuse a null element. A view may have columns of any other type too. A call that
+ * Null type, and dictionaries of these. Fixed-size lists of numbers are {@linkplain DataType#vector
+ * vectors}, which refuse a null element. A view may have columns of any other type too. A call that
  * would read one throws an {@link IllegalArgumentException} with its name, so {@linkplain
  * Frame#select select} the others first.
  *

@@ -80,8 +80,10 @@ final class ArrowTypes {
     if (holdsUuids(column, values)) {
       return DataType.UUIDS;
     }
-    TypeCode code = column.getDictionary() == null && values.getType() instanceof ArrowType.FixedSizeList list
-        ? vectorCode(list.getListSize(), values.getChildren()) : code(values.getType());
+    TypeCode code =
+        column.getDictionary() == null && values.getType() instanceof ArrowType.FixedSizeList list
+            ? vectorCode(list.getListSize(), values.getChildren())
+            : code(values.getType());
     return CORE.type(code == null ? TypeCode.unreadable(nameOf(values.getType())) : code);
   }
 
@@ -92,7 +94,9 @@ final class ArrowTypes {
     }
     TypeCode element = code(children.get(0).getType());
     boolean fits = length >= 1 && length <= TypeCode.MOST_VECTOR_LENGTH;
-    return fits && element != null && element.isNumber() ? TypeCode.vector(element.type(), length) : null;
+    return fits && element != null && element.isNumber()
+        ? TypeCode.vector(element.type(), length)
+        : null;
   }
 
   /** The dictionary of a column that is encoded. */

@@ -33,7 +33,8 @@ final class VectorCopy implements AutoCloseable {
     }
     if (column.length() * code.vectorLength() > Integer.MAX_VALUE) {
       throw new IllegalArgumentException(
-          "the column \"%s\" has too many numbers for one of Arrow's batches: copy slices of the frame".formatted(name));
+          "the column \"%s\" has too many numbers for one of Arrow's batches: copy slices of the frame"
+              .formatted(name));
     }
     try (var copy = new VectorCopy(allocator)) {
       ArrowBuf validity = copy.allocateBitmap(column.length());
@@ -65,7 +66,10 @@ final class VectorCopy implements AutoCloseable {
     FieldVector lists = new Field(name, type, List.of(element)).createVector(allocator);
     try {
       var numbers = new ArrowFieldNode((long) rows.getLength() * code.vectorLength(), 0);
-      lists.getChildrenFromFields().get(0).loadFieldBuffers(numbers, List.of(allocator.getEmpty(), buffers.get(1)));
+      lists
+          .getChildrenFromFields()
+          .get(0)
+          .loadFieldBuffers(numbers, List.of(allocator.getEmpty(), buffers.get(1)));
       lists.loadFieldBuffers(rows, buffers.subList(0, 1));
       return lists;
     } catch (RuntimeException failed) {

@@ -18,7 +18,8 @@ public final class ContainerNatives {
   public static native long build(Resource device, Operand keys, Operand values);
 
   /** Makes a reader of the stored form, for {@link Streams#read}. */
-  public static native long openReader(int kind, Resource device, int[] keyType, int[] valueType, long @Nullable [] options);
+  public static native long openReader(
+      int kind, Resource device, int[] keyType, int[] valueType, long @Nullable [] options);
 
   public static native long copyTo(Resource container, Resource device);
 

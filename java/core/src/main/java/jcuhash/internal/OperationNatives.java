@@ -7,11 +7,15 @@ public final class OperationNatives {
   private OperationNatives() {}
 
   /**
-   * Runs a {@link Codes.Write}, and returns the rows added, existing and failed. The keys are followed by a map's
-   * values, and then by the call's outputs.
+   * Runs a {@link Codes.Write}, and returns the rows added, existing and failed. The keys are
+   * followed by a map's values, and then by the call's outputs.
    */
   public static native long[] insert(
-      Resource container, int operation, Operand keys, @Nullable Operand second, @Nullable Operand third);
+      Resource container,
+      int operation,
+      Operand keys,
+      @Nullable Operand second,
+      @Nullable Operand third);
 
   /** Runs a {@link Codes.Lookup}. Only {@code GET} reads {@code missing}, a value's bits. */
   public static native void lookUp(

@@ -42,7 +42,8 @@ class AnyValueTest {
   @EnumSource
   void vectorsAreReadAndWrittenInAnyPlace(Place place) {
     var map = scope.map(INT, vector(LONG, 2));
-    Column<long[]> values = place.column(scope, LONG, 0, 0, 1, 2, 3, 4, 5, 6).asVectors(2).slice(1, 3);
+    Column<long[]> values =
+        place.column(scope, LONG, 0, 0, 1, 2, 3, 4, 5, 6).asVectors(2).slice(1, 3);
     for (Place outPlace : Place.writable()) {
       map.clear();
       Column<long[]> numbers = outPlace.output(scope, LONG, 6);
@@ -58,12 +59,15 @@ class AnyValueTest {
   void theArraysOfVectorsAreFlat() {
     var map = scope.map(STRING, vector(FLOAT, 3));
     map.put(new String[] {"a", null}, new float[] {1, 2, 3, 4, 5, 6});
-    assertArrayEquals(new float[] {4, 5, 6, 0.5f, 0.5f, 0.5f}, map.get(new String[] {null, "b"}, 0.5));
+    assertArrayEquals(
+        new float[] {4, 5, 6, 0.5f, 0.5f, 0.5f}, map.get(new String[] {null, "b"}, 0.5));
     Column<float[]> found = scope.own(map.get(Column.of(new String[] {"b", "a"})));
     assertEquals(vector(FLOAT, 3), found.type());
     assertArrayEquals(new float[] {9, 9, 9, 1, 2, 3}, found.toArray(9));
-    assertEquals("v\nVECTOR(FLOAT, 3)\nnull\n[1.0, 2.0, 3.0]\n(2 rows)", Frame.of("v", found).toString());
-    assertRefused("4 numbers, which make no whole vectors of 3", () -> map.put(new String[1], new float[4]));
+    assertEquals(
+        "v\nVECTOR(FLOAT, 3)\nnull\n[1.0, 2.0, 3.0]\n(2 rows)", Frame.of("v", found).toString());
+    assertRefused(
+        "4 numbers, which make no whole vectors of 3", () -> map.put(new String[1], new float[4]));
     assertRefused("length 1, not 2", () -> map.put(new String[1], new float[6]));
   }
 
@@ -73,14 +77,18 @@ class AnyValueTest {
     numbers[(2 << 16) - 1] = 5;
     Frame rows = Frame.of("key", keys).with("v", Column.of(numbers).asVectors(1 << 16));
     Frame groups = scope.own(GroupBy.run(scope.device, rows, List.of("key"), first("v")));
-    assertEquals(5, groups.column("first(v)", vector(DataType.BYTE, 1 << 16)).toArray()[(2 << 16) - 1]);
-    assertRefused("VECTOR(BYTE, 65536)", () -> GroupBy.run(scope.device, rows, List.of("key"), sum("v")));
+    assertEquals(
+        5, groups.column("first(v)", vector(DataType.BYTE, 1 << 16)).toArray()[(2 << 16) - 1]);
+    assertRefused(
+        "VECTOR(BYTE, 65536)", () -> GroupBy.run(scope.device, rows, List.of("key"), sum("v")));
   }
 
   @Test
   void otherValuesMayBeNull() {
     UUID[] uuids = {null, new UUID(1, 2), new UUID(3, 4)};
-    Frame values = Frame.of("id", Column.of(uuids)).with("n", keys.withNulls(new boolean[] {false, true, false}));
+    Frame values =
+        Frame.of("id", Column.of(uuids))
+            .with("n", keys.withNulls(new boolean[] {false, true, false}));
     var map = scope.map(INT, values.type());
     map.putIfAbsent(keys, Column.of(values));
     var copy = scope.own(map.copyTo(Device.cpu()));
@@ -90,7 +98,9 @@ class AnyValueTest {
     assertEquals(values.type(), scope.own(map.entries()).values().type());
 
     var flags = scope.map(INT, BOOLEAN);
-    flags.put(keys, Column.of(new boolean[] {false, true, true}).withNulls(new boolean[] {false, true, false}));
+    flags.put(
+        keys,
+        Column.of(new boolean[] {false, true, true}).withNulls(new boolean[] {false, true, false}));
     assertArrayEquals(new boolean[] {true, false, true}, scope.own(flags.get(keys)).toArray(false));
   }
 
@@ -100,7 +110,8 @@ class AnyValueTest {
     long[] out = new long[3];
     map.getOrPut(keys, Column.of(new long[] {1, 2, 3}), Column.of(out));
     assertArrayEquals(new long[] {1, 2, 1}, out);
-    assertArrayEquals(new boolean[] {false, true}, scope.own(map.get(Column.of(new int[] {8, 9}))).nulls());
+    assertArrayEquals(
+        new boolean[] {false, true}, scope.own(map.get(Column.of(new int[] {8, 9}))).nulls());
     assertRefused("overlaps", () -> map.getOrPut(keys, Column.of(out), Column.of(out)));
   }
 
@@ -116,8 +127,16 @@ class AnyValueTest {
     assertRefused("merge needs", () -> texts.merge(new int[1], new String[1], Merge.MAX));
     assertRefused("missing", () -> texts.get(new int[1], 0));
     var bytes = scope.map(INT, vector(DataType.BYTE, 1));
-    assertRefused("null", () -> bytes.put(keys, Column.of(new byte[3]).asVectors(1).withNulls(new boolean[] {false, false, true})));
-    assertFails(ArithmeticException.class, "the key 7", () -> bytes.merge(new int[] {7, 7}, new byte[] {100, 28}, Merge.SUM));
+    assertRefused(
+        "null",
+        () ->
+            bytes.put(
+                keys,
+                Column.of(new byte[3]).asVectors(1).withNulls(new boolean[] {false, false, true})));
+    assertFails(
+        ArithmeticException.class,
+        "the key 7",
+        () -> bytes.merge(new int[] {7, 7}, new byte[] {100, 28}, Merge.SUM));
     assertEquals(0, bytes.size());
   }
 }

@@ -83,7 +83,6 @@ class ArgumentsTest {
       assertRefused(
           "must be integers", () -> BulkSet.readFrom(device, key, InputStream.nullInputStream()));
     }
-    assertRefused("BOOLEAN", () -> BulkMap.create(device, INT, BOOLEAN));
     assertRefused("BOOLEAN", () -> BulkMultimap.build(device, column, Column.of(new boolean[2])));
   }
 

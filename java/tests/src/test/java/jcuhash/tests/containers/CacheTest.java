@@ -77,7 +77,9 @@ class CacheTest {
         }
       }
       if (step % 500 == 0) {
-        map = scope.own(BulkMap.readFrom(scope.device, STRING, STRING, stored(map::writeTo), options));
+        map =
+            scope.own(
+                BulkMap.readFrom(scope.device, STRING, STRING, stored(map::writeTo), options));
       }
     }
     for (Map.Entry<String, String> eldest : model.entrySet()) {
@@ -94,8 +96,11 @@ class CacheTest {
       set.add(IntStream.range(first, first + 6250).toArray());
     }
     assertEquals(new Inserted(0, 50_000, 0), set.add(IntStream.range(0, 50_000).toArray()));
-    assertEquals(new Inserted(49_999, 1, 10_000), set.add(IntStream.range(49_999, 109_999).toArray()));
-    assertArrayEquals(new boolean[] {false, true, true, false}, set.contains(new int[] {0, 49_999, 99_998, 99_999}));
+    assertEquals(
+        new Inserted(49_999, 1, 10_000), set.add(IntStream.range(49_999, 109_999).toArray()));
+    assertArrayEquals(
+        new boolean[] {false, true, true, false},
+        set.contains(new int[] {0, 49_999, 99_998, 99_999}));
   }
 
   @Test
@@ -114,7 +119,9 @@ class CacheTest {
 
   @Test
   void anIndexReusesItsLowestFreeIds() throws IOException {
-    Frame keys = Frame.of("name", Column.of(new String[] {"a", "b", "c", "d"})).with("n", Column.of(new int[4]));
+    Frame keys =
+        Frame.of("name", Column.of(new String[] {"a", "b", "c", "d"}))
+            .with("n", Column.of(new int[4]));
     var index = scope.index(keys.type(), Options.defaults().recency(Recency.ACCESS));
     index.add(keys);
     assertEquals(1, index.remove(keys.slice(2, 1)));
@@ -126,7 +133,9 @@ class CacheTest {
     Frame byId = scope.own(restored.keys()).toArray();
     assertArrayEquals(new boolean[] {true, false, true, false}, byId.column("n").nulls());
     assertEquals(List.of(2L, 4), List.of(restored.size(), restored.idLimit()));
-    Frame more = Frame.of("name", Column.of(new String[] {"x", "b", "y", "x", "z"})).with("n", Column.of(new int[5]));
+    Frame more =
+        Frame.of("name", Column.of(new String[] {"x", "b", "y", "x", "z"}))
+            .with("n", Column.of(new int[5]));
     int[] ids = new int[5];
     boolean[] isNew = new boolean[5];
     restored.add(Column.of(more), Column.of(ids), Column.of(isNew));
@@ -143,8 +152,10 @@ class CacheTest {
     var restored = scope.own(BulkMap.readFrom(scope.device, INT, INT, stored(map::writeTo), fixed));
     assertEquals(new Inserted(1, 0, 1), restored.put(new int[] {-1, -2}, new int[2]));
     Options small = Options.defaults().maximumSize(299);
-    assertRefused("300 keys", () -> BulkMap.readFrom(scope.device, INT, INT, stored(map::writeTo), small));
-    assertNamed("options", () -> BulkMap.readFrom(scope.device, INT, INT, stored(map::writeTo), null));
+    assertRefused(
+        "300 keys", () -> BulkMap.readFrom(scope.device, INT, INT, stored(map::writeTo), small));
+    assertNamed(
+        "options", () -> BulkMap.readFrom(scope.device, INT, INT, stored(map::writeTo), null));
   }
 
   @Test
@@ -155,7 +166,9 @@ class CacheTest {
     assertRefused("negative", () -> none.maximumSize(-1));
     assertNamed("recency", () -> none.recency(null));
     assertNotEquals(none, none.maximumSize(0));
-    assertEquals("Options[maximumSize=5, recency=WRITE]", none.recency(Recency.WRITE).maximumSize(5).toString());
+    assertEquals(
+        "Options[maximumSize=5, recency=WRITE]",
+        none.recency(Recency.WRITE).maximumSize(5).toString());
     var plain = scope.map(INT, DataType.DOUBLE);
     assertFails(IllegalStateException.class, "recency", () -> plain.advanceTime(1));
     assertFails(IllegalStateException.class, "recency", () -> plain.expire(1));

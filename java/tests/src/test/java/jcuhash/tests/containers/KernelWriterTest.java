@@ -30,8 +30,10 @@ class KernelWriterTest {
     int[] keys = {1, 2};
     map.put(keys, keys);
     KernelWriter writer = scope.own(map.kernelWriter(10, -1));
-    List<Executable> calls = List.of(map::size, () -> map.get(keys, 0), map::clear, map::kernelView, map::kernelEraser);
-    calls.forEach(call -> assertFails(IllegalStateException.class, "while a KernelWriter is open", call));
+    List<Executable> calls =
+        List.of(map::size, () -> map.get(keys, 0), map::clear, map::kernelView, map::kernelEraser);
+    calls.forEach(
+        call -> assertFails(IllegalStateException.class, "while a KernelWriter is open", call));
     assertEquals(List.of(0L, 0L, 0L), List.of(writer.added(), writer.failed(), writer.erased()));
     writer.close();
     writer.close();
@@ -59,10 +61,22 @@ class KernelWriterTest {
   @Test
   void otherContainersAndBadArgumentsAreRefused() {
     Options none = Options.defaults();
-    assertFails(IllegalStateException.class, "STRING", () -> scope.set(DataType.STRING, none).kernelWriter(1));
-    assertFails(IllegalStateException.class, "STRING", () -> scope.map(INT, DataType.STRING).kernelWriter(1, 0));
-    assertFails(IllegalStateException.class, "fixed", () -> scope.index(INT, none.fixedCapacity()).kernelWriter(1));
-    assertFails(IllegalStateException.class, "recency", () -> scope.set(INT, none.maximumSize(5)).kernelEraser());
+    assertFails(
+        IllegalStateException.class,
+        "STRING",
+        () -> scope.set(DataType.STRING, none).kernelWriter(1));
+    assertFails(
+        IllegalStateException.class,
+        "STRING",
+        () -> scope.map(INT, DataType.STRING).kernelWriter(1, 0));
+    assertFails(
+        IllegalStateException.class,
+        "fixed",
+        () -> scope.index(INT, none.fixedCapacity()).kernelWriter(1));
+    assertFails(
+        IllegalStateException.class,
+        "recency",
+        () -> scope.set(INT, none.maximumSize(5)).kernelEraser());
     var map = scope.map(INT, INT);
     assertRefused("newKeys", () -> map.kernelWriter(-1));
     assertRefused("initial is 0.5", () -> map.kernelWriter(1, 0.5));

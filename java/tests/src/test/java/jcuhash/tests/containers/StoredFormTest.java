@@ -150,7 +150,7 @@ class StoredFormTest {
 
   @Test
   void aNewerVersionIsReported() {
-    byte[] newer = withHeader(header -> header.putInt(VERSION_AT, 3));
+    byte[] newer = withHeader(header -> header.putInt(VERSION_AT, 4));
     assertFails(IOException.class, "newer", () -> read(Kind.MAP, newer));
   }
 
