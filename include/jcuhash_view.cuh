@@ -275,8 +275,9 @@ enum Counter : u32 { ADDED, FAILED, ERASED, ERASED_FROM_STASH };
 // at one slot.
 //
 // Every eight bytes of the slots are `vacant` at first. Where a slot has no more than eight, that is all ones, and one
-// swap sets a key and its value. A wider slot gets its key first, and its value is *pending* while it is still `vacant`,
-// which is then a random number: a value of four bytes never equals it, and one of eight with a chance of 2^-63.
+// swap sets a key and its value. A wider slot gets its key first, and its value is *pending* while it is still
+// `vacant`, which is then a random number: a value of four bytes never equals it, and one of eight with a chance of
+// 2^-63.
 template <class Key, class Value> struct Changes {
   using Buckets = Table<Key, Value>;
   using Word = Bits<Key>;

@@ -6,13 +6,22 @@
 EXPORTED struct StampArguments {
   const u32* ids;
   void* stamps;
+  u8* is_last;  // may be null
   u64 rows, id_count, first;
 };
 
 DEVICE void stamp(const StampArguments& a) {
   const u64 row = thread_in_grid();
-  if (const u32 id = row < a.rows ? a.ids[row] : EMPTY<u32>; id < a.id_count)
-    atomicMax(static_cast<long long*>(a.stamps) + id, (long long)(a.first + row));
+  const u32 id = row < a.rows ? a.ids[row] : EMPTY<u32>;
+  if (id >= a.id_count) return;
+  long long *stamp = static_cast<long long*>(a.stamps) + id, first = a.first, own = a.first + row;
+  if (!a.is_last) {
+    atomicMax(stamp, own);
+    return;
+  }
+  // Whenever two rows of an id meet at its stamp, the earlier one is out.
+  if (const long long other = atomicMax(stamp, own); other >= first && other != own)
+    a.is_last[least(other, own) - first] = 0;
 }
 KERNEL(stamp, StampArguments, 256, 8, stamp)
 

@@ -41,7 +41,6 @@ template <class K, class V> DEVICE void export_writer_slots(const WriterSlotsArg
   };
   append_chosen<WRITER_SLOTS_ITEMS>(a.count, held, [&](u32 item, u64 at) { store(at, slots[item].key, slots[item]); });
   if (first > 0) return;
-  if (const auto last = read(a.slot_count); last.key != EMPTY<K>)
-    store(a.pairs - 1, EMPTY<K>, last);
+  if (const auto last = read(a.slot_count); last.key != EMPTY<K>) store(a.pairs - 1, EMPTY<K>, last);
 }
 SHAPE_KERNELS(export_writer_slots, WriterSlotsArguments, WRITER_SLOTS_THREADS, 2, export_writer_slots)

@@ -3,12 +3,14 @@
 #pragma once
 #include "../../include/jcuhash_view.cuh"
 
+EXPORTED constexpr u32 ARGUMENT_WORDS = 14;
+
 // `Count` adds a row's value to its key's, through `find_or_insert`. `InsertOrCount` inserts in the rows that are even.
 EXPORTED enum class UserCall : u32 { Find, Insert, Contains, Count, InsertOrCount, Index, Erase };
 
 // The addresses are of 64-bit numbers, one for each row.
 EXPORTED struct UserArguments {
-  u64 words[14];
+  u64 words[ARGUMENT_WORDS];
   u64 keys, values, answers, rows;
   UserCall call;
 };

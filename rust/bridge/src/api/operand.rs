@@ -46,6 +46,7 @@ enum Memory {
 }
 
 /// Lends an operand as an input, which for a frame has to borrow a list of the fields.
+#[expect(clippy::large_enum_variant, reason = "it lives on the stack, for one call")]
 pub enum Batch<'a> {
     Field(Input<'a, Dynamic>),
     Frame(Fields<'a>),

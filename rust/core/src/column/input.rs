@@ -24,6 +24,7 @@ impl<T> Clone for Input<'_, T> {
 impl<T> Copy for Input<'_, T> {}
 
 #[derive(Clone, Copy)]
+#[expect(clippy::large_enum_variant, reason = "an input is copied, and lives on the stack")]
 enum Source<'a> {
     Field(Field<'a>),
     Frame { fields: &'a dyn FieldList, from: u64, len: u64 },

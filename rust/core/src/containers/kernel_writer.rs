@@ -91,7 +91,8 @@ impl KernelWriter<'_> {
     fn finish(&mut self) -> Result<KernelCounts> {
         let (counts, counters) = (self.counts(), self.counters.take().expect("it is open"));
         let (counts, call) = (counts?, self.table.changing_call(&[], None)?);
-        let Some(Room { slots, slot_count, vacant, mut pairs, free_ids, container_bytes_before }) = self.room.take() else {
+        let Some(Room { slots, slot_count, vacant, mut pairs, free_ids, container_bytes_before }) = self.room.take()
+        else {
             let AnyStore::Pairs(store) = &mut self.table.store else { unreachable!("an index has no eraser") };
             store.changed_table().note_erased(Erased { keys: counts.erased, stashed: counts.erased_from_stash });
             return Ok(counts);
@@ -174,8 +175,11 @@ impl TypedTable {
         require!(new_keys <= MOST_NEW_KEYS, "a kernel writer takes up to {MOST_NEW_KEYS} new keys, not {new_keys}");
         let (table, container_bytes_before) = (self.table(), self.bytes());
         let slot_bytes = u64::from(table.storage().shape.writer_slot_bytes());
-        let (slots_per_four_keys, vacant) =
-            if slot_bytes > 8 { (WIDE_SLOTS_PER_FOUR_KEYS, random_seed() | 1 << 63) } else { (SLOTS_PER_FOUR_KEYS, u64::MAX) };
+        let (slots_per_four_keys, vacant) = if slot_bytes > 8 {
+            (WIDE_SLOTS_PER_FOUR_KEYS, random_seed() | 1 << 63)
+        } else {
+            (SLOTS_PER_FOUR_KEYS, u64::MAX)
+        };
         let mut slot_count = (new_keys * slots_per_four_keys / 4 + 1).next_multiple_of(SLOT_MULTIPLE);
         if self.kind == Kind::Index {
             // Every slot may come to need an id.

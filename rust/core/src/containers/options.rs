@@ -3,6 +3,9 @@
 use crate::error::{Result, require};
 use crate::table::sizing::Sizing;
 
+/// A table that evicts is always full. With half of its slots empty, a new key seldom has to move another.
+const EVICTING_SPACE_USAGE: f64 = 2.0;
+
 /// Which calls count as a use of the keys that they name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Recency {
@@ -17,7 +20,8 @@ pub enum Recency {
 pub struct Options {
     pub(crate) expected_size: u64,
     pub(crate) fixed_capacity: bool,
-    pub(crate) sizing: Sizing,
+    sizing: Sizing,
+    has_space_usage: bool,
     pub(crate) maximum_size: Option<u64>,
     recency: Option<Recency>,
 }
@@ -44,6 +48,11 @@ impl Options {
         Options { maximum_size: Some(keys), ..self }
     }
 
+    pub(crate) fn sizing(self) -> Sizing {
+        let is_sparse = self.maximum_size.is_some() && !self.has_space_usage;
+        if is_sparse { Sizing { space_usage: EVICTING_SPACE_USAGE, ..self.sizing } } else { self.sizing }
+    }
+
     pub(crate) fn chosen_recency(self) -> Option<Recency> {
         self.recency.or(self.maximum_size.map(|_| Recency::Access))
     }
@@ -66,9 +75,9 @@ impl Options {
         Options { sizing: Sizing { seed: Some(seed), ..self.sizing }, ..self }
     }
 
-    /// Slots for each key of the capacity: 1.02 or more, and 1.25 by default.
+    /// Slots for each key of the capacity: 1.02 or more. The default is 1.25, or 2 with a maximum size.
     pub fn space_usage(self, slots_per_key: f64) -> Result<Options> {
-        self.sized(Sizing { space_usage: slots_per_key, ..self.sizing })
+        Options { has_space_usage: true, ..self }.sized(Sizing { space_usage: slots_per_key, ..self.sizing })
     }
 
     /// The most buckets that a lookup reads before the stash, 2 to 5.

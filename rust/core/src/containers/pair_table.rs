@@ -33,7 +33,7 @@ impl PairTable {
     ) -> Result<PairTable> {
         let shape = Shape { key: key_type.width(), value: value_type.map_or(0, DataType::width) };
         Ok(PairTable {
-            table: Table::new(backend, shape, options.expected_size, options.sizing)?,
+            table: Table::new(backend, shape, options.expected_size, options.sizing())?,
             key_type,
             value_type,
             fixed_capacity: options.fixed_capacity,

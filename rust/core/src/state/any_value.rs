@@ -104,6 +104,8 @@ pub struct ValueWrite<'a> {
     pub rule: Rule,
     /// Whether an integer sum must fit.
     pub is_exact: bool,
+    /// Whether the caller finds each id's last row by stamping them.
+    pub has_stamps: bool,
 }
 
 /// A write that has all its memory.
@@ -111,6 +113,8 @@ pub enum PreparedValues {
     Nothing,
     /// The rows are written as they are. With these flags, only those that win. A `First` has no flags of its own.
     Flagged(Option<Array>),
+    /// Likewise, once the caller has cleared the flags of the rows that are not their id's last.
+    Undecided(Array),
     Rewritten {
         ids: Array,
         fields: Vec<Rewrite>,
@@ -158,15 +162,20 @@ impl AnyValues {
         write @ ValueWrite { rows, .. }: ValueWrite,
         overflow: impl Fn(u64) -> Error,
     ) -> Result<PreparedValues> {
+        let is_plain = self.fields.iter().zip(write.fields).all(|(field, &given)| field.takes_as_they_are(given));
         let own_flags = match write.rule {
             _ if rows.refused == rows.ids.len() => return Ok(PreparedValues::Nothing),
             Rule::First if rows.is_new.is_none() => return Ok(PreparedValues::Nothing),
             Rule::First => None,
             Rule::Last if rows.is_distinct && rows.refused == 0 => None,
+            Rule::Last if is_plain && write.has_stamps => {
+                let flags = backend.array(rows.ids.len(), 1, Lifetime::Scratch)?;
+                return backend.fill(flags.span(), 1).map(|()| PreparedValues::Undecided(flags));
+            }
             Rule::Last => Some(last_rows(backend, rows.ids)?),
             _ => return self.prepare_merge(backend, write, overflow),
         };
-        if self.fields.iter().zip(write.fields).all(|(field, &given)| field.takes_as_they_are(given)) {
+        if is_plain {
             return Ok(PreparedValues::Flagged(own_flags));
         }
         let winners = winning_flags(write, &own_flags).map(|flags| backend.select(flags, Selection::Equal(1), 4));
@@ -241,6 +250,11 @@ impl AnyValues {
                         len,
                     )?;
                 }
+                PreparedValues::Undecided(flags) => field.scatter(
+                    backend,
+                    scatter(write.fields[at].elements, write.rows.ids, Some(flags.span())),
+                    len,
+                )?,
                 PreparedValues::Rewritten { ids, fields } => field.commit(backend, &fields[at], ids.span(), len)?,
                 PreparedValues::Merged { ids, vectors } => {
                     field.scatter(backend, scatter(vectors.span(), ids.span(), None), len)?

@@ -10,6 +10,9 @@ use crate::passes::{Backend, Erased};
 
 /// Each erased key pays for renewing so many slots. All are then renewed once in about a sixth of a turnover.
 const SLOTS_PER_ERASED_KEY: u64 = 7;
+/// With so many slots for each key, few buckets overflow, and it pays for fewer.
+const SPARSE_SLOTS_PER_KEY: u64 = 2;
+const SPARSE_SLOTS_PER_ERASED_KEY: u64 = 3;
 /// A write renews at most so many slots for each of its rows, and so catches up after a large erase.
 const MOST_SLOTS_PER_ROW: u64 = 8 * SLOTS_PER_ERASED_KEY;
 /// Fewer are not worth a pass.
@@ -26,7 +29,9 @@ pub struct Wear {
 
 impl Table {
     pub(super) fn note_wear(&mut self, erased: Erased) {
-        self.wear.slots = (self.wear.slots + SLOTS_PER_ERASED_KEY * erased.keys).min(self.storage.slots());
+        let is_sparse = self.storage.slots() >= SPARSE_SLOTS_PER_KEY * self.capacity;
+        let per_key = if is_sparse { SPARSE_SLOTS_PER_ERASED_KEY } else { SLOTS_PER_ERASED_KEY };
+        self.wear.slots = (self.wear.slots + per_key * erased.keys).min(self.storage.slots());
         self.wear.stashed += erased.stashed;
     }
 

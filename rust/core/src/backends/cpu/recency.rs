@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicI64, AtomicU64};
+use std::sync::atomic::{AtomicI64, AtomicU8, AtomicU64};
 
 use super::plain::write_numbers;
 use super::simd::{Simd, prefetch};
@@ -17,18 +17,24 @@ const STAMPS_PER_ROW_COST: u64 = 4;
 
 impl RecencyPasses for CpuBackend {
     fn stamp(&self, ids: Span, first: u64, stamps: Span) -> Result<()> {
-        let team = self.team_for_table(ids.len(), stamps.bytes());
-        // SAFETY: the ids do not change, and whoever shares the stamps changes them only through these atomics.
-        let (ids, stamps) = unsafe { (elements::<u32>(ids), elements::<AtomicI64>(stamps)) };
-        let task_len = team.task_len(ids.len());
-        team.run(ids.chunks(task_len).zip((first as i64..).step_by(task_len)), |(ids, first_of_task)| {
-            for (at, &id) in ids.iter().enumerate() {
-                let ahead = *ids.get(at + PREFETCH_ROWS).unwrap_or(&id) as usize;
-                prefetch(stamps.as_ptr().wrapping_add(ahead.min(stamps.len())));
-                // An id may come very often, and reading leaves its stamp in every core's cache.
-                if let Some(stamp) = stamps.get(id as usize).filter(|stamp| stamp.load(Relaxed) < first as i64) {
-                    stamp.fetch_max(first_of_task + at as i64, Relaxed);
-                }
+        visit_stamps(self, ids, stamps, |row, stamp| {
+            // An id may come very often, and reading leaves its stamp in every core's cache.
+            if stamp.load(Relaxed) < first as i64 {
+                stamp.fetch_max(first as i64 + row, Relaxed);
+            }
+        });
+        Ok(())
+    }
+
+    fn stamp_last_rows(&self, ids: Span, first: u64, stamps: Span, is_last: Span) -> Result<()> {
+        // SAFETY: during this call the flags are written only through these atomics.
+        let (is_last, first) = (unsafe { elements::<AtomicU8>(is_last) }, first as i64);
+        visit_stamps(self, ids, stamps, |row, stamp| {
+            let own = first + row;
+            // Whenever two rows of an id meet at its stamp, the earlier one is out.
+            let (Ok(other) | Err(other)) = stamp.fetch_update(Relaxed, Relaxed, |other| (other < own).then_some(own));
+            if other >= first && other != own {
+                is_last[(other.min(own) - first) as usize].store(0, Relaxed);
             }
         });
         Ok(())
@@ -58,6 +64,22 @@ impl RecencyPasses for CpuBackend {
         });
         Ok(count.into_inner())
     }
+}
+
+/// Calls `visit` with each row that has an id, and that id's stamp. A task goes backwards, so that it raises a stamp once.
+#[inline(always)]
+fn visit_stamps(cpu: &CpuBackend, ids: Span, stamps: Span, visit: impl Fn(i64, &AtomicI64) + Sync) {
+    let team = cpu.team_for_table(ids.len(), stamps.bytes());
+    // SAFETY: the ids do not change, and whoever shares the stamps changes them only through these atomics.
+    let (ids, stamps) = unsafe { (elements::<u32>(ids), elements::<AtomicI64>(stamps)) };
+    let task_len = team.task_len(ids.len());
+    team.run(ids.chunks(task_len).zip((0..).step_by(task_len)), |(ids, first_row)| {
+        for (at, &id) in ids.iter().enumerate().rev() {
+            let ahead = ids[at.saturating_sub(PREFETCH_ROWS)] as usize;
+            prefetch(stamps.as_ptr().wrapping_add(ahead.min(stamps.len())));
+            stamps.get(id as usize).inspect(|stamp| visit(first_row + at as i64, stamp));
+        }
+    });
 }
 
 /// Lists the places of the stamps in the range, and returns their number.

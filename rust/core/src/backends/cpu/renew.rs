@@ -43,6 +43,8 @@ pub unsafe fn renew<K: Key, V: Word>(cpu: &CpuBackend, simd: impl Simd, storage:
 fn renew_segment<K: Key, V: Word>(simd: impl Simd, geometry: Geometry, mut segment: Region<K, V>, first: u32) {
     segment.clear_marks();
     for own in first..first + (1 << geometry.segment_bits) {
+        // Keys move to any bucket of their segment, so the next one should be in the cache as a whole.
+        segment.shared().prefetch(own.wrapping_add(1 << geometry.segment_bits));
         let (bucket, mut displaced) = (*segment.shared().bucket(own), 0u32);
         for slot in 0..Bucket::<K, V>::SLOTS {
             let key = bucket.key(slot);

@@ -10,7 +10,7 @@ use crate::error::{Error, Result};
 use crate::keys::{Admission, Arrivals, NO_ID, Room};
 use crate::memory::{Array, Lifetime, Span};
 use crate::passes::{Backend, FieldSpans, Scatter, Selection, Values};
-use crate::state::any_value::{ValueRows, ValueWrite};
+use crate::state::any_value::{PreparedValues, ValueRows, ValueWrite};
 
 /// What a call wants to know of each row.
 #[derive(Clone, Copy, Default)]
@@ -97,13 +97,10 @@ impl IdTable {
         };
         let is_refused =
             backend.array(if failed > 0 && out.values.is_some() { len } else { 0 }, 1, Lifetime::Scratch)?;
-        self.write_values(backend, write, given, rows, progress.admission.as_ref())?;
+        self.write_values_and_stamps(backend, write, given, rows, progress.admission.as_ref(), first_stamp)?;
 
         // From here on, nothing fails for lack of memory.
         progress.admission.as_ref().map_or(Ok(()), |admission| self.dictionary.commit(backend, admission))?;
-        if let Some(uses) = &mut self.uses {
-            uses.stamp(backend, ids, first_stamp)?;
-        }
         out.ids.map_or(Ok(()), |out| backend.copy(out, ids))?;
         out.is_new
             .map_or(Ok(()), |out| rows.is_new.map_or_else(|| backend.fill(out, 0), |flags| backend.copy(out, flags)))?;
@@ -139,13 +136,14 @@ impl IdTable {
     }
 
     /// If it fails, only numbers have changed, which can be undone.
-    fn write_values(
+    fn write_values_and_stamps(
         &mut self,
         backend: &dyn Backend,
         write: &mut Write,
         given: Rows,
         rows: ValueRows,
         admission: Option<&Admission>,
+        first_stamp: u64,
     ) -> Result<()> {
         let (dictionary, device) = (&self.dictionary, write.device);
         let next_id = admission.map_or(dictionary.next_id(), |admission| admission.next_id);
@@ -160,7 +158,7 @@ impl IdTable {
                 numbers.write(backend, write, values, rows, next_id, |id| {
                     let rows_of_id = backend.select(rows.ids, Selection::Equal(id), 4)?;
                     describe(rows_of_id.map_or(Ok(0), |rows| backend.element(rows.span(), 0))?)
-                })
+                })?;
             }
             (StoredValues::Any(values), Some(value_type)) => {
                 let constants = given
@@ -170,7 +168,8 @@ impl IdTable {
                 let constants = constants.transpose()?;
                 let constant_field = Vec::from_iter(constants.iter().map(|numbers| FieldSpans::from(numbers.span())));
                 let fields = if constants.is_some() { &constant_field } else { given.values };
-                let write = ValueWrite { fields, rows, rule: write.rule, is_exact: write.exact.is_some() };
+                let (is_exact, has_stamps) = (write.exact.is_some(), self.uses.is_some());
+                let write = ValueWrite { fields, rows, rule: write.rule, is_exact, has_stamps };
                 values.reserve(backend, next_id, self.options.most_keys())?;
                 let prepared = values.prepare(backend, write, |row| match describe(row) {
                     Ok(key) => {
@@ -178,10 +177,15 @@ impl IdTable {
                     }
                     Err(error) => error,
                 })?;
-                values.commit(backend, write, &prepared, next_id)
+                if let (PreparedValues::Undecided(is_last), Some(uses)) = (&prepared, &mut self.uses) {
+                    uses.stamp_last_rows(backend, rows.ids, first_stamp, is_last.span())?;
+                    return values.commit(backend, write, &prepared, next_id);
+                }
+                values.commit(backend, write, &prepared, next_id)?;
             }
-            _ => Ok(()),
+            _ => {}
         }
+        self.uses.as_ref().map_or(Ok(()), |uses| uses.stamp(backend, rows.ids, first_stamp))
     }
 }
 

@@ -54,7 +54,7 @@ impl IdTable {
         options: Options,
     ) -> Result<IdTable> {
         let (most_keys, expected_keys) = (options.most_keys(), options.expected_size.min(options.most_keys()));
-        let dictionary = Dictionary::new(backend, key_type, expected_keys, options.sizing)?;
+        let dictionary = Dictionary::new(backend, key_type, expected_keys, options.sizing())?;
         let capacity = dictionary.table().capacity().min(MAX_COUNT);
         let values = match value_type {
             None => StoredValues::None,

@@ -69,6 +69,17 @@ impl Uses {
         backend.gathered(self.stamps.span(), ids)
     }
 
+    /// As [`Uses::stamp`], and clears the flag of each row that is not its id's last.
+    pub fn stamp_last_rows(
+        &mut self,
+        backend: &dyn Backend,
+        ids: Span,
+        first_of_call: u64,
+        is_last: Span,
+    ) -> Result<()> {
+        backend.stamp_last_rows(ids, first_of_call, self.stamps.span(), is_last)
+    }
+
     /// Undoes a change that has found only `len` ids, and has perhaps stamped some. The device must be idle.
     pub fn go_back(&mut self, backend: &dyn Backend, len: u64, ids_and_stamps: Option<[Span; 2]>) -> Result<()> {
         self.stamps.truncate(len);

@@ -117,7 +117,8 @@ public final class Options {
   /**
    * {@return a copy with another balance between memory and speed}
    *
-   * @param slotsPerKey slots for each key of the capacity: 1.02 or more, and 1.25 by default
+   * @param slotsPerKey slots for each key of the capacity: 1.02 or more. The default is 1.25, or 2
+   *     with a {@link #maximumSize}.
    */
   public Options spaceUsage(double slotsPerKey) {
     if (!Double.isFinite(slotsPerKey) || slotsPerKey < MIN_SPACE_USAGE) {

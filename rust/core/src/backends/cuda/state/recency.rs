@@ -14,9 +14,14 @@ use crate::passes::{RecencyPasses, Values};
 
 impl RecencyPasses for Queue {
     fn stamp(&self, ids: Span, first: u64, stamps: Span) -> Result<()> {
+        self.stamp_last_rows(ids, first, stamps, Span::default())
+    }
+
+    fn stamp_last_rows(&self, ids: Span, first: u64, stamps: Span, is_last: Span) -> Result<()> {
+        let (rows, id_count) = (ids.len(), stamps.len());
         let arguments =
-            StampArguments { ids: ids.into(), stamps: stamps.into(), rows: ids.len(), id_count: stamps.len(), first };
-        self.launch(kernels::STAMP, (), Grid::Threads(ids.len()), &arguments)
+            StampArguments { ids: ids.into(), stamps: stamps.into(), is_last: is_last.into(), rows, id_count, first };
+        self.launch(kernels::STAMP, (), Grid::Threads(rows), &arguments)
     }
 
     fn collect_stamps(&self, stamps: Span, ids: Values, range: Range<u64>, out: [Span; 2]) -> Result<u64> {

@@ -28,6 +28,7 @@ const BLOCK_ROWS: u64 = 1 << 16;
 const SEARCHED_ROWS: u64 = 256;
 
 /// How a batch is best added to groups that outlive it.
+#[expect(clippy::large_enum_variant, reason = "it is only returned")]
 pub enum Adding {
     /// Pass by pass, as always on a GPU.
     Whole,

@@ -116,14 +116,21 @@ final class CachedRows implements AutoCloseable {
   private Batch knownBatch(boolean isZipf) {
     int[] numbers =
         isZipf
-            ? random.doubles(batchRows).parallel().mapToInt(share -> (int) Math.pow(size, share) - 1).toArray()
+            ? random
+                .doubles(batchRows)
+                .parallel()
+                .mapToInt(share -> (int) Math.pow(size, share) - 1)
+                .toArray()
             : random.ints(batchRows, 0, size).toArray();
     int[] answers = Arrays.stream(numbers).map(number -> number % batchRows).toArray();
     return new Batch(
-        Column.of(keys(row -> numbers[row])).copyTo(device), rows.take(Column.of(answers)), answers);
+        Column.of(keys(row -> numbers[row])).copyTo(device),
+        rows.take(Column.of(answers)),
+        answers);
   }
 
-  private void timeKnownKeys(BulkMap<long[], float[]> map, String operation, boolean isZipf, Call call) {
+  private void timeKnownKeys(
+      BulkMap<long[], float[]> map, String operation, boolean isZipf, Call call) {
     List<Batch> batches = Stream.generate(() -> knownBatch(isZipf)).limit(RUNS).toList();
     Batch first = batches.get(0);
     for (int run = 0; run < WARM_UP_CALLS; run++) {
@@ -161,7 +168,8 @@ final class CachedRows implements AutoCloseable {
       slowestMs = Math.max(slowestMs, ms);
     }
     long wrong = Math.abs(map.size() - size);
-    for (Column<long[]> keys : batches.subList(Math.max(EVICTING_RUNS - size / batchRows, 0), EVICTING_RUNS)) {
+    for (Column<long[]> keys :
+        batches.subList(Math.max(EVICTING_RUNS - size / batchRows, 0), EVICTING_RUNS)) {
       map.get(keys, -1, out);
       wrong += countWrong(IntStream.range(0, batchRows).toArray());
     }

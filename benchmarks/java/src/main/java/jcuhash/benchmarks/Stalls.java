@@ -4,6 +4,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import jcuhash.BulkSet;
 import jcuhash.DataType;
@@ -56,12 +57,15 @@ final class Stalls {
         ms[step] = (System.nanoTime() - start) / 1e6;
         wrong += 2 * BATCH_ROWS - removed - added + Math.abs(set.size() - size);
       }
+      int slowestStep =
+          IntStream.range(0, ms.length).reduce((a, b) -> ms[b] > ms[a] ? b : a).orElseThrow();
       Arrays.sort(ms);
       var median = new Timing(ms[ms.length / 2], ms.length);
       var measurement =
           new Measurement(
               Measurement.OURS, evicts ? "add, evicting" : "remove and add", BATCH_ROWS, median);
       measurement.details.put("slowest_ms", ms[ms.length - 1]);
+      measurement.details.put("slowest_step", slowestStep);
       measurement.details.put(
           "steps_above_20_medians",
           Arrays.stream(ms).filter(each -> each > 20 * median.ms()).count());
