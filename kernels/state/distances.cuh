@@ -35,6 +35,15 @@ struct Precise {
 // From each range to the next, distances are scaled by this.
 constexpr double RANGE_STEP = 0x1p-600;
 
+// The least range that suits a distance.
+DEVICE u64 range_of(double distance) { return (fabs(distance) >= 0x1p-400) + (fabs(distance) >= 0x1p400); }
+
+DEVICE double scaled_distance(double value, double shift, u64 range) {
+  // In range 2 the plain difference might overflow.
+  if (range == 2) return value * RANGE_STEP - shift * RANGE_STEP;
+  return range == 1 ? value - shift : (value - shift) * (1 / RANGE_STEP);
+}
+
 struct DistanceSums {
   Precise sum, squares;
 
@@ -70,8 +79,7 @@ struct DistanceCell {
     u64 shift = __ldca(word(SHIFT));
     if (shift == NO_SHIFT) shift = __ldcg(word(SHIFT));
     if (shift == NO_SHIFT) shift = atomicCAS(word(SHIFT), NO_SHIFT, same_bits<u64>(value));
-    const double distance = shift == NO_SHIFT ? 0 : fabs(value - same_bits<double>(shift));
-    const u64 needed = (distance >= 0x1p-400) + (distance >= 0x1p400);
+    const u64 needed = shift == NO_SHIFT ? 0 : range_of(value - same_bits<double>(shift));
     if (needed > __ldca(word(RANGE)) && needed > __ldcg(word(RANGE))) raise_range(needed);
   }
 
@@ -87,12 +95,6 @@ struct DistanceCell {
         }
       }
     }
-  }
-
-  static DEVICE double scaled_distance(double value, double shift, u64 range) {
-    // In range 2 the plain difference might overflow.
-    if (range == 2) return value * RANGE_STEP - shift * RANGE_STEP;
-    return range == 1 ? value - shift : (value - shift) * (1 / RANGE_STEP);
   }
 
   // What a value adds to the cell, which an earlier launch has admitted.

@@ -150,7 +150,9 @@ impl DataType {
         if let DataType::Vector(vector) = self { vector.length } else { 1 }
     }
 
-    pub(crate) fn is_vector(self) -> bool {
+    /// Whether it is a [`DataType::Vector`].
+    #[doc(hidden)]
+    pub fn is_vector(self) -> bool {
         matches!(self, DataType::Vector(_))
     }
 
@@ -203,6 +205,15 @@ impl DataType {
             }
             code => CODED_TYPES.get(usize::from(code).wrapping_sub(1)).copied(),
         }
+    }
+
+    /// Refuses a view of such elements as those of another type, unless both are held alike.
+    pub(crate) fn check_is_held_like(self, other: DataType) -> Result<()> {
+        require!(other.storage() == self.storage(), "{other} is held as {}, not as {}", other.storage(), self.storage());
+        if let DataType::Decimal { precision, .. } = other {
+            require!((1..=MAX_PRECISION).contains(&precision), "a decimal has 1 to {MAX_PRECISION} digits, not {precision}");
+        }
+        Ok(())
     }
 
     /// The type of the [`Element`] that holds one of these.

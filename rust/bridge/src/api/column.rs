@@ -2,14 +2,14 @@
 
 use jcuhash::{Column, Device, Dynamic, Input};
 use jni::Env;
-use jni::objects::{JByteArray, JClass, JIntArray, JLongArray, JObject};
-use jni::sys::{jint, jlong};
+use jni::objects::{JByteArray, JClass, JIntArray, JLongArray, JObject, JObjectArray, JString};
+use jni::sys::{jboolean, jint, jlong};
 
 use super::codes;
 use super::error::{Result, unsigned};
 use super::operand::Operand;
 use super::{object_rows, resource};
-use crate::jvm::arrays::{indexes, longs};
+use crate::jvm::arrays::{indexes, longs, strings};
 use crate::jvm::natives::natives;
 use crate::registry::{self, Handle, Registered};
 
@@ -21,6 +21,7 @@ natives! { "jcuhash.internal.ColumnNatives":
     fn copy_filling(source: "jcuhash.internal.Operand", missing: jlong, target: "jcuhash.internal.Operand");
     fn take(source: "jcuhash.internal.Operand", rows: "jcuhash.internal.Operand") -> [jlong];
     fn filter(source: "jcuhash.internal.Operand", keep: "jcuhash.internal.Operand") -> [jlong];
+    fn extremes(frame: "jcuhash.internal.Operand", names: [JString], field: jint, count: jint, largest: jboolean) -> [jlong];
     fn concat(frames: "jcuhash.internal.Operand", device: "jcuhash.internal.Resource") -> [jlong];
     fn partition(frame: "jcuhash.internal.Operand", parts: jint, keys: [jint]) -> [jlong];
     fn null_count(source: "jcuhash.internal.Operand") -> jlong;
@@ -99,6 +100,22 @@ fn take<'local>(env: &mut Env<'local>, _: JClass, source: JObject, rows: JObject
 fn filter<'local>(env: &mut Env<'local>, _: JClass, source: JObject, keep: JObject) -> Result<JLongArray<'local>> {
     let (source, keep) = (Operand::new(env, &source)?, Operand::new(env, &keep)?);
     hand_over(env, [source.batch()?.input().filter(keep.input()?)?])
+}
+
+fn extremes<'local>(
+    env: &mut Env<'local>,
+    _: JClass,
+    frame: JObject,
+    names: JObjectArray<JString>,
+    field: jint,
+    count: jint,
+    largest: jboolean,
+) -> Result<JLongArray<'local>> {
+    let (frame, count, field) = (Operand::new(env, &frame)?, unsigned("k", count)?, field as usize);
+    let fields = frame.frame()?.named(strings(env, &names)?);
+    let frame = Input::from(&fields);
+    let rows = if largest { frame.largest(count, field) } else { frame.smallest(count, field) }?;
+    hand_over(env, [rows.into_dynamic()])
 }
 
 fn concat<'local>(env: &mut Env<'local>, _: JClass, frames: JObject, device: JObject) -> Result<JLongArray<'local>> {

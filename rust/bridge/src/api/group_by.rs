@@ -15,17 +15,17 @@ use super::guarded::Guarded;
 use super::operand::Operand;
 use super::resource;
 use super::stream::{Sink, open_sink, open_source};
-use crate::jvm::arrays::{indexes, ints, java_strings, longs, strings};
+use crate::jvm::arrays::{indexes, java_strings, longs, strings};
 use crate::jvm::natives::natives;
 use crate::registry::{self, Handle, Registered};
 
 natives! { "jcuhash.internal.GroupByNatives":
     fn group(
         device: "jcuhash.internal.Resource", rows: "jcuhash.internal.Operand", names: [JString], keys: jint,
-        aggregates: [jint]
+        aggregates: [jlong]
     ) -> [jlong];
     fn create_group_by(
-        device: "jcuhash.internal.Resource", types: [jint], names: [JString], keys: jint, aggregates: [jint]
+        device: "jcuhash.internal.Resource", types: [jint], names: [JString], keys: jint, aggregates: [jlong]
     ) -> jlong;
     fn add(group_by: "jcuhash.internal.Resource", batch: "jcuhash.internal.Operand");
     fn size(group_by: "jcuhash.internal.Resource") -> jlong;
@@ -60,19 +60,26 @@ fn aggregate(function: Function, field: usize) -> Aggregate {
         Function::Max => Aggregate::Max(field),
         Function::First => Aggregate::First(field),
         Function::Last => Aggregate::Last(field),
+        Function::Median => Aggregate::Median(field),
+        Function::Quantile => Aggregate::Quantile(field, 0.0),
+        Function::Correlation => Aggregate::Correlation(field, 0),
     }
 }
 
-/// From the code of each one's [`Function`], followed by the number of its field.
-fn aggregates(env: &Env, codes: &JIntArray) -> Result<Vec<Aggregate>> {
-    ints(env, codes)?.chunks(2).map(|pair| Ok(aggregate(Function::from_code(pair[0])?, pair[1] as usize))).collect()
+/// From three numbers for each: the code of its [`Function`], its field, and its [`Aggregate::parameter`] or 0.
+fn aggregates(env: &Env, codes: &JLongArray) -> Result<Vec<Aggregate>> {
+    let mut numbers = vec![0; codes.len(env)?];
+    codes.get_region(env, 0, &mut numbers)?;
+    let one = |of: &[jlong]| Ok(aggregate(Function::from_code(of[0] as jint)?, of[1] as usize).with_parameter(of[2] as u64));
+    numbers.chunks_exact(3).map(one).collect()
 }
 
 /// The way back, for one.
-fn codes_of(of: Aggregate) -> [u64; 2] {
-    let field = of.field().unwrap_or(0);
-    let code = (0..).find(|&code| Function::from_code(code).is_ok_and(|function| aggregate(function, field) == of));
-    [code.expect("Java has every aggregate") as u64, field as u64]
+fn codes_of(of: Aggregate) -> [u64; 3] {
+    let (field, parameter) = (*of.fields().first().unwrap_or(&0), of.parameter().unwrap_or(0));
+    let is_its_function = |function| aggregate(function, field).with_parameter(parameter) == of;
+    let code = (0..).map_while(|code| Function::from_code(code).ok()).position(is_its_function);
+    [code.unwrap_or(0) as u64, field as u64, parameter]
 }
 
 fn group<'local>(
@@ -82,7 +89,7 @@ fn group<'local>(
     rows: JObject,
     names: JObjectArray<JString>,
     keys: jint,
-    functions: JIntArray,
+    functions: JLongArray,
 ) -> Result<JLongArray<'local>> {
     let (device, rows) = (resource::get::<Device>(env, &device)?, Operand::new(env, &rows)?);
     let (rows, keys) = (rows.frame()?.named(strings(env, &names)?), Vec::from_iter(0..keys as usize));
@@ -97,7 +104,7 @@ fn create_group_by(
     types: JIntArray,
     names: JObjectArray<JString>,
     keys: jint,
-    functions: JIntArray,
+    functions: JLongArray,
 ) -> Result<jlong> {
     let (device, like) = (resource::get::<Device>(env, &device)?, codes::empty_frame(env, &types, &names)?);
     let group_by = GroupBy::new(&device, &like, &Vec::from_iter(0..keys as usize), &aggregates(env, &functions)?)?;

@@ -27,6 +27,7 @@ mod operation;
 mod options;
 mod resource;
 mod stream;
+mod unscaled;
 
 use crate::jvm::classes::Natives;
 

@@ -11,6 +11,7 @@ use super::arrow::view::View;
 use super::codes::{Place, data_type};
 use super::error::Result;
 use super::object_rows::ObjectRows;
+use super::unscaled::Unscaled;
 use super::{fields, resource};
 use crate::jvm::arena::OpenArena;
 use crate::jvm::arrays::JavaArray;
@@ -24,6 +25,7 @@ pub struct Operand {
 
 enum Memory {
     Heap(HeapElements),
+    Unscaled(Unscaled),
     Direct {
         address: u64,
         _arena: Option<OpenArena>,
@@ -43,6 +45,22 @@ enum Memory {
     /// The rows and their flags.
     Nulls(Vec<Operand>),
     Frame(Vec<Operand>),
+}
+
+impl Memory {
+    fn with_nulls(mut parts: Vec<Operand>) -> Memory {
+        let flags = parts.pop().expect("Java passes the rows and their flags");
+        match (&mut parts[0].memory, flags) {
+            (Memory::Unscaled(unscaled), Operand { memory: Memory::Heap(flags), .. }) => {
+                unscaled.nulls = Some(flags);
+                parts.remove(0).memory
+            }
+            (_, flags) => {
+                parts.push(flags);
+                Memory::Nulls(parts)
+            }
+        }
+    }
 }
 
 /// Lends an operand as an input, which for a frame has to borrow a list of the fields.
@@ -66,14 +84,15 @@ impl Operand {
         let fields = fields::operand(env, operand)?;
         let (data_type, start) = (data_type(fields.data_type)?, fields.start as u64);
         let width = u64::from(data_type.element().width());
-        let on_heap = |element| -> Result<Memory> {
-            // SAFETY: Java's `Operand` has the places `ARRAY` and `BYTES` only for arrays of the types passed below.
+        let on_heap = |element, width| -> Result<HeapElements> {
+            // SAFETY: Java's `Operand` has the places on the heap only for arrays of the types passed below.
             let array = unsafe { JavaArray::new(env, &fields.memory, element) }?;
-            Ok(Memory::Heap(HeapElements { array, start, width }))
+            Ok(HeapElements { array, start, width })
         };
         let memory = match Place::from_code(fields.place)? {
-            Place::Array => on_heap(primitive(data_type.element()))?,
-            Place::Bytes => on_heap(Primitive::Byte)?,
+            Place::Array => Memory::Heap(on_heap(primitive(data_type.element()), width)?),
+            Place::Bytes => Memory::Heap(on_heap(Primitive::Byte, width)?),
+            Place::Unscaled => Memory::Unscaled(Unscaled { numbers: on_heap(Primitive::Long, 8)?, nulls: None, data_type }),
             Place::Direct => Memory::Direct { address: start, _arena: OpenArena::of(env, &fields.memory)? },
             Place::Column => {
                 let column = resource::get::<Column<Dynamic>>(env, &fields.memory)?;
@@ -83,7 +102,7 @@ impl Operand {
             Place::Arrow => Memory::Arrow { view: resource::get(env, &fields.memory)?, from: start },
             Place::AllNull => Memory::AllNull,
             Place::Offsets => Memory::Offsets(parts(env, fields.memory)?),
-            Place::Nulls => Memory::Nulls(parts(env, fields.memory)?),
+            Place::Nulls => Memory::with_nulls(parts(env, fields.memory)?),
             Place::Frame => Memory::Frame(parts(env, fields.memory)?),
         };
         Ok(Operand { memory, data_type, len: fields.length as u64 })
@@ -105,7 +124,8 @@ impl Operand {
         fields[1..].iter().try_fold(first, |frame, field| frame.and::<Dynamic>(field.input()?))
     }
 
-    /// The type and the number of the elements in memory. Vectors may be a view of plain numbers.
+    /// The type and the number of the elements in memory. Vectors and times may be views of plain numbers,
+    /// and those of times.
     fn stored(&self) -> (DataType, u64) {
         let data_type = match &self.memory {
             Memory::Heap(_) => self.data_type.element(),
@@ -120,6 +140,7 @@ impl Operand {
         let (data_type, len) = self.stored();
         let input = match &self.memory {
             Memory::Heap(array) => Input::from_array(array, data_type, len),
+            Memory::Unscaled(unscaled) => unscaled.input(len)?,
             // SAFETY: the buffer is live and this long. `Column`'s contract forbids changing it during the call.
             Memory::Direct { address, .. } => unsafe { Input::from_host_address(*address, data_type, len) }?,
             Memory::Column { column, from } => column.input().slice(*from, len)?,
@@ -136,17 +157,18 @@ impl Operand {
             Memory::Nulls(parts) => parts[0].input()?.with_nulls(parts[1].input()?)?,
             Memory::Frame(_) => return Err(Error::InvalidArgument("this argument cannot be a frame".into())),
         };
-        Ok(if data_type == self.data_type {
-            input.cast()
-        } else {
-            input.as_vectors(self.data_type.vector_length())?.cast()
-        })
+        if data_type == self.data_type {
+            return Ok(input.cast());
+        }
+        let input = input.as_type(self.data_type.element())?;
+        Ok(if self.data_type.is_vector() { input.as_vectors(self.data_type.vector_length())?.cast() } else { input.cast() })
     }
 
     pub fn output<T>(&self) -> jcuhash::Result<Output<'_, T>> {
         let (data_type, len) = self.stored();
         let output = match &self.memory {
             Memory::Heap(array) => Output::from_array(array, data_type, len),
+            Memory::Unscaled(unscaled) => Output::from_array(unscaled, data_type, len),
             // SAFETY: the buffer is live, writable and this long. `Column`'s contract forbids using it during the call.
             Memory::Direct { address, .. } => unsafe { Output::from_host_address(*address, data_type, len) }?,
             // SAFETY: `Column`'s contract forbids using these elements during the call.
@@ -158,11 +180,11 @@ impl Operand {
                 )));
             }
         };
-        Ok(if data_type == self.data_type {
-            output.cast()
-        } else {
-            output.as_vectors(self.data_type.vector_length())?.cast()
-        })
+        if data_type == self.data_type {
+            return Ok(output.cast());
+        }
+        let output = output.as_type(self.data_type.element())?;
+        Ok(if self.data_type.is_vector() { output.as_vectors(self.data_type.vector_length())?.cast() } else { output.cast() })
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 
-use crate::data_type::{Binary, DataType, Dynamic, Element, Frame, MAX_PRECISION, Text, Vector};
+use crate::data_type::{Binary, DataType, Dynamic, Element, Frame, Text, Vector};
 use crate::error::{Result, require};
 use crate::memory::Span;
 use crate::transfer::field::Field;
@@ -133,14 +133,7 @@ impl<'a, T> Input<'a, T> {
     /// The same numbers as dates, times, timestamps, durations or decimals, or such as plain numbers again.
     pub fn as_type(self, data_type: DataType) -> Result<Self> {
         let field = self.field("a batch that takes another type")?;
-        let held = field.data_type.storage();
-        require!(data_type.storage() == held, "{data_type} is held as {}, not as {held}", data_type.storage());
-        if let DataType::Decimal { precision, .. } = data_type {
-            require!(
-                (1..=MAX_PRECISION).contains(&precision),
-                "a decimal has 1 to {MAX_PRECISION} digits, not {precision}"
-            );
-        }
+        field.data_type.check_is_held_like(data_type)?;
         Ok(Input::of(field.retyped(data_type)))
     }
 

@@ -4,7 +4,9 @@
 //! slice or an array on the host.
 
 pub mod arrays;
+mod extremes;
 mod fields;
+mod filter;
 mod host_rows;
 mod input;
 mod nulls;

@@ -45,6 +45,13 @@ impl<'a, T> Output<'a, T> {
         self.operand()?.as_vectors(length).map(Output::of)
     }
 
+    /// As [`Input::as_type`].
+    pub fn as_type(self, data_type: DataType) -> Result<Self> {
+        let operand = self.operand()?;
+        operand.data_type.check_is_held_like(data_type)?;
+        Ok(Output::of(Operand { data_type, ..operand }))
+    }
+
     /// The same elements under another static type. Calls still check their run-time type.
     #[doc(hidden)]
     pub fn cast<U>(self) -> Output<'a, U> {

@@ -21,7 +21,7 @@ impl<T> Input<'_, T> {
         call.and_wait(|_| self.copy_in(&call))
     }
 
-    fn copy_in(self, call: &Call) -> Result<Column<T>> {
+    pub(super) fn copy_in(self, call: &Call) -> Result<Column<T>> {
         let copies = self.fields().iter().map(|field| FieldArrays::copy_of(call, field)).collect::<Result<_>>()?;
         Ok(Column::of_fields(&call.device, copies, self.data_type()))
     }
@@ -42,26 +42,12 @@ impl<T> Input<'_, T> {
         })
     }
 
-    /// The rows whose flag is set and not null, in a new column. It runs as [`Input::take`] does.
-    pub fn filter<'b>(self, keep: impl Into<Input<'b, bool>>) -> Result<Column<T>> {
-        let keep = keep.into().field("the flags")?;
-        require!(keep.data_type == DataType::Boolean, "the flags must be of type BOOLEAN, not {}", keep.data_type);
-        require!(keep.len() == self.len(), "the flags must have length {}, not {}", self.len(), keep.len());
-        let (call, width) = (self.call_with(keep)?, if self.len() < u32::MAX.into() { 4 } else { 8 });
-        call.and_wait(|backend| {
-            with_filled_nulls(&call, keep, 0, |keep| {
-                let rows = if keep.len() > 0 { backend.select(keep, Selection::AtLeast(1), width)? } else { None };
-                rows.map_or_else(|| self.copy_in(&call), |rows| self.take_rows(&call, rows.span(), None))
-            })
-        })
-    }
-
-    fn call_with(self, other: Field) -> Result<Call> {
+    pub(super) fn call_with(self, other: Field) -> Result<Call> {
         let all = [self.fields(), vec![other]].concat();
         Call::new(&device_of(&all), &all, None)
     }
 
-    fn take_rows(self, call: &Call, rows: Span, bound: Option<u64>) -> Result<Column<T>> {
+    pub(super) fn take_rows(self, call: &Call, rows: Span, bound: Option<u64>) -> Result<Column<T>> {
         let taking = Taking::new(call, rows);
         let taken = self.fields().iter().map(|field| taking.field(field, bound)).collect::<Result<_>>()?;
         Ok(Column::of_fields(&call.device, taken, self.data_type()))
@@ -164,7 +150,7 @@ impl<'a> WholeField<'a> {
 }
 
 /// Lends `work` the field's elements, with `bits` for each null.
-fn with_filled_nulls<T>(call: &Call, field: Field, bits: u64, work: impl FnOnce(Span) -> Result<T>) -> Result<T> {
+pub(super) fn with_filled_nulls<T>(call: &Call, field: Field, bits: u64, work: impl FnOnce(Span) -> Result<T>) -> Result<T> {
     with_spans(call, &field, |FieldSpans { elements, nulls, .. }| {
         let Some(nulls) = nulls else { return work(elements) };
         let filled = call.scratch(elements.len(), elements.width())?;

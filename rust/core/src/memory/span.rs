@@ -112,6 +112,11 @@ impl<'a> Span<'a> {
         self.len * u64::from(self.width)
     }
 
+    /// The bytes that a number of one of its rows needs.
+    pub(crate) fn row_number_width(self) -> u32 {
+        if self.len() < u32::MAX.into() { 4 } else { 8 }
+    }
+
     pub(crate) fn is_writable(self) -> bool {
         self.writable || self.bytes() == 0
     }

@@ -7,12 +7,14 @@
 mod batch;
 mod buckets;
 mod cells;
+mod comoments;
 mod estimate;
 mod field;
 mod hardware;
 mod ids;
 mod keys;
 mod memory;
+mod order;
 mod picks;
 mod ranges;
 mod recency;
@@ -28,12 +30,14 @@ mod values;
 pub use self::batch::{Batch, Duplicates, MAX_BATCH_ROWS, Rule, Values};
 pub use self::buckets::{Answer, BucketPasses, Erased, Path, StashState, Written};
 pub use self::cells::{CellPasses, DISTANCE_CELL, Fold, GroupedValues, Merging, Outcome, ValueCounts};
+pub use self::comoments::{Axis, Commit, ComomentPasses, Comoments, PairedValues, UNIT_EXPONENTS};
 pub use self::estimate::{Estimate, NewKeyCount, SAMPLE_RUN, Sample};
 pub use self::field::{FieldKind, FieldSpans, MAX_FIELDS, Reading, TextRecord};
 pub use self::hardware::{Card, Cores, Hardware};
 pub use self::ids::{FEW_ROWS, IdIndex, IdPasses, Places};
 pub use self::keys::{Coding, KeyPasses, Mismatch};
 pub use self::memory::Memory;
+pub use self::order::{GroupedRanks, NULL_RANK, OrderPasses, RankOf, Ranking};
 pub use self::picks::{Choice, Pick, PickPasses};
 pub use self::ranges::{Digit, MAX_PACKED_FIELDS, RangePasses, Survey};
 pub use self::recency::{NO_STAMP, RecencyPasses};
@@ -66,6 +70,8 @@ pub trait Backend:
     + IdPasses
     + TextPasses
     + CellPasses
+    + ComomentPasses
+    + OrderPasses
     + PickPasses
     + ValuePasses
     + ReusePasses

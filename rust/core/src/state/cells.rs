@@ -1,4 +1,4 @@
-//! A number for each id, in an array that grows with the ids.
+//! An element for each id, in an array that grows with the ids. Elements of no bytes only count the ids.
 
 use crate::error::Result;
 use crate::memory::{Array, Lifetime, Span};
@@ -9,7 +9,7 @@ pub struct Cells {
     /// As long as the capacity.
     array: Array,
     len: u64,
-    /// The bits that a new id starts with.
+    /// The bits that a new id starts with. They are repeated to fill an element of several words.
     pub initial: u64,
     /// It grows by doubling, but not beyond this.
     pub most_ids: u64,
@@ -56,7 +56,8 @@ impl Cells {
     /// Gives it this many ids, no fewer than it has.
     pub fn grow(&mut self, backend: &dyn Backend, ids: u64) -> Result<()> {
         self.reserve(backend, ids)?;
-        backend.fill(self.array.span().slice(self.len, ids - self.len), self.initial)?;
+        let new = self.array.span().slice(self.len, ids - self.len);
+        backend.fill(if new.width() > 8 { new.cast(new.bytes() / 8, 8) } else { new }, self.initial)?;
         self.len = ids;
         Ok(())
     }
@@ -66,7 +67,7 @@ impl Cells {
         let len = ids.map_or(self.len, Span::len);
         let array = backend.array(len, self.array.width, Lifetime::Kept)?;
         match ids {
-            Some(ids) if len > 0 => backend.gather(self.span(), ids, self.initial, array.span())?,
+            Some(ids) if array.span().bytes() > 0 => backend.gather(self.span(), ids, self.initial, array.span())?,
             _ => backend.copy(array.span(), self.span())?,
         }
         Ok(Cells { array, len, ..*self })

@@ -15,7 +15,7 @@ use crate::memory::Span;
 use crate::passes::{Backend, FieldKind, FieldSpans, Fold, GroupedValues, Merging, Outcome, Reading, ValueCounts};
 
 /// No group has had so many rows, and adding up such counts does not overflow.
-const MOST_STORED_ROWS: u64 = 1 << 56;
+pub(super) const MOST_STORED_ROWS: u64 = 1 << 56;
 
 /// The rows, or with a source its values that are not null.
 pub fn count(states: &mut States, source: Option<Source>) -> Finish {

@@ -2,16 +2,15 @@
 
 use super::cells::Cells;
 use super::count::add_ones;
-use super::stored::{add_as_rows, column_of, words};
+use super::logged::{Renumbered, restored_ids, stored_ids};
+use super::stored::add_as_rows;
 use super::{Chunk, Commit, Finish, Other, Overlap, Results, Source, State, States};
-use crate::backends::cpu::elements;
 use crate::column::arrays::FieldArrays;
 use crate::data_type::DataType;
 use crate::error::Result;
-use crate::keys::{KeyIds, KeysMark, NO_ID};
-use crate::memory::host::Scratch;
+use crate::keys::{KeyIds, KeysMark};
 use crate::memory::{Lifetime, Span};
-use crate::passes::{Backend, FieldSpans, Fold, Merging, Selection, ValueCounts};
+use crate::passes::{Backend, FieldSpans, Fold, Merging, ValueCounts};
 
 pub fn count_distinct(states: &mut States, backend: &dyn Backend, source: Source) -> Result<Finish> {
     let distinct = states.keep("distinct", source, || Distinct::without_pairs(backend, source, Cells::new(8, 0)))?;
@@ -120,21 +119,10 @@ impl State for Distinct {
     fn copy(&self, backend: &dyn Backend, ids: Option<Span>) -> Result<Box<dyn State>> {
         let mut copy = Distinct::without_pairs(backend, self.source, self.counts.copy(backend, ids)?)?;
         let (pair_ids, values) = self.ids_and_values();
-        match ids {
+        match ids.map(|kept| Renumbered::of(backend, pair_ids, self.counts.span().len(), kept)).transpose()? {
             None => copy.pairs.append_new(backend, &[pair_ids.into(), values], None)?,
-            Some(kept_ids) if kept_ids.len() > 0 && pair_ids.len() > 0 => {
-                let new_id_of = backend.array(self.counts.span().len(), 4, Lifetime::Scratch)?;
-                backend.fill(new_id_of.span(), NO_ID)?;
-                backend.scatter(backend.row_numbers(kept_ids.len())?.span(), kept_ids, new_id_of.span())?;
-                let new_ids = backend.gathered(new_id_of.span(), pair_ids)?;
-                let kept = backend.select(new_ids.span(), Selection::Below(NO_ID), 4)?;
-                copy.pairs.append_new(
-                    backend,
-                    &[new_ids.span().into(), values],
-                    kept.as_ref().map(|rows| rows.span()),
-                )?;
-            }
-            Some(_) => {}
+            Some(Some(new)) => copy.pairs.append_new(backend, &[new.ids.span().into(), values], new.kept_rows())?,
+            Some(None) => {}
         }
         Ok(Box::new(copy))
     }
@@ -142,22 +130,12 @@ impl State for Distinct {
     /// Its table has a row for each pair.
     fn stored(&self, results: &Results, first_id: u64) -> Result<Vec<FieldArrays>> {
         let (backend, (ids, values)) = (results.backend, self.ids_and_values());
-        // SAFETY: they lie on the host, and do not change while the state is borrowed.
-        let ids = unsafe { elements::<u32>(ids) }.iter().map(|&id| first_id + u64::from(id));
-        Ok(vec![
-            column_of(backend, DataType::Long, ids)?,
-            FieldArrays::taken(backend, self.source.data_type, values, None)?,
-        ])
+        Ok(vec![stored_ids(backend, ids, first_id)?, FieldArrays::taken(backend, self.source.data_type, values, None)?])
     }
 
     fn restore(&mut self, backend: &dyn Backend, table: &[FieldSpans]) -> Result<bool> {
-        let (stored_ids, values) = (words(table[0].elements), table[1]);
-        if table[0].nulls.is_some() || stored_ids.iter().any(|&id| id >= self.counts.span().len()) {
-            return Ok(false);
-        }
-        let mut ids = Scratch::<u32>::new(stored_ids.len())?;
-        ids.iter_mut().zip(stored_ids).for_each(|(id, &stored)| *id = stored as u32);
-        add_as_rows(self.source, self, backend, Span::of(&ids), values)?;
-        Ok(self.pairs.len() == values.len())
+        let Some(ids) = restored_ids(table[0], self.counts.span().len())? else { return Ok(false) };
+        add_as_rows(self.source, self, backend, Span::of(&ids), table[1])?;
+        Ok(self.pairs.len() == table[1].len())
     }
 }

@@ -7,10 +7,7 @@ use crate::column::arrays::FieldArrays;
 use crate::data_type::DataType;
 use crate::error::Result;
 use crate::memory::Span;
-use crate::passes::{Backend, FieldSpans, Fold, Merging, Outcome};
-
-/// In each range of [`Fold::Distances`], the unit of a distance is 2 to the power of this.
-const RANGE_EXPONENTS: [i64; 3] = [-600, 0, 600];
+use crate::passes::{Backend, FieldSpans, Fold, Merging, Outcome, UNIT_EXPONENTS};
 
 pub struct Folded {
     source: Source,
@@ -64,7 +61,7 @@ impl State for Folded {
             Fold::Distances => {
                 let (ranges, floats) = self.cells.split_last().expect("it has six words");
                 let exponents =
-                    words(ranges.span()).iter().map(|&range| RANGE_EXPONENTS[range as usize].cast_unsigned());
+                    words(ranges.span()).iter().map(|&range| UNIT_EXPONENTS[range as usize].cast_unsigned());
                 let mut table = columns_of(backend, DataType::Double, floats)?;
                 table.push(column_of(backend, DataType::Long, exponents)?);
                 Ok(table)
@@ -80,7 +77,7 @@ impl State for Folded {
             return Ok(false);
         }
         if let (Fold::Distances, [.., ranges], [.., exponents]) = (self.fold, &mut self.cells[..], table) {
-            let range = |exponent: &u64| RANGE_EXPONENTS.iter().position(|known| known.cast_unsigned() == *exponent);
+            let range = |exponent: &u64| UNIT_EXPONENTS.iter().position(|known| known.cast_unsigned() == *exponent);
             let exponents = words(exponents.elements);
             overwrite(ranges, exponents.iter().map(|exponent| range(exponent).unwrap_or(0) as u64));
             return Ok(exponents.iter().all(|exponent| range(exponent).is_some()));

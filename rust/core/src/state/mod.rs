@@ -11,18 +11,23 @@
 //! | [`extreme`] | The least or greatest rank | `min`, `max` of up to eight bytes |
 //! | [`pick`] | The place of a value in a log | `first`, `last`, wider `min` and `max` |
 //! | [`distinct`] | A count, and the values seen | `countDistinct` |
+//! | [`quantile`] | All its values | `median`, `quantile` |
+//! | [`correlation`] | Two means, the squares and the products | `correlation` |
 //! | [`value`] | One number of four or eight bytes | A map |
 //!
 //! Two more are a container's alone, whose ids come and go: [`any_value`] and [`recency`].
 
 pub mod any_value;
 mod cells;
+pub mod correlation;
 pub mod count;
 pub mod distinct;
 pub mod extreme;
 mod folded;
+mod logged;
 pub mod moments;
 pub mod pick;
+pub mod quantile;
 pub mod recency;
 mod results;
 mod states;
@@ -34,13 +39,13 @@ use std::any::Any;
 
 use self::cells::Cells;
 use self::count::Counts;
-pub use self::results::{Finish, Results};
+pub use self::results::{Finish, MadeAhead, Results};
 pub use self::states::{Checkpoint, Handle, States, TableName};
 use crate::column::arrays::FieldArrays;
 use crate::data_type::DataType;
 use crate::error::Result;
 use crate::memory::Span;
-use crate::passes::{Backend, FieldSpans, GroupedValues};
+use crate::passes::{Backend, Commit, FieldSpans, GroupedValues};
 
 /// The field that a state reads.
 #[derive(Clone, Copy)]
@@ -95,9 +100,6 @@ impl<'a> Other<'a> {
         (self.state as &dyn Any).downcast_ref().expect("only states of one kind are merged")
     }
 }
-
-/// The second half of a change. It takes no memory, and so fails only if the device does.
-pub type Commit<'a> = Box<dyn FnOnce() -> Result<()> + 'a>;
 
 /// Something that is kept for each id.
 ///

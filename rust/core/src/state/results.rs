@@ -1,5 +1,8 @@
 //! Turning states into columns.
 
+use std::cell::RefCell;
+use std::collections::HashMap;
+
 use super::cells::Cells;
 use super::{Handle, Source, State, States};
 use crate::column::arrays::FieldArrays;
@@ -14,7 +17,11 @@ pub struct Results<'a> {
     pub backend: &'a dyn Backend,
     /// The error for an id whose result does not fit this type.
     pub overflow: &'a dyn Fn(u64, DataType) -> Error,
+    pub made_ahead: &'a MadeAhead,
 }
+
+/// Columns that an aggregate has made along with its own, for later ones: by their field, and their turn among its.
+pub type MadeAhead = RefCell<HashMap<(usize, usize), FieldArrays>>;
 
 /// Makes the column of one aggregate, with a row for each id. The call may not have waited yet.
 pub type Finish = Box<dyn Fn(&Results) -> Result<FieldArrays> + Send + Sync>;
@@ -22,6 +29,14 @@ pub type Finish = Box<dyn Fn(&Results) -> Result<FieldArrays> + Send + Sync>;
 impl Results<'_> {
     pub(super) fn cells<S: State>(&self, state: Handle<S>) -> &[Cells] {
         self.states.get(state).cells()
+    }
+
+    /// A `DOUBLE` for each id with its null flag, none of which is written yet.
+    pub(super) fn nullable_doubles(&self) -> Result<FieldArrays> {
+        let array = |width| self.backend.array(self.states.ids(), width, Lifetime::Kept);
+        let mut column = FieldArrays::of(array(8)?, DataType::Double);
+        column.set_nulls(array(1)?);
+        Ok(column)
     }
 
     /// A column of this type from the cells of some states, which have read the `source`.

@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 
 use super::cells::Cells;
 use super::count::Counts;
-use super::{Chunk, Commit, Other, Overlap, Results, Source, State};
+use super::{Chunk, Commit, MadeAhead, Other, Overlap, Results, Source, State};
 use crate::column::arrays::FieldArrays;
 use crate::error::Result;
 use crate::memory::Span;
@@ -51,11 +51,15 @@ impl States {
         source: Source,
         new: impl FnOnce() -> Result<S>,
     ) -> Result<Handle<S>> {
-        if !self.places.contains_key(&(name, source.field)) {
+        self.keep_as((name, source.field), new)
+    }
+
+    pub(super) fn keep_as<S: State>(&mut self, name: TableName, new: impl FnOnce() -> Result<S>) -> Result<Handle<S>> {
+        if !self.places.contains_key(&name) {
             self.others.push(Box::new(new()?));
-            self.places.insert((name, source.field), self.others.len() - 1);
+            self.places.insert(name, self.others.len() - 1);
         }
-        Ok(Handle(self.places[&(name, source.field)], PhantomData))
+        Ok(Handle(self.places[&name], PhantomData))
     }
 
     pub fn get<S: State>(&self, handle: Handle<S>) -> &S {
@@ -161,7 +165,8 @@ impl States {
 
     /// Each state's table in the stored form, if it has any columns. See [`State::stored`].
     pub fn stored(&self, backend: &dyn Backend, first_id: u64) -> Result<BTreeMap<TableName, Vec<FieldArrays>>> {
-        let results = Results { states: self, backend, overflow: &|_, _| unreachable!("no sum is narrowed") };
+        let overflow = &|_, _| unreachable!("no sum is narrowed");
+        let results = Results { states: self, backend, overflow, made_ahead: &MadeAhead::default() };
         let named = self.places.iter().map(|(&name, &place)| (name, &*self.others[place]));
         let mut tables = BTreeMap::new();
         for (name, state) in named.chain([(COUNTS_TABLE, &self.counts as &dyn State)]) {

@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 /// The bits of a shift that is not set yet.
 const NO_SHIFT: u64 = u64::MAX;
 /// From each range to the next, distances are scaled by 2^-600.
-const RANGE_STEP: f64 = f64::from_bits((1023 - 600) << 52);
+pub const RANGE_STEP: f64 = f64::from_bits((1023 - 600) << 52);
 /// The least distances of range 1 and of range 2: 2^-400 and 2^400.
 const RANGE_STARTS: [f64; 2] = [f64::from_bits((1023 - 400) << 52), f64::from_bits((1023 + 400) << 52)];
 
@@ -56,12 +56,12 @@ fn in_next_range([sum, squares]: Sums) -> Sums {
 }
 
 #[inline(always)]
-fn range_of(distance: f64) -> u64 {
+pub fn range_of(distance: f64) -> u64 {
     RANGE_STARTS.iter().filter(|&&start| distance.abs() >= start).count() as u64
 }
 
 #[inline(always)]
-fn scaled_distance(value: f64, shift: f64, range: u64) -> f64 {
+pub fn scaled_distance(value: f64, shift: f64, range: u64) -> f64 {
     match range {
         0 => (value - shift) / RANGE_STEP,
         1 => value - shift,

@@ -7,6 +7,7 @@
 mod bucket;
 mod callers;
 mod cells;
+mod comoments;
 mod dealt;
 mod distances;
 mod distinct;
@@ -25,6 +26,7 @@ mod matches;
 mod moving;
 pub mod narrow;
 mod numbers;
+mod order;
 mod owners;
 mod partition;
 mod pick;
@@ -62,6 +64,8 @@ use once_cell::sync::Lazy;
 
 pub use self::callers::Caller;
 pub use self::dealt::{DealtRows, Share, rows_by_share};
+pub use self::moving::compact;
+pub use self::numbers::float_of_rank;
 pub use self::pool::{most_threads, set_most_threads};
 use self::simd::Instructions;
 pub use self::slices::{elements, elements_mut};

@@ -173,3 +173,22 @@ fn for_each_place(cpu: &CpuBackend, scatter: Scatter, out: Span, write: impl Fn(
         None => rows.for_each(|row| visit(row, row)),
     });
 }
+
+/// Fills `out` with the elements whose flags are not 0, of which there are as many. They have 1 to 16 bytes.
+///
+/// # Safety
+/// All three lie on the host, and `out` is this thread's alone.
+pub unsafe fn compact(source: Span, flags: Span, out: Span) {
+    with_width!(source.width(), |T| {
+        // SAFETY: the caller's promise.
+        let (source, flags, out) =
+            unsafe { (elements::<T>(source), elements::<u8>(flags), elements_mut::<T>(out)) };
+        // Every element is written, and one that is not wanted is overwritten by the next. That needs no branch.
+        let mut kept = 0;
+        for (&element, &flag) in source.iter().zip(flags) {
+            let Some(place) = out.get_mut(kept) else { break };
+            *place = element;
+            kept += usize::from(flag != 0);
+        }
+    });
+}

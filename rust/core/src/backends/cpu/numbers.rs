@@ -3,7 +3,7 @@
 use super::slices::elements;
 use crate::passes::{FieldKind, FieldSpans, Reading};
 
-const SIGN_BIT: u64 = 1 << 63;
+pub const SIGN_BIT: u64 = 1 << 63;
 
 #[derive(Clone, Copy)]
 enum Elements<'a> {
@@ -109,6 +109,9 @@ impl<'a> Values<'a> {
 
     /// As `load`, but as `f64` in any case.
     pub fn load_floats(self, first: usize, out: &mut [u64]) {
+        if let Elements::Sixteen(all) = self.elements {
+            return out.iter_mut().zip(&all[first..]).for_each(|(bits, &number)| *bits = rounded(number).to_bits());
+        }
         self.load(first, out);
         match self.reading {
             Reading::Float => {}
@@ -117,15 +120,19 @@ impl<'a> Values<'a> {
         }
     }
 
+    /// An integer, or the bits of a float as an `f64`.
+    #[inline(always)]
+    pub fn exact(self, row: usize) -> i128 {
+        match (self.elements, self.reading) {
+            (Elements::Four(all), Reading::Float) => f64::from(f32::from_bits(all[row])).to_bits().into(),
+            _ => self.integer(row),
+        }
+    }
+
     pub fn load_ranks(self, first: usize, out: &mut [u64]) {
         self.load(first, out);
-        let of_float = |bits: u64| match bits {
-            _ if f64::from_bits(bits).is_nan() => u64::MAX << 51,
-            _ if bits & SIGN_BIT != 0 => !bits,
-            _ => bits | SIGN_BIT,
-        };
         match self.reading {
-            Reading::Float => out.iter_mut().for_each(|bits| *bits = of_float(*bits)),
+            Reading::Float => out.iter_mut().for_each(|bits| *bits = rank_of_float(f64::from_bits(*bits))),
             Reading::Signed => out.iter_mut().for_each(|bits| *bits ^= SIGN_BIT),
             _ => {}
         }
@@ -139,13 +146,33 @@ impl<'a> Values<'a> {
     }
 }
 
+/// The processor converts one word many times faster than two.
+#[inline(always)]
+pub fn rounded(number: i128) -> f64 {
+    #[cold]
+    #[inline(never)]
+    fn of_two_words(number: i128) -> f64 {
+        number as f64
+    }
+    i64::try_from(number).map_or_else(|_| of_two_words(number), |word| word as f64)
+}
+
+#[inline(always)]
+pub fn rank_of_float(number: f64) -> u64 {
+    let bits = if number.is_nan() { 0x7ff8 << 48 } else { number.to_bits() };
+    bits ^ ((bits.cast_signed() >> 63).cast_unsigned() | SIGN_BIT)
+}
+
+pub fn float_of_rank(rank: u64) -> f64 {
+    f64::from_bits(if rank & SIGN_BIT != 0 { rank ^ SIGN_BIT } else { !rank })
+}
+
 /// The bits of the number that has this rank.
 pub fn number_of_rank(rank: u64, width: u32, reading: Reading) -> u64 {
-    let float = if rank & SIGN_BIT != 0 { rank ^ SIGN_BIT } else { !rank };
     match reading {
         Reading::Signed => rank ^ SIGN_BIT,
-        Reading::Float if width == 4 => (f64::from_bits(float) as f32).to_bits().into(),
-        Reading::Float => float,
+        Reading::Float if width == 4 => (float_of_rank(rank) as f32).to_bits().into(),
+        Reading::Float => float_of_rank(rank).to_bits(),
         _ => rank,
     }
 }

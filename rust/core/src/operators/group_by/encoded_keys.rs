@@ -30,7 +30,7 @@ impl<'a> EncodedKeys<'a> {
     pub fn of(call: &Call, grouping: &Grouping, fields: &[Field<'a>]) -> Result<Option<Self>> {
         let (mut with_indexes, mut dictionaries) = (None, Vec::new());
         for (place, key) in fields[..grouping.key_count].iter().enumerate() {
-            let is_aggregated = || grouping.aggregates.iter().any(|&(_, of)| of == Some(place));
+            let is_aggregated = || grouping.aggregates.iter().any(|aggregate| aggregate.fields().contains(&place));
             let mut dictionary = None;
             if let Some((indexes, values)) = indexes_and_values(key).filter(|_| !is_aggregated()) {
                 dictionary = if_distinct(call, &values)?;

@@ -10,7 +10,7 @@ use crate::data_type::{DataType, Frame};
 use crate::error::{Error, Result, require};
 use crate::keys::KeyType;
 use crate::passes::Backend;
-use crate::state::{Finish, Results, Source, States, count};
+use crate::state::{Finish, MadeAhead, Results, States, count};
 use crate::transfer::field::{Data, Field};
 use crate::transfer::packed::PackedRows;
 
@@ -24,7 +24,7 @@ pub struct Grouping {
     pub key_count: usize,
     pub first_counted: usize,
     /// With places for their fields.
-    pub aggregates: Vec<(Aggregate, Option<usize>)>,
+    pub aggregates: Vec<Aggregate>,
     outputs: Vec<Output>,
     /// The states that the aggregates need, without ids.
     pub blank: States,
@@ -53,21 +53,20 @@ impl Grouping {
         }
         let (mut read, mut seen) = (keys.to_vec(), HashSet::<usize>::from_iter(keys.iter().copied()));
         let with_values = aggregates.iter().filter(|aggregate| !matches!(aggregate, Aggregate::Count(_)));
-        read.extend(with_values.filter_map(|aggregate| aggregate.field()).filter(|&field| seen.insert(field)));
+        read.extend(with_values.flat_map(|aggregate| aggregate.fields()).filter(|&field| seen.insert(field)));
         let first_counted = read.len();
-        read.extend(aggregates.iter().filter_map(|aggregate| aggregate.field()).filter(|&field| seen.insert(field)));
+        read.extend(aggregates.iter().flat_map(|aggregate| aggregate.fields()).filter(|&field| seen.insert(field)));
         let (types, place_of) = (types_at(&read)?, HashMap::<usize, usize>::from_iter(read.iter().copied().zip(0..)));
 
-        let place = |aggregate: Aggregate| aggregate.field().map(|field| place_of[&field]);
-        let aggregates = Vec::from_iter(aggregates.iter().map(|&aggregate| (aggregate, place(aggregate))));
+        let aggregates = Vec::from_iter(aggregates.iter().map(|aggregate| aggregate.renumbered(|field| place_of[&field])));
         let (mut blank, mut outputs) = (States::default(), Vec::new());
-        for &(aggregate, place) in &aggregates {
-            let label = aggregate.field().map_or(String::new(), |field| like.label(field));
-            let source = place.map(|field| Source { field, data_type: types[field] });
-            if let Some(source) = source {
-                aggregate.check(source.data_type, &label)?;
+        for &aggregate in &aggregates {
+            let mut label = String::new();
+            for place in aggregate.fields() {
+                label = like.label(read[place]);
+                aggregate.check(types[place], &label)?;
             }
-            outputs.push(Output { finish: aggregate.start(&mut blank, backend, source)?, label });
+            outputs.push(Output { finish: aggregate.start(&mut blank, backend, &types)?, label });
         }
         if keys.is_empty() {
             count::count_rows(&mut blank);
@@ -77,10 +76,8 @@ impl Grouping {
     }
 
     pub fn is_like(&self, other: &Grouping) -> bool {
-        let by_place =
-            |grouping: &Grouping| Vec::from_iter(grouping.aggregates.iter().map(|&(of, place)| (of.name(), place)));
-        (self.key_count, &self.read, &self.types, by_place(self))
-            == (other.key_count, &other.read, &other.types, by_place(other))
+        (self.key_count, &self.read, &self.types, &self.aggregates)
+            == (other.key_count, &other.read, &other.types, &other.aggregates)
     }
 
     /// What an error calls the field in this place.
@@ -144,10 +141,11 @@ impl Grouping {
     }
 
     fn aggregated(&self, backend: &dyn Backend, groups: &Groups) -> impl Iterator<Item = Result<FieldArrays>> {
+        let made_ahead = MadeAhead::default();
         self.outputs.iter().map(move |Output { finish, label }| {
             let overflow =
                 &|_, data_type| Error::Overflow(format!("a sum of {label} does not fit the type {data_type}"));
-            finish(&Results { states: &groups.states, backend, overflow })
+            finish(&Results { states: &groups.states, backend, overflow, made_ahead: &made_ahead })
         })
     }
 }

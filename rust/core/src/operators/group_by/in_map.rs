@@ -20,7 +20,7 @@ pub fn run_in_map(
 ) -> Result<Option<Column<Frame>>> {
     use DataType::{Double, Int, Long};
     let (&[key], &[aggregate]) = (keys, aggregates) else { return Ok(None) };
-    let (key, value) = (rows.fields_at(&[key])?[0], rows.fields_at(&[aggregate.field().unwrap_or(key)])?[0]);
+    let (key, value) = (rows.fields_at(&[key])?[0], rows.fields_at(&[*aggregate.fields().first().unwrap_or(&key)])?[0]);
     let (value_type, how) = match (aggregate, value.data_type) {
         (Aggregate::CountRows, _) => (Long, None),
         (Aggregate::Sum(_), Long | Double) => (value.data_type, Some(Merge::Sum)),

@@ -69,10 +69,11 @@ pub fn snapshot(call: &Call, grouping: &Grouping, parts: Vec<Groups>, labels: &G
     });
     details.number(grouping.key_count as u64);
     let mut names = labels.aggregates.iter();
-    details.list(&grouping.aggregates, |to, (aggregate, place)| {
+    details.list(&grouping.aggregates, |to, aggregate| {
         to.text(aggregate.name());
-        to.number(place.unwrap_or(0) as u64);
+        to.number(aggregate.fields().first().map_or(0, |&place| place as u64));
         to.text(names.next().map_or("", String::as_str));
+        aggregate.parameter().into_iter().for_each(|parameter| to.number(parameter));
     });
     details.list(&Vec::from_iter(parts_by_table.keys()), |to, (name, place)| {
         to.text(name);
@@ -109,9 +110,12 @@ impl StoredGroups {
         let aggregates = from.list(|from| {
             let (function, column) = (from.text()?, from.number()? as usize);
             labels.aggregates.push(from.text()?);
-            let aggregate = Aggregate::named(&function, column)
+            let mut aggregate = Aggregate::named(&function, column)
                 .ok_or_else(|| altered(format_args!("it has the unknown aggregate {function:?}")))?;
-            aggregate.field().is_none_or(|column| column < columns.len()).then_some(aggregate).ok_or_else(malformed)
+            if aggregate.parameter().is_some() {
+                aggregate = aggregate.with_parameter(from.number()?);
+            }
+            aggregate.fields().iter().all(|&column| column < columns.len()).then_some(aggregate).ok_or_else(malformed)
         })?;
         let table_names = from.list(|from| Ok((from.text()?, from.number()? as usize)))?;
         if !from.0.is_empty() || table_names.len() != tables.len() || key_count > columns.len() {

@@ -2,6 +2,7 @@ package jcuhash;
 
 import static java.util.Objects.requireNonNull;
 
+import java.math.BigDecimal;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.DoubleBuffer;
@@ -19,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * A batch, wherever it lies: in an array, in a buffer or on a device.
  *
- * <p>{@code of}, {@link #wrap}, {@link #slice}, {@link #withNulls} and {@link #asVectors} give
+ * <p>{@code of}, {@link #wrap}, {@link #slice}, {@link #withNulls}, {@link #as} and {@link #asVectors} give
  * views, which own nothing and need no closing. Every other column owns memory on its device, and
  * outlives what made it. One that is dropped unclosed is freed after a garbage collection, with a
  * warning.
@@ -257,6 +258,19 @@ public final class Column<A> implements AutoCloseable {
   }
 
   /**
+   * {@return a read-only view of decimals} With a scale of 2, the number 1999 stands for 19.99. A
+   * call that reads a number of more digits than the precision refuses it.
+   *
+   * @param unscaled the numbers, which are not copied
+   * @param precision as for {@link DataType#decimal}
+   * @param scale as for {@link DataType#decimal}
+   */
+  public static Column<BigDecimal[]> ofDecimals(long[] unscaled, int precision, int scale) {
+    return ColumnViews.ofDecimals(
+        requireNonNull(unscaled, "unscaled"), DataType.decimal(precision, scale));
+  }
+
+  /**
    * {@return a new column of zeros} Waits.
    *
    * @param <A> the array type of the elements
@@ -324,6 +338,18 @@ public final class Column<A> implements AutoCloseable {
       throw new IllegalArgumentException("a frame's rows cannot be null: add nulls to its columns");
     }
     return new Column<>(type, field.withNulls(isNull));
+  }
+
+  /**
+   * {@return a view of integers as dates or times, or the other way round} No number changes.
+   *
+   * @param <B> the array type of the view's elements
+   * @param type a temporal type if this is the {@code INT} or {@code LONG} of its width, or that
+   *     integer type if this is temporal
+   */
+  public <B> Column<B> as(DataType<B> type) {
+    checkOpen("the column");
+    return ColumnViews.retyped(this, requireNonNull(type, "type"));
   }
 
   /**
@@ -420,6 +446,16 @@ public final class Column<A> implements AutoCloseable {
    */
   public A toArray(boolean missing) {
     return ColumnCopies.toArray(this, missing);
+  }
+
+  /**
+   * {@return the unscaled values of decimals in a new array} Waits.
+   *
+   * @throws ArithmeticException if one does not fit a {@code long}
+   * @throws IllegalStateException if one is null
+   */
+  public long[] toUnscaledArray() {
+    return ColumnCopies.toUnscaledArray(this);
   }
 
   /** {@return the number of elements} */

@@ -1,5 +1,6 @@
 package jcuhash;
 
+import jcuhash.internal.Codes.Type;
 import jcuhash.internal.ColumnNatives;
 import jcuhash.internal.NativeLibrary;
 import jcuhash.internal.ObjectRows;
@@ -35,10 +36,8 @@ final class ColumnCopies {
       DataType<Frame> frameType = DataType.frame(type.names(), type.types());
       return type.cast(new Frame(new Column<>(frameType, frame.map(ColumnCopies::onHeap))));
     }
-    long nulls = type.isPrimitive() ? column.nullCount() : 0;
-    if (nulls > 0) {
-      throw new IllegalStateException(
-          "%d of the rows are null: call toArray(missing), and nulls()".formatted(nulls));
+    if (type.isPrimitive()) {
+      checkNoNulls(column, "call toArray(missing), and nulls()");
     }
     A array = type.newArray(column.length());
     if (type.isPrimitive()) {
@@ -62,6 +61,26 @@ final class ColumnCopies {
       throw new IllegalArgumentException("no flag can stand for a null of type " + column.type());
     }
     return filled(column.type(), source, missing ? 1 : 0);
+  }
+
+  /** See {@link Column#toUnscaledArray()}. */
+  static long[] toUnscaledArray(Column<?> column) {
+    Operand source = Operands.receiver(column);
+    if (column.type().code.type() != Type.DECIMAL) {
+      throw new IllegalArgumentException(
+          "only decimals have unscaled values, and the column is of type " + column.type());
+    }
+    checkNoNulls(column, "filter them out, or call toArray()");
+    long[] unscaled = DataType.LONG.newArray(column.length());
+    ColumnNatives.copy(source, Operand.ofUnscaled(unscaled, column.type().code));
+    return unscaled;
+  }
+
+  private static void checkNoNulls(Column<?> column, String advice) {
+    long nulls = column.nullCount();
+    if (nulls > 0) {
+      throw new IllegalStateException("%d of the rows are null: %s".formatted(nulls, advice));
+    }
   }
 
   /** The numbers or flags in a new array, with these bits for each null. */

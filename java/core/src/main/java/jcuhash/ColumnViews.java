@@ -2,6 +2,7 @@ package jcuhash;
 
 import static java.util.Objects.requireNonNull;
 
+import java.math.BigDecimal;
 import java.nio.Buffer;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -51,6 +52,29 @@ final class ColumnViews {
     return new Column<>(type, FieldRows.onHost(vectors, rows.readOnly()));
   }
 
+  /** See {@link Column#as}. */
+  @SuppressWarnings("unchecked") // A dictionary's order does not change a type's array.
+  static <B> Column<B> retyped(Column<?> column, DataType<B> type) {
+    DataType<?> from = column.type();
+    if (from.equals(type)) {
+      return (Column<B>) column.view();
+    }
+    if (!isHeldAs(from, type) && !isHeldAs(type, from)) {
+      throw new IllegalArgumentException(
+          "a column of type %s has no view as %s: one must be temporal, and the other the INT or LONG of its width"
+              .formatted(from, type));
+    }
+    FieldRows rows = (FieldRows) column.rows();
+    return new Column<>(
+        (DataType<B>) type.withDictionaryOrder(from.hasDictionaryOrder),
+        new FieldRows(rows.elements().as(type.code), rows.addedNulls(), rows.readOnly(), false));
+  }
+
+  /** See {@link Column#ofDecimals}. */
+  static Column<BigDecimal[]> ofDecimals(long[] unscaled, DataType<BigDecimal[]> type) {
+    return new Column<>(type, FieldRows.onHost(Operand.ofUnscaled(unscaled, type.code), true));
+  }
+
   /** A view of columns of one length, as the rows of a frame. */
   static Column<Frame> ofFields(List<String> names, List<Column<?>> columns) {
     DataType<Frame> type =
@@ -60,6 +84,12 @@ final class ColumnViews {
       views.add(ofField(names.get(i), columns.get(i)));
     }
     return new Column<>(type, new FrameRows(views));
+  }
+
+  private static boolean isHeldAs(DataType<?> temporal, DataType<?> integer) {
+    return temporal.code.isTemporal()
+        && (integer.equals(DataType.INT) || integer.equals(DataType.LONG))
+        && temporal.hasArrayOf(integer);
   }
 
   /** An unreadable column learns its name here, so that it is refused by its present one. */

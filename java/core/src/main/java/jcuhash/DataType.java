@@ -3,6 +3,8 @@ package jcuhash;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
+import java.io.Serial;
+import java.io.Serializable;
 import java.lang.reflect.Array;
 import java.math.BigDecimal;
 import java.util.ArrayList;
@@ -13,6 +15,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.UUID;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import jcuhash.internal.Codes.Type;
@@ -23,16 +26,19 @@ import org.jspecify.annotations.Nullable;
 /**
  * The type of a batch's elements.
  *
- * <p>Arrow's unsigned integers, dates, times, timestamps, durations and decimals have types of
- * their own, which {@code jcuhash-arrow} makes. The array of a decimal is a {@code BigDecimal[]},
- * and that of each of the others the array of integers that has its width. Arrow's Null type is one
+ * <p>The array of a decimal is a {@code BigDecimal[]}, and that of a date or a timestamp the array of
+ * integers that has its width. So it is for Arrow's unsigned integers, times and durations, whose
+ * types {@code jcuhash-arrow} makes. Arrow's Null type is one
  * too, whose array is a {@code Void[]}. Any other type of Arrow's is unreadable: a frame may have
  * such a column, but a call that would read it refuses it by name.
  *
  * @param <A> the Java array that holds such a batch, or {@link Frame}
+ * @serial exclude
  */
 @SuppressWarnings("exports") // Users need not have the annotation Nullable.
-public final class DataType<A> {
+public final class DataType<A> implements Serializable {
+  @Serial private static final long serialVersionUID = 1;
+
   /** 32-bit integers: keys, values, ids and counts. */
   public static final DataType<int[]> INT = new DataType<>(Type.INT, int[].class);
 
@@ -63,26 +69,29 @@ public final class DataType<A> {
   /** UUIDs. On a device each is 16 bytes, in the order in which it is printed. */
   public static final DataType<UUID[]> UUIDS = new DataType<>(Type.UUIDS, UUID[].class);
 
-  private static final List<DataType<?>> CONSTANTS =
-      List.of(INT, LONG, FLOAT, DOUBLE, BOOLEAN, BYTE, SHORT, STRING, BYTES, UUIDS);
+  /** Dates, as days since 1970-01-01: what {@code LocalDate.toEpochDay} gives. */
+  public static final DataType<int[]> DATE = new DataType<>(Type.DATE, int[].class);
 
-  final TypeCode code;
+  private static final List<DataType<?>> CONSTANTS =
+      List.of(INT, LONG, FLOAT, DOUBLE, BOOLEAN, BYTE, SHORT, STRING, BYTES, UUIDS, DATE);
+
+  final transient TypeCode code;
 
   /**
    * Whether such a column comes from an ordered dictionary of Arrow's, whose order is not that of
    * its values. It has its values' type all the same, so {@link #equals} ignores this.
    */
-  final boolean hasDictionaryOrder;
+  final transient boolean hasDictionaryOrder;
 
-  private final Class<A> arrayClass;
+  private final transient Class<A> arrayClass;
 
   /** Both are empty unless this is a frame's type. */
-  private final List<String> names;
+  private final transient List<String> names;
 
-  private final List<DataType<?>> types;
+  private final transient List<DataType<?>> types;
 
   /** The position of each name. */
-  private final Map<String, Integer> positions;
+  private final transient Map<String, Integer> positions;
 
   private DataType(Type type, Class<A> arrayClass) {
     this(TypeCode.of(type), arrayClass, List.of(), List.of());
@@ -130,6 +139,35 @@ public final class DataType<A> {
       }
     }
     return new DataType<>(TypeCode.of(Type.FRAME), Frame.class, ownNames, ownTypes);
+  }
+
+  /**
+   * {@return the type of points in time, as so many units since 1970-01-01T00:00} With a zone they
+   * count from that time in UTC. Without one they are readings of a clock, which never equal such.
+   *
+   * @param unit seconds, milliseconds, microseconds or nanoseconds
+   * @param zone its name as Arrow would have it, such as {@code "UTC"}, or null
+   */
+  public static DataType<long[]> timestamp(TimeUnit unit, @Nullable String zone) {
+    TypeCode code = TypeCode.timestamp(requireNonNull(unit, "unit").toChronoUnit(), zone);
+    return new DataType<>(code, long[].class, List.of(), List.of());
+  }
+
+  /**
+   * {@return the type of decimal numbers}
+   *
+   * @param precision the most digits, from 1 to 38
+   * @param scale how many of them follow the point, from -128 to 127
+   * @see Column#ofDecimals
+   */
+  public static DataType<BigDecimal[]> decimal(int precision, int scale) {
+    if (!TypeCode.isDecimal(precision, scale)) {
+      throw new IllegalArgumentException(
+          "a decimal has 1 to 38 digits and a scale from -128 to 127, not %d and %d"
+              .formatted(precision, scale));
+    }
+    TypeCode code = new TypeCode(Type.DECIMAL, precision, scale, null);
+    return new DataType<>(code, BigDecimal[].class, List.of(), List.of());
   }
 
   /**
@@ -291,6 +329,10 @@ public final class DataType<A> {
             .formatted(column, code.arrowType()));
   }
 
+  boolean hasArrayOf(DataType<?> other) {
+    return arrayClass == other.arrayClass;
+  }
+
   /** Whether its array holds numbers or flags. */
   boolean isPrimitive() {
     return arrayClass.isArray() && arrayClass.componentType().isPrimitive();
@@ -375,5 +417,10 @@ public final class DataType<A> {
     }
     Operand elements = Operand.ofArray(array, code.element());
     return isVector() ? elements.asVectors(code, argument) : elements;
+  }
+
+  @Serial
+  private Object writeReplace() {
+    return SerializedType.of(this);
   }
 }

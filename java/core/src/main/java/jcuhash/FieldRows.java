@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param elements where they lie, with any nulls of their own
  * @param addedNulls part of a {@code boolean[]}, if {@link Column#withNulls} has added any
- * @param readOnly whether they lie in a buffer that must not be written
+ * @param readOnly whether they must not be written
  * @param owns whether closing these frees their memory
  */
 record FieldRows(Operand elements, @Nullable Operand addedNulls, boolean readOnly, boolean owns)
@@ -41,7 +41,7 @@ record FieldRows(Operand elements, @Nullable Operand addedNulls, boolean readOnl
       throw new IllegalArgumentException(name + " is a view with nulls, and cannot be written");
     }
     if (readOnly) {
-      throw new IllegalArgumentException(name + " is a read-only buffer, and cannot be written");
+      throw new IllegalArgumentException(name + " is read-only, and cannot be written");
     }
   }
 

@@ -21,8 +21,8 @@ import jcuhash.internal.Resource;
  * }
  * }</pre>
  *
- * <p>A frame is immutable. {@link #take}, {@link #filter}, {@link #copyTo}, {@link #concat} and
- * {@link #partition} give frames that own their memory, and must be closed. The other methods give
+ * <p>A frame is immutable. {@link #take}, {@link #filter}, {@link #largest}, {@link #smallest},
+ * {@link #copyTo}, {@link #concat} and {@link #partition} give frames that own their memory, and must be closed. The other methods give
  * views, which need no closing, and are closed when a column that owns their memory is.
  *
  * <p>Names are exact, in letter case too. An unknown or repeated name is an {@link
@@ -161,6 +161,29 @@ public final class Frame implements AutoCloseable {
   }
 
   /**
+   * {@return the rows with the greatest values in a column, for the caller to close} The greatest
+   * comes first, and ties keep their order. NaN is above every number, and a null is never taken. It
+   * runs where {@link #take} does, and waits.
+   *
+   * @param k the most rows
+   * @param column the name of a column of numbers, decimals or a temporal type
+   */
+  public Frame largest(int k, String column) {
+    return extremes(k, column, true);
+  }
+
+  /**
+   * {@return the rows with the least values in a column, for the caller to close} It is {@link
+   * #largest} in the opposite order of values.
+   *
+   * @param k the most rows
+   * @param column the name of a column of numbers, decimals or a temporal type
+   */
+  public Frame smallest(int k, String column) {
+    return extremes(k, column, false);
+  }
+
+  /**
    * {@return the rows, split by their keys, for the caller to close} The rows of each part keep
    * their order. Keys that would group or join together go to the same part, on every device, in
    * every process and in every release. It runs where {@link #take} does, and waits.
@@ -264,6 +287,15 @@ public final class Frame implements AutoCloseable {
 
   private static Frame of(List<String> names, List<Column<?>> columns) {
     return new Frame(ColumnViews.ofFields(names, columns));
+  }
+
+  private Frame extremes(int k, String column, boolean largest) {
+    Operand all = Operands.receiver(rows);
+    int field = type().indexOf(column);
+    String call = largest ? "largest" : "smallest";
+    type().typeOf(column).checkOrderedByValue(call, "the column \"" + column + "\"");
+    String[] names = names().toArray(String[]::new);
+    return new Frame(OwnedColumns.of(type(), ColumnNatives.extremes(all, names, field, k, largest)));
   }
 
   private List<Column<?>> columns() {

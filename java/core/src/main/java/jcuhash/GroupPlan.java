@@ -6,12 +6,13 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.IntStream;
-import jcuhash.internal.Codes.Function;
+import java.util.stream.LongStream;
 import jcuhash.internal.Codes.Type;
 import jcuhash.internal.GroupByNatives;
 import jcuhash.internal.Operand;
@@ -42,9 +43,7 @@ final class GroupPlan {
       read.put(key, input.typeOf(key));
     }
     for (Aggregate aggregate : this.aggregates) {
-      if (aggregate.column != null) {
-        read.put(aggregate.column, input.typeOf(aggregate.column));
-      }
+      aggregate.columns.forEach(column -> read.put(column, input.typeOf(column)));
     }
     DataType.checkDistinct(resultNames());
     read.forEach((name, type) -> type.checkReadable(name));
@@ -107,13 +106,16 @@ final class GroupPlan {
     return keys.size();
   }
 
-  /** Two numbers for each aggregate: its function, and its column's position among those read. */
-  int[] aggregateCodes() {
+  /** As {@link GroupByNatives#group} takes them. */
+  long[] aggregateCodes() {
     Map<String, Integer> positions = new HashMap<>();
     read.keySet().forEach(name -> positions.put(name, positions.size()));
-    IntStream.Builder codes = IntStream.builder();
+    LongStream.Builder codes = LongStream.builder();
     for (Aggregate aggregate : aggregates) {
-      codes.add(aggregate.function.ordinal()).add(positions.getOrDefault(aggregate.column, -1));
+      List<Integer> fields = aggregate.columns.stream().map(positions::get).toList();
+      codes.add(aggregate.function.ordinal());
+      codes.add(fields.isEmpty() ? 0 : fields.get(0));
+      codes.add(fields.size() > 1 ? fields.get(1) : Double.doubleToLongBits(aggregate.share));
     }
     return codes.build().toArray();
   }
@@ -153,13 +155,13 @@ final class GroupPlan {
     keys.forEach(key -> like.add(typeOfValues(key)));
     for (Aggregate aggregate : aggregates) {
       // The native library names the type of a count, a sum and the like.
-      like.add(picksAValue(aggregate) ? typeOfValues(aggregate.column) : DataType.LONG);
+      like.add(picksAValue(aggregate) ? typeOfValues(aggregate.columns.get(0)) : DataType.LONG);
     }
     return new Frame(OwnedColumns.ofFrame(resultNames(), like, made));
   }
 
-  private List<String> calls() {
-    return aggregates.stream().map(Aggregate::call).toList();
+  private List<Aggregate> calls() {
+    return aggregates.stream().map(Aggregate::unnamed).toList();
   }
 
   private static void checkSame(String what, Object ours, Object others) {
@@ -171,12 +173,10 @@ final class GroupPlan {
 
   private void checkOrders(DataType<Frame> batch) {
     for (Aggregate aggregate : aggregates) {
-      if (aggregate.function == Function.MIN || aggregate.function == Function.MAX) {
-        String call = aggregate.function == Function.MIN ? "min" : "max";
-        DataType<?> type = batch.typeOf(aggregate.column);
-        if (type.hasDictionaryOrder) {
-          type.checkOrderedByValue(call, "the column \"" + aggregate.column + "\"");
-        }
+      if (ordersValues(aggregate) && batch.typeOf(aggregate.columns.get(0)).hasDictionaryOrder) {
+        String column = aggregate.columns.get(0);
+        String call = aggregate.function.name().toLowerCase(Locale.ROOT);
+        batch.typeOf(column).checkOrderedByValue(call, "the column \"" + column + "\"");
       }
     }
   }
@@ -184,6 +184,13 @@ final class GroupPlan {
   /** The type of a result's column that holds values of this column. */
   private DataType<?> typeOfValues(String column) {
     return read.get(column).withDictionaryOrder(withDictionaryOrder.contains(column));
+  }
+
+  private static boolean ordersValues(Aggregate aggregate) {
+    return switch (aggregate.function) {
+      case MIN, MAX, MEDIAN, QUANTILE -> true;
+      default -> false;
+    };
   }
 
   private static boolean picksAValue(Aggregate aggregate) {

@@ -1,5 +1,7 @@
 package jcuhash;
 
+import java.io.Serial;
+import java.io.Serializable;
 import java.util.Arrays;
 import java.util.Objects;
 import java.util.StringJoiner;
@@ -8,8 +10,12 @@ import org.jspecify.annotations.Nullable;
 /**
  * How a new table is sized and hashed, and when its keys leave. It is immutable: each call returns
  * a changed copy, or throws {@link IllegalArgumentException} for a value out of range.
+ *
+ * @serial exclude
  */
-public final class Options {
+public final class Options implements Serializable {
+  @Serial private static final long serialVersionUID = 1;
+
   /** {@code 1.02f} is a little less than {@code 1.02}, so both literals pass. */
   private static final double MIN_SPACE_USAGE = 1.02f;
 
@@ -21,6 +27,7 @@ public final class Options {
 
   private static final Options DEFAULTS = new Options(0, false, null, UNSET, UNSET, null, null);
 
+  // Later releases read these fields from serialized options, so their names must stay.
   private final long expectedSize;
   private final boolean fixedCapacity;
   private final @Nullable Long seed;

@@ -29,12 +29,7 @@ record StoredPlan(GroupPlan plan, List<String> columns) {
     }
     List<Aggregate> aggregates = new ArrayList<>();
     while (numbers.hasRemaining()) {
-      Function function = Function.values()[(int) numbers.get()];
-      int column = (int) numbers.get();
-      Aggregate aggregate =
-          function == Function.COUNT_ROWS
-              ? Aggregate.count()
-              : Aggregate.of(function, names.get(column));
+      Aggregate aggregate = aggregate(numbers, names);
       String name = texts.next();
       aggregates.add(name.isEmpty() ? aggregate : aggregate.as(name));
     }
@@ -56,6 +51,19 @@ record StoredPlan(GroupPlan plan, List<String> columns) {
   int[] positions() {
     List<String> read = List.of(plan.names());
     return columns.stream().mapToInt(read::indexOf).toArray();
+  }
+
+  /** Reads the three numbers of an aggregate. */
+  private static Aggregate aggregate(LongBuffer numbers, List<String> names) {
+    Function function = Function.values()[(int) numbers.get()];
+    int column = (int) numbers.get();
+    long parameter = numbers.get();
+    return switch (function) {
+      case COUNT_ROWS -> Aggregate.count();
+      case CORRELATION -> Aggregate.correlation(names.get(column), names.get((int) parameter));
+      default ->
+          Aggregate.of(function, List.of(names.get(column)), Double.longBitsToDouble(parameter));
+    };
   }
 
   private static DataType<?> type(int packed, String zone) {

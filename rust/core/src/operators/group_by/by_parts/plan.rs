@@ -1,5 +1,7 @@
 //! Which rows of a batch make a part. It is chosen from a sample, and a wrong choice costs only time.
 
+use std::collections::BTreeSet;
+
 use super::is_plain_integer;
 use crate::backends::cpu::elements;
 use crate::column::arrays::FieldArrays;
@@ -8,6 +10,7 @@ use crate::keys::KeyIds;
 use crate::operators::Aggregate;
 use crate::operators::group_by::grouping::Grouping;
 use crate::passes::{Backend, Cores, FieldSpans, Hardware, MAX_FIELDS, Sample, Selection};
+use crate::state::quantile::BYTES_PER_VALUE;
 use crate::transfer::call::Call;
 use crate::transfer::field::Field;
 
@@ -73,18 +76,21 @@ pub fn of(call: &Call, grouping: &Grouping, fields: &[Field]) -> Result<Option<P
 fn choose(call: &Call, cores: Cores, grouping: &Grouping, fields: &[Field]) -> Result<Option<Parts>> {
     let (backend, rows) = (&*call.backend, fields[0].len());
     let threads = cores.threads_for(rows, backend.tuning()) as u64;
-    let is_distinct = |&(aggregate, place): &(Aggregate, Option<usize>)| {
-        place.filter(|_| matches!(aggregate, Aggregate::CountDistinct(_)))
-    };
-    let mut counted_distinct = Vec::from_iter(grouping.aggregates.iter().filter_map(is_distinct));
-    counted_distinct.sort_unstable();
-    counted_distinct.dedup();
+    let (mut counted_distinct, mut kept_whole) = (BTreeSet::new(), BTreeSet::new());
+    for &aggregate in &grouping.aggregates {
+        match aggregate {
+            Aggregate::CountDistinct(place) => _ = counted_distinct.insert(place),
+            Aggregate::Median(place) | Aggregate::Quantile(place, _) => _ = kept_whole.insert(place),
+            _ => {}
+        }
+    }
+    let counted_distinct = Vec::from_iter(counted_distinct);
 
     let sampled_keys =
         fields[..grouping.key_count].iter().map(|key| sample_of(call, key)).collect::<Result<Vec<_>>>()?;
     let keys = Vec::from_iter(&sampled_keys);
     let groups = estimate(backend, &keys, rows, grouping.blank.cell_bytes())?;
-    let mut all = groups;
+    let mut all = Keys { bytes: groups.bytes + kept_whole.len() as u64 * rows * BYTES_PER_VALUE, ..groups };
     for &place in &counted_distinct {
         let pairs = estimate(backend, &[&keys[..], &[&sample_of(call, &fields[place])?]].concat(), rows, 0)?;
         all = Keys { count: all.count + pairs.count, bytes: all.bytes + pairs.bytes, ..all };
@@ -109,9 +115,11 @@ fn choose(call: &Call, cores: Cores, grouping: &Grouping, fields: &[Field]) -> R
         }
     }
     let needs_order =
-        grouping.aggregates.iter().any(|(aggregate, _)| matches!(aggregate, Aggregate::First(_) | Aggregate::Last(_)));
+        grouping.aggregates.iter().any(|aggregate| matches!(aggregate, Aggregate::First(_) | Aggregate::Last(_)));
     Ok(match counted_distinct[..] {
         _ if groups.count >= FEWEST_DEALT_GROUPS => Some(Parts::ByKey { shares }),
+        // All values of one group would be one thread's work.
+        _ if !kept_whole.is_empty() => None,
         [] => (grouping.key_count > 0).then_some(Parts::ByKey { shares }),
         [value] if !needs_order && grouping.key_count < MAX_FIELDS => Some(Parts::ByKeyAndValue { shares, value }),
         _ => None,

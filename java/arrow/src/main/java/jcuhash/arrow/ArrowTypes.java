@@ -27,10 +27,8 @@ import org.jspecify.annotations.Nullable;
 final class ArrowTypes {
   static final Access CORE = Access.through(Device.cpu());
 
-  /** The one size of Arrow's decimals that a frame can read, and the most digits that it holds. */
+  /** The one size of Arrow's decimals that a frame can read. */
   private static final int DECIMAL_BITS = 128;
-
-  private static final int DECIMAL_DIGITS = 38;
 
   /** Arrow's extension type for UUIDs, and the type that holds its bytes. */
   private static final String UUID_EXTENSION = "arrow.uuid";
@@ -192,8 +190,7 @@ final class ArrowTypes {
         var decimal = (ArrowType.Decimal) type;
         int digits = decimal.getPrecision();
         int scale = decimal.getScale();
-        boolean fits = digits >= 1 && digits <= DECIMAL_DIGITS && scale == (byte) scale;
-        yield fits && decimal.getBitWidth() == DECIMAL_BITS
+        yield TypeCode.isDecimal(digits, scale) && decimal.getBitWidth() == DECIMAL_BITS
             ? new TypeCode(Type.DECIMAL, digits, scale, null)
             : null;
       }

@@ -48,6 +48,8 @@ public final class Codes {
   enum Place {
     /** An array of the elements' type. */
     ARRAY,
+    /** A {@code long[]} with the unscaled values of decimals. */
+    UNSCALED,
     /** A {@code byte[]}, whatever the elements' type. */
     BYTES,
     /** A direct buffer. */
@@ -101,7 +103,10 @@ public final class Codes {
     MIN,
     MAX,
     FIRST,
-    LAST
+    LAST,
+    MEDIAN,
+    QUANTILE,
+    CORRELATION
   }
 
   /** A {@link jcuhash.JoinType}. */

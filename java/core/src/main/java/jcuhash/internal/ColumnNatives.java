@@ -25,6 +25,10 @@ public final class ColumnNatives {
 
   public static native long[] filter(Operand source, Operand keep);
 
+  /** The rows that are largest or smallest in one field. The names are for messages. */
+  public static native long[] extremes(
+      Operand frame, String[] names, int field, int count, boolean largest);
+
   /** The operand's fields are the frames. */
   public static native long[] concat(Operand frames, Resource device);
 

@@ -10,14 +10,14 @@ public final class GroupByNatives {
   private GroupByNatives() {}
 
   /**
-   * The first {@code keys} fields are the keys. An aggregate is two numbers: its {@link
-   * Codes.Function}, and its field.
+   * The first {@code keys} fields are the keys. An aggregate is three numbers: its {@link
+   * Codes.Function}, its field, and its second field or the bits of its share.
    */
   public static native long[] group(
-      Resource device, Operand rows, String[] names, int keys, int[] aggregates);
+      Resource device, Operand rows, String[] names, int keys, long[] aggregates);
 
   public static native long createGroupBy(
-      Resource device, int[] types, String[] names, int keys, int[] aggregates);
+      Resource device, int[] types, String[] names, int keys, long[] aggregates);
 
   public static native void add(Resource groupBy, Operand batch);
 
@@ -50,7 +50,7 @@ public final class GroupByNatives {
 
   /**
    * The number of keys, and of columns. Then two numbers for each column: its type, and 1 if it has
-   * a dictionary's order. Then two for each aggregate, as for {@link #group}.
+   * a dictionary's order. Then three for each aggregate, as for {@link #group}.
    */
   public static native long[] storedNumbers(Resource stored);
 

@@ -40,6 +40,11 @@ public record Operand(int place, int type, int width, Object memory, long start,
         : new Operand(Place.ARRAY, type, elementBytes(array), array, 0, Array.getLength(array));
   }
 
+  /** Decimals of this type, as their unscaled values. */
+  public static Operand ofUnscaled(long[] unscaled, TypeCode type) {
+    return new Operand(Place.UNSCALED, type, Long.BYTES, unscaled, 0, unscaled.length);
+  }
+
   /** Text or bytes as Arrow holds them. Without rows there need be no offset. */
   public static Operand ofOffsets(TypeCode type, Operand offsets, Operand bytes) {
     return ofParts(Place.OFFSETS, type.packed(), Math.max(offsets.length - 1, 0), offsets, bytes);
@@ -90,6 +95,11 @@ public record Operand(int place, int type, int width, Object memory, long start,
     return ofParts(Place.NULLS, type, length, this, flags);
   }
 
+  /** The same elements, unless they have added nulls, under another type of their width. */
+  public Operand as(TypeCode other) {
+    return new Operand(place, other.packed(), width, memory, start, length);
+  }
+
   /** The same numbers as vectors, unless they have added nulls. {@code name} is for the error. */
   public Operand asVectors(TypeCode vectors, String name) {
     int each = vectors.vectorLength();
@@ -112,7 +122,7 @@ public record Operand(int place, int type, int width, Object memory, long start,
 
   /** Whether the elements lie in a Java array. */
   public boolean isOnHeap() {
-    return is(Place.ARRAY) || is(Place.BYTES) || is(Place.OBJECTS);
+    return is(Place.ARRAY) || is(Place.UNSCALED) || is(Place.BYTES) || is(Place.OBJECTS);
   }
 
   /** Whether {@code start} is the first element's address. */

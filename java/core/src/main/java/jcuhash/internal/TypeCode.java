@@ -20,6 +20,8 @@ public record TypeCode(
     Type type, int detail, int scale, @Nullable String zone, @Nullable String arrowType) {
   public static final int MOST_VECTOR_LENGTH = 1 << 16;
 
+  private static final int MOST_DECIMAL_DIGITS = 38;
+
   private static final List<ChronoUnit> UNITS =
       List.of(ChronoUnit.SECONDS, ChronoUnit.MILLIS, ChronoUnit.MICROS, ChronoUnit.NANOS);
 
@@ -40,6 +42,18 @@ public record TypeCode(
   /** Stands for one of Arrow's types that a frame can name, but that no call can read. */
   public static TypeCode unreadable(String arrowType) {
     return new TypeCode(Type.UNREADABLE, 0, 0, null, arrowType);
+  }
+
+  public static TypeCode timestamp(ChronoUnit unit, @Nullable String zone) {
+    if (!UNITS.contains(unit)) {
+      throw new IllegalArgumentException("a timestamp counts one of " + UNITS + ", not " + unit);
+    }
+    return new TypeCode(Type.TIMESTAMP, UNITS.indexOf(unit), 0, zone);
+  }
+
+  /** Whether there is such a type of decimals. */
+  public static boolean isDecimal(int precision, int scale) {
+    return precision >= 1 && precision <= MOST_DECIMAL_DIGITS && scale == (byte) scale;
   }
 
   /** The caller has checked both. */
@@ -63,6 +77,14 @@ public record TypeCode(
   public boolean isNumber() {
     return switch (type) {
       case BYTE, SHORT, INT, LONG, UBYTE, USHORT, UINT, ULONG, FLOAT, DOUBLE -> true;
+      default -> false;
+    };
+  }
+
+  /** Whether it is a date, a time, a timestamp or a duration. */
+  public boolean isTemporal() {
+    return switch (type) {
+      case DATE, TIME, TIMESTAMP, DURATION -> true;
       default -> false;
     };
   }
