@@ -13,6 +13,8 @@ mod containers;
 pub mod cudpp;
 mod data_type;
 mod device;
+#[doc(hidden)]
+pub mod errand;
 mod error;
 #[cfg(feature = "extension")]
 #[doc(hidden)]
@@ -41,6 +43,8 @@ pub use data_type::{Binary, DataType, Dynamic, Element, Frame, Key, Scalar, Text
 pub use device::{Device, DeviceChoice};
 pub use error::{Error, Result};
 pub use keys::KeyType;
+#[doc(hidden)]
+pub use memory::Claim;
 pub use memory::MemoryInfo;
 #[doc(hidden)]
 pub use memory::host::{HostBlock, allocate_pages};

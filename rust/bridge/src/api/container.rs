@@ -130,7 +130,8 @@ fn open_reader(
     };
     let options = (!options.is_null()).then(|| options::unpack(env, &options)).transpose()?;
     let decoder = Decoder::new(kind, key_type(env, &key)?, value);
-    Ok(stream::open_sink(StoredContainer { device: resource::get(env, &device)?, options, decoder }))
+    let device = resource::get::<Device>(env, &device)?;
+    Ok(stream::open_sink(stream::Holding::new(StoredContainer { device: device.clone(), options, decoder }, device)))
 }
 
 struct StoredContainer {

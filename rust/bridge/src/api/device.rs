@@ -19,6 +19,7 @@ natives! { "jcuhash.internal.DeviceNatives":
     fn named_by_nvidia_smi(name: JString) -> jlong;
     fn gpu_count() -> jint;
     fn with_stream(device: "jcuhash.internal.Resource", stream: jlong) -> jlong;
+    fn with_memory_limit(device: "jcuhash.internal.Resource", bytes: jlong) -> jlong;
     fn name(device: "jcuhash.internal.Resource") -> JString;
     fn ordinal(device: "jcuhash.internal.Resource") -> jint;
     fn same(device: "jcuhash.internal.Resource", other: "jcuhash.internal.Resource") -> jboolean;
@@ -63,6 +64,10 @@ fn with_stream(env: &mut Env, _: JClass, device: JObject, stream: jlong) -> Resu
     let device = resource::get::<Device>(env, &device)?;
     // SAFETY: `Device.withStream` asks the same promise of its caller.
     register(unsafe { device.with_stream(stream as u64) }?)
+}
+
+fn with_memory_limit(env: &mut Env, _: JClass, device: JObject, bytes: jlong) -> Result<jlong> {
+    register(resource::get::<Device>(env, &device)?.with_memory_limit(unsigned("the memory limit", bytes)?)?)
 }
 
 fn name<'local>(env: &mut Env<'local>, _: JClass, device: JObject) -> Result<JString<'local>> {

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use jcuhash::Error;
+use jcuhash::{Error, errand};
 use jni::strings::JNIString;
 use jni::sys::jlong;
 use jni::{Env, JValue, jni_sig};
@@ -47,9 +47,14 @@ impl Failure for ApiError {
             Error::InvalidState(_) => "java.lang.IllegalStateException",
             Error::Overflow(_) => "java.lang.ArithmeticException",
             Error::Io(..) => "java.io.IOException",
+            Error::OutOfMemory { .. } | Error::JoinTooLarge { .. } if errand::is_called_off() => {
+                let class = classes::find(env, "java.util.concurrent.CancellationException")?;
+                return env.throw_new(class, JNIString::new("the thread was interrupted"));
+            }
             Error::OutOfMemory { wanted, free } | Error::JoinTooLarge { wanted, free, .. } => {
+                let limit = errand::take_refusing_limit().map(|bytes| format!(", under a memory limit of {bytes}"));
                 let [wanted, free] = [wanted, free].map(|bytes| JValue::Long(bytes.try_into().unwrap_or(jlong::MAX)));
-                let (message, constructor) = (env.new_string(self.0.to_string())?, jni_sig!("(Ljava/lang/String;JJ)V"));
+                let (message, constructor) = (env.new_string(format!("{}{}", self.0, limit.unwrap_or_default()))?, jni_sig!("(Ljava/lang/String;JJ)V"));
                 let arguments = [JValue::Object(&message), wanted, free];
                 return exceptions::throw_new(env, "jcuhash.DeviceMemoryException", &constructor, &arguments);
             }

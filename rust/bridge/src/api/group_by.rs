@@ -14,7 +14,7 @@ use super::error::Result;
 use super::guarded::Guarded;
 use super::operand::Operand;
 use super::resource;
-use super::stream::{Sink, open_sink, open_source};
+use super::stream::{Holding, Sink, open_sink, open_source};
 use crate::jvm::arrays::{indexes, java_strings, longs, strings};
 use crate::jvm::natives::natives;
 use crate::registry::{self, Handle, Registered};
@@ -36,7 +36,7 @@ natives! { "jcuhash.internal.GroupByNatives":
     fn drain(group_by: "jcuhash.internal.Resource", key: jint, bound: jlong) -> [jlong];
     fn copy_to(group_by: "jcuhash.internal.Resource", device: "jcuhash.internal.Resource") -> jlong;
     fn writer(group_by: "jcuhash.internal.Resource", zones: [JString], ordered: [jint], aggregates: [JString]) -> jlong;
-    fn reader() -> jlong;
+    fn reader(device: "jcuhash.internal.Resource") -> jlong;
     fn stored_numbers(stored: "jcuhash.internal.Resource") -> [jlong];
     fn stored_texts(stored: "jcuhash.internal.Resource") -> [JString];
     fn restore(device: "jcuhash.internal.Resource", stored: "jcuhash.internal.Resource", fields: [jint]) -> jlong;
@@ -194,8 +194,8 @@ impl Sink for Reader {
     }
 }
 
-fn reader(_: &mut Env, _: JClass) -> Result<jlong> {
-    Ok(open_sink(Reader(Decoder::of_group_by())))
+fn reader(env: &mut Env, _: JClass, device: JObject) -> Result<jlong> {
+    Ok(open_sink(Holding::new(Reader(Decoder::of_group_by()), resource::get(env, &device)?)))
 }
 
 fn describe<T>(env: &mut Env, stored: &JObject, describe: impl FnOnce(&StoredGroups) -> T) -> Result<T> {

@@ -5,6 +5,7 @@
 
 mod arrow;
 mod buffer;
+mod call;
 mod codes;
 mod column;
 mod container;
@@ -34,6 +35,7 @@ use crate::jvm::classes::Natives;
 pub const NATIVES: &[Natives] = &[
     arrow::NATIVES,
     buffer::NATIVES,
+    call::NATIVES,
     column::NATIVES,
     container::NATIVES,
     device::NATIVES,
@@ -51,5 +53,5 @@ pub const NATIVES: &[Natives] = &[
 
 /// Looks up the Java fields and classes that the native methods use.
 pub fn link(env: &mut jni::Env) -> jni::errors::Result<()> {
-    fields::link(env).and_then(|()| resource::link(env))
+    fields::link(env).and_then(|()| resource::link(env)).and_then(|()| call::link(env))
 }

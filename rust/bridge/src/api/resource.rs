@@ -4,42 +4,27 @@ use std::sync::Arc;
 
 use jcuhash::Error;
 use jni::objects::{JClass, JObject, JString};
-use jni::refs::Weak;
-use jni::{Env, JavaVM, jni_sig, jni_str};
-use parking_lot::RwLock;
+use jni::{Env, JavaVM, jni_str};
 
 use super::error::{ApiError, Result};
 use super::fields;
 use crate::jvm::natives::natives;
-use crate::jvm::{classes, threads};
+use crate::jvm::question::Question;
+use crate::jvm::threads;
 use crate::registry::{self, Handle, Registered};
 
 natives! { "jcuhash.internal.Resource":
     fn warn_unclosed(what: JString);
 }
 
-/// `Resource.class`, for threads whose class loader would not find it. It is weak, so that its loader can be collected.
-static CLASS: RwLock<Option<Weak<JClass<'static>>>> = RwLock::new(None);
+/// Has Java free what was dropped unclosed, when a device runs out of memory. Answers whether it freed anything.
+static RELEASE_UNREACHABLE: Question = Question::new(jni_str!("releaseUnreachable"));
 
 pub fn link(env: &mut Env) -> jni::errors::Result<()> {
-    let class = classes::find(env, NATIVES.class)?;
-    *CLASS.write() = Some(env.new_weak_ref(class)?);
-    jcuhash::set_garbage_collector(|| release_unreachable().unwrap_or(false));
-    Ok(())
-}
-
-/// Has Java free what was dropped unclosed, when a device runs out of memory. Returns whether it freed anything.
-fn release_unreachable() -> Result<bool> {
-    let vm = JavaVM::singleton()?;
-    threads::attach(&vm)?;
-    vm.with_local_frame(4, |env| {
-        let class = CLASS.read().as_ref().map(|class| class.upgrade_local(env)).transpose()?.flatten();
-        let Some(class) = class else { return Ok(false) };
-        let any = env.call_static_method(class, jni_str!("releaseUnreachable"), jni_sig!("()Z"), &[]);
-        // If that threw, the caller still reports its own lack of memory.
-        env.exception_clear();
-        Ok(any?.z()?)
-    })
+    jcuhash::set_garbage_collector(|| {
+        JavaVM::singleton().is_ok_and(|vm| threads::attach(&vm).is_ok()) && RELEASE_UNREACHABLE.ask()
+    });
+    RELEASE_UNREACHABLE.link(env, NATIVES.class)
 }
 
 fn warn_unclosed(env: &mut Env, _: JClass, what: JString) -> Result<()> {

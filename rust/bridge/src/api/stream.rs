@@ -3,8 +3,9 @@
 //! Native code never calls a Java stream: a virtual thread that blocks under a native frame pins its carrier.
 
 use std::io::{Cursor, Read};
+use std::sync::Arc;
 
-use jcuhash::{Encoder, Snapshot};
+use jcuhash::{Claim, Device, Encoder, Snapshot};
 use jni::Env;
 use jni::objects::{JByteArray, JClass, JObject};
 use jni::sys::{jint, jlong};
@@ -45,6 +46,34 @@ impl Registered for OpenSink {
 
 pub fn open_sink(sink: impl Sink + 'static) -> jlong {
     registry::insert(OpenSink(Mutex::new(Some(Box::new(sink))))) as jlong
+}
+
+/// A sink that holds all its bytes on the host until it finishes, so that they count towards a limit on the CPU.
+pub struct Holding<S> {
+    sink: S,
+    device: Arc<Device>,
+    claims: Vec<Claim>,
+}
+
+impl<S> Holding<S> {
+    pub fn new(sink: S, device: Arc<Device>) -> Holding<S> {
+        Holding { sink, device, claims: Vec::new() }
+    }
+}
+
+impl<S: Sink> Sink for Holding<S> {
+    fn wanted(&self) -> usize {
+        self.sink.wanted()
+    }
+
+    fn feed(&mut self, bytes: Vec<u8>) -> jcuhash::Result<()> {
+        self.claims.extend(self.device.claim_on_host(bytes.len() as u64)?);
+        self.sink.feed(bytes)
+    }
+
+    fn finish(self: Box<Self>) -> jcuhash::Result<Handle> {
+        Box::new(self.sink).finish()
+    }
 }
 
 fn wanted(env: &mut Env, _: JClass, sink: JObject) -> Result<jint> {

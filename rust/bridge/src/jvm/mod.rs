@@ -9,5 +9,6 @@ pub mod device_property;
 pub mod exceptions;
 pub mod log;
 pub mod natives;
+pub mod question;
 pub mod status;
 pub mod threads;

@@ -169,7 +169,7 @@ impl Store for PairTable {
         if self.table.len() == 0 { 0 } else { self.bytes() }
     }
 
-    fn begin_change(&mut self) {
+    fn begin_change(&mut self, _: u64) {
         self.was_empty = self.table.len() == 0;
     }
 

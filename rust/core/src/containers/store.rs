@@ -41,7 +41,8 @@ pub trait Store: Send + Sync {
     /// What `back_up` would copy.
     fn backup_bytes(&self) -> u64;
 
-    fn begin_change(&mut self);
+    /// The change has so many rows.
+    fn begin_change(&mut self, rows: u64);
 
     /// A second call within one change does nothing.
     fn back_up(&mut self, backend: &dyn Backend) -> Result<()>;

@@ -11,6 +11,7 @@ use crate::column::Input;
 use crate::column::select::WholeField;
 use crate::data_type::DataType;
 use crate::device::{Device, PendingReads};
+use crate::errand;
 use crate::error::{Error, Result, require};
 use crate::keys::KeyType;
 use crate::memory::{Lifetime, Span};
@@ -238,7 +239,7 @@ impl TypedTable {
         mut work: impl FnMut(&mut AnyStore, &dyn Backend, &[FieldSpans], Span) -> Result<u64>,
     ) -> Result<Inserted> {
         let (call, rows) = (self.changing_call(inputs, out)?, inputs[0].len());
-        self.store.get_mut().begin_change();
+        self.store.get_mut().begin_change(rows);
         let (len_before, size_before, mut failed) = (self.table().len(), (self.table().capacity(), self.bytes()), 0);
         let changed = call.in_chunks(self.chunk_rows(&call, inputs, out), inputs, out, |backend, chunk, out| {
             if chunk[0].len() < rows {
@@ -261,7 +262,8 @@ impl TypedTable {
         if !has_ballooned(bytes, self.bytes()) {
             return Ok(());
         }
-        Error::unless_out_of_memory(call.and_wait(|backend| self.store.get_mut().rehash(backend, capacity)))
+        let shrink = || call.and_wait(|backend| self.store.get_mut().rehash(backend, capacity));
+        Error::unless_out_of_memory(errand::tidying_up(shrink))
     }
 
     fn chunk_rows(&self, call: &Call, inputs: &[Field], out: Option<Operand>) -> u64 {

@@ -14,14 +14,16 @@ use crate::backends::cuda::driver::Stream;
 use crate::backends::cuda::gpu::{Gpu, discovery, identity};
 use crate::backends::cuda::queue::Queue;
 use crate::error::{Error, Result, require};
-use crate::memory::MemoryInfo;
+use crate::memory::{Budget, Claim, MemoryInfo};
 use crate::passes::{Backend, Tuning};
 
-/// Where tables live and work runs. Clones are cheap. Devices are equal whatever their streams or threads.
+/// Where tables live and work runs. Clones are cheap. Devices are equal whatever their streams, threads
+/// or limits.
 #[derive(Clone)]
 pub struct Device {
     pub(crate) processor: Processor,
     pub(crate) tuning: Tuning,
+    pub(crate) budget: Budget,
 }
 
 #[derive(Clone)]
@@ -49,7 +51,7 @@ impl Device {
 
     /// The CPU, with all its cores.
     pub fn cpu() -> Device {
-        Device { processor: Processor::Cpu { threads: None }, tuning: Tuning::default() }
+        Device { processor: Processor::Cpu { threads: None }, tuning: Tuning::default(), budget: Budget::default() }
     }
 
     /// The CPU, with at most this many threads for a call.
@@ -64,7 +66,21 @@ impl Device {
     /// The stream is of this device's context, and outlives all calls on the tables and columns of the result.
     pub unsafe fn with_stream(&self, stream: u64) -> Result<Device> {
         let gpu = self.gpu().ok_or_else(|| Error::InvalidArgument("the CPU has no CUDA streams".into()))?;
-        Ok(Device { processor: Processor::Gpu { gpu: gpu.clone(), stream: gpu.borrow_stream(stream)? }, ..*self })
+        Ok(self.on(Processor::Gpu { gpu: gpu.clone(), stream: gpu.borrow_stream(stream)? }))
+    }
+
+    /// An equal device on which all that is made, with its scratch and what is kept for reuse, takes at most so many of
+    /// the device's bytes. Beyond that, calls fail with [`Error::OutOfMemory`]. Clones share the limit, and it counts
+    /// towards any limit that this device has.
+    pub fn with_memory_limit(&self, bytes: u64) -> Result<Device> {
+        require!(bytes > 0, "the memory limit must be at least one byte");
+        Ok(Device { budget: self.budget.part(bytes), ..self.clone() })
+    }
+
+    /// Counts bytes that the caller holds on the host towards a limit on the CPU, if there is one.
+    #[doc(hidden)]
+    pub fn claim_on_host(&self, bytes: u64) -> Result<Option<Claim>> {
+        (!self.is_gpu() && self.budget.is_limited()).then(|| self.budget.claim(bytes)).transpose()
     }
 
     /// Waits for all work on the device's stream.
@@ -93,7 +109,7 @@ impl Device {
     #[doc(hidden)]
     pub fn after_reset(&self) -> Result<Device> {
         let successor = self.gpu().map_or(Ok(None), |gpu| discovery::after_reset(gpu))?;
-        Ok(successor.map_or_else(|| self.clone(), Device::on_gpu))
+        Ok(successor.map_or_else(|| self.clone(), |gpu| self.on(Processor::Gpu { gpu, stream: Stream::LEGACY })))
     }
 
     /// How many GPUs there are, at least one; or why CUDA cannot be used.
@@ -121,15 +137,21 @@ impl Device {
         self.unchecked_backend().bytes_in_use()
     }
 
-    /// The device's free and total bytes. What this library keeps only for reuse counts as free.
+    /// The device's free and total bytes. What this library keeps only for reuse counts as free, except under
+    /// a limit.
     pub fn memory_info(&self) -> Result<MemoryInfo> {
         let memory = self.unchecked_backend().memory_info()?;
         let idle = self.gpu().map_or(0, |gpu| gpu.idle_bytes());
-        Ok(MemoryInfo { free: (memory.free + idle).min(memory.total), ..memory })
+        Ok(self.budget.cap(MemoryInfo { free: (memory.free + idle).min(memory.total), ..memory }))
     }
 
     pub(crate) fn on_gpu(gpu: Arc<Gpu>) -> Device {
-        Device { processor: Processor::Gpu { gpu, stream: Stream::LEGACY }, tuning: Tuning::default() }
+        Device { processor: Processor::Gpu { gpu, stream: Stream::LEGACY }, tuning: Tuning::default(), budget: Budget::default() }
+    }
+
+    /// Another processor, with this device's tuning and budget.
+    pub(crate) fn on(&self, processor: Processor) -> Device {
+        Device { processor, tuning: self.tuning, budget: self.budget.clone() }
     }
 
     /// The CPU, for the host's part of this device's calls.
@@ -180,8 +202,8 @@ impl Device {
     /// The back end without those checks, for queries that put no work on the stream.
     fn unchecked_backend(&self) -> Box<dyn Backend> {
         match &self.processor {
-            Processor::Cpu { threads } => Box::new(CpuBackend::new(*threads, self.tuning)),
-            Processor::Gpu { gpu, stream } => Box::new(Queue::new(gpu.clone(), *stream, self.tuning)),
+            Processor::Cpu { threads } => Box::new(CpuBackend::new(*threads, self.tuning).within(self.budget.clone())),
+            Processor::Gpu { gpu, stream } => Box::new(Queue::new(gpu.clone(), *stream, self.tuning, self.budget.clone())),
         }
     }
 }

@@ -3,6 +3,7 @@
 //! This is the lowest layer. A span can be made only from memory that outlives it, so the layers above need `unsafe`
 //! only where they turn one into a slice or take an address from a user.
 
+mod budget;
 mod buffer;
 #[cfg(feature = "testing")]
 pub mod faults;
@@ -12,5 +13,6 @@ pub mod idle_list;
 pub mod reclaim;
 mod span;
 
+pub use budget::{AppliedBudget, Budget, Claim};
 pub use buffer::{Allocator, Array, Buffer, Charge, Lifetime, MemoryInfo, Pairs, Usage};
 pub use span::{Span, chunks};

@@ -13,6 +13,7 @@ mod write;
 
 use self::sizing::{MIN_CAPACITY, Sizing};
 use self::wear::Wear;
+use crate::errand;
 use crate::error::{Error, Result};
 use crate::layout::seed::{next_seed, seed_for};
 use crate::layout::{Geometry, Shape, Stash, Storage, array_bytes};
@@ -156,6 +157,9 @@ impl Table {
         if self.len > 0 {
             let pairs = self.export(backend, Lifetime::Scratch)?;
             next.fill(backend, Batch::of_distinct(&pairs, Rule::Last))?;
+        }
+        if capacity > self.capacity {
+            errand::note_growth();
         }
         (self.storage, self.capacity, self.wear) = (next.storage, capacity, Wear::default());
         Ok(())

@@ -11,8 +11,9 @@ use super::staging::{Effort, Workers, download, fetch};
 use super::text_source::TextSource;
 use crate::backends::cpu::{Caller, Team};
 use crate::device::Device;
+use crate::errand;
 use crate::error::{Result, require};
-use crate::memory::{Array, Lifetime, Span};
+use crate::memory::{AppliedBudget, Array, Lifetime, Span};
 use crate::passes::{Backend, FieldKind, FieldSpans};
 
 /// A write from the host is applied in chunks of this many rows: enough that partitioning them pays in a large table.
@@ -25,6 +26,8 @@ const HEAP_WORDS_PER_ROW: u64 = 2;
 const CPU_PASSES_ROWS: u64 = 1 << 16;
 /// A batch and the scratch of its write take about this many times its bytes.
 const SCRATCH_PER_BATCH: u64 = 4;
+/// It stands for the work on a row, whatever its width.
+const USUAL_ROW_BYTES: u64 = 16;
 
 pub struct Call {
     /// The container's device, on the call's stream.
@@ -32,6 +35,7 @@ pub struct Call {
     pub backend: Box<dyn Backend>,
     /// `None` for a call of one thread on the CPU, which may be a part of another.
     _caller: Option<Caller>,
+    _budget: Option<AppliedBudget>,
 }
 
 /// An operand that the call's device can read.
@@ -94,12 +98,14 @@ impl Call {
             }
         }
         out.map_or(Ok(()), |out| out.check_output(&inputs, "an input"))?;
-        let device = Device { tuning: home.tuning, ..device.unwrap_or(home).clone() };
+        let device = home.on(device.unwrap_or(home).processor.clone());
         device.backend().map(|backend| Call::with_backend(device, backend))
     }
 
     pub(super) fn with_backend(device: Device, backend: Box<dyn Backend>) -> Call {
-        Call { _caller: (device.threads() > 1).then(Caller::enter), device, backend }
+        device.ordinal().into_iter().for_each(errand::note_gpu);
+        let _budget = (!device.is_gpu()).then(|| device.budget.apply_on_host());
+        Call { _caller: (device.threads() > 1).then(Caller::enter), _budget, device, backend }
     }
 
     /// Starts a call on `device` that only copies fields, which may lie anywhere, after the work that writes them.
@@ -178,7 +184,7 @@ impl Call {
         let overlapped = self.device.is_gpu() && self.device.tuning.gpu_workers > 1 && self.streams(inputs, out);
         let fetch = |from: u64, most_rows: u64| {
             let rows = most_rows.min(chunk_rows).min(range.end - from);
-            (rows > 0).then(|| self.chunk(inputs, from, rows)).transpose()
+            (rows > 0).then(|| errand::go_on(rows * USUAL_ROW_BYTES).and_then(|()| self.chunk(inputs, from, rows))).transpose()
         };
         self.and_wait(|_| {
             let mut next = fetch(range.start, chunk_rows)?;

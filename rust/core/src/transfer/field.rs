@@ -15,6 +15,8 @@ pub struct Field<'a> {
     pub data: Data<'a>,
     /// Flags. A row is null if either says so, or its text source does.
     pub nulls: [Option<Operand<'a>>; 2],
+    /// The device of its column, if that lies on the CPU.
+    pub cpu: Option<&'a Device>,
 }
 
 #[derive(Clone, Copy)]
@@ -29,13 +31,13 @@ pub enum Data<'a> {
 
 impl<'a> From<Operand<'a>> for Field<'a> {
     fn from(elements: Operand<'a>) -> Self {
-        Field { data_type: elements.data_type, data: Data::Elements { elements, heap: None }, nulls: [None; 2] }
+        Field { data_type: elements.data_type, data: Data::Elements { elements, heap: None }, nulls: [None; 2], cpu: None }
     }
 }
 
 impl<'a> Field<'a> {
     pub fn of_text(data_type: DataType, source: TextSource<'a>, len: u64) -> Self {
-        Field { data_type, data: Data::Text { source, first: 0, len }, nulls: [None; 2] }
+        Field { data_type, data: Data::Text { source, first: 0, len }, nulls: [None; 2], cpu: None }
     }
 
     /// Of memory on a column's device.
@@ -49,6 +51,7 @@ impl<'a> Field<'a> {
             data_type,
             data: Data::Elements { elements: operand(spans.elements, data_type), heap },
             nulls: [spans.nulls.map(|nulls| operand(nulls, DataType::Boolean)), None],
+            cpu: Some(&home.device).filter(|device| !device.is_gpu()),
         }
     }
 
@@ -137,7 +140,8 @@ impl<'a> Field<'a> {
     }
 }
 
-/// The GPU that one of the fields lies on, or else the CPU.
+/// The GPU that one of the fields lies on, or else the CPU, as one of their columns has it.
 pub fn device_of(fields: &[Field]) -> Device {
-    fields.iter().flat_map(Field::homes).next().map_or_else(Device::cpu, |home| home.device.clone())
+    let gpus = fields.iter().flat_map(Field::homes).map(|home| &home.device);
+    gpus.chain(fields.iter().filter_map(|field| field.cpu)).next().map_or_else(Device::cpu, Device::clone)
 }

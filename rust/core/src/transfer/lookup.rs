@@ -5,6 +5,7 @@ use super::field::Field;
 use super::operand::{Operand, Place};
 use super::staging::Turn;
 use crate::device::PendingReads;
+use crate::errand;
 use crate::error::Result;
 use crate::memory::{Lifetime, Span};
 use crate::passes::{Backend, FieldSpans};
@@ -35,6 +36,7 @@ impl Call {
         let most = if self.device.is_gpu() { u64::MAX } else { CPU_LOOKUP_ROWS };
         self.busy_workers(keys.len(), keys.width().max(out.width()), most)?.run(|worker, Turn { from, rows, .. }| {
             let (keys, out) = (keys.slice(from, rows), out.slice(from, rows));
+            errand::go_on(rows * u64::from(keys.width() + out.width()))?;
             let keys = self.in_place(keys).map_or_else(|| worker.stage_in(keys), Ok)?;
             let answers = self.in_place(out).unwrap_or_else(|| worker.outgoing(out));
             find(worker.backend(), keys, answers).and(worker.backend().synchronize())?;

@@ -12,6 +12,7 @@ use super::field::{Data, Field};
 use crate::backends::cpu::narrow::{least_width, resize};
 use crate::data_type::DataType;
 use crate::device::Device;
+use crate::errand;
 use crate::error::Result;
 use crate::memory::{Buffer, Lifetime, Span, host};
 use crate::passes::{FieldSpans, Widening};
@@ -130,8 +131,9 @@ impl Packer {
     }
 
     fn allocate(&self, bytes: u64) -> Result<Arc<Buffer>> {
-        let on_host = || host::allocate(bytes, Lifetime::Scratch);
-        self.device.gpu().map_or_else(on_host, |gpu| gpu.allocate_mapped(bytes, None)).map(Arc::new)
+        let budget = &self.device.budget;
+        let on_host = || host::allocate(bytes, Lifetime::Scratch, budget);
+        self.device.gpu().map_or_else(on_host, |gpu| gpu.allocate_mapped(bytes, None, budget)).map(Arc::new)
     }
 }
 
@@ -161,7 +163,7 @@ impl<'a> PackedRows<'a> {
 
     /// The field of this number. If only its nulls were packed, its elements mean nothing.
     pub fn field(&'a self, index: usize, data_type: DataType) -> Field<'a> {
-        Field { data_type, data: Data::Packed { rows: self, index, first: 0, len: self.len() }, nulls: [None; 2] }
+        Field { data_type, data: Data::Packed { rows: self, index, first: 0, len: self.len() }, nulls: [None; 2], cpu: None }
     }
 
     /// Brings `len` rows of a field, from `first` on, to the call's device. Waits.
@@ -207,6 +209,9 @@ impl<'a> PackedRows<'a> {
                 });
                 heap_shift += own.heap.len;
             }
+        }
+        if call.device.is_gpu() {
+            errand::note_bytes_to_gpu(copies.iter().map(|copy| copy.from.bytes()).sum());
         }
         call.backend.widen_all(&copies)?;
         Ok(ResidentField {

@@ -8,6 +8,7 @@ use super::field::Field;
 use crate::backends::cpu::CpuBackend;
 use crate::backends::cuda::driver::Stream;
 use crate::backends::cuda::queue::Queue;
+use crate::errand;
 use crate::error::{Error, Result};
 use crate::memory::{Lifetime, Span};
 use crate::passes::FieldSpans;
@@ -29,7 +30,10 @@ impl RoundTrip<'_> {
     /// Copies of fields on the host, which the GPU can read. `None` if they have too much text.
     pub fn mapped_copies(self, fields: &[Field]) -> Result<Option<Vec<ResidentField<'static>>>> {
         let (host, mut copies) = (self.host, Vec::new());
-        let room = |len, width| host.backend.array(len, width, Lifetime::Kept);
+        let room = |len: u64, width: u32| {
+            errand::note_bytes_to_gpu(len * u64::from(width));
+            host.backend.array(len, width, Lifetime::Kept)
+        };
         let copy = |source: Span| {
             let copy = room(source.len(), source.width())?;
             host.backend.copy(copy.span(), source).map(|()| Resident::Copied(copy))
@@ -73,7 +77,7 @@ impl Call {
         };
         let Some(inputs) = Field::all_on_host(inputs)? else { return Ok(None) };
         let outcome = gpu.in_context(|| {
-            let (queue, mapped) = Queue::on_own_stream(gpu, tuning)?;
+            let (queue, mapped) = Queue::on_own_stream(gpu, tuning, &self.device.budget)?;
             let gpu = Call::with_backend(self.device.clone(), Box::new(queue));
             let host =
                 Call::with_backend(self.device.host(), Box::new(CpuBackend::new(None, tuning).keeping_in(mapped)));

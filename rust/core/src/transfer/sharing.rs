@@ -12,7 +12,7 @@ use super::field::Field;
 use super::operand::{Home, Operand};
 use crate::backends::cpu::Team;
 use crate::data_type::DataType;
-use crate::device::{Device, Processor};
+use crate::device::Processor;
 use crate::error::Result;
 use crate::memory::host::with_local_blocks;
 use crate::memory::{Array, Lifetime, Span, chunks};
@@ -61,7 +61,7 @@ impl Call {
         let tasks = Vec::from_iter(tasks);
         let mut results = Vec::from_iter(tasks.iter().map(|_| None));
         let team = Team::new(threads.min(tasks.len()));
-        let own = Call::new(&Device { processor: Processor::Cpu { threads: Some(1) }, ..self.device }, &[], None)?;
+        let own = Call::new(&self.device.on(Processor::Cpu { threads: Some(1) }), &[], None)?;
         let (tasks, has_failed) = (Mutex::new(tasks.into_iter().zip(&mut results)), AtomicBool::new(false));
         let next_task = || if has_failed.load(Relaxed) { None } else { tasks.lock().next() };
         team.run(0..team.size(), |_| {

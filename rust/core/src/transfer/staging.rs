@@ -11,6 +11,7 @@ use crate::backends::cpu::narrow::{least_width, resize};
 use crate::backends::cpu::{Team, elements, elements_mut};
 use crate::backends::cuda::gpu::pinned::STAGING_BYTES;
 use crate::device::{Device, Processor};
+use crate::errand;
 use crate::error::Result;
 use crate::memory::{Buffer, Lifetime, Span, chunks};
 use crate::passes::{Backend, Hardware, TextRecord, UploadPasses};
@@ -75,6 +76,7 @@ impl<'a> Workers<'a> {
     pub fn upload(self, to: Span, source: Operand) -> Result<()> {
         self.run(|worker, turn| {
             let (to, source) = (to.slice(turn.from, turn.rows), source.slice(turn.from, turn.rows));
+            errand::go_on(to.bytes())?;
             if !worker.on_gpu {
                 return read(source, to);
             }
@@ -108,6 +110,7 @@ impl<'a> Workers<'a> {
                     continue;
                 }
                 let staged = worker.half(half, source);
+                errand::note_bytes_from_gpu(staged.bytes());
                 worker.backend.finish().and_then(|()| worker.backend.copy(staged, source))?;
                 arriving.replace((to, staged)).map_or(Ok(()), |(to, arrived)| write(to, arrived))?;
             }
@@ -170,7 +173,7 @@ impl StagingWorker {
                 (buffer, Processor::Cpu { threads: Some(1) })
             }
         };
-        let backend = if one_of_several { Device { processor: own, ..*device }.backend() } else { device.backend() }?;
+        let backend = if one_of_several { device.on(own).backend() } else { device.backend() }?;
         Ok(StagingWorker { backend, buffer, on_gpu: device.is_gpu(), one_of_several })
     }
 
@@ -181,6 +184,7 @@ impl StagingWorker {
     /// Copies an operand on the host into the first half.
     pub fn stage_in(&self, source: Operand) -> Result<Span<'_>> {
         let staged = self.buffer.span(source.len(), source.width());
+        errand::note_bytes_to_gpu(if self.on_gpu { staged.bytes() } else { 0 });
         read(source, staged).map(|()| staged)
     }
 
@@ -191,7 +195,9 @@ impl StagingWorker {
 
     /// Copies the second half to an operand on the host.
     pub fn stage_out(&self, to: Operand) -> Result<()> {
-        write(to, self.outgoing(to))
+        let staged = self.outgoing(to);
+        errand::note_bytes_from_gpu(if self.on_gpu { staged.bytes() } else { 0 });
+        write(to, staged)
     }
 
     /// Copies between two operands on the host.
@@ -218,7 +224,8 @@ impl StagingWorker {
         if !TextRecord::halve(&mut records[..len]) {
             return self.send(to, staged);
         }
-        self.after_last_send()?.restore_halved(to, staged.cast(to.len(), 8))
+        let halved = staged.cast(to.len(), 8);
+        self.ready_to_send(halved)?.restore_halved(to, halved)
     }
 
     /// Sends as many of the numbers as fit one half, and returns how many. They get `width` bytes, or else that grows.
@@ -234,13 +241,14 @@ impl StagingWorker {
             } else if *width == to.width() {
                 return self.send(to, staged).map(|()| rows);
             } else {
-                return self.after_last_send()?.widen_staged(to, staged).map(|()| rows);
+                return self.ready_to_send(staged)?.widen_staged(to, staged).map(|()| rows);
             }
         }
     }
 
-    /// Waits for the other half to arrive.
-    fn after_last_send(&self) -> Result<&dyn UploadPasses> {
+    /// Waits for the other half to arrive, and counts this one as sent.
+    fn ready_to_send(&self, staged: Span) -> Result<&dyn UploadPasses> {
+        errand::note_bytes_to_gpu(staged.bytes());
         self.backend.finish()?;
         Ok(self.backend.uploads().expect("only a GPU is sent anything"))
     }
@@ -252,7 +260,7 @@ impl StagingWorker {
 
     /// Waits for the other half to arrive, and starts this one on its way.
     fn send(&self, to: Span, staged: Span) -> Result<()> {
-        let uploads = self.after_last_send()?;
+        let uploads = self.ready_to_send(staged)?;
         if self.one_of_several { uploads.copy_staged(to, staged) } else { self.backend.copy(to, staged) }
     }
 }

@@ -5,6 +5,7 @@ use jcuhash::DataType::{self, *};
 use jcuhash::{Column, Device, Error, Fields, Frame, GroupBy, Input, Text, testing};
 use rand::Rng;
 use rand::rngs::SmallRng;
+use rand::seq::{IndexedRandom, SliceRandom};
 
 use crate::rows::{self, Row, RowType};
 use crate::{group_model, inputs};
@@ -15,6 +16,7 @@ crate::tests!(
     one_integer_key_with_one_aggregate,
     nulls_may_come_only_in_a_later_batch,
     sums_are_exact_or_an_error,
+    quantiles_and_correlations_of_extreme_numbers,
     a_sum_of_flags_counts_those_that_are_set,
     without_rows_only_the_group_of_no_keys_is_there,
     a_failed_add_changes_nothing,
@@ -84,7 +86,7 @@ pub fn tour(device: &Device) {
     for rows in
         [numbers(random, (0..1200).map(|row| row % 7), 9), numbers(random, (0..9000).map(|row| row * 9 / 10), 9)]
     {
-        run_and_check(device, NUMBERS, &rows, &[0], &[Sum(6), Stddev(5), Min(3), Max(6)]);
+        run_and_check(device, NUMBERS, &rows, &[0], &[Sum(6), Stddev(5), Min(3), Max(6), Median(2)]);
     }
 }
 
@@ -109,6 +111,12 @@ fn numbers_by_few_and_many_groups(device: &Device) {
         Count(5),
         Variance(6),
         Stddev(2),
+        Median(4),
+        Quantile(6, 0.9),
+        Correlation(1, 3),
+        Correlation(6, 2),
+        Quantile(4, 1.0),
+        Quantile(1, 0.0),
     ];
     let skewed = Vec::from_iter((0..9000).map(|_| 9000f64.powf(random.random()) as i32));
     let shapes = [
@@ -192,6 +200,37 @@ fn sums_are_exact_or_an_error(device: &Device) {
     assert_eq!(only::<i64>(&group_by.result().unwrap(), 0), i64::MAX - 1);
 }
 
+fn quantiles_and_correlations_of_extreme_numbers(device: &Device) {
+    const TYPES: &[DataType] = &[Int, Double, Long, Decimal { precision: 38, scale: -3 }];
+    let floats: [&[f64]; 8] = [
+        &[f64::MAX, f64::MIN, 1e308],
+        &[1e-320, 3e-322, 0.0, -0.0],
+        &[1e15, 1e15 + 1.0, 1e15 + 3.0],
+        &[1e200, 1.0, 2.0, 1e-200],
+        &[0.1],
+        &[f64::INFINITY, f64::NEG_INFINITY, 1.0],
+        &[f64::NAN, -f64::NAN, 5.0, f64::INFINITY],
+        &[0.0, -0.0],
+    ];
+    let longs: [&[i64]; 3] = [&[i64::MAX, i64::MAX - 1, i64::MAX - 5], &[i64::MIN, i64::MAX, 0], &[7]];
+    let (random, greatest) = (&mut inputs::random(57), 10i128.pow(38) - 1);
+    let decimals: [&[i128]; 2] = [&[greatest, greatest - 1, greatest - 3], &[greatest, -greatest, 1]];
+    let mut row = |group: usize| -> Row {
+        let cells = [
+            (group as i32).to_le_bytes().to_vec(),
+            floats[group % 8].choose(random).unwrap().to_le_bytes().into(),
+            longs[group % 3].choose(random).unwrap().to_le_bytes().into(),
+            decimals[group / 8 % 2].choose(random).unwrap().to_le_bytes().into(),
+        ];
+        cells.map(Some).into()
+    };
+    // The first groups have one row, the next two, and so on.
+    let mut rows = Vec::from_iter((0..120).flat_map(|group| vec![group; 1 + group / 24 * group / 24]).map(&mut row));
+    rows.shuffle(random);
+    let aggregates = [Median(1), Quantile(1, 0.3), Median(2), Quantile(3, 0.75), Correlation(1, 2), Correlation(2, 3), Correlation(1, 1)];
+    add_and_check(device, TYPES, &rows, &[300, rows.len() - 300], &[0], &aggregates);
+}
+
 fn a_sum_of_flags_counts_those_that_are_set(device: &Device) {
     let result = GroupBy::run(device, &Fields::of::<bool>(&[true, false, true]).unwrap(), &[], &[Sum(0)]).unwrap();
     assert_eq!(only::<i64>(&result, 0), 2);
@@ -199,7 +238,7 @@ fn a_sum_of_flags_counts_those_that_are_set(device: &Device) {
 
 fn without_rows_only_the_group_of_no_keys_is_there(device: &Device) {
     for keys in [&[][..], &[0], &[1, 0]] {
-        run_and_check(device, ANY, &[], keys, &[CountRows, Sum(1), Min(0), Max(1), CountDistinct(3), Stddev(5)]);
+        run_and_check(device, ANY, &[], keys, &[CountRows, Sum(1), Min(0), Max(1), CountDistinct(3), Stddev(5), Median(1), Correlation(1, 5)]);
     }
     let counted = GroupBy::run(device, &Fields::of::<Text>(&["a", "b"]).unwrap(), &[], &[CountRows]).unwrap();
     assert_eq!(only::<i64>(&counted, 0), 2);
@@ -207,7 +246,7 @@ fn without_rows_only_the_group_of_no_keys_is_there(device: &Device) {
 
 /// Whether for lack of memory at any point, or for a row that is refused in its last chunk.
 fn a_failed_add_changes_nothing(device: &Device) {
-    let (random, aggregates) = (&mut inputs::random(56), [Sum(1), Last(0), Min(3), CountDistinct(8), Variance(1)]);
+    let (random, aggregates) = (&mut inputs::random(56), [Sum(1), Last(0), Min(3), CountDistinct(8), Variance(1), Median(1), Correlation(1, 7)]);
     let population = RowType::Frame(ANY).population(random, 200);
     let mut rows = rows::draw(random, &population, 170);
     rows[..50].iter_mut().for_each(|row| row[1] = Some(vec![3, 0]));
@@ -257,6 +296,9 @@ fn what_cannot_be_aggregated_is_refused(device: &Device) {
         "the column \"city\" is of type STRING, and sum takes only integers, floats and decimals"
     );
     assert!(cause(&[1], Variance(2)).contains("BOOLEAN") && cause(&[], Mean(8)).contains("DATE"));
+    assert!(cause(&[], Median(0)).contains("STRING") && cause(&[], Correlation(1, 8)).contains("DATE"));
+    assert!([-0.1, 1.5, f64::NAN].iter().all(|&share| cause(&[], Quantile(1, share)).contains("from 0 to 1")));
+    assert!(cause(&[], Correlation(1, 9)).contains("no field 9"));
     assert!(cause(&[1, 1], CountRows).contains("twice") && cause(&[], Min(9)).contains("no field 9"));
     let group_by = GroupBy::new(device, &like, &[0], &[]).unwrap();
     let other = Fields::of::<i32>(Input::from(&[1])).unwrap();

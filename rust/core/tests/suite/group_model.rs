@@ -25,7 +25,7 @@ fn float(data_type: DataType, bytes: &[u8]) -> f64 {
     }
 }
 
-fn order(data_type: DataType, a: &[u8], b: &[u8]) -> Ordering {
+pub fn order(data_type: DataType, a: &[u8], b: &[u8]) -> Ordering {
     let last_if_nan = |bytes| Some(float(data_type, bytes)).filter(|number| !number.is_nan()).unwrap_or(f64::NAN);
     match data_type {
         DataType::Float | DataType::Double => last_if_nan(a).total_cmp(&last_if_nan(b)),
@@ -43,9 +43,47 @@ pub enum Expected {
     Nan,
 }
 
+/// A number as a whole multiple of its type's unit, if it is finite. That of floats is 2^-1074.
+fn units(data_type: DataType, bytes: &[u8]) -> Option<BigInt> {
+    if !matches!(data_type, DataType::Float | DataType::Double) {
+        return Some(BigInt::from(integer(data_type, bytes)));
+    }
+    BigRational::from_float(float(data_type, bytes)).map(|number| (number.numer() << 1074) / number.denom())
+}
+
+fn divisor(data_type: DataType) -> f64 {
+    if let DataType::Decimal { scale, .. } = data_type { 10f64.powi(scale.into()) } else { 1.0 }
+}
+
+fn quantile(data_type: DataType, mut values: Vec<&[u8]>, share: f64) -> Expected {
+    values.sort_by(|a, b| order(data_type, a, b));
+    let position = share * (values.len() - 1) as f64;
+    let [low, high] = [position.floor(), position.ceil()].map(|at| float(data_type, values[at as usize]) / divisor(data_type));
+    let between = if low == high { low } else { low * (1.0 - position.fract()) + high * position.fract() };
+    Expected::Near(between, if between.is_finite() { 1e-14 * low.abs().max(high.abs()) + f64::from_bits(2) } else { 0.0 })
+}
+
+/// Only the result is rounded.
+fn correlation(types: [DataType; 2], pairs: Vec<[&[u8]; 2]>) -> Expected {
+    let (count, mut sums) = (pairs.len(), [const { BigInt::ZERO }; 5]);
+    for pair in &pairs {
+        let [Some(x), Some(y)] = [0, 1].map(|axis| units(types[axis], pair[axis])) else {
+            let is_constant = |axis: usize| pairs.iter().all(|other| other[axis] == pair[axis]) && units(types[axis], pair[axis]).is_some();
+            return if count < 2 || is_constant(0) || is_constant(1) { Expected::Exactly(None) } else { Expected::Nan };
+        };
+        sums.iter_mut().zip([&x * &x, &y * &y, &x * &y, x, y]).for_each(|(sum, term)| *sum += term);
+    }
+    let [xx, yy, xy, x, y] = sums;
+    let (spreads, product) = ((count * xx - &x * &x) * (count * yy - &y * &y), count * xy - x * y);
+    if spreads == BigInt::ZERO {
+        return Expected::Exactly(None);
+    }
+    let size = BigRational::new_raw(&product * &product, spreads).to_f64().unwrap().sqrt();
+    Expected::Near(if product < BigInt::ZERO { -size } else { size }, 1e-8)
+}
+
 /// The variance of a sample or its root, of values that each come so many times. Only the result is rounded.
 pub fn exact_spread<'a>(data_type: DataType, values: impl Iterator<Item = (&'a [u8], u64)>, root: bool) -> f64 {
-    // Every finite float is a whole multiple of 2^-1074.
     let unit = match data_type {
         DataType::Float | DataType::Double => BigRational::from(BigInt::from(2)).pow(-1074),
         DataType::Decimal { scale, .. } => BigRational::from(BigInt::from(10)).pow(-i32::from(scale)),
@@ -53,12 +91,7 @@ pub fn exact_spread<'a>(data_type: DataType, values: impl Iterator<Item = (&'a [
     };
     let (mut count, mut sum, mut squares) = (BigInt::ZERO, BigInt::ZERO, BigInt::ZERO);
     for (bytes, times) in values {
-        let units = if matches!(data_type, DataType::Float | DataType::Double) {
-            let Some(number) = BigRational::from_float(float(data_type, bytes)) else { return f64::NAN };
-            (number.numer() << 1074) / number.denom()
-        } else {
-            BigInt::from(integer(data_type, bytes))
-        };
+        let Some(units) = units(data_type, bytes) else { return f64::NAN };
         (count, squares, sum) = (count + times, squares + &units * &units * times, sum + &units * times);
     }
     let (numerator, denominator) = (&count * squares - &sum * &sum, &count * (&count - 1));
@@ -94,10 +127,13 @@ impl Expected {
 fn expected(types: &[DataType], rows: &[&Row], aggregate: Aggregate) -> Expected {
     use Aggregate::*;
     let count = |count: usize| Expected::Exactly(Some((count as i64).to_le_bytes().into()));
-    let (Count(at) | CountDistinct(at) | Sum(at) | Mean(at) | Variance(at) | Stddev(at) | Min(at) | Max(at)
-    | First(at) | Last(at)) = aggregate
-    else {
-        return count(rows.len());
+    let at = match aggregate.fields()[..] {
+        [] => return count(rows.len()),
+        [x, y] => {
+            let pairs = rows.iter().filter_map(|row| Some([row[x].as_deref()?, row[y].as_deref()?]));
+            return correlation([types[x], types[y]], pairs.collect());
+        }
+        ref fields => fields[0],
     };
     let (of, values) = (types[at], Vec::from_iter(rows.iter().filter_map(|row| row[at].as_deref())));
     let (len, is_float) = (values.len() as f64, matches!(of, DataType::Float | DataType::Double));
@@ -120,7 +156,9 @@ fn expected(types: &[DataType], rows: &[&Row], aggregate: Aggregate) -> Expected
             let total: i128 = values.iter().map(|bytes| integer(of, bytes)).sum();
             Expected::Exactly(Some(total.to_le_bytes()[..of.width().max(8) as usize].into()))
         }
-        Mean(_) => sum(len * if let DataType::Decimal { scale, .. } = of { 10f64.powi(scale.into()) } else { 1.0 }),
+        Mean(_) => sum(len * divisor(of)),
+        Median(_) => quantile(of, values, 0.5),
+        Quantile(_, share) => quantile(of, values, share),
         Variance(_) | Stddev(_) if values.len() == 1 => Expected::Exactly(None),
         Variance(_) | Stddev(_) => {
             let spread = exact_spread(of, values.iter().map(|&bytes| (bytes, 1)), aggregate == Stddev(at));

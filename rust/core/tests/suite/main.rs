@@ -17,6 +17,7 @@ mod columns;
 mod compacting;
 mod crowding;
 mod damage;
+mod extremes;
 mod failures;
 mod group_by;
 mod group_model;
@@ -75,6 +76,7 @@ const MODULES: &[&[Test]] = &[
     columns::TESTS,
     compacting::TESTS,
     crowding::TESTS,
+    extremes::TESTS,
     failures::TESTS,
     group_by::TESTS,
     index::TESTS,

@@ -28,6 +28,9 @@ const AGGREGATES: &[Aggregate] = &[
     Last(5),
     CountDistinct(5),
     Count(1),
+    Median(4),
+    Quantile(2, 0.3),
+    Correlation(0, 4),
 ];
 
 /// The first twelve are in the fixture.

@@ -4,6 +4,7 @@
  */
 @SuppressWarnings("module") // The modules that it exports to are compiled after it.
 module jcuhash {
+  requires static jdk.jfr;
   requires static org.jspecify;
 
   exports jcuhash;

@@ -14,7 +14,7 @@ use super::with_width;
 use super::word::Key;
 use crate::error::Result;
 use crate::memory::host::{Scratch, allocate};
-use crate::memory::{Array, Buffer, Lifetime, Span};
+use crate::memory::{Array, Budget, Buffer, Lifetime, Span};
 use crate::passes::{FieldKind, FieldSpans, TextRecord};
 
 /// Blocks are kept in slabs that grow up to this size, which takes few allocations and gets huge pages.
@@ -70,7 +70,7 @@ impl Slabs {
         if self.all.last().is_none_or(|slab| self.used_bytes + bytes > slab.bytes()) {
             let usual = self.all.last().map_or(16 * bytes.next_power_of_two(), |last| 2 * last.bytes());
             let most = if self.all.is_empty() { FEWEST_SLAB_BYTES } else { MOST_SLAB_BYTES };
-            self.all.push(allocate(usual.min(most).max(bytes), Lifetime::Scratch)?);
+            self.all.push(allocate(usual.min(most).max(bytes), Lifetime::Scratch, &Budget::on_host())?);
             self.used_bytes = 0;
         }
         self.used_bytes += bytes;
@@ -101,7 +101,7 @@ fn scattered(source: Span, places: &[u32], width: u32) -> Result<Array> {
 }
 
 fn scratch(len: u64, width: u32) -> Result<Array> {
-    Ok(Array { buffer: allocate(len * u64::from(width), Lifetime::Scratch)?, len, width })
+    Ok(Array { buffer: allocate(len * u64::from(width), Lifetime::Scratch, &Budget::on_host())?, len, width })
 }
 
 /// Each row's place if the rows are sorted by share, and where the shares start.

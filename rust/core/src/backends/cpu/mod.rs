@@ -72,7 +72,7 @@ pub use self::slices::{elements, elements_mut};
 pub use self::team::Team;
 use crate::error::Result;
 use crate::layout::BUCKET_BYTES;
-use crate::memory::{Allocator, Buffer, Lifetime, MemoryInfo, Span, host};
+use crate::memory::{Allocator, Budget, Buffer, Lifetime, MemoryInfo, Span, host};
 use crate::passes::{Backend, Cores, Hardware, Memory, Tuning};
 use crate::system;
 
@@ -97,6 +97,7 @@ pub struct CpuBackend {
     instructions: Instructions,
     /// Where kept memory comes from, if not from the host's pool.
     kept: Option<Allocator>,
+    budget: Budget,
 }
 
 impl CpuBackend {
@@ -107,7 +108,12 @@ impl CpuBackend {
             tuning,
             instructions: Instructions::detect(),
             kept: None,
+            budget: Budget::default(),
         }
+    }
+
+    pub fn within(self, budget: Budget) -> CpuBackend {
+        CpuBackend { budget, ..self }
     }
 
     pub fn keeping_in(self, kept: Allocator) -> CpuBackend {
@@ -200,12 +206,12 @@ impl Memory for CpuBackend {
     fn allocate(&self, bytes: u64, lifetime: Lifetime) -> Result<Buffer> {
         match &self.kept {
             Some(kept) if lifetime == Lifetime::Kept && bytes > 0 => kept(bytes),
-            _ => host::allocate(bytes, lifetime),
+            _ => host::allocate(bytes, lifetime, &self.budget),
         }
     }
 
     fn memory_info(&self) -> Result<MemoryInfo> {
-        Ok(host::memory_info())
+        Ok(self.budget.cap(host::memory_info()))
     }
 
     fn bytes_in_use(&self) -> u64 {

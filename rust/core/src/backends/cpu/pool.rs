@@ -15,10 +15,15 @@ use std::{hint, thread};
 use once_cell::sync::Lazy;
 use parking_lot::{Mutex, RwLock};
 
+use crate::errand::{self, Errand};
+use crate::memory::Budget;
+
 /// About two wake-ups. A thread spins so long before it sleeps.
 const SPIN_TIME: Duration = Duration::from_micros(100);
 /// A helper that has slept so long ends.
 const IDLE_TIME: Duration = Duration::from_secs(2);
+/// A caller that waits for its helpers looks for an interrupt so often.
+const INTERRUPT_PATIENCE: Duration = Duration::from_millis(10);
 
 static MOST_THREADS: Lazy<AtomicUsize> = Lazy::new(|| thread::available_parallelism().map_or(1, NonZero::get).into());
 static JOBS: RwLock<Vec<Arc<Job>>> = RwLock::new(Vec::new());
@@ -46,6 +51,8 @@ struct Job {
     seats: AtomicUsize,
     finished: AtomicUsize,
     caller: thread::Thread,
+    errand: Arc<Errand>,
+    budget: Budget,
     panic: Mutex<Option<Box<dyn Any + Send>>>,
 }
 
@@ -64,7 +71,8 @@ pub fn with_helpers<T>(helpers: usize, help: &(dyn Fn() + Sync), own: impl FnOnc
     // SAFETY: only the lifetime changes. This function returns after every helper that got a seat has finished.
     let help = unsafe { std::mem::transmute::<&(dyn Fn() + Sync), *const (dyn Fn() + Sync)>(help) };
     let (finished, caller) = (AtomicUsize::new(0), thread::current());
-    let job = Arc::new(Job { help, seats: seats.into(), finished, caller, panic: Mutex::default() });
+    let (errand, budget) = (Errand::current(), Budget::on_host());
+    let job = Arc::new(Job { help, seats: seats.into(), finished, caller, errand, budget, panic: Mutex::default() });
     let open_seats = OPEN_SEATS.fetch_add(seats, SeqCst) + seats;
     JOBS.write().push(job.clone());
     call_helpers(open_seats);
@@ -76,7 +84,10 @@ pub fn with_helpers<T>(helpers: usize, help: &(dyn Fn() + Sync), own: impl FnOnc
     let all_have_finished = || job.finished.load(Acquire) == seats - untaken;
     spin_until(all_have_finished);
     while !all_have_finished() {
-        thread::park();
+        thread::park_timeout(INTERRUPT_PATIENCE);
+        if !all_have_finished() {
+            errand::ask();
+        }
     }
     let helpers_panic = job.panic.lock().take();
     helpers_panic.map_or(outcome, Err).unwrap_or_else(|panic| resume_unwind(panic))
@@ -121,8 +132,9 @@ fn serve() {
         let take_seat = |job: &&Arc<Job>| job.seats.fetch_update(SeqCst, SeqCst, |seats| seats.checked_sub(1)).is_ok();
         let Some(job) = JOBS.read().iter().find(take_seat).cloned() else { continue };
         OPEN_SEATS.fetch_sub(1, SeqCst);
+        let _budget = job.budget.apply_on_host();
         // SAFETY: this thread has a seat, and has not finished.
-        if let Err(panic) = catch_unwind(AssertUnwindSafe(unsafe { &*job.help })) {
+        if let Err(panic) = job.errand.help_with(|| catch_unwind(AssertUnwindSafe(unsafe { &*job.help }))) {
             *job.panic.lock() = Some(panic);
         }
         job.finished.fetch_add(1, Release);

@@ -192,7 +192,8 @@ impl Store for IdTable {
         self.value_spans().first().map_or(0, |values| values.elements.bytes())
     }
 
-    fn begin_change(&mut self) {
+    fn begin_change(&mut self, rows: u64) {
+        self.dictionary.expect_rows(Some(rows));
         self.before_change = Some(self.dictionary.mark());
         if let StoredValues::Numbers(numbers) = &mut self.values {
             numbers.begin_change();
@@ -205,12 +206,14 @@ impl Store for IdTable {
 
     fn keep_change(&mut self) {
         self.before_change = None;
+        self.dictionary.expect_rows(None);
         if let StoredValues::Numbers(numbers) = &mut self.values {
             numbers.keep_change();
         }
     }
 
     fn undo_change(&mut self, backend: &dyn Backend) -> Result<()> {
+        self.dictionary.expect_rows(None);
         if let StoredValues::Numbers(numbers) = &mut self.values {
             numbers.undo_change(backend)?;
         }

@@ -18,6 +18,7 @@ use crate::keys::ids::{check_id_count, ids_by_chunks};
 use crate::memory::{Array, Lifetime, Span};
 use crate::passes::{Answer, Backend, Batch, Duplicates, Estimate, FieldSpans, Mismatch, Rule, Selection, Values};
 use crate::table::plan::Numbering;
+use crate::table::sizing::grown_capacity;
 
 /// The largest share of a chunk's rows for which gathering them and scattering their ids costs less than it saves.
 const MOST_PICKED_SHARE: f64 = 0.7;
@@ -195,6 +196,10 @@ impl Dictionary {
         }
         check_id_count(first_id + count)?;
         self.append(backend, keys, codes, rows, count, out)?;
+        let (len, capacity) = (self.table.len(), self.table.capacity());
+        if len + count > capacity && grown_capacity(len, capacity, len + count) > self.most_ids {
+            self.table.rebuild(backend, self.most_ids.max(len + count))?;
+        }
         self.table.write(backend, numbered(self.codes.spans().elements.skip(first_id), first_id))
     }
 
@@ -208,8 +213,9 @@ impl Dictionary {
         count: u64,
         out: Outputs,
     ) -> Result<()> {
-        let codes = FieldSpans::from(codes);
+        let (codes, ids, most_ids) = (FieldSpans::from(codes), self.next_id() + count, self.most_ids);
         for (arrays, source) in self.arrays_mut().zip([&codes].into_iter().chain(keys)) {
+            arrays.reserve(backend, ids, most_ids.max(ids))?;
             arrays.append(backend, if rows.is_some() { *source } else { source.slice(0, count) }, rows)?;
         }
         match (out.is_new, rows) {

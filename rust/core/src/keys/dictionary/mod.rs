@@ -36,6 +36,8 @@ pub struct Dictionary {
     fields: Vec<Rewritable>,
     coder: Option<Coder>,
     free: FreeIds,
+    /// The present call cannot need more ids, so nothing grows beyond them.
+    most_ids: u64,
 }
 
 /// A size to go back to.
@@ -54,7 +56,7 @@ impl Dictionary {
             let coder = Coder::new(backend, key_type, table.storage().geometry.seed);
             (arrays(&DataType::Long)?, key_type.fields().iter().map(arrays).collect::<Result<_>>()?, Some(coder))
         };
-        Ok(Dictionary { key_type: key_type.clone(), table, codes, fields, coder, free: FreeIds::default() })
+        Ok(Dictionary { key_type: key_type.clone(), table, codes, fields, coder, free: FreeIds::default(), most_ids: u64::MAX })
     }
 
     pub fn table(&self) -> &Table {
@@ -114,6 +116,12 @@ impl Dictionary {
             }
             _ => Ok(0),
         }
+    }
+
+    /// Tells it the rows of the call that begins, or that the call is over. One with at least as many rows as there are ids
+    /// pays for moving the keys, and so need not leave room for later calls.
+    pub fn expect_rows(&mut self, rows: Option<u64>) {
+        self.most_ids = rows.filter(|&rows| rows >= self.next_id()).map_or(u64::MAX, |rows| self.next_id() + rows);
     }
 
     pub fn mark(&self) -> Mark {

@@ -8,7 +8,7 @@ use std::cell::{Cell, RefCell};
 use super::pages::HostBlock;
 use super::slabs::SMALL_BYTES;
 use super::spare::Loan;
-use crate::memory::Lifetime;
+use crate::memory::{Claim, Lifetime};
 
 /// A larger block would not stay in the cache anyway.
 const MOST_LOCAL_BYTES: u64 = 8 << 20;
@@ -57,9 +57,17 @@ pub fn take(bytes: u64) -> Option<HostBlock> {
     IDLE.try_with(take).ok().flatten()
 }
 
-fn keep(block: HostBlock) {
+pub fn free_idle() {
+    drop(IDLE.try_with(RefCell::take));
+}
+
+fn keep(mut block: HostBlock) {
     if !serves(block.bytes() as u64, Lifetime::Scratch) {
         return give_up(block);
+    }
+    if !KEEPS_MORE.get() {
+        // No other thread could free it to make room.
+        block.claim = Claim::default();
     }
     let most_blocks = if KEEPS_MORE.get() { MOST_LOCAL_BLOCKS } else { MOST_LASTING_BLOCKS };
     // A thread that is ending has no list any more, and frees the block.

@@ -19,9 +19,11 @@ pub use self::local::with_local_blocks;
 pub use self::pages::HostBlock;
 use self::slabs::SMALL_BYTES;
 use self::spare::{Loan, SPARE};
+use super::budget::Budget;
 use super::buffer::{Array, Buffer, Lifetime, MemoryInfo, Usage};
 use super::idle::Keeper;
 use super::reclaim::reclaiming;
+use crate::errand;
 use crate::error::Result;
 use crate::system::{page_bytes, prefer_huge_pages};
 
@@ -45,37 +47,55 @@ pub fn memory_info() -> MemoryInfo {
 }
 
 /// Memory whose bytes are all initialised, to whatever value.
-pub fn allocate(bytes: u64, lifetime: Lifetime) -> Result<Buffer> {
-    allocate_counted(bytes, lifetime, lifetime == Lifetime::Kept)
+pub fn allocate(bytes: u64, lifetime: Lifetime, budget: &Budget) -> Result<Buffer> {
+    allocate_counted(bytes, lifetime, lifetime == Lifetime::Kept, budget)
 }
 
 /// As `allocate`, for memory that leaves this library for long. It does not count among the bytes in use.
 #[cfg(feature = "extension")]
 pub fn allocate_for_user(bytes: u64) -> Result<Buffer> {
-    allocate_counted(bytes, Lifetime::Kept, false)
+    allocate_counted(bytes, Lifetime::Kept, false, &Budget::default())
 }
 
-fn allocate_counted(bytes: u64, lifetime: Lifetime, is_in_use: bool) -> Result<Buffer> {
+fn allocate_counted(bytes: u64, lifetime: Lifetime, is_in_use: bool, budget: &Budget) -> Result<Buffer> {
     #[cfg(feature = "testing")]
     crate::memory::faults::count_allocation(bytes)?;
+    errand::go_on(bytes)?;
     let charge = || is_in_use.then(|| USAGE.charge(bytes));
+    let spare = |wanted, lifetime| if wanted < SMALL_BYTES as u64 { None } else { SPARE.take(wanted, lifetime) };
     if local::serves(bytes, lifetime) {
         let wanted = bytes.max(FEWEST_LOCAL_BYTES).next_power_of_two();
-        let spare = || if wanted < SMALL_BYTES as u64 { None } else { SPARE.take(wanted, Lifetime::Scratch) };
-        let block = local::take(wanted).or_else(spare).map_or_else(|| new_block(wanted), Ok)?;
+        let block = reused_or_new(local::take(wanted).or_else(|| spare(wanted, Lifetime::Scratch)), wanted, budget)?;
         // SAFETY: the loan owns the block, which is at least this long.
         return Ok(unsafe { Buffer::new_on_host(block.address(), bytes, (LocalLoan(Some(block)), charge())) });
     }
     if bytes < SMALL_BYTES as u64 {
-        let block = new_block(bytes)?;
+        let block = reused_or_new(None, bytes, budget)?;
         // SAFETY: the buffer owns the block.
         return Ok(unsafe { Buffer::new_on_host(block.address(), bytes, (block, charge())) });
     }
-    let is_rounded = lifetime == Lifetime::Scratch && bytes <= ROUNDED_BYTES as u64;
+    let is_rounded = lifetime == Lifetime::Scratch && bytes <= ROUNDED_BYTES as u64 && !budget.is_limited();
     let wanted = if is_rounded { bytes.next_power_of_two() } else { bytes };
-    let block = SPARE.take(wanted, lifetime).map_or_else(|| new_block(wanted), Ok)?;
+    let block = reused_or_new(spare(wanted, lifetime), wanted, budget)?;
     // SAFETY: the loan owns the block, which is at least this long.
     Ok(unsafe { Buffer::new_on_host(block.address(), bytes, (Loan::new(block, lifetime), charge())) })
+}
+
+/// The idle block if the budget has room for it, and else a new one of so many bytes.
+fn reused_or_new(idle: Option<HostBlock>, bytes: u64, budget: &Budget) -> Result<HostBlock> {
+    if let Some(mut block) = idle
+        && let block_bytes = block.bytes() as u64
+        && budget.take_over(&mut block.claim, block_bytes)
+    {
+        return Ok(block);
+    }
+    let claim = budget.claim_if_free(bytes).or_else(|_| {
+        local::free_idle();
+        budget.claim(bytes)
+    })?;
+    let mut block = new_block(bytes)?;
+    block.claim = claim;
+    Ok(block)
 }
 
 /// Host memory in whole pages, within the process's limits.
@@ -144,7 +164,7 @@ pub struct Scratch<T> {
 impl<T: Pod> Scratch<T> {
     pub fn new(len: usize) -> Result<Self> {
         const { assert!(align_of::<T>() <= 64) };
-        let buffer = allocate(len.saturating_mul(size_of::<T>()) as u64, Lifetime::Scratch)?;
+        let buffer = allocate(len.saturating_mul(size_of::<T>()) as u64, Lifetime::Scratch, &Budget::on_host())?;
         Ok(Scratch { buffer, len, element: PhantomData })
     }
 
@@ -189,7 +209,7 @@ mod tests {
         // No other test asks for a size near this one, but one that runs out of memory releases the spare blocks.
         const BYTES: u64 = 11 << 20;
         assert!((0..5).any(|_| {
-            let first = allocate(BYTES, Lifetime::Kept).unwrap().at(0).address();
+            let first = allocate(BYTES, Lifetime::Kept, &Budget::default()).unwrap().at(0).address();
             SPARE.take(BYTES, Lifetime::Kept).is_some_and(|block| block.address() == first)
         }));
     }
@@ -206,7 +226,7 @@ mod tests {
         // Windows may grow its page file, though not to 64 TiB.
         let too_much = if cfg!(windows) { 1 << 46 } else { memory_info().total + 1 };
         for wanted in [too_much, u64::MAX] {
-            assert!(matches!(allocate(wanted, Lifetime::Kept), Err(Error::OutOfMemory { .. })));
+            assert!(matches!(allocate(wanted, Lifetime::Kept, &Budget::default()), Err(Error::OutOfMemory { .. })));
         }
     }
 }

@@ -12,6 +12,7 @@ use parking_lot::Mutex;
 use super::limits::Limits;
 use super::slabs::{SMALL_BYTES, Slab, Slabs, block_size};
 use crate::error::{Error, Result};
+use crate::memory::budget::Claim;
 use crate::memory::buffer::MemoryInfo;
 use crate::system::{self, Mapping, absent_bytes};
 
@@ -116,12 +117,13 @@ pub fn refusal(wanted: u64) -> Error {
 pub struct HostBlock {
     address: usize,
     bytes: usize,
+    pub(super) claim: Claim,
 }
 
 impl HostBlock {
     pub(super) fn new(wanted: u64) -> Result<HostBlock> {
         let address = LEDGER.lock().take_block(wanted)?;
-        let block = HostBlock { address: address.ok_or_else(|| refusal(wanted))?, bytes: wanted as usize };
+        let block = HostBlock { address: address.ok_or_else(|| refusal(wanted))?, bytes: wanted as usize, claim: Claim::default() };
         if block.is_small() {
             // SAFETY: the block is ours alone, and this long.
             unsafe { (block.address as *mut u8).write_bytes(0, block.bytes) };

@@ -2,6 +2,7 @@
 
 use crate::column::arrays::FieldArrays;
 use crate::data_type::DataType;
+use crate::errand;
 use crate::error::{Error, Result};
 use crate::keys::{KeyIds, KeysMark};
 use crate::memory::{Lifetime, Span, chunks};
@@ -168,7 +169,7 @@ impl Groups {
                 keys.roll_back(&mark);
             }
             if has_ballooned(way_back.bytes, self.bytes()) {
-                Error::unless_out_of_memory(self.copy(backend, None).map(|compact| *self = compact))?;
+                Error::unless_out_of_memory(errand::tidying_up(|| self.copy(backend, None)).map(|compact| *self = compact))?;
             }
             Ok(())
         })

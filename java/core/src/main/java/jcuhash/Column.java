@@ -12,6 +12,7 @@ import java.nio.LongBuffer;
 import java.nio.ShortBuffer;
 import java.util.List;
 import java.util.UUID;
+import jcuhash.internal.Call;
 import jcuhash.internal.ColumnNatives;
 import jcuhash.internal.Operand;
 import jcuhash.internal.Resource;
@@ -366,14 +367,14 @@ public final class Column<A> implements AutoCloseable {
 
   /** {@return how many rows are null} Waits. A frame's rows never are. */
   public long nullCount() {
-    return ColumnNatives.nullCount(Operands.receiver(this));
+    return Call.get(length(), () -> ColumnNatives.nullCount(Operands.receiver(this)));
   }
 
   /** {@return whether each row is null} Waits. */
   public boolean[] nulls() {
     Operand source = Operands.receiver(this);
     boolean[] nulls = DataType.BOOLEAN.newArray(length());
-    ColumnNatives.nulls(source, DataType.BOOLEAN.operandOf(nulls, "nulls"));
+    Call.run(length(), () -> ColumnNatives.nulls(source, DataType.BOOLEAN.operandOf(nulls, "nulls")));
     return nulls;
   }
 
@@ -386,7 +387,7 @@ public final class Column<A> implements AutoCloseable {
    */
   public Column<A> take(Column<?> rows) {
     return OwnedColumns.of(
-        type, ColumnNatives.take(Operands.receiver(this), Operands.input(rows, "rows")));
+        type, Call.get(length(), () -> ColumnNatives.take(Operands.receiver(this), Operands.input(rows, "rows"))));
   }
 
   /**
@@ -396,7 +397,7 @@ public final class Column<A> implements AutoCloseable {
    */
   public Column<A> filter(Column<boolean[]> keep) {
     return OwnedColumns.of(
-        type, ColumnNatives.filter(Operands.receiver(this), Operands.input(keep, "keep")));
+        type, Call.get(length(), () -> ColumnNatives.filter(Operands.receiver(this), Operands.input(keep, "keep"))));
   }
 
   /**
@@ -406,7 +407,7 @@ public final class Column<A> implements AutoCloseable {
    */
   public Column<A> copyTo(Device device) {
     Resource target = Device.resource(device);
-    return OwnedColumns.of(type, ColumnNatives.copyTo(Operands.receiver(this), target));
+    return OwnedColumns.of(type, Call.get(length(), () -> ColumnNatives.copyTo(Operands.receiver(this), target)));
   }
 
   /**
@@ -417,7 +418,7 @@ public final class Column<A> implements AutoCloseable {
    *     cannot take
    */
   public void copyFrom(Column<A> source) {
-    ColumnCopies.overwrite(this, source);
+    Call.run(length(), () -> ColumnCopies.overwrite(this, source));
   }
 
   /**
@@ -427,7 +428,7 @@ public final class Column<A> implements AutoCloseable {
    * @throws IllegalStateException if they are too many for an array, or a number or flag is null
    */
   public A toArray() {
-    return ColumnCopies.toArray(this);
+    return Call.get(length(), () -> ColumnCopies.toArray(this));
   }
 
   /**
@@ -436,7 +437,7 @@ public final class Column<A> implements AutoCloseable {
    * @param missing what stands for a null, which an integer type must hold exactly
    */
   public A toArray(Number missing) {
-    return ColumnCopies.toArray(this, missing);
+    return Call.get(length(), () -> ColumnCopies.toArray(this, missing));
   }
 
   /**
@@ -445,7 +446,7 @@ public final class Column<A> implements AutoCloseable {
    * @param missing what stands for a null
    */
   public A toArray(boolean missing) {
-    return ColumnCopies.toArray(this, missing);
+    return Call.get(length(), () -> ColumnCopies.toArray(this, missing));
   }
 
   /**
@@ -455,7 +456,7 @@ public final class Column<A> implements AutoCloseable {
    * @throws IllegalStateException if one is null
    */
   public long[] toUnscaledArray() {
-    return ColumnCopies.toUnscaledArray(this);
+    return Call.get(length(), () -> ColumnCopies.toUnscaledArray(this));
   }
 
   /** {@return the number of elements} */

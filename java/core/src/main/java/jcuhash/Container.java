@@ -7,6 +7,9 @@ import java.io.InputStream;
 import java.io.OutputStream;
 import java.nio.LongBuffer;
 import java.util.Arrays;
+import java.util.concurrent.locks.ReadWriteLock;
+import java.util.concurrent.locks.ReentrantReadWriteLock;
+import jcuhash.internal.Call;
 import jcuhash.internal.Codes.Kind;
 import jcuhash.internal.Codes.Lookup;
 import jcuhash.internal.Codes.Write;
@@ -30,6 +33,9 @@ final class Container<K> {
   private final Device device;
   private final Resource resource;
 
+  /** Calls take their turns here as they do in native code, so that none has to wait there. */
+  private final ReadWriteLock turns = new ReentrantReadWriteLock();
+
   private Container(Kind kind, Device device, DataType<K> keyType, long handle) {
     this.kind = kind;
     this.device = device;
@@ -50,11 +56,9 @@ final class Container<K> {
   }
 
   static <K> Container<K> buildMultimap(Device device, Column<K> keys, Column<?> values) {
-    long handle =
-        ContainerNatives.build(
-            Device.resource(device),
-            Operands.input(keys, "keys"),
-            Operands.input(values, "values"));
+    Resource target = Device.resource(device);
+    Operand input = Operands.input(keys, "keys");
+    long handle = Call.get(input.length(), () -> ContainerNatives.build(target, input, Operands.input(values, "values")));
     return new Container<>(Kind.MULTIMAP, device, keys.type(), handle);
   }
 
@@ -79,7 +83,7 @@ final class Container<K> {
   }
 
   Container<K> copyTo(Device target) {
-    long handle = ContainerNatives.copyTo(resource, Device.resource(target));
+    long handle = read(0, () -> ContainerNatives.copyTo(resource, Device.resource(target)));
     return new Container<>(kind, target, keyType, handle);
   }
 
@@ -90,7 +94,7 @@ final class Container<K> {
   /** The keys are followed by a map's values, and then by the call's outputs. */
   Inserted insert(
       Write operation, Operand keys, @Nullable Operand second, @Nullable Operand third) {
-    long[] rows = OperationNatives.insert(resource, operation.ordinal(), keys, second, third);
+    long[] rows = write(keys.length(), () -> OperationNatives.insert(resource, operation.ordinal(), keys, second, third));
     return new Inserted(rows[0], rows[1], rows[2]);
   }
 
@@ -105,7 +109,8 @@ final class Container<K> {
   }
 
   long remove(Column<K> keys) {
-    return OperationNatives.remove(resource, keyInput(keys));
+    Operand input = keyInput(keys);
+    return write(input.length(), () -> OperationNatives.remove(resource, input));
   }
 
   /** Checks an array or a frame of keys. */
@@ -121,35 +126,34 @@ final class Container<K> {
   }
 
   void lookUp(Lookup operation, Operand keys, long missing, Column<?> out) {
-    OperationNatives.lookUp(
-        resource, operation.ordinal(), keys, missing, Operands.output(out, "out", keys));
+    lookUp(operation, keys, missing, Operands.output(out, "out", keys));
   }
 
   /** Looks up the keys of an array, and returns the answers in a new one. */
   <A> A lookUp(Lookup operation, Operand keys, long missing, DataType<A> type) {
     A out = type.newArray(keys.length());
-    OperationNatives.lookUp(
-        resource, operation.ordinal(), keys, missing, type.operandOf(out, "out"));
+    lookUp(operation, keys, missing, type.operandOf(out, "out"));
     return out;
   }
 
   /** A set's or an index's keys. */
   Column<K> keys() {
-    return OwnedColumns.of(keyType, OperationNatives.contents(resource));
+    return OwnedColumns.of(keyType, read(0, () -> OperationNatives.contents(resource)));
   }
 
   /** An index's keys of these ids. */
   Column<K> takeKeys(Column<int[]> ids) {
-    return OwnedColumns.of(
-        keyType, OperationNatives.takeKeys(resource, Operands.input(ids, "ids")));
+    Operand input = Operands.input(ids, "ids");
+    return OwnedColumns.of(keyType, read(input.length(), () -> OperationNatives.takeKeys(resource, input)));
   }
 
   <V> Column<V> takeValues(Column<K> keys, DataType<V> valueType) {
-    return OwnedColumns.of(valueType, OperationNatives.takeValues(resource, keyInput(keys)));
+    Operand input = keyInput(keys);
+    return OwnedColumns.of(valueType, read(input.length(), () -> OperationNatives.takeValues(resource, input)));
   }
 
   <V> Entries<K, V> entries(DataType<V> valueType) {
-    return entriesOf(OperationNatives.contents(resource), valueType);
+    return entriesOf(read(0, () -> OperationNatives.contents(resource)), valueType);
   }
 
   /** Takes over the columns that a native method has made. */
@@ -159,64 +163,65 @@ final class Container<K> {
   }
 
   void advanceTime(long now) {
-    ContainerNatives.advanceTime(resource, now);
+    change(() -> ContainerNatives.advanceTime(resource, now));
   }
 
   /** Returns the columns that it has made. */
   long[] expire(long before) {
-    return OperationNatives.expire(resource, before);
+    return write(0, () -> OperationNatives.expire(resource, before));
   }
 
   /** Returns the columns that it has made. */
   long[] evict(long count) {
-    return OperationNatives.evict(resource, count);
+    return write(0, () -> OperationNatives.evict(resource, count));
   }
 
   int idLimit() {
-    return (int) ContainerNatives.idLimit(resource);
+    return read(0, () -> ContainerNatives.idLimit(resource)).intValue();
   }
 
   <V> Matches<V> getAll(Column<K> keys, DataType<V> valueType) {
-    LongBuffer made = LongBuffer.wrap(OperationNatives.getAll(resource, keyInput(keys)));
+    Operand input = keyInput(keys);
+    LongBuffer made = LongBuffer.wrap(read(input.length(), () -> OperationNatives.getAll(resource, input)));
     return new Matches<>(OwnedColumns.of(DataType.LONG, made), OwnedColumns.of(valueType, made));
   }
 
   long size() {
-    return ContainerNatives.size(resource);
+    return read(0, () -> ContainerNatives.size(resource));
   }
 
   long capacity() {
-    return ContainerNatives.capacity(resource);
+    return read(0, () -> ContainerNatives.capacity(resource));
   }
 
   void rehash(long keys) {
-    ContainerNatives.rehash(resource, keys);
+    change(() -> ContainerNatives.rehash(resource, keys));
   }
 
   void clear() {
-    ContainerNatives.clear(resource);
+    change(() -> ContainerNatives.clear(resource));
   }
 
   Statistics statistics() {
-    long[] numbers = ContainerNatives.statistics(resource);
+    long[] numbers = read(0, () -> ContainerNatives.statistics(resource));
     return new Statistics(
         (int) numbers[0], numbers[1], Arrays.copyOfRange(numbers, 2, numbers.length));
   }
 
   KernelView kernelView() {
-    return new KernelView(resource);
+    return read(0, () -> new KernelView(resource));
   }
 
   KernelWriter kernelWriter(long newKeys, long initialBits) {
-    return new KernelWriter(KernelWriterNatives.open(resource, newKeys, initialBits));
+    return new KernelWriter(write(0, () -> KernelWriterNatives.open(resource, newKeys, initialBits)));
   }
 
   KernelWriter kernelEraser() {
-    return new KernelWriter(KernelWriterNatives.openEraser(resource));
+    return new KernelWriter(write(0, () -> KernelWriterNatives.openEraser(resource)));
   }
 
   long bytes() {
-    return ContainerNatives.bytes(resource);
+    return read(0, () -> ContainerNatives.bytes(resource));
   }
 
   Device device() {
@@ -228,17 +233,41 @@ final class Container<K> {
 
   void writeTo(OutputStream out) throws IOException {
     requireNonNull(out, "out");
-    Streams.write(ContainerNatives.openWriter(resource), out);
+    Streams.write(() -> read(0, () -> ContainerNatives.openWriter(resource)), out);
   }
 
   void close() {
-    resource.close();
+    turns.writeLock().lock();
+    try {
+      resource.close();
+    } finally {
+      turns.writeLock().unlock();
+    }
   }
 
   /** The container's {@code toString}. */
   String describe(String types) {
     String state = resource.isClosed() ? "closed" : "on " + device;
     return className() + "[" + types + ", " + state + "]";
+  }
+
+  private void lookUp(Lookup operation, Operand keys, long missing, Operand out) {
+    read(
+        keys.length(),
+        Call.withoutResult(() -> OperationNatives.lookUp(resource, operation.ordinal(), keys, missing, out)));
+  }
+
+  private <T> T read(long rows, Call.Work<T, RuntimeException> work) {
+    return Call.inTurn(turns.readLock(), rows, work);
+  }
+
+  private <T> T write(long rows, Call.Work<T, RuntimeException> work) {
+    return Call.inTurn(turns.writeLock(), rows, work);
+  }
+
+  /** A write without rows or a result. */
+  private void change(Runnable work) {
+    write(0, Call.withoutResult(work));
   }
 
   private String className() {

@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * Where tables live and work runs: a GPU or the CPU. It is immutable and needs no closing.
  *
  * <p>A GPU works in the CUDA context that was current on it when this was made, else in its primary
- * context. Devices are equal if they share memory, whatever their streams or threads.
+ * context. Devices are equal if they share memory, whatever their streams, threads or limits.
  */
 public final class Device {
   static {
@@ -99,6 +99,18 @@ public final class Device {
    */
   public Device withStream(long cudaStream) {
     return new Device(DeviceNatives.withStream(resource, cudaStream));
+  }
+
+  /**
+   * {@return an equal device on which all that is made takes at most so much memory} That covers its
+   * tables, columns and graphs, the scratch of their calls, and what is kept for reuse. A call that
+   * would need more throws {@link DeviceMemoryException}, and changes nothing. All who use the result
+   * share the limit, which counts towards any limit of this device.
+   *
+   * @param bytes 1 or more, of the GPU's memory, or on the CPU of the process's outside the Java heap
+   */
+  public Device withMemoryLimit(long bytes) {
+    return new Device(DeviceNatives.withMemoryLimit(resource, bytes));
   }
 
   /** {@return the name of the processor's model} */

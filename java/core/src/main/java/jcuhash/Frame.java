@@ -7,6 +7,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
+import jcuhash.internal.Call;
 import jcuhash.internal.ColumnNatives;
 import jcuhash.internal.Operand;
 import jcuhash.internal.Resource;
@@ -80,7 +81,7 @@ public final class Frame implements AutoCloseable {
     Operand[] operands =
         all.stream().map(frame -> frame.operand("a frame")).toArray(Operand[]::new);
     return new Frame(
-        OwnedColumns.of(type, ColumnNatives.concat(Operand.ofFields(operands), target)));
+        OwnedColumns.of(type, Call.get(all.stream().mapToLong(Frame::length).sum(), () -> ColumnNatives.concat(Operand.ofFields(operands), target))));
   }
 
   /**
@@ -194,7 +195,7 @@ public final class Frame implements AutoCloseable {
   public List<Frame> partition(int parts, String... keys) {
     Operand all = Operands.receiver(rows);
     int[] positions = type().indexesOf(List.of(requireNonNull(keys, "keys")));
-    LongBuffer made = LongBuffer.wrap(ColumnNatives.partition(all, parts, positions));
+    LongBuffer made = LongBuffer.wrap(Call.get(length(), () -> ColumnNatives.partition(all, parts, positions)));
     return Stream.generate(() -> new Frame(OwnedColumns.of(type(), made))).limit(parts).toList();
   }
 
@@ -295,7 +296,7 @@ public final class Frame implements AutoCloseable {
     String call = largest ? "largest" : "smallest";
     type().typeOf(column).checkOrderedByValue(call, "the column \"" + column + "\"");
     String[] names = names().toArray(String[]::new);
-    return new Frame(OwnedColumns.of(type(), ColumnNatives.extremes(all, names, field, k, largest)));
+    return new Frame(OwnedColumns.of(type(), Call.get(length(), () -> ColumnNatives.extremes(all, names, field, k, largest))));
   }
 
   private List<Column<?>> columns() {

@@ -6,7 +6,9 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.util.List;
+import jcuhash.internal.Call;
 import jcuhash.internal.GroupByNatives;
+import jcuhash.internal.Operand;
 import jcuhash.internal.Resource;
 import jcuhash.internal.Streams;
 
@@ -56,12 +58,12 @@ public final class GroupBy implements AutoCloseable {
     Resource target = Device.resource(device);
     GroupPlan plan = new GroupPlan(requireNonNull(rows, "rows").type(), keys, aggregates);
     return plan.takeOver(
-        GroupByNatives.group(
+        Call.get(rows.length(), () -> GroupByNatives.group(
             target,
             plan.operand(rows, "rows"),
             plan.names(),
             plan.keyCount(),
-            plan.aggregateCodes()));
+            plan.aggregateCodes())));
   }
 
   /**
@@ -93,7 +95,8 @@ public final class GroupBy implements AutoCloseable {
    *     others
    */
   public void add(Frame batch) {
-    GroupByNatives.add(resource, plan.operand(batch, "batch"));
+    Operand rows = plan.operand(batch, "batch");
+    Call.run(rows.length(), () -> GroupByNatives.add(resource, rows));
     plan.noteOrders(batch.type());
   }
 
@@ -109,7 +112,7 @@ public final class GroupBy implements AutoCloseable {
       throw new IllegalArgumentException("a group-by cannot be merged into itself");
     }
     plan.checkIsLike(other.plan);
-    GroupByNatives.merge(resource, other.resource);
+    Call.run(0, () -> GroupByNatives.merge(resource, other.resource));
     plan.noteOrders(other.plan);
   }
 
@@ -122,7 +125,7 @@ public final class GroupBy implements AutoCloseable {
    * @throws ArithmeticException if a sum of one of those groups does not fit; then none leaves
    */
   public Frame drain(String key, long bound) {
-    return plan.takeOver(GroupByNatives.drain(resource, plan.positionOfKey(key), bound));
+    return plan.takeOver(Call.get(0, () -> GroupByNatives.drain(resource, plan.positionOfKey(key), bound)));
   }
 
   /**
@@ -131,7 +134,7 @@ public final class GroupBy implements AutoCloseable {
    * @param device where the copy lives
    */
   public GroupBy copyTo(Device device) {
-    long copy = GroupByNatives.copyTo(resource, Device.resource(device));
+    long copy = Call.get(0, () -> GroupByNatives.copyTo(resource, Device.resource(device)));
     return new GroupBy(plan.copy(), copy);
   }
 
@@ -144,7 +147,7 @@ public final class GroupBy implements AutoCloseable {
    */
   public void writeTo(OutputStream out) throws IOException {
     requireNonNull(out, "out");
-    Streams.write(plan.openWriter(resource), out);
+    Streams.write(() -> plan.openWriter(resource), out);
   }
 
   /**
@@ -158,16 +161,16 @@ public final class GroupBy implements AutoCloseable {
   public static GroupBy readFrom(Device device, InputStream in) throws IOException {
     Resource target = Device.resource(device);
     requireNonNull(in, "in");
-    long handle = Streams.read(GroupByNatives.reader(), in);
+    long handle = Streams.read(GroupByNatives.reader(target), in);
     try (Resource stored = Resource.borrowing(handle, GroupByNatives::releaseStored)) {
       var read = StoredPlan.of(stored);
-      return new GroupBy(read.plan(), GroupByNatives.restore(target, stored, read.positions()));
+      return new GroupBy(read.plan(), Call.get(0, () -> GroupByNatives.restore(target, stored, read.positions())));
     }
   }
 
   /** {@return the number of groups} */
   public long size() {
-    return GroupByNatives.size(resource);
+    return Call.get(0, () -> GroupByNatives.size(resource));
   }
 
   /** {@return the memory that its groups hold on its device} */
@@ -182,7 +185,7 @@ public final class GroupBy implements AutoCloseable {
    * @throws ArithmeticException if a sum does not fit
    */
   public Frame result() {
-    return plan.takeOver(GroupByNatives.result(resource));
+    return plan.takeOver(Call.get(0, () -> GroupByNatives.result(resource)));
   }
 
   /** Frees its memory. It may be repeated, and may race with a call. */

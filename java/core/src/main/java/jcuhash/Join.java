@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import java.nio.LongBuffer;
 import java.util.List;
 import java.util.function.Function;
+import jcuhash.internal.Call;
 import jcuhash.internal.JoinNatives;
 import jcuhash.internal.Operand;
 import jcuhash.internal.Resource;
@@ -51,7 +52,7 @@ public final class Join implements AutoCloseable {
     Resource target = Device.resource(device);
     Operand rows = requireNonNull(right, "right").operand("right");
     List<String> names = List.of(requireNonNull(keys, "keys"));
-    long handle = JoinNatives.buildJoin(target, rows, names(right), right.type().indexesOf(names));
+    long handle = Call.get(rows.length(), () -> JoinNatives.buildJoin(target, rows, names(right), right.type().indexesOf(names)));
     return new Join(right.type(), names, handle);
   }
 
@@ -106,7 +107,7 @@ public final class Join implements AutoCloseable {
     Operand rows = read.operand("left");
     int[] leftKeys = leftKeys(read.type(), keys);
     JoinResult result = JoinResult.of(read.type(), leftKeys, right, rightKeys, type);
-    return result.takeOver(JoinNatives.probe(resource, rows, names(read), leftKeys, type.code));
+    return result.takeOver(Call.get(rows.length(), () -> JoinNatives.probe(resource, rows, names(read), leftKeys, type.code)));
   }
 
   /**
@@ -123,8 +124,8 @@ public final class Join implements AutoCloseable {
     int how = requireNonNull(type, "type").code;
     LongBuffer made =
         LongBuffer.wrap(
-            JoinNatives.rows(
-                resource, read.operand("left"), names(read), leftKeys(read.type(), keys), how));
+            Call.get(read.length(), () -> JoinNatives.rows(
+                resource, read.operand("left"), names(read), leftKeys(read.type(), keys), how)));
     return new RowPairs(OwnedColumns.of(DataType.INT, made), OwnedColumns.of(DataType.INT, made));
   }
 
@@ -138,8 +139,8 @@ public final class Join implements AutoCloseable {
   public long count(Frame left, JoinType type, String... keys) {
     Frame read = onlyKeys(left, keys);
     int how = requireNonNull(type, "type").code;
-    return JoinNatives.count(
-        resource, read.operand("left"), names(read), leftKeys(read.type(), keys), how);
+    return Call.get(read.length(), () -> JoinNatives.count(
+        resource, read.operand("left"), names(read), leftKeys(read.type(), keys), how));
   }
 
   /** {@return the memory that it holds on its device} */
@@ -218,13 +219,14 @@ public final class Join implements AutoCloseable {
      *     have others
      */
     public void add(Frame batch) {
-      JoinNatives.add(resource, type.operand(batch));
+      Operand rows = type.operand(batch);
+      Call.run(rows.length(), () -> JoinNatives.add(resource, rows));
       type.noteOrders(batch);
     }
 
     /** {@return the join of all rows} That ends this builder, and the join outlives it. */
     public Join build() {
-      Join join = new Join(type.type(), keys, JoinNatives.build(resource));
+      Join join = new Join(type.type(), keys, Call.get(0, () -> JoinNatives.build(resource)));
       close();
       return join;
     }
@@ -262,7 +264,8 @@ public final class Join implements AutoCloseable {
      * @throws IllegalStateException after {@link #finish}
      */
     public Frame next(Frame batch) {
-      long[] made = JoinNatives.next(resource, left.operand(batch));
+      Operand rows = left.operand(batch);
+      long[] made = Call.get(rows.length(), () -> JoinNatives.next(resource, rows));
       left.noteOrders(batch);
       return resultFor.apply(left.type()).takeOver(made);
     }
@@ -275,7 +278,7 @@ public final class Join implements AutoCloseable {
      * @throws IllegalStateException if it has succeeded before
      */
     public Frame finish() {
-      return resultFor.apply(left.type()).takeOver(JoinNatives.finish(resource));
+      return resultFor.apply(left.type()).takeOver(Call.get(0, () -> JoinNatives.finish(resource)));
     }
 
     /** Frees its memory. It may be repeated, and may race with a call. */

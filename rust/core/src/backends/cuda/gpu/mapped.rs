@@ -12,7 +12,7 @@ use super::Gpu;
 use crate::backends::cuda::driver::{Driver, Stream};
 use crate::error::{Error, Result};
 use crate::memory::idle_list::IdleList;
-use crate::memory::{Buffer, Charge, Lifetime, idle};
+use crate::memory::{Budget, Buffer, Charge, Claim, Lifetime, idle};
 
 /// A block's size is a power of two, from the first of these to the second.
 const FEWEST_BYTES: u64 = 4 << 10;
@@ -92,17 +92,18 @@ impl Gpu {
     ///
     /// No work of ours may be using the buffer when it is dropped. With `is_users` it counts as kept, and once that flag is
     /// set, dropping it waits for the user's kernels on the legacy stream.
-    pub fn allocate_mapped(self: &Arc<Gpu>, bytes: u64, is_users: Option<Arc<AtomicBool>>) -> Result<Buffer> {
+    pub fn allocate_mapped(self: &Arc<Gpu>, bytes: u64, is_users: Option<Arc<AtomicBool>>, budget: &Budget) -> Result<Buffer> {
         #[cfg(feature = "testing")]
         crate::memory::faults::count_allocation(bytes)?;
         if bytes > MOST_BYTES {
             return Err(refusal(bytes));
         }
         let block_bytes = bytes.max(FEWEST_BYTES).next_power_of_two();
+        let _claim = budget.claim_if_free(block_bytes)?;
         let idle = self.mapped.idle(block_bytes).lock().take(block_bytes, Lifetime::Scratch);
         let block = idle.map_or_else(|| self.mapped.pin(&self.driver, block_bytes), Ok)?;
         let (address, _charge) = (block.address, is_users.is_some().then(|| self.usage.charge(bytes)));
-        let loan = Loan { block: Some(block), block_bytes, gpu: self.clone(), is_users, _charge };
+        let loan = Loan { block: Some(block), block_bytes, gpu: self.clone(), is_users, _charge, _claim };
         // SAFETY: the loan owns the block, which is pinned and at least this long.
         Ok(unsafe { Buffer::new_mapped(address, bytes, loan) })
     }
@@ -114,6 +115,7 @@ struct Loan {
     gpu: Arc<Gpu>,
     is_users: Option<Arc<AtomicBool>>,
     _charge: Option<Charge>,
+    _claim: Claim,
 }
 
 impl Drop for Loan {

@@ -20,7 +20,7 @@ use super::driver::{Driver, Event, Properties, Stream};
 use crate::error::{Error, Result};
 use crate::memory::idle::{self, Keeper};
 use crate::memory::reclaim::reclaiming;
-use crate::memory::{Buffer, Charge, Lifetime, Usage};
+use crate::memory::{Budget, Buffer, Charge, Lifetime, Usage};
 
 pub struct Gpu {
     pub(super) driver: Arc<dyn Driver>,
@@ -110,11 +110,11 @@ impl Gpu {
     }
 
     /// Allocates for a call that runs on `stream`. The call must hold that `Arc` until it returns.
-    pub(super) fn allocate(self: &Arc<Gpu>, bytes: u64, lifetime: Lifetime, stream: &Arc<Stream>) -> Result<Buffer> {
+    pub(super) fn allocate(self: &Arc<Gpu>, bytes: u64, lifetime: Lifetime, stream: &Arc<Stream>, budget: &Budget) -> Result<Buffer> {
         let (block, charge) = match lifetime {
             _ if bytes == 0 => (None, None),
-            Lifetime::Kept => (Some(self.pool.take_kept(bytes)?), Some(self.usage.charge(bytes))),
-            Lifetime::Scratch => (Some(self.pool.take_scratch(bytes, **stream)?), None),
+            Lifetime::Kept => (Some(self.pool.take_kept(bytes, budget)?), Some(self.usage.charge(bytes))),
+            Lifetime::Scratch => (Some(self.pool.take_scratch(bytes, **stream, budget)?), None),
         };
         let address = block.as_ref().map_or(0, Block::address);
         let allocation = block.map(|block| Allocation {
@@ -129,8 +129,8 @@ impl Gpu {
     }
 
     /// Scratch for work on `stream`, which is done before the buffer is dropped.
-    pub(super) fn allocate_waited_scratch(self: &Arc<Gpu>, bytes: u64, stream: Stream) -> Result<Buffer> {
-        let block = self.pool.take_scratch(bytes, stream)?;
+    pub(super) fn allocate_waited_scratch(self: &Arc<Gpu>, bytes: u64, stream: Stream, budget: &Budget) -> Result<Buffer> {
+        let block = self.pool.take_scratch(bytes, stream, budget)?;
         // SAFETY: the loan owns the block, which is this long.
         Ok(unsafe { Buffer::new(block.address(), bytes, WaitedScratch(Some(block), self.clone())) })
     }

@@ -10,8 +10,8 @@ use parking_lot::Mutex;
 
 use crate::backends::cuda::driver::{Driver, Event, Stream};
 use crate::error::{Error, Result};
-use crate::memory::Lifetime;
 use crate::memory::idle_list::{Idle, IdleList};
+use crate::memory::{Budget, Claim, Lifetime};
 
 /// The pool keeps at most 1/`KEPT_SHARE` of the card's memory, in at most `KEPT_BLOCKS` blocks. With less, a large
 /// table that is replaced would push the scratch of its build out of the pool.
@@ -32,6 +32,7 @@ pub enum LastUse {
 pub struct Block {
     address: u64,
     bytes: u64,
+    claim: Claim,
 }
 
 impl Block {
@@ -72,19 +73,17 @@ impl Pool {
     }
 
     /// A block for a table or column, which no work is using. A new one has exactly this size.
-    pub fn take_kept(&self, bytes: u64) -> Result<Block> {
-        let fitting = self.idle.lock().take(bytes, Lifetime::Kept);
-        fitting.map_or_else(|| self.allocate(bytes), |(block, _)| Ok(block))
+    pub fn take_kept(&self, bytes: u64, budget: &Budget) -> Result<Block> {
+        self.take_idle(bytes, Lifetime::Kept, budget).map_or_else(|| self.allocate(bytes, budget), |(block, _)| Ok(block))
     }
 
     /// A block for work on `stream` from now on.
-    pub fn take_scratch(&self, bytes: u64, stream: Stream) -> Result<Block> {
+    pub fn take_scratch(&self, bytes: u64, stream: Stream, budget: &Budget) -> Result<Block> {
         // Round up to one of sixteen sizes per power of two, so that batches of similar length can reuse a block.
         let bytes = bytes.max(MIN_SCRATCH_BYTES);
         let bytes = bytes.checked_next_multiple_of(1 << (bytes.ilog2() - 4)).unwrap_or(bytes);
-        let fitting = self.idle.lock().take(bytes, Lifetime::Scratch);
-        let Some((block, last_use)) = fitting else {
-            return self.allocate(bytes);
+        let Some((block, last_use)) = self.take_idle(bytes, Lifetime::Scratch, budget) else {
+            return self.allocate(bytes, budget);
         };
         let ordered = match &last_use {
             LastUse::Legacy if stream != Stream::LEGACY => {
@@ -131,6 +130,16 @@ impl Pool {
         self.free_idle(released);
     }
 
+    /// One that fits, and that the budget has room for.
+    fn take_idle(&self, bytes: u64, lifetime: Lifetime, budget: &Budget) -> Option<(Block, LastUse)> {
+        let (mut block, last_use) = self.idle.lock().take(bytes, lifetime)?;
+        if budget.take_over(&mut block.claim, block.bytes) {
+            return Some((block, last_use));
+        }
+        self.free(block, last_use);
+        None
+    }
+
     fn keep(&self, block: Block, last_use: LastUse, lifetime: Lifetime) {
         let (bytes, most_bytes) = (block.bytes, self.driver.properties().total_bytes / KEPT_SHARE);
         if bytes > most_bytes {
@@ -145,8 +154,9 @@ impl Pool {
     }
 
     /// Allocates from the driver. If memory runs out, frees the idle blocks and tries again.
-    fn allocate(&self, bytes: u64) -> Result<Block> {
+    fn allocate(&self, bytes: u64, budget: &Budget) -> Result<Block> {
         self.free_postponed();
+        let claim = budget.claim(bytes)?;
         match self.driver.allocate(bytes) {
             Err(Error::OutOfMemory { .. }) => {
                 self.release_idle_since(Instant::now());
@@ -154,7 +164,7 @@ impl Pool {
             }
             other => other,
         }
-        .map(|address| Block { address, bytes })
+        .map(|address| Block { address, bytes, claim })
     }
 
     fn wait_for(&self, last_use: &LastUse) -> Result<()> {

@@ -13,10 +13,11 @@ use self::own_stream::OwnStream;
 use super::driver::{Driver, Grid, KernelName, Stream};
 use super::gpu::Gpu;
 use super::kernels::{self, FillArguments, Kernel};
+use crate::errand;
 use crate::error::Result;
 use crate::layout::{Shape, marks_offset};
 use crate::memory::reclaim::reclaiming;
-use crate::memory::{Allocator, Array, Buffer, Lifetime, MemoryInfo, Pairs, Span};
+use crate::memory::{Allocator, Array, Budget, Buffer, Lifetime, MemoryInfo, Pairs, Span};
 use crate::passes::{Backend, FieldSpans, Memory, Tuning};
 
 /// A block of at most 1/this of the card fits the pool beside a write's scratch.
@@ -26,6 +27,7 @@ pub struct Queue {
     pub(super) gpu: Arc<Gpu>,
     stream: Arc<Stream>,
     pub(super) tuning: Tuning,
+    budget: Budget,
     /// Whether work has been queued since the last wait.
     busy: AtomicBool,
     own_stream: Option<Arc<OwnStream>>,
@@ -55,16 +57,16 @@ impl Widths for () {
 }
 
 impl Queue {
-    pub fn new(gpu: Arc<Gpu>, stream: Stream, tuning: Tuning) -> Queue {
-        Queue { gpu, stream: Arc::new(stream), tuning, busy: AtomicBool::new(true), own_stream: None }
+    pub fn new(gpu: Arc<Gpu>, stream: Stream, tuning: Tuning, budget: Budget) -> Queue {
+        Queue { gpu, stream: Arc::new(stream), tuning, budget, busy: AtomicBool::new(true), own_stream: None }
     }
 
     /// On a stream of its own, which follows no earlier work. Its kept memory is mapped, and so is that of the allocator.
     /// Wait for its work before both are dropped.
-    pub fn on_own_stream(gpu: &Arc<Gpu>, tuning: Tuning) -> Result<(Queue, Allocator)> {
-        let own = Arc::new(OwnStream::new(gpu)?);
+    pub fn on_own_stream(gpu: &Arc<Gpu>, tuning: Tuning, budget: &Budget) -> Result<(Queue, Allocator)> {
+        let own = Arc::new(OwnStream::new(gpu, budget)?);
         let (stream, busy) = (Arc::new(own.stream), AtomicBool::new(false));
-        let queue = Queue { gpu: gpu.clone(), stream, tuning, busy, own_stream: Some(own.clone()) };
+        let queue = Queue { gpu: gpu.clone(), stream, tuning, budget: budget.clone(), busy, own_stream: Some(own.clone()) };
         Ok((queue, Arc::new(move |bytes| own.allocate(bytes, Lifetime::Kept))))
     }
 
@@ -101,12 +103,12 @@ impl Queue {
     }
 
     /// Kept memory that a call can do without, so it starts no garbage collection. It is refused where the pool would not
-    /// take the block that it replaces: a very large one, or one from a borrowed stream.
+    /// take the block that it replaces: a very large one, or one from a borrowed stream. So it is under a limit.
     pub fn cheap_memory(&self, bytes: u64) -> Option<Buffer> {
-        let pooled = *self.stream == Stream::LEGACY && bytes <= self.gpu.properties().total_bytes / CHEAP_MEMORY_SHARE;
+        let pooled = *self.stream == Stream::LEGACY && !self.budget.is_limited() && bytes <= self.gpu.properties().total_bytes / CHEAP_MEMORY_SHARE;
         #[cfg(feature = "testing")]
         crate::memory::faults::count_allocation(bytes).ok()?;
-        pooled.then(|| self.gpu.allocate(bytes, Lifetime::Kept, &self.stream).ok())?
+        pooled.then(|| self.gpu.allocate(bytes, Lifetime::Kept, &self.stream, &self.budget).ok())?
     }
 
     pub fn scratch_array(&self, len: u64, width: u32) -> Result<Array> {
@@ -148,14 +150,22 @@ impl Memory for Queue {
     fn allocate(&self, bytes: u64, lifetime: Lifetime) -> Result<Buffer> {
         #[cfg(feature = "testing")]
         crate::memory::faults::count_allocation(bytes)?;
+        errand::go_on(bytes)?;
         match &self.own_stream {
-            Some(own) if bytes > 0 => own.allocate(bytes, lifetime),
-            _ => reclaiming(|| self.gpu.properties().total_bytes, || self.gpu.allocate(bytes, lifetime, &self.stream)),
+            Some(own) if bytes > 0 => {
+                // The host reads what the kernels leave in mapped memory.
+                errand::note_bytes_from_gpu(if lifetime == Lifetime::Kept { bytes } else { 0 });
+                own.allocate(bytes, lifetime)
+            }
+            _ => {
+                let card = MemoryInfo { free: 0, total: self.gpu.properties().total_bytes };
+                reclaiming(|| self.budget.cap(card).total, || self.gpu.allocate(bytes, lifetime, &self.stream, &self.budget))
+            }
         }
     }
 
     fn memory_info(&self) -> Result<MemoryInfo> {
-        Ok(MemoryInfo { free: self.gpu.driver.free_bytes()?, total: self.gpu.properties().total_bytes })
+        Ok(self.budget.cap(MemoryInfo { free: self.gpu.driver.free_bytes()?, total: self.gpu.properties().total_bytes }))
     }
 
     fn bytes_in_use(&self) -> u64 {

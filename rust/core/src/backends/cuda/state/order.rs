@@ -11,6 +11,9 @@ use crate::passes::{FieldSpans, GroupedRanks, OrderPasses, RankOf, Ranking};
 impl Queue {
     /// The arguments need only say where the answers go.
     fn rank_values(&self, Ranking { values, reading, of, descending }: Ranking, out: RankArguments) -> Result<()> {
+        if values.len() == 0 {
+            return Ok(());
+        }
         let arguments = RankArguments {
             values: values.into(),
             rows: values.len(),

@@ -22,6 +22,8 @@ public final class DeviceNatives {
 
   public static native long withStream(Resource device, long stream);
 
+  public static native long withMemoryLimit(Resource device, long bytes);
+
   public static native String name(Resource device);
 
   /** -1 for the CPU. */

@@ -46,7 +46,7 @@ public final class GroupByNatives {
       Resource groupBy, String[] zones, int[] ordered, String[] aggregates);
 
   /** For {@link Streams#read}, which then returns what was stored. */
-  public static native long reader();
+  public static native long reader(Resource device);
 
   /**
    * The number of keys, and of columns. Then two numbers for each column: its type, and 1 if it has

@@ -59,12 +59,14 @@ public final class NativeLibrary {
     if (loaded) {
       return;
     }
+    int threads = Settings.threads();
     String path = System.getProperty(Settings.LIBRARY_PATH, "");
     if (path.isEmpty()) {
       loadBundled();
     } else {
       loadNamed(path);
     }
+    Call.setMostThreads(threads);
     loaded = true;
   }
 

@@ -3,6 +3,7 @@ package jcuhash.internal;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.util.function.LongSupplier;
 
 /**
  * Moves bytes between a stream and a native reader or writer. The stream is called from here and
@@ -21,31 +22,51 @@ public final class Streams {
    */
   public static long read(long reader, InputStream in) throws IOException {
     try (Resource sink = Resource.borrowing(reader, Streams::releaseSink)) {
-      byte[] chunk = new byte[CHUNK_BYTES];
-      for (int wanted; (wanted = Math.min(wanted(sink), chunk.length)) > 0; ) {
-        int count = in.read(chunk, 0, wanted);
-        if (count <= 0) {
-          break;
-        }
-        if (count > wanted) {
-          throw new IOException(
-              "the stream claims " + count + " bytes, but was asked for " + wanted);
-        }
-        feed(sink, chunk, count);
-      }
-      return finish(sink);
+      return Call.get(0, () -> feedAll(sink, in));
     }
   }
 
-  /** Writes all that a writer has, flushes, and releases the writer. */
-  public static void write(long writer, OutputStream out) throws IOException {
-    try (Resource source = Resource.borrowing(writer, Streams::releaseSource)) {
-      byte[] chunk = new byte[CHUNK_BYTES];
-      for (int count; (count = fetch(source, chunk)) > 0; ) {
-        out.write(chunk, 0, count);
-      }
-    }
+  /** Opens a native writer, writes all that it has, flushes, and releases the writer. */
+  public static void write(LongSupplier openWriter, OutputStream out) throws IOException {
+    Call.get(
+        0,
+        () -> {
+          try (Resource source = Resource.borrowing(openWriter.getAsLong(), Streams::releaseSource)) {
+            byte[] chunk = new byte[CHUNK_BYTES];
+            while (writeChunk(source, chunk, out)) {
+              continue;
+            }
+            return null;
+          }
+        });
     out.flush();
+  }
+
+  private static long feedAll(Resource sink, InputStream in) throws IOException {
+    byte[] chunk = new byte[CHUNK_BYTES];
+    while (true) {
+      int wanted = Math.min(wanted(sink), chunk.length);
+      int count = wanted == 0 ? 0 : Call.outside(() -> in.read(chunk, 0, wanted));
+      if (count <= 0) {
+        return finish(sink);
+      }
+      if (count > wanted) {
+        throw new IOException("the stream claims " + count + " bytes, but was asked for " + wanted);
+      }
+      feed(sink, chunk, count);
+    }
+  }
+
+  /** Returns false at the end. */
+  private static boolean writeChunk(Resource source, byte[] chunk, OutputStream out)
+      throws IOException {
+    int count = fetch(source, chunk);
+    return count > 0
+        && Call.outside(
+            () -> {
+              out.write(chunk, 0, count);
+              return true;
+            });
   }
 
   private static native int wanted(Resource sink);

@@ -9,6 +9,7 @@ import java.nio.file.Path;
 import java.util.Arrays;
 import jcuhash.Column;
 import jcuhash.Device;
+import jcuhash.internal.Call;
 import jcuhash.internal.Access;
 import jcuhash.internal.FeatureNatives;
 import jcuhash.internal.GraphNatives;
@@ -63,8 +64,8 @@ public final class Graph implements AutoCloseable {
     Access access = Access.through(device);
     checkSupported();
     long handle =
-        GraphNatives.fromEdges(
-            access.resource(device), access.input(from, "from"), access.input(to, "to"));
+        Call.get(requireNonNull(from, "from").length(), () -> GraphNatives.fromEdges(
+            access.resource(device), access.input(from, "from"), access.input(to, "to")));
     return new Graph(handle, device);
   }
 
@@ -147,7 +148,7 @@ public final class Graph implements AutoCloseable {
    * @throws IllegalStateException if they are too many for an array
    */
   public long[] maximalIndependentSet() {
-    return GraphNatives.maximalIndependentSet(graph);
+    return Call.get(0, () -> GraphNatives.maximalIndependentSet(graph));
   }
 
   /**

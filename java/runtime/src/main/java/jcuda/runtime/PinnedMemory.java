@@ -1,10 +1,10 @@
 package jcuda.runtime;
 
-import java.lang.ref.Cleaner;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import jcuda.Pointer;
 import jcuhash.internal.PointerNatives;
+import jcuhash.internal.Reaper;
 import jcuhash.internal.RuntimeNatives;
 
 /**
@@ -13,8 +13,6 @@ import jcuhash.internal.RuntimeNatives;
  * and all its slices are unreachable.
  */
 final class PinnedMemory {
-  private static final Cleaner CLEANER = Cleaner.create();
-
   private PinnedMemory() {}
 
   static void allocate(Pointer pointer, long bytes) {
@@ -25,7 +23,7 @@ final class PinnedMemory {
     long[] addressAndPages = new long[2];
     ByteBuffer view = RuntimeNatives.allocatePinned(bytes, addressAndPages);
     long pages = addressAndPages[1];
-    CLEANER.register(view, () -> RuntimeNatives.releasePages(pages));
+    Reaper.register(view, false, () -> RuntimeNatives.releasePages(pages));
     PointerNatives.assign(pointer, addressAndPages[0], view.order(ByteOrder.nativeOrder()));
   }
 }
