@@ -34,6 +34,12 @@ class DuckdbOperators(Duckdb):
         columns = ", ".join(keys + [f"{how}({of})" for how, of in aggregates])
         return self.calls(f"select {columns} from a_{{0}} group by all", a=table)
 
+    def correlate(self, table: Table, keys: list[str], x: str, y: str) -> tuple[Call, Call]:
+        return self.group(table, keys, [("corr", f"{x}, {y}")])
+
+    def top_ten(self, table: Table, key: str, amount: str) -> tuple[Call, Call]:
+        return self.calls(f"select {key}, sum({amount}) from a_{{0}} group by all order by 2 desc limit 10", a=table)
+
     def join(self, left: Table, right: Table, kind: str) -> tuple[Call, Call]:
         numbers = import_or_skip("numpy").arange
         a, b = (side.append_column("n", [numbers(len(side), dtype="int32")]) for side in (left, right))

@@ -70,6 +70,12 @@ class Peer(Protocol):
     def group(self, table: Table, keys: list[str], aggregates: list[tuple[str, str]]) -> tuple[Call, Call]:
         """The call on data in the peer's own memory, and the one from Arrow on the host."""
 
+    def correlate(self, table: Table, keys: list[str], x: str, y: str) -> tuple[Call, Call]:
+        """Likewise, for each group's correlation."""
+
+    def top_ten(self, table: Table, key: str, amount: str) -> tuple[Call, Call]:
+        """Likewise, for the groups with the largest sums."""
+
     def join(self, left: Table, right: Table, kind: str) -> tuple[Call, Call]:
         """Likewise, for the row numbers of a join by the column `k`."""
 
@@ -83,6 +89,28 @@ class Grouping:
     def calls(self, peer: Peer) -> tuple[Call, Call]:
         table = to_table(peer, self.rows, *self.keys, *(column for _, column in self.aggregates))
         return peer.group(table, [key.name for key in self.keys], [(how, of.name) for how, of in self.aggregates])
+
+
+@dataclass(frozen=True)
+class Correlation:
+    rows: int
+    keys: list[Drawn]
+    x: Drawn
+    y: Drawn
+
+    def calls(self, peer: Peer) -> tuple[Call, Call]:
+        table = to_table(peer, self.rows, *self.keys, self.x, self.y)
+        return peer.correlate(table, [key.name for key in self.keys], self.x.name, self.y.name)
+
+
+@dataclass(frozen=True)
+class TopTen:
+    rows: int
+    key: Drawn
+    amount: Drawn
+
+    def calls(self, peer: Peer) -> tuple[Call, Call]:
+        return peer.top_ten(to_table(peer, self.rows, self.key, self.amount), self.key.name, self.amount.name)
 
 
 @dataclass(frozen=True)
@@ -102,7 +130,7 @@ def to_table(peer: Peer, rows: int, *columns: Drawn) -> Table:
     return import_or_skip("pyarrow").table({column.name: column.to_arrow(peer.arrays, rows) for column in columns})
 
 
-def questions(rows: int) -> dict[str, Grouping | Joining]:
+def questions(rows: int) -> dict[str, Grouping | Correlation | TopTen | Joining]:
     id1, id2, id3 = Drawn("id1", "text", 100, 5), Drawn("id2", "text", 100, 5), Drawn("id3", "text", rows // 100, 12)
     id4, id5, id6 = Drawn("id4", "int", 100), Drawn("id5", "int", 100), Drawn("id6", "int", rows // 100)
     v1, v2, v3 = Drawn("v1", "int", 5), Drawn("v2", "int", 15), Drawn("v3", "amount", 100 * STEPS_PER_UNIT)
@@ -122,11 +150,14 @@ def questions(rows: int) -> dict[str, Grouping | Joining]:
         "q3": Grouping(rows, [id3], sum_and_mean),
         "q4": Grouping(rows, [id4], [("mean", v1), ("mean", v2), ("mean", v3)]),
         "q5": Grouping(rows, [id6], three_sums),
+        "q6": Grouping(rows, [id4, id5], [("median", v3), ("stddev", v3)]),
         "q7": Grouping(rows, [id3], [("max", v1), ("min", v2)]),
+        "q9": Correlation(rows, [id2, id4], v1, v2),
         "q10": Grouping(rows, [id1, id2, id3, id4, id5, id6], [("sum", v3), ("count", v1)]),
         "q5 sorted": Grouping(rows, [replace(id6, draw="sorted")], three_sums),
         "q3 nulls": Grouping(rows, [replace(id3, has_nulls=True)], with_nulls),
         "q3 long text": Grouping(rows // 5, [replace(id3, text_bytes=100)], sum_and_mean),
+        "top ten": TopTen(rows, Drawn("k", "scattered", rows // 10), v3),
         "j1": Joining(rows, Drawn("k", "scattered", 100)),
         "j2": Joining(rows, Drawn("k", "scattered", some)),
         "j3": Joining(rows, Drawn("k", "scattered", some), kind="left"),

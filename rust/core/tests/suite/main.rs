@@ -27,6 +27,7 @@ mod join;
 mod kernel_view;
 mod kernel_writer;
 mod key_pitfalls;
+mod limits;
 mod map;
 mod mapped;
 mod multimap;
@@ -84,6 +85,7 @@ const MODULES: &[&[Test]] = &[
     kernel_view::TESTS,
     kernel_writer::TESTS,
     key_pitfalls::TESTS,
+    limits::TESTS,
     map::TESTS,
     mapped::TESTS,
     multimap::TESTS,

@@ -51,7 +51,9 @@ final class Questions {
                 new Grouping(
                     "q4", rows, List.of(id4), List.of(MEAN.of(v1), MEAN.of(v2), MEAN.of(v3))),
                 new Grouping("q5", rows, List.of(id6), threeSums),
+                Statistic.medianAndDeviation("q6", rows, List.of(id4, id5), v3),
                 new Grouping("q7", rows, List.of(id3), List.of(MAX.of(v1), MIN.of(v2))),
+                Statistic.correlation("q9", rows, List.of(id2, id4), v1, v2),
                 new Grouping(
                     "q10",
                     rows,
@@ -68,6 +70,7 @@ final class Questions {
                     rows / 5,
                     List.of(Drawn.text("id3", LONG_TEXT_BYTES, rows / 100)),
                     sumAndMean),
+                new TopTen("top ten", rows, Drawn.of("k", SCATTERED, rows / 10), v3),
                 new Joining("j1", rows, Drawn.of("k", SCATTERED, 100), 1, JoinType.INNER),
                 new Joining("j2", rows, Drawn.of("k", SCATTERED, some), 1, JoinType.INNER),
                 new Joining("j3", rows, Drawn.of("k", SCATTERED, some), 1, JoinType.LEFT),

@@ -30,7 +30,7 @@ class BenchmarkTest {
     "fastutil-words, 6",
     "cached-rows, 32",
     "fastutil-cache, 9",
-    "operators, 38",
+    "operators, 44",
     "crossover, 24"
   })
   void aScenarioPassesRightAnswers(String scenario, int measurements) {

@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Objects;
 import jcuhash.DataType;
 import jcuhash.Frame;
+import jcuhash.internal.Call;
 import jcuhash.internal.Operand;
 import jcuhash.internal.Resource;
 import org.apache.arrow.memory.BufferAllocator;
@@ -130,6 +131,10 @@ public final class ArrowFrames {
           frame.length()
               + " rows are too many for one of Arrow's batches: copy slices of the frame");
     }
+    return Call.get(frame.length(), () -> copy(frame, allocator));
+  }
+
+  private static VectorSchemaRoot copy(Frame frame, BufferAllocator allocator) {
     List<FieldVector> vectors = new ArrayList<>();
     List<Field> fields = new ArrayList<>();
     try {

@@ -1,6 +1,9 @@
 package jcuhash.arrow;
 
 import static java.util.stream.Collectors.joining;
+import static jcuhash.Aggregate.correlation;
+import static jcuhash.Aggregate.median;
+import static jcuhash.Aggregate.quantile;
 import static jcuhash.Aggregate.count;
 import static jcuhash.Aggregate.countDistinct;
 import static jcuhash.Aggregate.first;
@@ -48,6 +51,7 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.FieldSource;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /**
  * Group-by and join on random batches of every type, beside DuckDB. It gets the same input and our
@@ -86,6 +90,12 @@ class DuckDbTest {
     if (isNumber || type instanceof ArrowType.Decimal) {
       aggregates.put(sum("v"), "sum(v)");
       aggregates.put(mean("v"), "avg(v)");
+      aggregates.put(median("v"), "median(v::double)");
+      aggregates.put(quantile("v", 0.9), "quantile_cont(v::double, 0.9)");
+    }
+    if (type instanceof ArrowType.Int || type instanceof ArrowType.Decimal) {
+      // DuckDB gives NaN where SQL has null.
+      aggregates.put(correlation("v", "b"), "nullif(corr(v, b), 'nan'::double)");
     }
     if (isNumber) {
       // DuckDB refuses a NaN here.
@@ -143,6 +153,26 @@ class DuckDbTest {
             List.of("place"));
       }
     }
+  }
+
+  @ParameterizedTest
+  @MethodSource("rankedTypes")
+  void theLargestAndSmallestRowsAgree(ArrowType type) throws Exception {
+    Frame rows = table("input", batches.random("v", type, 900, 3000), batches.random("x", INT, 999, 3000));
+    Frame onDevice = batches.own(rows.copyTo(batches.device));
+    for (String order : List.of("asc", "desc")) {
+      Frame found = batches.own(order.equals("asc") ? rows.smallest(25, "v") : onDevice.largest(25, "v"));
+      assertSame(
+          "select *, row_number() over (order by v %s, rowid) - 1 as place from input where v is not null qualify place < 25"
+              .formatted(order),
+          found.with("place", Column.of(LongStream.range(0, found.length()).toArray())),
+          List.of("place", "v"));
+    }
+  }
+
+  static Stream<ArrowType> rankedTypes() {
+    return Batches.TYPES.stream()
+        .filter(type -> type.getTypeID().name().matches("Int|FloatingPoint|Decimal|Date|Time.*|Duration"));
   }
 
   @Test

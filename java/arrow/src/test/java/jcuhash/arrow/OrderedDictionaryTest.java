@@ -17,6 +17,7 @@ import jcuhash.Column;
 import jcuhash.DataType;
 import jcuhash.Frame;
 import jcuhash.GroupBy;
+import jcuhash.Aggregate;
 import jcuhash.Join;
 import jcuhash.JoinType;
 import jcuhash.KeyIndex;
@@ -45,6 +46,13 @@ class OrderedDictionaryTest {
     assertRefused(
         "\"level\" comes from an ordered dictionary",
         () -> GroupBy.create(batches.device, levels.type(), List.of(), min("level")));
+  }
+
+  @Test
+  void quantilesAndTheLargestRowsRefuseItToo() {
+    String cause = "\"level\" comes from an ordered dictionary";
+    assertRefused(cause, () -> batches.group(levels, List.of(), Aggregate.median("level")));
+    assertRefused(cause, () -> levels.largest(1, "level"));
   }
 
   @Test

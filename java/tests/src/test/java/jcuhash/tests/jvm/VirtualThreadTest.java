@@ -13,10 +13,13 @@ import java.net.ServerSocket;
 import java.net.Socket;
 import java.nio.file.Path;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.LongStream;
 import jcuhash.BulkSet;
 import jcuhash.Device;
@@ -96,6 +99,45 @@ class VirtualThreadTest {
         return graph.edgeCount();
       }
     }
+  }
+
+  /** A platform thread keeps the set busy. */
+  static final class WaitForATurn {
+    public static void main(String[] args) throws Exception {
+      long[] keys = LongStream.range(0, 4_000_000).toArray();
+      var set = BulkSet.create(Device.best(), LONG);
+      var started = new CountDownLatch(1);
+      var isOver = new AtomicBoolean();
+      Future<?> writer =
+          CompletableFuture.runAsync(
+              () -> {
+                while (!isOver.get()) {
+                  set.add(keys);
+                }
+              });
+      Future<?> reader =
+          onVirtualThread(
+              () -> {
+                started.countDown();
+                while (!isOver.get()) {
+                  set.size();
+                }
+                return set;
+              });
+      started.await();
+      // The reader never yields, so this gets the one carrier only while that waits.
+      String outcome = onVirtualThread(() -> "made way").get(PATIENCE_SECONDS, TimeUnit.SECONDS);
+      isOver.set(true);
+      reader.get();
+      writer.get();
+      set.close();
+      System.out.println(outcome);
+    }
+  }
+
+  @Test
+  void aThreadThatWaitsForItsTurnFreesItsCarrier() {
+    withOneCarrier().run(WaitForATurn.class).assertPrinted("made way");
   }
 
   @Test

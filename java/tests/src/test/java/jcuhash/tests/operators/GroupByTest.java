@@ -1,5 +1,9 @@
 package jcuhash.tests.operators;
 
+import static jcuhash.Aggregate.correlation;
+import static jcuhash.Aggregate.median;
+import static jcuhash.Aggregate.quantile;
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static jcuhash.Aggregate.count;
 import static jcuhash.Aggregate.countDistinct;
 import static jcuhash.Aggregate.first;
@@ -174,6 +178,31 @@ class GroupByTest {
     assertNamed("rows", () -> run(null, BY_CITY));
     assertNamed("keys", () -> run(sales, null));
     assertNamed("column", () -> sum(null));
+  }
+
+  @Test
+  void quantilesAndCorrelationsAreNamedLikeTheirCalls() {
+    Frame points =
+        Frame.of("x", Column.of(new int[] {1, 2, 3, 10})).with("y", Column.of(new long[] {8, 6, 4, -10}));
+    Frame found = run(points, List.of(), median("x"), quantile("y", 0.75), correlation("x", "y"));
+    assertEquals(List.of("median(x)", "quantile(y, 0.75)", "correlation(x, y)"), found.names());
+    double[] numbers = Cells.of(found).get(0).stream().mapToDouble(cell -> (Double) cell).toArray();
+    assertArrayEquals(new double[] {2.5, 6.5, -1}, numbers, 1e-12);
+    assertRefused("from 0 to 1, not NaN", () -> quantile("x", Double.NaN));
+    assertRefused("\"city\" is of type STRING", () -> run(sales, List.of(), correlation("amount", "city")));
+  }
+
+  @Test
+  void theLargestAndSmallestRowsAreWhole() {
+    assertEquals(
+        List.of(row("Oslo", 1_100_000_000, Float.NaN), row("Oslo", 1_100_000_000, 4.5f), row(null, 2, 1f)),
+        Cells.of(scope.own(sales.largest(9, "amount"))));
+    assertEquals(
+        List.of(row(null, 2, 1f), row(null, null, 2f)),
+        Cells.of(scope.own(scope.own(sales.copyTo(scope.device)).smallest(2, "price"))));
+    assertRefused("k is negative", () -> sales.largest(-1, "price"));
+    assertRefused("\"city\" is of type STRING", () -> sales.smallest(1, "city"));
+    assertRefused("no column \"cost\"", () -> sales.smallest(1, "cost"));
   }
 
   private Frame run(Frame rows, List<String> keys, Aggregate... aggregates) {
