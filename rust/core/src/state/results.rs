@@ -35,7 +35,9 @@ impl Results<'_> {
     pub(super) fn nullable_doubles(&self) -> Result<FieldArrays> {
         let array = |width| self.backend.array(self.states.ids(), width, Lifetime::Kept);
         let mut column = FieldArrays::of(array(8)?, DataType::Double);
-        column.set_nulls(array(1)?);
+        if self.states.ids() > 0 {
+            column.set_nulls(array(1)?);
+        }
         Ok(column)
     }
 
