@@ -52,6 +52,12 @@ impl Sample {
         }
     }
 
+    /// Good and Turing's estimate of the keys. It is closer than [`Sample::keys`] once many have come again, and far too low
+    /// if some are much more frequent than others.
+    pub fn even_keys(self) -> f64 {
+        f64::from(self.seen_keys()) * f64::from(self.rows) / f64::from(self.repeats + self.repeated_keys)
+    }
+
     /// Whether the keys that came again came very often.
     pub fn has_heavy_keys(self) -> bool {
         self.repeats > 3 * self.repeated_keys
@@ -62,8 +68,8 @@ impl Sample {
     pub fn may_hide_keys(self, batch_rows: u64, most: f64) -> bool {
         let (rows, seen, repeated) = (f64::from(self.rows), f64::from(self.seen_keys()), f64::from(self.repeated_keys));
         let seen_once = seen - repeated;
-        // Good and Turing's estimate of the keys, and how many of those would come again if each were as likely.
-        let keys = seen * rows / (rows - seen_once);
+        // How many keys would come again if each were as likely.
+        let keys = self.even_keys();
         let mean = rows / keys;
         let repeated_if_even = keys * (1.0 - (-mean).exp() * (1.0 + mean));
         repeated < UNEVEN_SHARE * repeated_if_even && seen_once * batch_rows as f64 / rows > most

@@ -7,7 +7,7 @@ use super::owners::by_owner;
 use super::plain::Numbers;
 use super::simd::prefetch;
 use super::slices::{elements, elements_mut};
-use super::{CpuBackend, PREFETCH_ROWS};
+use super::{BLOCK_ROWS, CpuBackend, PREFETCH_ROWS};
 use crate::error::Result;
 use crate::memory::Span;
 use crate::passes::{Axis, Commit, ComomentPasses, Comoments, FieldSpans, PairedValues, Reading, UNIT_EXPONENTS};
@@ -16,6 +16,17 @@ impl Axis {
     #[inline(always)]
     fn of_one(value: i128) -> Axis {
         Axis { reference: bytemuck::cast(value), mean: 0.0, squares: 0.0, exponent: UNIT_EXPONENTS[0] }
+    }
+
+    /// A value minus the reference, if the unit is 1 and suits that.
+    #[inline(always)]
+    fn unscaled_distance(&self, value: i128, reading: Reading) -> Option<f64> {
+        let distance = if reading == Reading::Float {
+            Some(f64::from_bits(value as u64) - f64::from_bits(self.reference[0])).filter(|&distance| range_of(distance) < 2)
+        } else {
+            value.checked_sub(bytemuck::cast(self.reference)).map(rounded)
+        };
+        distance.filter(|_| self.exponent == 0)
     }
 
     /// The other's reference minus ours, in the least unit that suits it and both axes; and that unit's exponent.
@@ -45,26 +56,48 @@ impl Comoments {
         }
     }
 
-    #[inline(always)]
     fn merge(&mut self, mut other: Comoments, readings: [Reading; 2]) {
         if self.rows == 0 {
             *self = other;
             return;
         }
-        let rows = self.rows + other.rows;
-        let other_share = other.rows.cast_signed() as f64 / rows.cast_signed() as f64;
-        let (weight, mut gaps) = (self.rows.cast_signed() as f64 * other_share, [0.0; 2]);
-        for axis in 0..2 {
+        let distances = [0, 1].map(|axis| {
             let (distance, exponent) = self.axes[axis].distance_to(&other.axes[axis], readings[axis]);
             self.raise_unit(axis, exponent);
             other.raise_unit(axis, exponent);
-            let (ours, theirs) = (&mut self.axes[axis], other.axes[axis]);
-            gaps[axis] = distance + theirs.mean - ours.mean;
-            ours.mean += gaps[axis] * other_share;
-            ours.squares += theirs.squares + gaps[axis] * gaps[axis] * weight;
+            self.axes[axis].squares += other.axes[axis].squares;
+            distance + other.axes[axis].mean
+        });
+        self.products += other.products;
+        self.add_copies(distances, other.rows);
+    }
+
+    /// Adds so many rows, which all have these distances from the references.
+    #[inline(always)]
+    fn add_copies(&mut self, distances: [f64; 2], copies: u64) {
+        let share = copies.cast_signed() as f64 / (self.rows + copies).cast_signed() as f64;
+        let weight = self.rows.cast_signed() as f64 * share;
+        let gaps = [distances[0] - self.axes[0].mean, distances[1] - self.axes[1].mean];
+        for (axis, gap) in self.axes.iter_mut().zip(gaps) {
+            axis.mean += gap * share;
+            axis.squares += gap * gap * weight;
         }
-        self.products += other.products + gaps[0] * gaps[1] * weight;
-        self.rows = rows;
+        self.products += gaps[0] * gaps[1] * weight;
+        self.rows += copies;
+    }
+
+    #[inline(always)]
+    fn add_row(&mut self, values: [i128; 2], readings: [Reading; 2]) {
+        let [x, y] = &self.axes;
+        match (x.unscaled_distance(values[0], readings[0]), y.unscaled_distance(values[1], readings[1])) {
+            (Some(x), Some(y)) if self.rows > 0 => self.add_copies([x, y], 1),
+            _ => self.add_unusual_row(values, readings),
+        }
+    }
+
+    #[inline(never)]
+    fn add_unusual_row(&mut self, values: [i128; 2], readings: [Reading; 2]) {
+        self.merge(Comoments { rows: 1, axes: values.map(Axis::of_one), products: 0.0 }, readings);
     }
 
     fn correlation(&self) -> Option<f64> {
@@ -81,25 +114,45 @@ unsafe fn cell_at(cells: Span<'_>, id: u64) -> &mut Comoments {
     unsafe { &mut elements_mut(cells.slice(id, 1))[0] }
 }
 
+/// The calling thread owns these ids. `values_of` a row is `None` if it has a null.
+#[inline(always)]
+fn add_rows<R: Copy>(cells: Span, ids: &[u32], rows: &[R], values_of: impl Fn(R) -> Option<[i128; 2]>, readings: [Reading; 2]) {
+    assert!(ids.iter().fold(0, |most, &id| most.max(u64::from(id) + 1)) <= cells.len(), "each id has a cell");
+    let cell = |id: u32| (cells.address() as *mut Comoments).wrapping_add(id as usize);
+    for (at, (&id, &row)) in ids.iter().zip(rows).enumerate() {
+        let later = cell(*ids.get(at + PREFETCH_ROWS / 4).unwrap_or(&id)).cast_const();
+        prefetch(later);
+        prefetch(later.wrapping_add(1).wrapping_byte_sub(1));
+        if let Some(values) = values_of(row) {
+            // SAFETY: the cell is there, and this thread owns it.
+            unsafe { &mut *cell(id) }.add_row(values, readings);
+        }
+    }
+}
+
 impl ComomentPasses for CpuBackend {
     fn prepare_comoments<'a>(&'a self, rows: PairedValues<'a>, cells: Span<'a>) -> Result<Commit<'a>> {
         Ok(Box::new(move || {
             let [x, y] = [0, 1].map(|axis| Values::new(Some(rows.fields[axis]), rows.readings[axis]));
-            let row_numbers = |first: usize, out: &mut [u32]| out.iter_mut().zip(first as u32..).for_each(|(to, row)| *to = row);
             // SAFETY: a call's inputs are live, and do not change.
-            by_owner(self.team(rows.ids.len()), unsafe { elements(rows.ids) }, row_numbers, |ids, numbers| {
-                for (at, (&id, row)) in ids.iter().zip(numbers.iter().map(|&row| row as usize)).enumerate() {
-                    let later = *ids.get(at + PREFETCH_ROWS / 4).unwrap_or(&id) as usize;
-                    let later = (cells.address() as *const Comoments).wrapping_add(later);
-                    prefetch(later);
-                    prefetch(later.wrapping_add(1).wrapping_byte_sub(1));
-                    if !x.is_null(row) && !y.is_null(row) {
-                        let axes = [Axis::of_one(x.exact(row)), Axis::of_one(y.exact(row))];
-                        // SAFETY: this thread owns the group.
-                        unsafe { cell_at(cells, id.into()) }.merge(Comoments { rows: 1, axes, products: 0.0 }, rows.readings);
+            let (team, ids) = (self.team(rows.ids.len()), unsafe { elements(rows.ids) });
+            let is_narrow = |field: &FieldSpans| field.nulls.is_none() && field.elements.width() <= 8;
+            if rows.fields.iter().all(is_narrow) {
+                let load = |first: usize, out: &mut [[u64; 2]]| {
+                    let mut words = [0; BLOCK_ROWS];
+                    for (axis, values) in [x, y].into_iter().enumerate() {
+                        values.load(first, &mut words[..out.len()]);
+                        out.iter_mut().zip(&words).for_each(|(pair, &word)| pair[axis] = word);
                     }
-                }
-            });
+                };
+                let widened = |word: u64, reading| if reading == Reading::Signed { word.cast_signed().into() } else { word.into() };
+                let values_of = |pair: [u64; 2]| Some([widened(pair[0], rows.readings[0]), widened(pair[1], rows.readings[1])]);
+                by_owner(team, ids, load, |ids, pairs| add_rows(cells, ids, pairs, values_of, rows.readings));
+            } else {
+                let load = |first: usize, out: &mut [usize]| out.iter_mut().zip(first..).for_each(|(to, row)| *to = row);
+                let values_of = |row| (!x.is_null(row) && !y.is_null(row)).then(|| [x.exact(row), y.exact(row)]);
+                by_owner(team, ids, load, |ids, numbers| add_rows(cells, ids, numbers, values_of, rows.readings));
+            }
             Ok(())
         }))
     }

@@ -59,10 +59,12 @@
  *   <li>{@link java.lang.NullPointerException}: a null argument, which it names.
  *   <li>{@link java.lang.IllegalStateException}: something is closed, or too large for an id or an
  *       array; a null would become a number.
+ *   <li>{@link java.util.concurrent.CancellationException}: the thread was interrupted during the
+ *       call. Its flag stays set.
  *   <li>{@link jcuhash.DeviceException} and its subclass {@link jcuhash.DeviceMemoryException}.
  * </ul>
  *
- * <p>A call that throws for its arguments, for memory or for overflow has changed no contents, so
+ * <p>A call that throws for its arguments, for memory, for overflow or for an interrupt has changed no contents, so
  * it can be repeated. The capacity may have grown, and its output columns may hold anything.
  */
 @NullMarked

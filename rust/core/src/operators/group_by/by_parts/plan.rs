@@ -168,7 +168,9 @@ fn estimate(backend: &dyn Backend, sampled: &[&FieldArrays], batch_rows: u64, ce
         }
     }
     let all_runs = runs as f64 / ids.len() as f64 * batch_rows as f64;
-    let count = backend.tuning().estimated(sample.keys().min(all_runs)).clamp(1.0, batch_rows as f64);
+    let seems_even = !sample.has_heavy_keys() && !sample.may_hide_keys(batch_rows, sample.even_keys());
+    let sampled_count = if seems_even { sample.even_keys().min(sample.keys()) } else { sample.keys() };
+    let count = backend.tuning().estimated(sampled_count.min(all_runs)).clamp(1.0, batch_rows as f64);
     let field_bytes = |field: &FieldSpans| (field.elements.bytes() + field.heap.bytes()) / keys.len();
     let key_bytes = keys.stored().iter().map(field_bytes).sum::<u64>() + SLOT_BYTES_PER_KEY + cell_bytes;
     let may_be_more = count < all_runs && sample.may_hide_keys(batch_rows, 4.0 * count);
