@@ -209,9 +209,17 @@ impl DataType {
 
     /// Refuses a view of such elements as those of another type, unless both are held alike.
     pub(crate) fn check_is_held_like(self, other: DataType) -> Result<()> {
-        require!(other.storage() == self.storage(), "{other} is held as {}, not as {}", other.storage(), self.storage());
+        require!(
+            other.storage() == self.storage(),
+            "{other} is held as {}, not as {}",
+            other.storage(),
+            self.storage()
+        );
         if let DataType::Decimal { precision, .. } = other {
-            require!((1..=MAX_PRECISION).contains(&precision), "a decimal has 1 to {MAX_PRECISION} digits, not {precision}");
+            require!(
+                (1..=MAX_PRECISION).contains(&precision),
+                "a decimal has 1 to {MAX_PRECISION} digits, not {precision}"
+            );
         }
         Ok(())
     }

@@ -78,22 +78,30 @@ fn with_current<T>(work: impl FnOnce(&Arc<Errand>) -> T) -> Option<T> {
 }
 
 /// Finds out whether the errand is called off. Only its own thread can ask the program.
+#[cold]
 pub(crate) fn ask() -> bool {
-    let answer = IS_INTERRUPTED.get().filter(|_| !IS_HELPING.get()).map(|is_interrupted| !IS_TIDYING_UP.get() && is_interrupted());
+    let answer = IS_INTERRUPTED
+        .get()
+        .filter(|_| !IS_HELPING.get())
+        .map(|is_interrupted| !IS_TIDYING_UP.get() && is_interrupted());
     let note = |errand: &Arc<Errand>| {
         answer.inspect(|&answer| errand.is_called_off.store(answer, Relaxed));
         errand.is_called_off.load(Relaxed)
     };
-    with_current(note).unwrap_or(false)
+    let is_called_off = with_current(note).unwrap_or(false);
+    // After a yes, even the least work asks again.
+    BYTES_SINCE_QUESTION.set(if is_called_off { BYTES_BETWEEN_QUESTIONS } else { 0 });
+    is_called_off
 }
 
 /// Refuses work on so many bytes if the errand is called off. Call it only where a lack of memory could come too.
+#[inline]
 pub(crate) fn go_on(bytes: u64) -> Result<()> {
-    let unasked = BYTES_SINCE_QUESTION.get().saturating_add(bytes);
-    let is_due = unasked >= BYTES_BETWEEN_QUESTIONS;
-    BYTES_SINCE_QUESTION.set(if is_due { 0 } else { unasked });
-    let stops = if is_due { ask() } else { is_called_off() };
-    if stops { Err(Error::OutOfMemory { wanted: bytes, free: 0 }) } else { Ok(()) }
+    let is_due = BYTES_SINCE_QUESTION.with(|unasked| {
+        unasked.set(unasked.get().saturating_add(bytes));
+        unasked.get() >= BYTES_BETWEEN_QUESTIONS
+    });
+    if is_due && ask() { Err(Error::OutOfMemory { wanted: bytes, free: 0 }) } else { Ok(()) }
 }
 
 /// Runs what follows a failure, which gets memory even if the errand is called off.

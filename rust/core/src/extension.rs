@@ -27,7 +27,8 @@ impl Work {
     /// Checks where the inputs lie, and uses the stream of those on the GPU.
     pub fn new<T>(device: &Device, inputs: &[Input<T>]) -> Result<Work> {
         let call = Call::new(device, &inputs.iter().flat_map(|input| input.fields()).collect::<Vec<_>>(), None)?;
-        let queue = device.gpu().map(|gpu| Queue::new(gpu.clone(), call.device.stream(), device.tuning, device.budget.clone()));
+        let queue =
+            device.gpu().map(|gpu| Queue::new(gpu.clone(), call.device.stream(), device.tuning, device.budget.clone()));
         Ok(Work { call, queue })
     }
 

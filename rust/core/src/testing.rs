@@ -101,7 +101,8 @@ pub use user_kernels::{UserArguments, UserCall};
 /// # Safety
 /// The arguments name an open view or writer of these widths, and memory of that device which outlives the kernel.
 pub unsafe fn launch_user_kernel(device: &Device, (key, value): (u32, u32), arguments: &UserArguments) {
-    let queue = Queue::new(device.gpu().expect("it is a GPU").clone(), device.stream(), device.tuning, device.budget.clone());
+    let queue =
+        Queue::new(device.gpu().expect("it is a GPU").clone(), device.stream(), device.tuning, device.budget.clone());
     queue.launch(user_kernels::USER_KERNEL, Shape { key, value }, Grid::Threads(arguments.rows), arguments).unwrap();
 }
 

@@ -36,6 +36,7 @@ fn clear_tally(_: &mut Env, _: JClass) -> Result<()> {
 
 fn take_tally(env: &mut Env, _: JClass, tally: JLongArray) -> Result<()> {
     let Tally { gpu, bytes_to_gpu, bytes_from_gpu, has_grown } = errand::take_tally();
-    let numbers = [gpu.map_or(-1, |gpu| gpu as jlong), bytes_to_gpu as jlong, bytes_from_gpu as jlong, has_grown.into()];
+    let numbers =
+        [gpu.map_or(-1, |gpu| gpu as jlong), bytes_to_gpu as jlong, bytes_from_gpu as jlong, has_grown.into()];
     Ok(tally.set_region(env, 0, &numbers)?)
 }

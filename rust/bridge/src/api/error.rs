@@ -54,7 +54,10 @@ impl Failure for ApiError {
             Error::OutOfMemory { wanted, free } | Error::JoinTooLarge { wanted, free, .. } => {
                 let limit = errand::take_refusing_limit().map(|bytes| format!(", under a memory limit of {bytes}"));
                 let [wanted, free] = [wanted, free].map(|bytes| JValue::Long(bytes.try_into().unwrap_or(jlong::MAX)));
-                let (message, constructor) = (env.new_string(format!("{}{}", self.0, limit.unwrap_or_default()))?, jni_sig!("(Ljava/lang/String;JJ)V"));
+                let (message, constructor) = (
+                    env.new_string(format!("{}{}", self.0, limit.unwrap_or_default()))?,
+                    jni_sig!("(Ljava/lang/String;JJ)V"),
+                );
                 let arguments = [JValue::Object(&message), wanted, free];
                 return exceptions::throw_new(env, "jcuhash.DeviceMemoryException", &constructor, &arguments);
             }

@@ -8,7 +8,8 @@ use jni::{Env, JValue, jni_sig, jni_str};
 
 use super::error::{Result, invalid};
 use super::graph_file::GraphFile;
-use super::operand::{HeapElements, Operand};
+use super::heap_elements::HeapElements;
+use super::operand::Operand;
 use super::{resource, stream};
 use crate::jvm::arrays::JavaArray;
 use crate::jvm::natives::natives;

@@ -70,7 +70,8 @@ fn aggregate(function: Function, field: usize) -> Aggregate {
 fn aggregates(env: &Env, codes: &JLongArray) -> Result<Vec<Aggregate>> {
     let mut numbers = vec![0; codes.len(env)?];
     codes.get_region(env, 0, &mut numbers)?;
-    let one = |of: &[jlong]| Ok(aggregate(Function::from_code(of[0] as jint)?, of[1] as usize).with_parameter(of[2] as u64));
+    let one =
+        |of: &[jlong]| Ok(aggregate(Function::from_code(of[0] as jint)?, of[1] as usize).with_parameter(of[2] as u64));
     numbers.chunks_exact(3).map(one).collect()
 }
 

@@ -19,6 +19,7 @@ mod graph;
 mod graph_file;
 mod group_by;
 mod guarded;
+mod heap_elements;
 mod join;
 mod kernel_view;
 mod kernel_writer;

@@ -10,6 +10,7 @@ use jni::signature::Primitive;
 use super::arrow::view::View;
 use super::codes::{Place, data_type};
 use super::error::Result;
+use super::heap_elements::HeapElements;
 use super::object_rows::ObjectRows;
 use super::unscaled::Unscaled;
 use super::{fields, resource};
@@ -92,7 +93,9 @@ impl Operand {
         let memory = match Place::from_code(fields.place)? {
             Place::Array => Memory::Heap(on_heap(primitive(data_type.element()), width)?),
             Place::Bytes => Memory::Heap(on_heap(Primitive::Byte, width)?),
-            Place::Unscaled => Memory::Unscaled(Unscaled { numbers: on_heap(Primitive::Long, 8)?, nulls: None, data_type }),
+            Place::Unscaled => {
+                Memory::Unscaled(Unscaled { numbers: on_heap(Primitive::Long, 8)?, nulls: None, data_type })
+            }
             Place::Direct => Memory::Direct { address: start, _arena: OpenArena::of(env, &fields.memory)? },
             Place::Column => {
                 let column = resource::get::<Column<Dynamic>>(env, &fields.memory)?;
@@ -161,7 +164,11 @@ impl Operand {
             return Ok(input.cast());
         }
         let input = input.as_type(self.data_type.element())?;
-        Ok(if self.data_type.is_vector() { input.as_vectors(self.data_type.vector_length())?.cast() } else { input.cast() })
+        Ok(if self.data_type.is_vector() {
+            input.as_vectors(self.data_type.vector_length())?.cast()
+        } else {
+            input.cast()
+        })
     }
 
     pub fn output<T>(&self) -> jcuhash::Result<Output<'_, T>> {
@@ -184,7 +191,11 @@ impl Operand {
             return Ok(output.cast());
         }
         let output = output.as_type(self.data_type.element())?;
-        Ok(if self.data_type.is_vector() { output.as_vectors(self.data_type.vector_length())?.cast() } else { output.cast() })
+        Ok(if self.data_type.is_vector() {
+            output.as_vectors(self.data_type.vector_length())?.cast()
+        } else {
+            output.cast()
+        })
     }
 }
 
@@ -228,22 +239,5 @@ impl HostArray for RepeatedByte {
 
     fn write(&self, _: u64, _: &[u8]) -> jcuhash::Result<()> {
         unreachable!("it is only an input")
-    }
-}
-
-/// Elements of `width` bytes in a Java array, from byte `start` on. The core copies them chunk by chunk.
-pub struct HeapElements {
-    pub array: JavaArray,
-    pub start: u64,
-    pub width: u64,
-}
-
-impl HostArray for HeapElements {
-    fn read(&self, first_element: u64, to: &mut [u8]) -> jcuhash::Result<()> {
-        self.array.read((self.start + first_element * self.width) as usize, to)
-    }
-
-    fn write(&self, first_element: u64, from: &[u8]) -> jcuhash::Result<()> {
-        self.array.write((self.start + first_element * self.width) as usize, from)
     }
 }

@@ -2,7 +2,7 @@
 
 use jcuhash::{DataType, Dynamic, Error, HostArray, Input, Result};
 
-use super::operand::HeapElements;
+use super::heap_elements::HeapElements;
 
 /// So many are converted at a time, on the stack.
 const BLOCK: usize = 1024;
@@ -30,16 +30,22 @@ impl Unscaled {
         }
         let mut flags = [0; BLOCK];
         self.nulls.as_ref().map_or(Ok(()), |nulls| nulls.read(first_row, &mut flags[..numbers.len()]))?;
-        let Some(at) = (0..numbers.len()).find(|&at| flags[at] == 0 && is_too_long(&numbers[at])) else { return Ok(()) };
+        let Some(at) = (0..numbers.len()).find(|&at| flags[at] == 0 && is_too_long(&numbers[at])) else {
+            return Ok(());
+        };
         let (row, number) = (first_row + at as u64, i64::from_ne_bytes(numbers[at]));
-        Err(Error::InvalidArgument(format!("row {row} is {number} unscaled, which has too many digits for {}", self.data_type)))
+        Err(Error::InvalidArgument(format!(
+            "row {row} is {number} unscaled, which has too many digits for {}",
+            self.data_type
+        )))
     }
 }
 
 impl HostArray for Unscaled {
     fn read(&self, first_element: u64, to: &mut [u8]) -> Result<()> {
         let mut block = [[0; 8]; BLOCK];
-        for (decimals, first_row) in to.as_chunks_mut::<16>().0.chunks_mut(BLOCK).zip((first_element..).step_by(BLOCK)) {
+        for (decimals, first_row) in to.as_chunks_mut::<16>().0.chunks_mut(BLOCK).zip((first_element..).step_by(BLOCK))
+        {
             let numbers = &mut block[..decimals.len()];
             self.numbers.read(first_row, numbers.as_flattened_mut())?;
             self.check_digits(first_row, numbers)?;

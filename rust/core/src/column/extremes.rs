@@ -42,7 +42,8 @@ impl Input<'_, Frame> {
         let call = &Call::new(&device_of(&fields), &fields, None)?;
         let order = Order { call, field, descending };
         call.and_wait(|_| {
-            let rows = if count == 0 || self.is_empty() { Array::empty(4) } else { order.sorted(order.candidates(count)?)? };
+            let rows =
+                if count == 0 || self.is_empty() { Array::empty(4) } else { order.sorted(order.candidates(count)?)? };
             self.take_rows(call, rows.span().slice(0, count.min(rows.span().len())), None)
         })
     }
@@ -62,7 +63,8 @@ impl Order<'_> {
     }
 
     fn ranks_of(self, rows: Span, of: RankOf) -> Result<Array> {
-        let (values, ranks) = (Taking::new(self.call, rows).field(&self.field, None)?, self.call.scratch(rows.len(), 8)?);
+        let (values, ranks) =
+            (Taking::new(self.call, rows).field(&self.field, None)?, self.call.scratch(rows.len(), 8)?);
         self.call.and_wait(|backend| backend.rank(self.ranking(values.spans(), of), ranks.span())).map(|()| ranks)
     }
 
@@ -83,7 +85,8 @@ impl Order<'_> {
 
     /// Some rows without a null, ascending, among which are the first `count` of the order.
     fn candidates(self, count: u64) -> Result<Array> {
-        let (bound, flags, home) = (self.bound(count)?, self.call.scratch(self.field.len(), 1)?, Home::new(&self.call.device));
+        let (bound, flags, home) =
+            (self.bound(count)?, self.call.scratch(self.field.len(), 1)?, Home::new(&self.call.device));
         let out = Field::of_spans(DataType::Boolean, flags.span().into(), &home).plain().expect("it has only elements");
         self.call.answer_in_chunks(&[self.field], out, |backend, chunk, flags| {
             backend.flag_ranks_below(self.ranking(chunk[0], RankOf::Rounded), bound, flags)

@@ -57,7 +57,8 @@ fn compacted(call: &Call, field: &Field, keep: Span) -> Result<FieldArrays> {
     let kept = call.backend.array(counts.iter().sum(), field.data_type.width(), Lifetime::Kept)?;
     let tasks = blocks().zip(kept.span().split(counts)).filter(|(_, out)| out.len() > 0);
     call.share_out(keep.len(), tasks, |call, (block, out)| {
-        let elements = call.resident(field.plain().expect("it is plain").slice(block.start, block.end - block.start))?;
+        let elements =
+            call.resident(field.plain().expect("it is plain").slice(block.start, block.end - block.start))?;
         // SAFETY: the call is on the CPU, and each task has its own part of the output.
         unsafe { compact(elements.span(), flags_of(&block), out) };
         Ok(())

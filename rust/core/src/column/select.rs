@@ -150,7 +150,12 @@ impl<'a> WholeField<'a> {
 }
 
 /// Lends `work` the field's elements, with `bits` for each null.
-pub(super) fn with_filled_nulls<T>(call: &Call, field: Field, bits: u64, work: impl FnOnce(Span) -> Result<T>) -> Result<T> {
+pub(super) fn with_filled_nulls<T>(
+    call: &Call,
+    field: Field,
+    bits: u64,
+    work: impl FnOnce(Span) -> Result<T>,
+) -> Result<T> {
     with_spans(call, &field, |FieldSpans { elements, nulls, .. }| {
         let Some(nulls) = nulls else { return work(elements) };
         let filled = call.scratch(elements.len(), elements.width())?;

@@ -129,7 +129,8 @@ impl Totals {
                 Err(error) => error,
             }
         };
-        let values = (self.finish)(&Results { states: &self.states, backend, overflow, made_ahead: &Default::default() })?;
+        let values =
+            (self.finish)(&Results { states: &self.states, backend, overflow, made_ahead: &Default::default() })?;
         Ok(Sums { keys: self.keys, values })
     }
 }

@@ -146,7 +146,11 @@ impl Device {
     }
 
     pub(crate) fn on_gpu(gpu: Arc<Gpu>) -> Device {
-        Device { processor: Processor::Gpu { gpu, stream: Stream::LEGACY }, tuning: Tuning::default(), budget: Budget::default() }
+        Device {
+            processor: Processor::Gpu { gpu, stream: Stream::LEGACY },
+            tuning: Tuning::default(),
+            budget: Budget::default(),
+        }
     }
 
     /// Another processor, with this device's tuning and budget.
@@ -203,7 +207,9 @@ impl Device {
     fn unchecked_backend(&self) -> Box<dyn Backend> {
         match &self.processor {
             Processor::Cpu { threads } => Box::new(CpuBackend::new(*threads, self.tuning).within(self.budget.clone())),
-            Processor::Gpu { gpu, stream } => Box::new(Queue::new(gpu.clone(), *stream, self.tuning, self.budget.clone())),
+            Processor::Gpu { gpu, stream } => {
+                Box::new(Queue::new(gpu.clone(), *stream, self.tuning, self.budget.clone()))
+            }
         }
     }
 }

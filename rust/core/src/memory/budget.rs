@@ -4,8 +4,8 @@
 
 use std::cell::RefCell;
 use std::marker::PhantomData;
-use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, MutexGuard};
 
 use super::MemoryInfo;
@@ -13,6 +13,9 @@ use super::idle::release_idle_memory;
 use super::reclaim::reclaiming;
 use crate::errand;
 use crate::error::{Error, Result};
+
+/// Spares a program without limits the look at `ON_HOST`.
+static HAS_ANY_LIMIT: AtomicBool = AtomicBool::new(false);
 
 thread_local! {
     /// The budgets of this thread's calls on the CPU, the latest last.
@@ -37,15 +40,21 @@ pub struct Claim(Budget, u64);
 impl Budget {
     /// A new budget of so many bytes, within this one.
     pub fn part(&self, bytes: u64) -> Budget {
+        HAS_ANY_LIMIT.store(true, Relaxed);
         Budget(Some(Arc::new(Limit { bytes, claimed: AtomicU64::new(0), within: self.clone() })))
     }
 
+    #[inline]
     pub fn is_limited(&self) -> bool {
         self.0.is_some()
     }
 
     /// That of this thread's latest call on the CPU that has a limit.
+    #[inline]
     pub fn on_host() -> Budget {
+        if !HAS_ANY_LIMIT.load(Relaxed) {
+            return Budget(None);
+        }
         Budget(ON_HOST.try_with(|limits| limits.borrow().last().cloned()).ok().flatten())
     }
 
@@ -89,17 +98,23 @@ impl Budget {
     }
 
     /// Moves the claim of an idle block of so many bytes to this budget. Returns whether there was room.
+    #[inline]
     pub fn take_over(&self, claim: &mut Claim, bytes: u64) -> bool {
+        if !self.is_limited() && !claim.0.is_limited() {
+            return true;
+        }
         *claim = Claim::default();
         self.claim_if_free(bytes).map(|new| *claim = new).is_ok()
     }
 
+    #[inline]
     fn limits(&self) -> impl Iterator<Item = &Limit> {
         std::iter::successors(self.0.as_deref(), |limit| limit.within.0.as_deref())
     }
 }
 
 impl Drop for Claim {
+    #[inline]
     fn drop(&mut self) {
         self.0.limits().for_each(|limit| _ = limit.claimed.fetch_sub(self.1, Relaxed));
     }
@@ -111,6 +126,8 @@ pub struct AppliedBudget(Budget, PhantomData<MutexGuard<'static, ()>>);
 impl Drop for AppliedBudget {
     fn drop(&mut self) {
         let Some(own) = &self.0.0 else { return };
-        ON_HOST.with_borrow_mut(|limits| limits.iter().rposition(|limit| Arc::ptr_eq(limit, own)).map(|at| limits.remove(at)));
+        ON_HOST.with_borrow_mut(|limits| {
+            limits.iter().rposition(|limit| Arc::ptr_eq(limit, own)).map(|at| limits.remove(at))
+        });
     }
 }

@@ -73,7 +73,13 @@ impl AllValues {
         Ok(columns)
     }
 
-    fn prepare_values(&mut self, backend: &dyn Backend, ids: Span, values: FieldSpans, reading: Reading) -> Result<Commit<'_>> {
+    fn prepare_values(
+        &mut self,
+        backend: &dyn Backend,
+        ids: Span,
+        values: FieldSpans,
+        reading: Reading,
+    ) -> Result<Commit<'_>> {
         let ranks = backend.array(ids.len(), 8, Lifetime::Scratch)?;
         backend.rank(Ranking { values, reading, of: RankOf::Rounded, descending: false }, ranks.span())?;
         let with_values = match values.nulls {
@@ -136,7 +142,8 @@ impl State for AllValues {
     fn restore(&mut self, backend: &dyn Backend, table: &[FieldSpans]) -> Result<bool> {
         let Some(ids) = restored_ids(table[0], self.id_count.span().len())? else { return Ok(false) };
         for (from, len) in chunks(table[1].len(), backend.tuning().batch_rows) {
-            self.prepare_values(backend, Span::of(&ids).slice(from, len), table[1].slice(from, len), Reading::Float)?()?;
+            self.prepare_values(backend, Span::of(&ids).slice(from, len), table[1].slice(from, len), Reading::Float)?(
+            )?;
         }
         Ok(table[1].nulls.is_none())
     }

@@ -104,7 +104,7 @@ impl Call {
 
     pub(super) fn with_backend(device: Device, backend: Box<dyn Backend>) -> Call {
         device.ordinal().into_iter().for_each(errand::note_gpu);
-        let _budget = (!device.is_gpu()).then(|| device.budget.apply_on_host());
+        let _budget = (device.budget.is_limited() && !device.is_gpu()).then(|| device.budget.apply_on_host());
         Call { _caller: (device.threads() > 1).then(Caller::enter), _budget, device, backend }
     }
 
@@ -184,7 +184,9 @@ impl Call {
         let overlapped = self.device.is_gpu() && self.device.tuning.gpu_workers > 1 && self.streams(inputs, out);
         let fetch = |from: u64, most_rows: u64| {
             let rows = most_rows.min(chunk_rows).min(range.end - from);
-            (rows > 0).then(|| errand::go_on(rows * USUAL_ROW_BYTES).and_then(|()| self.chunk(inputs, from, rows))).transpose()
+            (rows > 0)
+                .then(|| errand::go_on(rows * USUAL_ROW_BYTES).and_then(|()| self.chunk(inputs, from, rows)))
+                .transpose()
         };
         self.and_wait(|_| {
             let mut next = fetch(range.start, chunk_rows)?;

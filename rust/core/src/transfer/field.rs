@@ -31,7 +31,12 @@ pub enum Data<'a> {
 
 impl<'a> From<Operand<'a>> for Field<'a> {
     fn from(elements: Operand<'a>) -> Self {
-        Field { data_type: elements.data_type, data: Data::Elements { elements, heap: None }, nulls: [None; 2], cpu: None }
+        Field {
+            data_type: elements.data_type,
+            data: Data::Elements { elements, heap: None },
+            nulls: [None; 2],
+            cpu: None,
+        }
     }
 }
 

@@ -12,6 +12,8 @@ use crate::passes::{Backend, FieldSpans};
 
 /// The CPU looks up this many staged rows at a time. The buckets of more would push those rows out of a core's cache.
 const CPU_LOOKUP_ROWS: u64 = 1 << 13;
+/// One of its threads looks up so many rows in a small part of a second.
+const UNINTERRUPTED_ROWS: u64 = 1 << 23;
 
 impl Call {
     /// Looks up the keys with `find`. If they and the output are on the GPU this does not wait, and instead records a
@@ -23,6 +25,10 @@ impl Call {
         out: Operand,
         find: impl Fn(&dyn Backend, &[FieldSpans], Span) -> Result<()> + Sync,
     ) -> Result<()> {
+        let part_rows = UNINTERRUPTED_ROWS * self.device.threads() as u64;
+        if !self.device.is_gpu() && out.len() > part_rows && is_one_pass(keys) && !self.streams(keys, Some(out)) {
+            return self.in_chunks(part_rows, keys, Some(out), find);
+        }
         if self.look_up_at_once(table, keys, out, &find)? {
             return Ok(());
         }
@@ -56,7 +62,6 @@ impl Call {
             let fields = self.chunk(keys, 0, out.len())?.fields;
             find(&*self.backend, &Vec::from_iter(fields.iter().map(ResidentField::spans)), answers)
         };
-        let is_one_pass = || keys.len() == 1 && keys[0].plain().is_some() && !keys[0].data_type.is_text();
         match out.place {
             _ if out.len() == 0 => Ok(true),
             Place::Gpu(..) if self.streams(keys, None) => Ok(false),
@@ -64,7 +69,7 @@ impl Call {
                 let (found, homes) = (find_in_place(answers), keys.iter().flat_map(Field::homes).chain([home]));
                 table.note(self.device.stream(), homes.map(|home| &home.pending_reads)).and(found).map(|()| true)
             }
-            Place::Host(answers) if is_one_pass() && !self.streams(keys, Some(out)) => {
+            Place::Host(answers) if is_one_pass(keys) && !self.streams(keys, Some(out)) => {
                 find_in_place(answers).map(|()| true)
             }
             _ => self.look_up_by_round_trip(keys, out, &find),
@@ -88,4 +93,9 @@ impl Call {
         });
         Ok(answered? == Some(true))
     }
+}
+
+/// Whether the keys are one field of plain elements.
+fn is_one_pass(keys: &[Field]) -> bool {
+    keys.len() == 1 && keys[0].plain().is_some() && !keys[0].data_type.is_text()
 }

@@ -163,7 +163,12 @@ impl<'a> PackedRows<'a> {
 
     /// The field of this number. If only its nulls were packed, its elements mean nothing.
     pub fn field(&'a self, index: usize, data_type: DataType) -> Field<'a> {
-        Field { data_type, data: Data::Packed { rows: self, index, first: 0, len: self.len() }, nulls: [None; 2], cpu: None }
+        Field {
+            data_type,
+            data: Data::Packed { rows: self, index, first: 0, len: self.len() },
+            nulls: [None; 2],
+            cpu: None,
+        }
     }
 
     /// Brings `len` rows of a field, from `first` on, to the call's device. Waits.

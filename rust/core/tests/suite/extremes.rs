@@ -9,8 +9,18 @@ use crate::{group_model, inputs};
 
 crate::tests!(of_every_type, of_rows_that_mislead_a_sample, what_has_no_order_is_refused);
 
-const TYPES: &[DataType] =
-    &[String, Byte, UInt, Long, ULong, Float, Double, Decimal { precision: 38, scale: 2 }, Date, Timestamp(TimeUnit::Nanos)];
+const TYPES: &[DataType] = &[
+    String,
+    Byte,
+    UInt,
+    Long,
+    ULong,
+    Float,
+    Double,
+    Decimal { precision: 38, scale: 2 },
+    Date,
+    Timestamp(TimeUnit::Nanos),
+];
 
 fn check(device: &Device, types: &'static [DataType], rows: &[Row], field: usize, counts: &[usize]) {
     // As a key, a negative zero is zero.
@@ -25,7 +35,8 @@ fn check(device: &Device, types: &'static [DataType], rows: &[Row], field: usize
             });
             for &count in counts {
                 let frame = batch.cast::<Frame>();
-                let found = if largest { frame.largest(count as u64, field) } else { frame.smallest(count as u64, field) };
+                let found =
+                    if largest { frame.largest(count as u64, field) } else { frame.smallest(count as u64, field) };
                 let right = Vec::from_iter(sorted.iter().take(count).map(|&(_, row)| row.clone()));
                 assert!(rows::read(found.unwrap()) == right, "{count} of {}, largest: {largest}", types[field]);
             }
@@ -62,6 +73,9 @@ fn of_rows_that_mislead_a_sample(device: &Device) {
 fn what_has_no_order_is_refused(_: &Device) {
     let frame = Fields::empty(&[String, Boolean]).unwrap().named(["city", "open"]);
     let cause = |field| Input::from(&frame).largest(1, field).err().unwrap().to_string();
-    assert_eq!(cause(0), "the column \"city\" is of type STRING, and rows are ranked only by numbers, decimals and times");
+    assert_eq!(
+        cause(0),
+        "the column \"city\" is of type STRING, and rows are ranked only by numbers, decimals and times"
+    );
     assert!(cause(1).contains("BOOLEAN") && cause(2).contains("no field 2"));
 }

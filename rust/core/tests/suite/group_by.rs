@@ -227,7 +227,15 @@ fn quantiles_and_correlations_of_extreme_numbers(device: &Device) {
     // The first groups have one row, the next two, and so on.
     let mut rows = Vec::from_iter((0..120).flat_map(|group| vec![group; 1 + group / 24 * group / 24]).map(&mut row));
     rows.shuffle(random);
-    let aggregates = [Median(1), Quantile(1, 0.3), Median(2), Quantile(3, 0.75), Correlation(1, 2), Correlation(2, 3), Correlation(1, 1)];
+    let aggregates = [
+        Median(1),
+        Quantile(1, 0.3),
+        Median(2),
+        Quantile(3, 0.75),
+        Correlation(1, 2),
+        Correlation(2, 3),
+        Correlation(1, 1),
+    ];
     add_and_check(device, TYPES, &rows, &[300, rows.len() - 300], &[0], &aggregates);
 }
 
@@ -238,7 +246,13 @@ fn a_sum_of_flags_counts_those_that_are_set(device: &Device) {
 
 fn without_rows_only_the_group_of_no_keys_is_there(device: &Device) {
     for keys in [&[][..], &[0], &[1, 0]] {
-        run_and_check(device, ANY, &[], keys, &[CountRows, Sum(1), Min(0), Max(1), CountDistinct(3), Stddev(5), Median(1), Correlation(1, 5)]);
+        run_and_check(
+            device,
+            ANY,
+            &[],
+            keys,
+            &[CountRows, Sum(1), Min(0), Max(1), CountDistinct(3), Stddev(5), Median(1), Correlation(1, 5)],
+        );
     }
     let counted = GroupBy::run(device, &Fields::of::<Text>(&["a", "b"]).unwrap(), &[], &[CountRows]).unwrap();
     assert_eq!(only::<i64>(&counted, 0), 2);
@@ -246,7 +260,10 @@ fn without_rows_only_the_group_of_no_keys_is_there(device: &Device) {
 
 /// Whether for lack of memory at any point, or for a row that is refused in its last chunk.
 fn a_failed_add_changes_nothing(device: &Device) {
-    let (random, aggregates) = (&mut inputs::random(56), [Sum(1), Last(0), Min(3), CountDistinct(8), Variance(1), Median(1), Correlation(1, 7)]);
+    let (random, aggregates) = (
+        &mut inputs::random(56),
+        [Sum(1), Last(0), Min(3), CountDistinct(8), Variance(1), Median(1), Correlation(1, 7)],
+    );
     let population = RowType::Frame(ANY).population(random, 200);
     let mut rows = rows::draw(random, &population, 170);
     rows[..50].iter_mut().for_each(|row| row[1] = Some(vec![3, 0]));

@@ -58,9 +58,13 @@ fn divisor(data_type: DataType) -> f64 {
 fn quantile(data_type: DataType, mut values: Vec<&[u8]>, share: f64) -> Expected {
     values.sort_by(|a, b| order(data_type, a, b));
     let position = share * (values.len() - 1) as f64;
-    let [low, high] = [position.floor(), position.ceil()].map(|at| float(data_type, values[at as usize]) / divisor(data_type));
+    let [low, high] =
+        [position.floor(), position.ceil()].map(|at| float(data_type, values[at as usize]) / divisor(data_type));
     let between = if low == high { low } else { low * (1.0 - position.fract()) + high * position.fract() };
-    Expected::Near(between, if between.is_finite() { 1e-14 * low.abs().max(high.abs()) + f64::from_bits(2) } else { 0.0 })
+    Expected::Near(
+        between,
+        if between.is_finite() { 1e-14 * low.abs().max(high.abs()) + f64::from_bits(2) } else { 0.0 },
+    )
 }
 
 /// Only the result is rounded.
@@ -68,7 +72,9 @@ fn correlation(types: [DataType; 2], pairs: Vec<[&[u8]; 2]>) -> Expected {
     let (count, mut sums) = (pairs.len(), [const { BigInt::ZERO }; 5]);
     for pair in &pairs {
         let [Some(x), Some(y)] = [0, 1].map(|axis| units(types[axis], pair[axis])) else {
-            let is_constant = |axis: usize| pairs.iter().all(|other| other[axis] == pair[axis]) && units(types[axis], pair[axis]).is_some();
+            let is_constant = |axis: usize| {
+                pairs.iter().all(|other| other[axis] == pair[axis]) && units(types[axis], pair[axis]).is_some()
+            };
             return if count < 2 || is_constant(0) || is_constant(1) { Expected::Exactly(None) } else { Expected::Nan };
         };
         sums.iter_mut().zip([&x * &x, &y * &y, &x * &y, x, y]).for_each(|(sum, term)| *sum += term);

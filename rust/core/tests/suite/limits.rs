@@ -35,7 +35,8 @@ fn idle_memory_makes_room(device: &Device) {
 
 fn one_call_leaves_no_room_to_spare(device: &Device) {
     let device = &testing::tuned(device, testing::Tuning { batch_rows: 4096, ..testing::tuning(device) });
-    let keys = Vec::from_iter(inputs::distinct(0..18_000, 8).into_iter().map(|key| Uuid(u128::from(key).to_be_bytes())));
+    let keys =
+        Vec::from_iter(inputs::distinct(0..18_000, 8).into_iter().map(|key| Uuid(u128::from(key).to_be_bytes())));
     let mut index = KeyIndex::<Uuid>::new(device, Options::default()).unwrap();
     index.add(&keys, &mut vec![0; keys.len()]).unwrap();
     assert!(index.bytes() <= 45 * index.len(), "{} bytes", index.bytes());

@@ -101,7 +101,9 @@ fn numbers_merge_and_drain(device: &Device) {
     let (device, cpu, random) = (&with_short_chunks(device), &Device::cpu(), &mut inputs::random(71));
     let without_counts = [Sum(1), Sum(3), Sum(5), Sum(6), Min(2), Max(4)];
     let of_all_values = [Median(3), Quantile(6, 0.2), Quantile(3, 0.99), Correlation(2, 6), Correlation(5, 1)];
-    for aggregates in [&without_counts[..], &[CountRows, Count(1), Mean(2), Variance(3), Stddev(5), Stddev(6)], &of_all_values] {
+    for aggregates in
+        [&without_counts[..], &[CountRows, Count(1), Mean(2), Variance(3), Stddev(5), Stddev(6)], &of_all_values]
+    {
         let mut subject = Modelled::new(device, NUMBERS, &[0], aggregates);
         subject.merge(device, &[]);
         subject.merge(cpu, &numbers(random, (0..200).map(|row| row % 40), u32::MAX));

@@ -22,7 +22,8 @@ impl Axis {
     #[inline(always)]
     fn unscaled_distance(&self, value: i128, reading: Reading) -> Option<f64> {
         let distance = if reading == Reading::Float {
-            Some(f64::from_bits(value as u64) - f64::from_bits(self.reference[0])).filter(|&distance| range_of(distance) < 2)
+            Some(f64::from_bits(value as u64) - f64::from_bits(self.reference[0]))
+                .filter(|&distance| range_of(distance) < 2)
         } else {
             value.checked_sub(bytemuck::cast(self.reference)).map(rounded)
         };
@@ -116,7 +117,13 @@ unsafe fn cell_at(cells: Span<'_>, id: u64) -> &mut Comoments {
 
 /// The calling thread owns these ids. `values_of` a row is `None` if it has a null.
 #[inline(always)]
-fn add_rows<R: Copy>(cells: Span, ids: &[u32], rows: &[R], values_of: impl Fn(R) -> Option<[i128; 2]>, readings: [Reading; 2]) {
+fn add_rows<R: Copy>(
+    cells: Span,
+    ids: &[u32],
+    rows: &[R],
+    values_of: impl Fn(R) -> Option<[i128; 2]>,
+    readings: [Reading; 2],
+) {
     assert!(ids.iter().fold(0, |most, &id| most.max(u64::from(id) + 1)) <= cells.len(), "each id has a cell");
     let cell = |id: u32| (cells.address() as *mut Comoments).wrapping_add(id as usize);
     for (at, (&id, &row)) in ids.iter().zip(rows).enumerate() {
@@ -145,11 +152,15 @@ impl ComomentPasses for CpuBackend {
                         out.iter_mut().zip(&words).for_each(|(pair, &word)| pair[axis] = word);
                     }
                 };
-                let widened = |word: u64, reading| if reading == Reading::Signed { word.cast_signed().into() } else { word.into() };
-                let values_of = |pair: [u64; 2]| Some([widened(pair[0], rows.readings[0]), widened(pair[1], rows.readings[1])]);
+                let widened = |word: u64, reading| {
+                    if reading == Reading::Signed { word.cast_signed().into() } else { word.into() }
+                };
+                let values_of =
+                    |pair: [u64; 2]| Some([widened(pair[0], rows.readings[0]), widened(pair[1], rows.readings[1])]);
                 by_owner(team, ids, load, |ids, pairs| add_rows(cells, ids, pairs, values_of, rows.readings));
             } else {
-                let load = |first: usize, out: &mut [usize]| out.iter_mut().zip(first..).for_each(|(to, row)| *to = row);
+                let load =
+                    |first: usize, out: &mut [usize]| out.iter_mut().zip(first..).for_each(|(to, row)| *to = row);
                 let values_of = |row| (!x.is_null(row) && !y.is_null(row)).then(|| [x.exact(row), y.exact(row)]);
                 by_owner(team, ids, load, |ids, numbers| add_rows(cells, ids, numbers, values_of, rows.readings));
             }
@@ -172,7 +183,9 @@ impl ComomentPasses for CpuBackend {
     fn correlations(&self, cells: Span, out: FieldSpans) -> Result<()> {
         // SAFETY: a call's inputs are live, and do not change.
         let cells = unsafe { elements::<Comoments>(cells) };
-        self.change_each(out.elements, |id, number: &mut f64| *number = cells[id as usize].correlation().unwrap_or(0.0))?;
+        self.change_each(out.elements, |id, number: &mut f64| {
+            *number = cells[id as usize].correlation().unwrap_or(0.0)
+        })?;
         let nulls = out.nulls.expect("a correlation has flags");
         self.change_each(nulls, |id, flag: &mut u8| *flag = cells[id as usize].correlation().is_none().into())
     }

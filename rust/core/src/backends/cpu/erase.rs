@@ -28,14 +28,14 @@ pub unsafe fn erase<K: Key, V: Word>(
     let (table, outside) =
         unsafe { (Region::<K, V>::of(&storage.memory, storage.geometry.buckets), Outside::of(storage)) };
     let (erased, stashed) = (AtomicU64::new(0), AtomicU64::new(0));
-    route.run(simd, table, Rows::numbered(keys), Rule::First, |region, rows| {
+    route.run(simd, table, Rows::numbered(keys), Rule::First, false, |region, rows| {
         let block = simd.enter(
             #[inline(always)]
             || erase_block(simd, storage.geometry, region.reborrow(), &outside, rows),
         );
         erased.fetch_add(block.keys, Relaxed);
         stashed.fetch_add(block.stashed, Relaxed);
-    });
+    })?;
     Ok(Erased { keys: erased.into_inner(), stashed: stashed.into_inner() })
 }
 

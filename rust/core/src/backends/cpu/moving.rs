@@ -181,8 +181,7 @@ fn for_each_place(cpu: &CpuBackend, scatter: Scatter, out: Span, write: impl Fn(
 pub unsafe fn compact(source: Span, flags: Span, out: Span) {
     with_width!(source.width(), |T| {
         // SAFETY: the caller's promise.
-        let (source, flags, out) =
-            unsafe { (elements::<T>(source), elements::<u8>(flags), elements_mut::<T>(out)) };
+        let (source, flags, out) = unsafe { (elements::<T>(source), elements::<u8>(flags), elements_mut::<T>(out)) };
         // Every element is written, and one that is not wanted is overwritten by the next. That needs no branch.
         let mut kept = 0;
         for (&element, &flag) in source.iter().zip(flags) {

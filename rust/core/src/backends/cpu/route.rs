@@ -9,6 +9,7 @@ use super::slices::Rows;
 use super::team::Team;
 use super::word::{Key, Row, Word};
 use super::{BLOCK_ROWS, CpuBackend};
+use crate::errand;
 use crate::error::Result;
 use crate::layout::{BUCKET_BYTES, Geometry, Storage};
 use crate::passes::Rule;
@@ -48,15 +49,22 @@ impl<K: Key, R: Word> Route<K, R> {
 
     /// Clears an uninitialized table, and calls `apply` with blocks of at most [`BLOCK_ROWS`] rows and a region that
     /// holds their segments. Rows of one key may have been combined by `rule`.
+    ///
+    /// It fails only if `may_stop`, and the errand is called off while the table is unchanged or still uninitialized.
     pub fn run<V: Word>(
         self,
         simd: impl Simd,
         mut table: Region<K, V>,
         input: Rows<K, R>,
         rule: Rule,
+        may_stop: bool,
         apply: impl Fn(&mut Region<K, V>, &[Row<K, R>]) + Sync,
-    ) {
+    ) -> Result<()> {
         let Route { geometry, mut uninitialized, team, chunk_rows, partition } = self;
+        let may_stop_midway = may_stop && uninitialized;
+        let go_on = |may_stop: bool, rows: usize| {
+            if may_stop { errand::go_on((rows * size_of::<Row<K, R>>()) as u64) } else { Ok(()) }
+        };
         let Some(mut partition) = partition else {
             if uninitialized {
                 let part = team.task_len(geometry.segments() as usize) << geometry.segment_bits;
@@ -66,27 +74,33 @@ impl<K: Key, R: Word> Route<K, R> {
             }
             let mut block = [Row::zeroed(); BLOCK_ROWS];
             for part in input.chunks(BLOCK_ROWS) {
+                go_on(may_stop_midway, part.keys.len())?;
                 part.zip_each(block.iter_mut(), |key, value, row| *row = Row { key, value });
                 apply(&mut table, &block[..part.keys.len()]);
             }
-            return;
+            return Ok(());
         };
 
         let bins = SegmentBins::new(geometry, partition.bins());
-        for chunk in input.chunks(chunk_rows) {
+        for (number, chunk) in input.chunks(chunk_rows).enumerate() {
             partition.fill(chunk, rule, |keys, labels| label_each(simd, keys, labels, move |key| bins.of(key)));
+            go_on(may_stop && number == 0, chunk.keys.len())?;
             let mut regions: Vec<_> = table.split(bins.ends()).enumerate().collect();
             // Keep the threads far apart: neighbours would fault the same huge page at once, and each zero a copy.
             let apart = regions.len().div_ceil(team.size());
             regions.sort_by_key(|(bin, _)| bin % apart);
-            team.run(regions.into_iter(), |(bin, mut region)| {
+            let bin_rows = chunk.keys.len() / regions.len();
+            team.try_map(regions.into_iter(), |(bin, mut region)| {
+                go_on(may_stop_midway, bin_rows)?;
                 if uninitialized {
                     region.clear();
                 }
                 partition.for_each_block(bin, |rows| apply(&mut region, rows));
-            });
+                Ok(())
+            })?;
             uninitialized = false;
         }
+        Ok(())
     }
 }
 

@@ -36,7 +36,7 @@ pub unsafe fn apply<K: Key, V: Word>(
     }
     let writer = Writer { simd, geometry: storage.geometry, rule: batch.rule, outside, unplaced };
     let added = AtomicU64::new(0);
-    route.run(simd, table, input, batch.rule, |region, rows| {
+    route.run(simd, table, input, batch.rule, true, |region, rows| {
         let new_keys = simd.enter(
             #[inline(always)]
             || writer.write_block(region.reborrow(), rows),
@@ -44,7 +44,7 @@ pub unsafe fn apply<K: Key, V: Word>(
         if new_keys > 0 {
             added.fetch_add(new_keys, Relaxed);
         }
-    });
+    })?;
     Ok(Written::Done { added: added.into_inner(), unplaced: writer.unplaced.into_pairs(), new_memory: None })
 }
 

@@ -56,7 +56,15 @@ impl Dictionary {
             let coder = Coder::new(backend, key_type, table.storage().geometry.seed);
             (arrays(&DataType::Long)?, key_type.fields().iter().map(arrays).collect::<Result<_>>()?, Some(coder))
         };
-        Ok(Dictionary { key_type: key_type.clone(), table, codes, fields, coder, free: FreeIds::default(), most_ids: u64::MAX })
+        Ok(Dictionary {
+            key_type: key_type.clone(),
+            table,
+            codes,
+            fields,
+            coder,
+            free: FreeIds::default(),
+            most_ids: u64::MAX,
+        })
     }
 
     pub fn table(&self) -> &Table {

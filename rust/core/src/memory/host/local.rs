@@ -65,11 +65,13 @@ fn keep(mut block: HostBlock) {
     if !serves(block.bytes() as u64, Lifetime::Scratch) {
         return give_up(block);
     }
-    if !KEEPS_MORE.get() {
-        // No other thread could free it to make room.
+    let most_blocks = if KEEPS_MORE.get() {
+        MOST_LOCAL_BLOCKS
+    } else {
+        // No other thread could free the block to make room.
         block.claim = Claim::default();
-    }
-    let most_blocks = if KEEPS_MORE.get() { MOST_LOCAL_BLOCKS } else { MOST_LASTING_BLOCKS };
+        MOST_LASTING_BLOCKS
+    };
     // A thread that is ending has no list any more, and frees the block.
     let surplus = IDLE.try_with(|idle| {
         let mut idle = idle.borrow_mut();

@@ -82,6 +82,7 @@ fn allocate_counted(bytes: u64, lifetime: Lifetime, is_in_use: bool, budget: &Bu
 }
 
 /// The idle block if the budget has room for it, and else a new one of so many bytes.
+#[inline]
 fn reused_or_new(idle: Option<HostBlock>, bytes: u64, budget: &Budget) -> Result<HostBlock> {
     if let Some(mut block) = idle
         && let block_bytes = block.bytes() as u64
@@ -89,6 +90,10 @@ fn reused_or_new(idle: Option<HostBlock>, bytes: u64, budget: &Budget) -> Result
     {
         return Ok(block);
     }
+    claimed_block(bytes, budget)
+}
+
+fn claimed_block(bytes: u64, budget: &Budget) -> Result<HostBlock> {
     let claim = budget.claim_if_free(bytes).or_else(|_| {
         local::free_idle();
         budget.claim(bytes)

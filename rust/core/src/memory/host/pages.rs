@@ -123,7 +123,11 @@ pub struct HostBlock {
 impl HostBlock {
     pub(super) fn new(wanted: u64) -> Result<HostBlock> {
         let address = LEDGER.lock().take_block(wanted)?;
-        let block = HostBlock { address: address.ok_or_else(|| refusal(wanted))?, bytes: wanted as usize, claim: Claim::default() };
+        let block = HostBlock {
+            address: address.ok_or_else(|| refusal(wanted))?,
+            bytes: wanted as usize,
+            claim: Claim::default(),
+        };
         if block.is_small() {
             // SAFETY: the block is ours alone, and this long.
             unsafe { (block.address as *mut u8).write_bytes(0, block.bytes) };

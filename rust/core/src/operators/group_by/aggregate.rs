@@ -117,7 +117,8 @@ impl Aggregate {
     /// The way back from [`Aggregate::name`]. A parameter is 0.
     pub(super) fn named(name: &str, field: usize) -> Option<Aggregate> {
         use Aggregate::*;
-        let plain = [Count, CountDistinct, Sum, Mean, Variance, Stddev, Min, Max, First, Last, Median].map(|of| of(field));
+        let plain =
+            [Count, CountDistinct, Sum, Mean, Variance, Stddev, Min, Max, First, Last, Median].map(|of| of(field));
         plain.into_iter().chain([CountRows, Quantile(field, 0.0), Correlation(field, 0)]).find(|of| of.name() == name)
     }
 

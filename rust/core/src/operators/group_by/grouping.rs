@@ -58,7 +58,8 @@ impl Grouping {
         read.extend(aggregates.iter().flat_map(|aggregate| aggregate.fields()).filter(|&field| seen.insert(field)));
         let (types, place_of) = (types_at(&read)?, HashMap::<usize, usize>::from_iter(read.iter().copied().zip(0..)));
 
-        let aggregates = Vec::from_iter(aggregates.iter().map(|aggregate| aggregate.renumbered(|field| place_of[&field])));
+        let aggregates =
+            Vec::from_iter(aggregates.iter().map(|aggregate| aggregate.renumbered(|field| place_of[&field])));
         let (mut blank, mut outputs) = (States::default(), Vec::new());
         for &aggregate in &aggregates {
             let mut label = String::new();

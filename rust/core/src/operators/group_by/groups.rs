@@ -169,7 +169,9 @@ impl Groups {
                 keys.roll_back(&mark);
             }
             if has_ballooned(way_back.bytes, self.bytes()) {
-                Error::unless_out_of_memory(errand::tidying_up(|| self.copy(backend, None)).map(|compact| *self = compact))?;
+                Error::unless_out_of_memory(
+                    errand::tidying_up(|| self.copy(backend, None)).map(|compact| *self = compact),
+                )?;
             }
             Ok(())
         })

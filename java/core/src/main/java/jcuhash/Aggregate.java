@@ -112,9 +112,9 @@ public final class Aggregate implements Serializable {
   }
 
   /**
-   * {@return a quantile of numbers or decimals, as a {@code DOUBLE}} It is exact, and linear between
-   * two values, as SQL's {@code percentile_cont}. NaN is above every number. It keeps 12 bytes for
-   * each value, which all quantiles of one column share.
+   * {@return a quantile of numbers or decimals, as a {@code DOUBLE}} It is exact, and linear
+   * between two values, as SQL's {@code percentile_cont}. NaN is above every number. It keeps 12
+   * bytes for each value, which all quantiles of one column share.
    *
    * @param column the column's name
    * @param p from 0, for the least value, to 1, for the greatest

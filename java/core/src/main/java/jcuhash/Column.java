@@ -21,10 +21,10 @@ import org.jspecify.annotations.Nullable;
 /**
  * A batch, wherever it lies: in an array, in a buffer or on a device.
  *
- * <p>{@code of}, {@link #wrap}, {@link #slice}, {@link #withNulls}, {@link #as} and {@link #asVectors} give
- * views, which own nothing and need no closing. Every other column owns memory on its device, and
- * outlives what made it. One that is dropped unclosed is freed after a garbage collection, with a
- * warning.
+ * <p>{@code of}, {@link #wrap}, {@link #slice}, {@link #withNulls}, {@link #as} and {@link
+ * #asVectors} give views, which own nothing and need no closing. Every other column owns memory on
+ * its device, and outlives what made it. One that is dropped unclosed is freed after a garbage
+ * collection, with a warning.
  *
  * <p>Any row may be null. A null element of a {@code String[]}, {@code byte[][]} or {@code UUID[]}
  * is one. Text is never altered: the first call that reads a {@code String} with a lone surrogate,
@@ -374,7 +374,8 @@ public final class Column<A> implements AutoCloseable {
   public boolean[] nulls() {
     Operand source = Operands.receiver(this);
     boolean[] nulls = DataType.BOOLEAN.newArray(length());
-    Call.run(length(), () -> ColumnNatives.nulls(source, DataType.BOOLEAN.operandOf(nulls, "nulls")));
+    Call.run(
+        length(), () -> ColumnNatives.nulls(source, DataType.BOOLEAN.operandOf(nulls, "nulls")));
     return nulls;
   }
 
@@ -387,7 +388,10 @@ public final class Column<A> implements AutoCloseable {
    */
   public Column<A> take(Column<?> rows) {
     return OwnedColumns.of(
-        type, Call.get(length(), () -> ColumnNatives.take(Operands.receiver(this), Operands.input(rows, "rows"))));
+        type,
+        Call.get(
+            length(),
+            () -> ColumnNatives.take(Operands.receiver(this), Operands.input(rows, "rows"))));
   }
 
   /**
@@ -397,7 +401,10 @@ public final class Column<A> implements AutoCloseable {
    */
   public Column<A> filter(Column<boolean[]> keep) {
     return OwnedColumns.of(
-        type, Call.get(length(), () -> ColumnNatives.filter(Operands.receiver(this), Operands.input(keep, "keep"))));
+        type,
+        Call.get(
+            length(),
+            () -> ColumnNatives.filter(Operands.receiver(this), Operands.input(keep, "keep"))));
   }
 
   /**
@@ -407,7 +414,8 @@ public final class Column<A> implements AutoCloseable {
    */
   public Column<A> copyTo(Device device) {
     Resource target = Device.resource(device);
-    return OwnedColumns.of(type, Call.get(length(), () -> ColumnNatives.copyTo(Operands.receiver(this), target)));
+    return OwnedColumns.of(
+        type, Call.get(length(), () -> ColumnNatives.copyTo(Operands.receiver(this), target)));
   }
 
   /**

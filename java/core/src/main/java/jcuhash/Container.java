@@ -9,6 +9,7 @@ import java.nio.LongBuffer;
 import java.util.Arrays;
 import java.util.concurrent.locks.ReadWriteLock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
+import java.util.function.Consumer;
 import jcuhash.internal.Call;
 import jcuhash.internal.Codes.Kind;
 import jcuhash.internal.Codes.Lookup;
@@ -58,7 +59,10 @@ final class Container<K> {
   static <K> Container<K> buildMultimap(Device device, Column<K> keys, Column<?> values) {
     Resource target = Device.resource(device);
     Operand input = Operands.input(keys, "keys");
-    long handle = Call.get(input.length(), () -> ContainerNatives.build(target, input, Operands.input(values, "values")));
+    long handle =
+        Call.get(
+            input.length(),
+            () -> ContainerNatives.build(target, input, Operands.input(values, "values")));
     return new Container<>(Kind.MULTIMAP, device, keys.type(), handle);
   }
 
@@ -94,7 +98,10 @@ final class Container<K> {
   /** The keys are followed by a map's values, and then by the call's outputs. */
   Inserted insert(
       Write operation, Operand keys, @Nullable Operand second, @Nullable Operand third) {
-    long[] rows = write(keys.length(), () -> OperationNatives.insert(resource, operation.ordinal(), keys, second, third));
+    long[] rows =
+        write(
+            keys.length(),
+            () -> OperationNatives.insert(resource, operation.ordinal(), keys, second, third));
     return new Inserted(rows[0], rows[1], rows[2]);
   }
 
@@ -131,9 +138,19 @@ final class Container<K> {
 
   /** Looks up the keys of an array, and returns the answers in a new one. */
   <A> A lookUp(Lookup operation, Operand keys, long missing, DataType<A> type) {
-    A out = type.newArray(keys.length());
-    lookUp(operation, keys, missing, type.operandOf(out, "out"));
-    return out;
+    return withNewArray(
+        type, keys.length(), out -> lookUp(operation, keys, missing, type.operandOf(out, "out")));
+  }
+
+  /** Makes an array, and has it filled. A long one takes a while, so that is part of the call. */
+  static <A> A withNewArray(DataType<A> type, long rows, Consumer<A> fill) {
+    return Call.get(
+        rows,
+        () -> {
+          A array = type.newArray(rows);
+          fill.accept(array);
+          return array;
+        });
   }
 
   /** A set's or an index's keys. */
@@ -144,12 +161,14 @@ final class Container<K> {
   /** An index's keys of these ids. */
   Column<K> takeKeys(Column<int[]> ids) {
     Operand input = Operands.input(ids, "ids");
-    return OwnedColumns.of(keyType, read(input.length(), () -> OperationNatives.takeKeys(resource, input)));
+    return OwnedColumns.of(
+        keyType, read(input.length(), () -> OperationNatives.takeKeys(resource, input)));
   }
 
   <V> Column<V> takeValues(Column<K> keys, DataType<V> valueType) {
     Operand input = keyInput(keys);
-    return OwnedColumns.of(valueType, read(input.length(), () -> OperationNatives.takeValues(resource, input)));
+    return OwnedColumns.of(
+        valueType, read(input.length(), () -> OperationNatives.takeValues(resource, input)));
   }
 
   <V> Entries<K, V> entries(DataType<V> valueType) {
@@ -182,7 +201,8 @@ final class Container<K> {
 
   <V> Matches<V> getAll(Column<K> keys, DataType<V> valueType) {
     Operand input = keyInput(keys);
-    LongBuffer made = LongBuffer.wrap(read(input.length(), () -> OperationNatives.getAll(resource, input)));
+    LongBuffer made =
+        LongBuffer.wrap(read(input.length(), () -> OperationNatives.getAll(resource, input)));
     return new Matches<>(OwnedColumns.of(DataType.LONG, made), OwnedColumns.of(valueType, made));
   }
 
@@ -213,7 +233,8 @@ final class Container<K> {
   }
 
   KernelWriter kernelWriter(long newKeys, long initialBits) {
-    return new KernelWriter(write(0, () -> KernelWriterNatives.open(resource, newKeys, initialBits)));
+    return new KernelWriter(
+        write(0, () -> KernelWriterNatives.open(resource, newKeys, initialBits)));
   }
 
   KernelWriter kernelEraser() {
@@ -254,7 +275,8 @@ final class Container<K> {
   private void lookUp(Lookup operation, Operand keys, long missing, Operand out) {
     read(
         keys.length(),
-        Call.withoutResult(() -> OperationNatives.lookUp(resource, operation.ordinal(), keys, missing, out)));
+        Call.withoutResult(
+            () -> OperationNatives.lookUp(resource, operation.ordinal(), keys, missing, out)));
   }
 
   private <T> T read(long rows, Call.Work<T, RuntimeException> work) {

@@ -26,11 +26,11 @@ import org.jspecify.annotations.Nullable;
 /**
  * The type of a batch's elements.
  *
- * <p>The array of a decimal is a {@code BigDecimal[]}, and that of a date or a timestamp the array of
- * integers that has its width. So it is for Arrow's unsigned integers, times and durations, whose
- * types {@code jcuhash-arrow} makes. Arrow's Null type is one
- * too, whose array is a {@code Void[]}. Any other type of Arrow's is unreadable: a frame may have
- * such a column, but a call that would read it refuses it by name.
+ * <p>The array of a decimal is a {@code BigDecimal[]}, and that of a date or a timestamp the array
+ * of integers that has its width. So it is for Arrow's unsigned integers, times and durations,
+ * whose types {@code jcuhash-arrow} makes. Arrow's Null type is one too, whose array is a {@code
+ * Void[]}. Any other type of Arrow's is unreadable: a frame may have such a column, but a call that
+ * would read it refuses it by name.
  *
  * @param <A> the Java array that holds such a batch, or {@link Frame}
  * @serial exclude

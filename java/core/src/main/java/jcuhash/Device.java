@@ -102,12 +102,13 @@ public final class Device {
   }
 
   /**
-   * {@return an equal device on which all that is made takes at most so much memory} That covers its
-   * tables, columns and graphs, the scratch of their calls, and what is kept for reuse. A call that
-   * would need more throws {@link DeviceMemoryException}, and changes nothing. All who use the result
-   * share the limit, which counts towards any limit of this device.
+   * {@return an equal device on which all that is made takes at most so much memory} That covers
+   * its tables, columns and graphs, the scratch of their calls, and what is kept for reuse. A call
+   * that would need more throws {@link DeviceMemoryException}, and changes nothing. All who use the
+   * result share the limit, which counts towards any limit of this device.
    *
-   * @param bytes 1 or more, of the GPU's memory, or on the CPU of the process's outside the Java heap
+   * @param bytes 1 or more, of the GPU's memory, or on the CPU of the process's outside the Java
+   *     heap
    */
   public Device withMemoryLimit(long bytes) {
     return new Device(DeviceNatives.withMemoryLimit(resource, bytes));

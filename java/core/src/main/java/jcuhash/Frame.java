@@ -23,8 +23,9 @@ import jcuhash.internal.Resource;
  * }</pre>
  *
  * <p>A frame is immutable. {@link #take}, {@link #filter}, {@link #largest}, {@link #smallest},
- * {@link #copyTo}, {@link #concat} and {@link #partition} give frames that own their memory, and must be closed. The other methods give
- * views, which need no closing, and are closed when a column that owns their memory is.
+ * {@link #copyTo}, {@link #concat} and {@link #partition} give frames that own their memory, and
+ * must be closed. The other methods give views, which need no closing, and are closed when a column
+ * that owns their memory is.
  *
  * <p>Names are exact, in letter case too. An unknown or repeated name is an {@link
  * IllegalArgumentException} that lists the names there are.
@@ -81,7 +82,11 @@ public final class Frame implements AutoCloseable {
     Operand[] operands =
         all.stream().map(frame -> frame.operand("a frame")).toArray(Operand[]::new);
     return new Frame(
-        OwnedColumns.of(type, Call.get(all.stream().mapToLong(Frame::length).sum(), () -> ColumnNatives.concat(Operand.ofFields(operands), target))));
+        OwnedColumns.of(
+            type,
+            Call.get(
+                all.stream().mapToLong(Frame::length).sum(),
+                () -> ColumnNatives.concat(Operand.ofFields(operands), target))));
   }
 
   /**
@@ -163,8 +168,8 @@ public final class Frame implements AutoCloseable {
 
   /**
    * {@return the rows with the greatest values in a column, for the caller to close} The greatest
-   * comes first, and ties keep their order. NaN is above every number, and a null is never taken. It
-   * runs where {@link #take} does, and waits.
+   * comes first, and ties keep their order. NaN is above every number, and a null is never taken.
+   * It runs where {@link #take} does, and waits.
    *
    * @param k the most rows
    * @param column the name of a column of numbers, decimals or a temporal type
@@ -195,7 +200,8 @@ public final class Frame implements AutoCloseable {
   public List<Frame> partition(int parts, String... keys) {
     Operand all = Operands.receiver(rows);
     int[] positions = type().indexesOf(List.of(requireNonNull(keys, "keys")));
-    LongBuffer made = LongBuffer.wrap(Call.get(length(), () -> ColumnNatives.partition(all, parts, positions)));
+    LongBuffer made =
+        LongBuffer.wrap(Call.get(length(), () -> ColumnNatives.partition(all, parts, positions)));
     return Stream.generate(() -> new Frame(OwnedColumns.of(type(), made))).limit(parts).toList();
   }
 
@@ -296,7 +302,10 @@ public final class Frame implements AutoCloseable {
     String call = largest ? "largest" : "smallest";
     type().typeOf(column).checkOrderedByValue(call, "the column \"" + column + "\"");
     String[] names = names().toArray(String[]::new);
-    return new Frame(OwnedColumns.of(type(), Call.get(length(), () -> ColumnNatives.extremes(all, names, field, k, largest))));
+    return new Frame(
+        OwnedColumns.of(
+            type(),
+            Call.get(length(), () -> ColumnNatives.extremes(all, names, field, k, largest))));
   }
 
   private List<Column<?>> columns() {

@@ -58,12 +58,15 @@ public final class GroupBy implements AutoCloseable {
     Resource target = Device.resource(device);
     GroupPlan plan = new GroupPlan(requireNonNull(rows, "rows").type(), keys, aggregates);
     return plan.takeOver(
-        Call.get(rows.length(), () -> GroupByNatives.group(
-            target,
-            plan.operand(rows, "rows"),
-            plan.names(),
-            plan.keyCount(),
-            plan.aggregateCodes())));
+        Call.get(
+            rows.length(),
+            () ->
+                GroupByNatives.group(
+                    target,
+                    plan.operand(rows, "rows"),
+                    plan.names(),
+                    plan.keyCount(),
+                    plan.aggregateCodes())));
   }
 
   /**
@@ -125,7 +128,8 @@ public final class GroupBy implements AutoCloseable {
    * @throws ArithmeticException if a sum of one of those groups does not fit; then none leaves
    */
   public Frame drain(String key, long bound) {
-    return plan.takeOver(Call.get(0, () -> GroupByNatives.drain(resource, plan.positionOfKey(key), bound)));
+    return plan.takeOver(
+        Call.get(0, () -> GroupByNatives.drain(resource, plan.positionOfKey(key), bound)));
   }
 
   /**
@@ -164,7 +168,8 @@ public final class GroupBy implements AutoCloseable {
     long handle = Streams.read(GroupByNatives.reader(target), in);
     try (Resource stored = Resource.borrowing(handle, GroupByNatives::releaseStored)) {
       var read = StoredPlan.of(stored);
-      return new GroupBy(read.plan(), Call.get(0, () -> GroupByNatives.restore(target, stored, read.positions())));
+      return new GroupBy(
+          read.plan(), Call.get(0, () -> GroupByNatives.restore(target, stored, read.positions())));
     }
   }
 

@@ -52,7 +52,10 @@ public final class Join implements AutoCloseable {
     Resource target = Device.resource(device);
     Operand rows = requireNonNull(right, "right").operand("right");
     List<String> names = List.of(requireNonNull(keys, "keys"));
-    long handle = Call.get(rows.length(), () -> JoinNatives.buildJoin(target, rows, names(right), right.type().indexesOf(names)));
+    long handle =
+        Call.get(
+            rows.length(),
+            () -> JoinNatives.buildJoin(target, rows, names(right), right.type().indexesOf(names)));
     return new Join(right.type(), names, handle);
   }
 
@@ -107,7 +110,10 @@ public final class Join implements AutoCloseable {
     Operand rows = read.operand("left");
     int[] leftKeys = leftKeys(read.type(), keys);
     JoinResult result = JoinResult.of(read.type(), leftKeys, right, rightKeys, type);
-    return result.takeOver(Call.get(rows.length(), () -> JoinNatives.probe(resource, rows, names(read), leftKeys, type.code)));
+    return result.takeOver(
+        Call.get(
+            rows.length(),
+            () -> JoinNatives.probe(resource, rows, names(read), leftKeys, type.code)));
   }
 
   /**
@@ -124,8 +130,15 @@ public final class Join implements AutoCloseable {
     int how = requireNonNull(type, "type").code;
     LongBuffer made =
         LongBuffer.wrap(
-            Call.get(read.length(), () -> JoinNatives.rows(
-                resource, read.operand("left"), names(read), leftKeys(read.type(), keys), how)));
+            Call.get(
+                read.length(),
+                () ->
+                    JoinNatives.rows(
+                        resource,
+                        read.operand("left"),
+                        names(read),
+                        leftKeys(read.type(), keys),
+                        how)));
     return new RowPairs(OwnedColumns.of(DataType.INT, made), OwnedColumns.of(DataType.INT, made));
   }
 
@@ -139,8 +152,11 @@ public final class Join implements AutoCloseable {
   public long count(Frame left, JoinType type, String... keys) {
     Frame read = onlyKeys(left, keys);
     int how = requireNonNull(type, "type").code;
-    return Call.get(read.length(), () -> JoinNatives.count(
-        resource, read.operand("left"), names(read), leftKeys(read.type(), keys), how));
+    return Call.get(
+        read.length(),
+        () ->
+            JoinNatives.count(
+                resource, read.operand("left"), names(read), leftKeys(read.type(), keys), how));
   }
 
   /** {@return the memory that it holds on its device} */

@@ -100,9 +100,8 @@ public final class KeyIndex<K> implements AutoCloseable {
    */
   public int[] add(K keys) {
     Column<K> column = container.keyColumn(keys);
-    int[] ids = DataType.INT.newArray(column.length());
-    add(column, Column.of(ids));
-    return ids;
+    return Container.withNewArray(
+        DataType.INT, column.length(), ids -> add(column, Column.of(ids)));
   }
 
   /**

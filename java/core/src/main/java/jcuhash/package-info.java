@@ -64,8 +64,9 @@
  *   <li>{@link jcuhash.DeviceException} and its subclass {@link jcuhash.DeviceMemoryException}.
  * </ul>
  *
- * <p>A call that throws for its arguments, for memory, for overflow or for an interrupt has changed no contents, so
- * it can be repeated. The capacity may have grown, and its output columns may hold anything.
+ * <p>A call that throws for its arguments, for memory, for overflow or for an interrupt has changed
+ * no contents, so it can be repeated. The capacity may have grown, and its output columns may hold
+ * anything.
  */
 @NullMarked
 package jcuhash;

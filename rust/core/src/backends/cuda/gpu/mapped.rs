@@ -92,7 +92,12 @@ impl Gpu {
     ///
     /// No work of ours may be using the buffer when it is dropped. With `is_users` it counts as kept, and once that flag is
     /// set, dropping it waits for the user's kernels on the legacy stream.
-    pub fn allocate_mapped(self: &Arc<Gpu>, bytes: u64, is_users: Option<Arc<AtomicBool>>, budget: &Budget) -> Result<Buffer> {
+    pub fn allocate_mapped(
+        self: &Arc<Gpu>,
+        bytes: u64,
+        is_users: Option<Arc<AtomicBool>>,
+        budget: &Budget,
+    ) -> Result<Buffer> {
         #[cfg(feature = "testing")]
         crate::memory::faults::count_allocation(bytes)?;
         if bytes > MOST_BYTES {

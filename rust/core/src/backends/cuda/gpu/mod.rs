@@ -110,7 +110,13 @@ impl Gpu {
     }
 
     /// Allocates for a call that runs on `stream`. The call must hold that `Arc` until it returns.
-    pub(super) fn allocate(self: &Arc<Gpu>, bytes: u64, lifetime: Lifetime, stream: &Arc<Stream>, budget: &Budget) -> Result<Buffer> {
+    pub(super) fn allocate(
+        self: &Arc<Gpu>,
+        bytes: u64,
+        lifetime: Lifetime,
+        stream: &Arc<Stream>,
+        budget: &Budget,
+    ) -> Result<Buffer> {
         let (block, charge) = match lifetime {
             _ if bytes == 0 => (None, None),
             Lifetime::Kept => (Some(self.pool.take_kept(bytes, budget)?), Some(self.usage.charge(bytes))),
@@ -129,7 +135,12 @@ impl Gpu {
     }
 
     /// Scratch for work on `stream`, which is done before the buffer is dropped.
-    pub(super) fn allocate_waited_scratch(self: &Arc<Gpu>, bytes: u64, stream: Stream, budget: &Budget) -> Result<Buffer> {
+    pub(super) fn allocate_waited_scratch(
+        self: &Arc<Gpu>,
+        bytes: u64,
+        stream: Stream,
+        budget: &Budget,
+    ) -> Result<Buffer> {
         let block = self.pool.take_scratch(bytes, stream, budget)?;
         // SAFETY: the loan owns the block, which is this long.
         Ok(unsafe { Buffer::new(block.address(), bytes, WaitedScratch(Some(block), self.clone())) })

@@ -74,7 +74,8 @@ impl Pool {
 
     /// A block for a table or column, which no work is using. A new one has exactly this size.
     pub fn take_kept(&self, bytes: u64, budget: &Budget) -> Result<Block> {
-        self.take_idle(bytes, Lifetime::Kept, budget).map_or_else(|| self.allocate(bytes, budget), |(block, _)| Ok(block))
+        self.take_idle(bytes, Lifetime::Kept, budget)
+            .map_or_else(|| self.allocate(bytes, budget), |(block, _)| Ok(block))
     }
 
     /// A block for work on `stream` from now on.

@@ -66,7 +66,8 @@ impl Queue {
     pub fn on_own_stream(gpu: &Arc<Gpu>, tuning: Tuning, budget: &Budget) -> Result<(Queue, Allocator)> {
         let own = Arc::new(OwnStream::new(gpu, budget)?);
         let (stream, busy) = (Arc::new(own.stream), AtomicBool::new(false));
-        let queue = Queue { gpu: gpu.clone(), stream, tuning, budget: budget.clone(), busy, own_stream: Some(own.clone()) };
+        let queue =
+            Queue { gpu: gpu.clone(), stream, tuning, budget: budget.clone(), busy, own_stream: Some(own.clone()) };
         Ok((queue, Arc::new(move |bytes| own.allocate(bytes, Lifetime::Kept))))
     }
 
@@ -105,7 +106,9 @@ impl Queue {
     /// Kept memory that a call can do without, so it starts no garbage collection. It is refused where the pool would not
     /// take the block that it replaces: a very large one, or one from a borrowed stream. So it is under a limit.
     pub fn cheap_memory(&self, bytes: u64) -> Option<Buffer> {
-        let pooled = *self.stream == Stream::LEGACY && !self.budget.is_limited() && bytes <= self.gpu.properties().total_bytes / CHEAP_MEMORY_SHARE;
+        let pooled = *self.stream == Stream::LEGACY
+            && !self.budget.is_limited()
+            && bytes <= self.gpu.properties().total_bytes / CHEAP_MEMORY_SHARE;
         #[cfg(feature = "testing")]
         crate::memory::faults::count_allocation(bytes).ok()?;
         pooled.then(|| self.gpu.allocate(bytes, Lifetime::Kept, &self.stream, &self.budget).ok())?
@@ -159,13 +162,18 @@ impl Memory for Queue {
             }
             _ => {
                 let card = MemoryInfo { free: 0, total: self.gpu.properties().total_bytes };
-                reclaiming(|| self.budget.cap(card).total, || self.gpu.allocate(bytes, lifetime, &self.stream, &self.budget))
+                reclaiming(
+                    || self.budget.cap(card).total,
+                    || self.gpu.allocate(bytes, lifetime, &self.stream, &self.budget),
+                )
             }
         }
     }
 
     fn memory_info(&self) -> Result<MemoryInfo> {
-        Ok(self.budget.cap(MemoryInfo { free: self.gpu.driver.free_bytes()?, total: self.gpu.properties().total_bytes }))
+        Ok(self
+            .budget
+            .cap(MemoryInfo { free: self.gpu.driver.free_bytes()?, total: self.gpu.properties().total_bytes }))
     }
 
     fn bytes_in_use(&self) -> u64 {

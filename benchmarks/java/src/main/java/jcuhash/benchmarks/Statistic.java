@@ -38,7 +38,8 @@ record Statistic(
         List.of(amount),
         List.of(Aggregate.median(amount.name()), Aggregate.stddev(amount.name())),
         group -> {
-          double[] all = Arrays.stream(group.get(0)).map(n -> n / Drawn.STEPS_PER_UNIT).sorted().toArray();
+          double[] all =
+              Arrays.stream(group.get(0)).map(n -> n / Drawn.STEPS_PER_UNIT).sorted().toArray();
           double median = (all[(all.length - 1) / 2] + all[all.length / 2]) / 2;
           return new double[] {median, Math.sqrt(comoment(all, all) / (all.length - 1))};
         });
@@ -66,7 +67,8 @@ record Statistic(
   @Override
   public void ask(Device device, List<Frame> inputs, Consumer<Frame> use) {
     List<String> by = keys.stream().map(Drawn::name).toList();
-    try (Frame groups = GroupBy.run(device, inputs.get(0), by, aggregates.toArray(Aggregate[]::new))) {
+    try (Frame groups =
+        GroupBy.run(device, inputs.get(0), by, aggregates.toArray(Aggregate[]::new))) {
       use.accept(groups);
     }
   }
@@ -79,7 +81,8 @@ record Statistic(
       double[] right = model.apply(valuesOf(answer, group));
       for (int at = 0; at < right.length; at++) {
         Double found = ((Float8Vector) answer.getVector(keys.size() + at)).getObject(group);
-        boolean isRight = found == null ? Double.isNaN(right[at]) : Math.abs(found - right[at]) < 1e-9;
+        boolean isRight =
+            found == null ? Double.isNaN(right[at]) : Math.abs(found - right[at]) < 1e-9;
         wrong += isRight ? 0 : 1;
       }
     }
@@ -95,13 +98,17 @@ record Statistic(
     }
     int[] ownRows = members.toArray();
     return values.stream()
-        .map(value -> Arrays.stream(ownRows).mapToLong(value.numbers(rows)).asDoubleStream().toArray())
+        .map(
+            value ->
+                Arrays.stream(ownRows).mapToLong(value.numbers(rows)).asDoubleStream().toArray())
         .toList();
   }
 
   private static double comoment(double[] xs, double[] ys) {
     double meanX = Arrays.stream(xs).average().orElseThrow();
     double meanY = Arrays.stream(ys).average().orElseThrow();
-    return IntStream.range(0, xs.length).mapToDouble(at -> (xs[at] - meanX) * (ys[at] - meanY)).sum();
+    return IntStream.range(0, xs.length)
+        .mapToDouble(at -> (xs[at] - meanX) * (ys[at] - meanY))
+        .sum();
   }
 }

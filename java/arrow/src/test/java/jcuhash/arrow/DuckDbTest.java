@@ -2,15 +2,15 @@ package jcuhash.arrow;
 
 import static java.util.stream.Collectors.joining;
 import static jcuhash.Aggregate.correlation;
-import static jcuhash.Aggregate.median;
-import static jcuhash.Aggregate.quantile;
 import static jcuhash.Aggregate.count;
 import static jcuhash.Aggregate.countDistinct;
 import static jcuhash.Aggregate.first;
 import static jcuhash.Aggregate.last;
 import static jcuhash.Aggregate.max;
 import static jcuhash.Aggregate.mean;
+import static jcuhash.Aggregate.median;
 import static jcuhash.Aggregate.min;
+import static jcuhash.Aggregate.quantile;
 import static jcuhash.Aggregate.stddev;
 import static jcuhash.Aggregate.sum;
 import static jcuhash.Aggregate.variance;
@@ -158,10 +158,12 @@ class DuckDbTest {
   @ParameterizedTest
   @MethodSource("rankedTypes")
   void theLargestAndSmallestRowsAgree(ArrowType type) throws Exception {
-    Frame rows = table("input", batches.random("v", type, 900, 3000), batches.random("x", INT, 999, 3000));
+    Frame rows =
+        table("input", batches.random("v", type, 900, 3000), batches.random("x", INT, 999, 3000));
     Frame onDevice = batches.own(rows.copyTo(batches.device));
     for (String order : List.of("asc", "desc")) {
-      Frame found = batches.own(order.equals("asc") ? rows.smallest(25, "v") : onDevice.largest(25, "v"));
+      Frame found =
+          batches.own(order.equals("asc") ? rows.smallest(25, "v") : onDevice.largest(25, "v"));
       assertSame(
           "select *, row_number() over (order by v %s, rowid) - 1 as place from input where v is not null qualify place < 25"
               .formatted(order),
@@ -172,7 +174,9 @@ class DuckDbTest {
 
   static Stream<ArrowType> rankedTypes() {
     return Batches.TYPES.stream()
-        .filter(type -> type.getTypeID().name().matches("Int|FloatingPoint|Decimal|Date|Time.*|Duration"));
+        .filter(
+            type ->
+                type.getTypeID().name().matches("Int|FloatingPoint|Decimal|Date|Time.*|Duration"));
   }
 
   @Test

@@ -12,12 +12,12 @@ import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import java.util.List;
+import jcuhash.Aggregate;
 import jcuhash.BulkMap;
 import jcuhash.Column;
 import jcuhash.DataType;
 import jcuhash.Frame;
 import jcuhash.GroupBy;
-import jcuhash.Aggregate;
 import jcuhash.Join;
 import jcuhash.JoinType;
 import jcuhash.KeyIndex;

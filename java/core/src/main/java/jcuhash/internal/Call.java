@@ -136,7 +136,9 @@ public final class Call {
     }
   }
 
-  /** The native library keeps a tally for each carrier, and a virtual thread that waits may move. */
+  /**
+   * The native library keeps a tally for each carrier, and a virtual thread that waits may move.
+   */
   private static void leaveCarrier(long[] state) {
     if (state[IS_RECORDED] != 0) {
       long[] tally = new long[4];

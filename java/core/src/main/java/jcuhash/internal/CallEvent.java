@@ -47,7 +47,9 @@ final class CallEvent extends Event {
     this.grew = state[Call.HAS_GROWN] != 0;
   }
 
-  /** Such as "BulkMap.put": the method by which the stack has entered its innermost public class. */
+  /**
+   * Such as "BulkMap.put": the method by which the stack has entered its innermost public class.
+   */
   private static String calledMethod() {
     List<StackFrame> stack =
         StackWalker.getInstance(StackWalker.Option.RETAIN_CLASS_REFERENCE)

@@ -49,8 +49,8 @@ public final class Reaper {
   private Reaper() {}
 
   /**
-   * Has {@code release}, which must not refer to the object, run once that is unreachable. Unless it
-   * {@code holdsMemory}, that may wait until something else is registered.
+   * Has {@code release}, which must not refer to the object, run once that is unreachable. Unless
+   * it {@code holdsMemory}, that may wait until something else is registered.
    */
   public static Duty register(Object object, boolean holdsMemory, Runnable release) {
     Duty duty = new Duty(object, holdsMemory ? HOLDING_MEMORY : OTHERS, release);
@@ -61,7 +61,9 @@ public final class Reaper {
     return duty;
   }
 
-  /** Collects the garbage, and releases the memory of that at once. Returns whether there was any. */
+  /**
+   * Collects the garbage, and releases the memory of that at once. Returns whether there was any.
+   */
   static boolean releaseUnreachable() {
     if (HOLDING_MEMORY.isEmpty()) {
       return false;

@@ -31,7 +31,8 @@ public final class Streams {
     Call.get(
         0,
         () -> {
-          try (Resource source = Resource.borrowing(openWriter.getAsLong(), Streams::releaseSource)) {
+          try (Resource source =
+              Resource.borrowing(openWriter.getAsLong(), Streams::releaseSource)) {
             byte[] chunk = new byte[CHUNK_BYTES];
             while (writeChunk(source, chunk, out)) {
               continue;

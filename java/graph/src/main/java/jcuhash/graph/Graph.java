@@ -9,8 +9,8 @@ import java.nio.file.Path;
 import java.util.Arrays;
 import jcuhash.Column;
 import jcuhash.Device;
-import jcuhash.internal.Call;
 import jcuhash.internal.Access;
+import jcuhash.internal.Call;
 import jcuhash.internal.FeatureNatives;
 import jcuhash.internal.GraphNatives;
 import jcuhash.internal.Operand;
@@ -64,8 +64,11 @@ public final class Graph implements AutoCloseable {
     Access access = Access.through(device);
     checkSupported();
     long handle =
-        Call.get(requireNonNull(from, "from").length(), () -> GraphNatives.fromEdges(
-            access.resource(device), access.input(from, "from"), access.input(to, "to")));
+        Call.get(
+            requireNonNull(from, "from").length(),
+            () ->
+                GraphNatives.fromEdges(
+                    access.resource(device), access.input(from, "from"), access.input(to, "to")));
     return new Graph(handle, device);
   }
 

@@ -85,7 +85,9 @@ class TimesAndDecimalsTest {
     Column<BigDecimal[]> copy = scope.own(view.copyTo(scope.device));
     assertArrayEquals(unscaled, copy.toUnscaledArray());
     assertArrayEquals(Arrays.copyOfRange(unscaled, 3, 2003), view.slice(3, 2000).toUnscaledArray());
-    BigDecimal[] first = {BigDecimal.valueOf(unscaled[4], 3), BigDecimal.valueOf(Long.MIN_VALUE, 3)};
+    BigDecimal[] first = {
+      BigDecimal.valueOf(unscaled[4], 3), BigDecimal.valueOf(Long.MIN_VALUE, 3)
+    };
     assertArrayEquals(first, copy.slice(4, 2).toArray());
     assertArrayEquals(first, view.slice(4, 2).toArray());
     assertRefused("read-only", () -> view.copyFrom(copy));

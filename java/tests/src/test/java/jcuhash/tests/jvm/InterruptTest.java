@@ -6,9 +6,11 @@ import static jcuhash.DataType.LONG;
 import static jcuhash.DataType.STRING;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 import static org.junit.jupiter.api.Assertions.fail;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import java.io.OutputStream;
 import java.util.List;
@@ -33,7 +35,8 @@ class InterruptTest {
   private static final int ATTEMPTS = 50;
 
   @AutoClose private final Scope scope = new Scope();
-  private final long[] keys = LongStream.range(0, ROWS).map(row -> row * 0x9E3779B97F4A7C15L).toArray();
+  private final long[] keys =
+      LongStream.range(0, ROWS).map(row -> row * 0x9E3779B97F4A7C15L).toArray();
 
   @Test
   void aWriteStopsAndChangesNothing() throws Exception {
@@ -53,6 +56,17 @@ class InterruptTest {
   }
 
   @Test
+  void aFirstWriteOfOneLongBatchStops() throws Exception {
+    assumeFalse(scope.device.isGpu(), "skipped: a GPU does this in one short step");
+    Column<long[]> column = scope.own(Column.of(keys).copyTo(scope.device));
+    BulkMap<long[], long[]> map = scope.map(LONG, LONG, Options.defaults().expectedSize(ROWS));
+    cancel(map::clear, () -> map.put(column, column));
+    assertEquals(0, map.size());
+    assertFalse(map.contains(new long[] {keys[5]})[0]);
+    assertEquals(ROWS, map.put(column, column).added());
+  }
+
+  @Test
   void aWriteOfTextStopsAndChangesNothing() throws Exception {
     String[] words = LongStream.range(0, ROWS / 4).mapToObj(Long::toString).toArray(String[]::new);
     var index = scope.index(STRING, Options.defaults());
@@ -66,7 +80,9 @@ class InterruptTest {
     map.put(keys, keys);
     cancel(() -> {}, () -> map.get(keys, 0));
     Frame rows = Frame.of("k", Column.of(keys));
-    cancel(() -> {}, () -> GroupBy.run(scope.device, rows, List.of("k"), count(), median("k")).close());
+    cancel(
+        () -> {},
+        () -> GroupBy.run(scope.device, rows, List.of("k"), count(), median("k")).close());
     Join join = scope.own(Join.build(scope.device, rows, "k"));
     cancel(() -> {}, () -> join.probe(rows, JoinType.INNER).close());
   }

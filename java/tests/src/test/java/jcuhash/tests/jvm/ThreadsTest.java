@@ -95,7 +95,8 @@ class ThreadsTest {
     new Jvm()
         .property("jcuhash.threads", "all")
         .run(CountHelpers.class)
-        .assertMentions("the property jcuhash.threads must be a number from 1 to 9999, not \"all\"");
+        .assertMentions(
+            "the property jcuhash.threads must be a number from 1 to 9999, not \"all\"");
   }
 
   @Test

@@ -1,16 +1,15 @@
 package jcuhash.tests.operators;
 
 import static jcuhash.Aggregate.correlation;
-import static jcuhash.Aggregate.median;
-import static jcuhash.Aggregate.quantile;
-import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static jcuhash.Aggregate.count;
 import static jcuhash.Aggregate.countDistinct;
 import static jcuhash.Aggregate.first;
 import static jcuhash.Aggregate.last;
 import static jcuhash.Aggregate.max;
 import static jcuhash.Aggregate.mean;
+import static jcuhash.Aggregate.median;
 import static jcuhash.Aggregate.min;
+import static jcuhash.Aggregate.quantile;
 import static jcuhash.Aggregate.stddev;
 import static jcuhash.Aggregate.sum;
 import static jcuhash.Aggregate.variance;
@@ -22,6 +21,7 @@ import static jcuhash.tests.fixtures.Refusals.assertClosed;
 import static jcuhash.tests.fixtures.Refusals.assertFails;
 import static jcuhash.tests.fixtures.Refusals.assertNamed;
 import static jcuhash.tests.fixtures.Refusals.assertRefused;
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
@@ -183,19 +183,24 @@ class GroupByTest {
   @Test
   void quantilesAndCorrelationsAreNamedLikeTheirCalls() {
     Frame points =
-        Frame.of("x", Column.of(new int[] {1, 2, 3, 10})).with("y", Column.of(new long[] {8, 6, 4, -10}));
+        Frame.of("x", Column.of(new int[] {1, 2, 3, 10}))
+            .with("y", Column.of(new long[] {8, 6, 4, -10}));
     Frame found = run(points, List.of(), median("x"), quantile("y", 0.75), correlation("x", "y"));
     assertEquals(List.of("median(x)", "quantile(y, 0.75)", "correlation(x, y)"), found.names());
     double[] numbers = Cells.of(found).get(0).stream().mapToDouble(cell -> (Double) cell).toArray();
     assertArrayEquals(new double[] {2.5, 6.5, -1}, numbers, 1e-12);
     assertRefused("from 0 to 1, not NaN", () -> quantile("x", Double.NaN));
-    assertRefused("\"city\" is of type STRING", () -> run(sales, List.of(), correlation("amount", "city")));
+    assertRefused(
+        "\"city\" is of type STRING", () -> run(sales, List.of(), correlation("amount", "city")));
   }
 
   @Test
   void theLargestAndSmallestRowsAreWhole() {
     assertEquals(
-        List.of(row("Oslo", 1_100_000_000, Float.NaN), row("Oslo", 1_100_000_000, 4.5f), row(null, 2, 1f)),
+        List.of(
+            row("Oslo", 1_100_000_000, Float.NaN),
+            row("Oslo", 1_100_000_000, 4.5f),
+            row(null, 2, 1f)),
         Cells.of(scope.own(sales.largest(9, "amount"))));
     assertEquals(
         List.of(row(null, 2, 1f), row(null, null, 2f)),
