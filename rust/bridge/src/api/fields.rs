@@ -2,7 +2,6 @@
 
 use jni::ids::JFieldID;
 use jni::objects::JObject;
-use jni::signature::{JavaType, Primitive};
 use jni::sys::{jint, jlong};
 use jni::{Env, jni_sig, jni_str};
 use parking_lot::RwLock;
@@ -42,13 +41,22 @@ fn ids() -> Ids {
     IDS.read().expect("loading the library finds them")
 }
 
-const INT: JavaType = JavaType::Primitive(Primitive::Int);
-const LONG: JavaType = JavaType::Primitive(Primitive::Long);
+/// Reads a field through JNI itself. That cannot throw, and the jni crate's checks would triple its cost.
+macro_rules! read_field {
+    ($env:expr, $getter:ident, $object:expr, $id:expr) => {
+        ((**$env.get_raw()).v1_1.$getter)($env.get_raw(), $object.as_raw(), $id.into_raw())
+    };
+}
+
+fn check_not_null(object: &JObject, what: &'static str) -> Result<()> {
+    if object.is_null() { Err(jni::errors::Error::NullPtr(what).into()) } else { Ok(()) }
+}
 
 /// The handle in a `Resource`.
 pub fn handle(env: &mut Env, resource: &JObject) -> Result<Handle> {
+    check_not_null(resource, "a resource")?;
     // SAFETY: every caller passes a parameter that Java declares as `Resource`, or the memory of a `COLUMN` operand.
-    Ok(unsafe { env.get_field_unchecked(resource, ids().handle, LONG) }?.j()? as Handle)
+    Ok(unsafe { read_field!(env, GetLongField, resource, ids().handle) } as Handle)
 }
 
 /// The components of an `Operand`, which its Java source describes.
@@ -62,13 +70,16 @@ pub struct OperandFields<'local> {
 
 pub fn operand<'local>(env: &mut Env<'local>, operand: &JObject) -> Result<OperandFields<'local>> {
     let ids = ids();
-    // SAFETY: every caller passes a parameter that Java declares as `Operand`, or a part of one, and each id was found with this type.
-    let mut field = |id, java_type| unsafe { env.get_field_unchecked(operand, id, java_type) };
-    Ok(OperandFields {
-        place: field(ids.place, INT)?.i()?,
-        data_type: field(ids.data_type, INT)?.i()?,
-        memory: field(ids.memory, JavaType::Object)?.l()?,
-        start: field(ids.start, LONG)?.j()?,
-        length: field(ids.length, LONG)?.j()?,
-    })
+    check_not_null(operand, "an operand")?;
+    // SAFETY: every caller passes a parameter that Java declares as `Operand`, or a part of one, and each id was found
+    // with this type. The reference to the memory is a new one of the present frame.
+    unsafe {
+        Ok(OperandFields {
+            place: read_field!(env, GetIntField, operand, ids.place),
+            data_type: read_field!(env, GetIntField, operand, ids.data_type),
+            memory: JObject::from_raw(env, read_field!(env, GetObjectField, operand, ids.memory)),
+            start: read_field!(env, GetLongField, operand, ids.start),
+            length: read_field!(env, GetLongField, operand, ids.length),
+        })
+    }
 }

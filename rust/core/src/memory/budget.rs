@@ -33,9 +33,14 @@ struct Limit {
     within: Budget,
 }
 
-/// A share of a budget, until dropped.
+/// A share of a budget, until dropped. It is one word, since every block carries one.
 #[derive(Default)]
-pub struct Claim(Budget, u64);
+pub struct Claim(Option<Box<Share>>);
+
+struct Share {
+    budget: Budget,
+    bytes: u64,
+}
 
 impl Budget {
     /// A new budget of so many bytes, within this one.
@@ -94,16 +99,16 @@ impl Budget {
                 return Err(Error::OutOfMemory { wanted: bytes, free: limit.bytes - claimed });
             }
         }
-        Ok(Claim(self.clone(), bytes))
+        Ok(Claim(self.is_limited().then(|| Box::new(Share { budget: self.clone(), bytes }))))
     }
 
     /// Moves the claim of an idle block of so many bytes to this budget. Returns whether there was room.
     #[inline]
     pub fn take_over(&self, claim: &mut Claim, bytes: u64) -> bool {
-        if !self.is_limited() && !claim.0.is_limited() {
+        if !self.is_limited() && claim.0.is_none() {
             return true;
         }
-        *claim = Claim::default();
+        claim.give_up();
         self.claim_if_free(bytes).map(|new| *claim = new).is_ok()
     }
 
@@ -113,10 +118,18 @@ impl Budget {
     }
 }
 
-impl Drop for Claim {
+impl Claim {
     #[inline]
+    pub(super) fn give_up(&mut self) {
+        if self.0.is_some() {
+            self.0 = None;
+        }
+    }
+}
+
+impl Drop for Share {
     fn drop(&mut self) {
-        self.0.limits().for_each(|limit| _ = limit.claimed.fetch_sub(self.1, Relaxed));
+        self.budget.limits().for_each(|limit| _ = limit.claimed.fetch_sub(self.bytes, Relaxed));
     }
 }
 

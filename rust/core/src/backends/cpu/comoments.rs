@@ -124,7 +124,8 @@ fn add_rows<R: Copy>(
     values_of: impl Fn(R) -> Option<[i128; 2]>,
     readings: [Reading; 2],
 ) {
-    assert!(ids.iter().fold(0, |most, &id| most.max(u64::from(id) + 1)) <= cells.len(), "each id has a cell");
+    let id_limit = u32::try_from(cells.len()).unwrap_or(u32::MAX);
+    assert!(ids.iter().fold(true, |all, &id| all & (id < id_limit)), "each id has a cell");
     let cell = |id: u32| (cells.address() as *mut Comoments).wrapping_add(id as usize);
     for (at, (&id, &row)) in ids.iter().zip(rows).enumerate() {
         let later = cell(*ids.get(at + PREFETCH_ROWS / 4).unwrap_or(&id)).cast_const();
@@ -135,6 +136,13 @@ fn add_rows<R: Copy>(
             unsafe { &mut *cell(id) }.add_row(values, readings);
         }
     }
+}
+
+/// The same for values as [`Values::load`] gives them.
+#[inline(always)]
+fn add_pairs(cells: Span, ids: &[u32], pairs: &[[u64; 2]], readings: [Reading; 2]) {
+    let widened = |word: u64, reading| if reading == Reading::Signed { word.cast_signed().into() } else { word.into() };
+    add_rows(cells, ids, pairs, |[x, y]| Some([widened(x, readings[0]), widened(y, readings[1])]), readings);
 }
 
 impl ComomentPasses for CpuBackend {
@@ -152,12 +160,12 @@ impl ComomentPasses for CpuBackend {
                         out.iter_mut().zip(&words).for_each(|(pair, &word)| pair[axis] = word);
                     }
                 };
-                let widened = |word: u64, reading| {
-                    if reading == Reading::Signed { word.cast_signed().into() } else { word.into() }
-                };
-                let values_of =
-                    |pair: [u64; 2]| Some([widened(pair[0], rows.readings[0]), widened(pair[1], rows.readings[1])]);
-                by_owner(team, ids, load, |ids, pairs| add_rows(cells, ids, pairs, values_of, rows.readings));
+                // The usual readings get loops of their own, which need not ask for them.
+                by_owner(team, ids, load, |ids, pairs| match rows.readings {
+                    [Reading::Signed, Reading::Signed] => add_pairs(cells, ids, pairs, [Reading::Signed; 2]),
+                    [Reading::Float, Reading::Float] => add_pairs(cells, ids, pairs, [Reading::Float; 2]),
+                    readings => add_pairs(cells, ids, pairs, readings),
+                });
             } else {
                 let load =
                     |first: usize, out: &mut [usize]| out.iter_mut().zip(first..).for_each(|(to, row)| *to = row);

@@ -8,7 +8,7 @@ use std::cell::{Cell, RefCell};
 use super::pages::HostBlock;
 use super::slabs::SMALL_BYTES;
 use super::spare::Loan;
-use crate::memory::{Claim, Lifetime};
+use crate::memory::Lifetime;
 
 /// A larger block would not stay in the cache anyway.
 const MOST_LOCAL_BYTES: u64 = 8 << 20;
@@ -69,7 +69,7 @@ fn keep(mut block: HostBlock) {
         MOST_LOCAL_BLOCKS
     } else {
         // No other thread could free the block to make room.
-        block.claim = Claim::default();
+        block.claim.give_up();
         MOST_LASTING_BLOCKS
     };
     // A thread that is ending has no list any more, and frees the block.
