@@ -7,7 +7,7 @@
 #include "distances.cuh"
 #include "numbers.cuh"
 
-EXPORTED constexpr u32 COMOMENT_STRETCH = 32;
+EXPORTED constexpr u32 COMOMENT_STRETCH = 32, AXES = 2;
 constexpr long long EXPONENT_STEP = 600;
 
 struct Axis {
@@ -43,19 +43,19 @@ struct Axis {
 
 struct alignas(16) Comoments {
   u64 rows;
-  Axis axes[2];
+  Axis axes[AXES];
   double products;
 
-  DEVICE void merge(Comoments other, const Reading (&readings)[2]) {
+  DEVICE void merge(Comoments other, const Reading (&readings)[AXES]) {
     if (rows == 0) *this = other;
     else if (other.rows) merge_rows(other, readings);
   }
 
-  DEVICE void merge_rows(Comoments other, const Reading (&readings)[2]) {
+  DEVICE void merge_rows(Comoments other, const Reading (&readings)[AXES]) {
     const double other_share = double(other.rows) / double(rows + other.rows), weight = double(rows) * other_share;
-    double gaps[2];
+    double gaps[AXES];
     UNROLL
-    for (u32 axis = 0; axis < 2; axis++) {
+    for (u32 axis = 0; axis < AXES; axis++) {
       Axis &ours = axes[axis], &theirs = other.axes[axis];
       long long unit;
       const double distance = ours.distance_to(theirs, readings[axis], unit);
@@ -71,20 +71,20 @@ struct alignas(16) Comoments {
 };
 
 EXPORTED struct ComomentArguments {
-  Field fields[2];
+  Field fields[AXES];
   const u32 *ids, *row_numbers;  // the first level has these numbers, and a later one `partials`
   const void* partials;
   u32* next_ids;  // null at the last level
   void *next_partials, *cells;
   u64 len;
-  Reading readings[2];
+  Reading readings[AXES];
 };
 
 DEVICE Comoments comoments_of_row(const ComomentArguments& a, u64 row) {
   Comoments one = {};
   one.rows = 1;
   UNROLL
-  for (u32 axis = 0; axis < 2; axis++) {
+  for (u32 axis = 0; axis < AXES; axis++) {
     const Field& field = a.fields[axis];
     Element value[1];
     if (field.load({row}, value)) one.rows = 0;
