@@ -299,7 +299,8 @@ fn memory_follows_the_groups(device: &Device) {
         group_by.add(&Fields::of::<i32>(&keys).unwrap().and::<Text>(&texts).unwrap()).unwrap();
         most[batch / 12] = most[batch / 12].max(group_by.bytes());
     }
-    assert!(most[1] <= most[0], "{most:?}");
+    // Shares compact their texts at moments that depend on the hash. Keeping all texts would double the bytes.
+    assert!(most[1] <= most[0] + most[0] / 8, "{most:?}");
     let result = group_by.result().unwrap();
     let greatest = result.input().field_at::<Text>(2).unwrap().to_strings().unwrap().into_iter().max();
     assert_eq!(greatest, Some(Some(format!("{:060}", 7199))));

@@ -44,8 +44,9 @@ fn any_estimate_gives_the_same_result(device: &Device) {
 }
 
 /// The same device with a cache that few keys exceed, and with these paths.
+/// It has one staging worker, since the plans of any other thread would not be read.
 fn forcing(device: &Device, forced: Forced) -> Device {
-    testing::tuned(device, Tuning { forced, cache_bytes: Some(32 << 10), ..Tuning::default() })
+    testing::tuned(device, Tuning { forced, gpu_workers: 1, cache_bytes: Some(32 << 10), ..Tuning::default() })
 }
 
 /// The plans of putting the keys into a new map, which must then equal its model.
