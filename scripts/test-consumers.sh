@@ -101,7 +101,7 @@ check_text_survives_shading() {
 check_installed_library() {
   local part jar library=$scratch/libjcuhash.so fatbin=$scratch/kernels.fatbin
   jar=$(echo "$repository"/org/jcuhash/jcuhash/*/jcuhash-*[0-9].jar)
-  [[ $(unzip -p "$jar" META-INF/THIRD-PARTY-NOTICES.txt) == *$'\nrayon '*'Permission is hereby granted'* ]] ||
+  [[ $(unzip -p "$jar" META-INF/THIRD-PARTY-NOTICES.txt) == *$'\ncudarc '*'Permission is hereby granted'* ]] ||
     fail "the jar lacks the notices of its crates"
   for part in libjcuhash.so.before kernels.fatbin libjcuhash.so.after; do
     unzip -p "$jar" "*/$part"

@@ -13,6 +13,7 @@ import jcuhash.Device;
 import jcuhash.Frame;
 import jcuhash.arrow.ArrowFrames;
 import org.apache.arrow.memory.RootAllocator;
+import org.apache.arrow.vector.BitVectorHelper;
 import org.apache.arrow.vector.VectorSchemaRoot;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -67,9 +68,9 @@ class BenchmarkTest {
             views,
             answer -> {
               try (VectorSchemaRoot copy = ArrowFrames.toArrow(answer, allocator)) {
-                copy.getVector(answer.names().size() - 1)
-                    .getDataBuffer()
-                    .setLong(0, 1L << 62 | 1 << 30);
+                var last = copy.getVector(answer.names().size() - 1);
+                last.getDataBuffer().setLong(0, 1L << 62 | 1 << 30);
+                BitVectorHelper.setBit(last.getValidityBuffer(), 0);
                 assertNotEquals(0, question.countWrong(copy), question.name());
               }
             });
