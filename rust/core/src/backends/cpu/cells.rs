@@ -66,6 +66,9 @@ fn sum_integers<const WORDS: usize>(folding: &Folding, cells: &Words, term: impl
 fn sum_distances(folding: &Folding, words: &Words) {
     let Folding { team, ids, values, .. } = *folding;
     let words: [_; 6] = words.try_into().expect("a cell of distances has six words");
+    // With one length, one check of an id serves all six.
+    let groups = words[0].len();
+    let words = words.map(|word| &word[..groups]);
     let (cell, task) = (|id: u32| Cell::at(&words, id as usize), team.task_len(ids.len()));
     let load_floats = |first, out: &mut [u64]| {
         values.load_floats(first, out);
@@ -76,8 +79,7 @@ fn sum_distances(folding: &Folding, words: &Words) {
         return in_blocks(ids, 0, load_floats, |ids, floats| {
             for (&id, value) in ids.iter().zip(floats.iter().copied().map(f64::from_bits)) {
                 if !values.is_null(row) {
-                    cell(id).admit(value);
-                    cell(id).add(cell(id).sums_of(value));
+                    cell(id).take_alone(value);
                 }
                 row += 1;
             }

@@ -24,16 +24,25 @@ fn plus([a, a_error]: Precise, [b, b_error]: Precise) -> Precise {
     [rounded, error - (rounded - sum)]
 }
 
+/// The leading and the other bits of a number, whose products are exact. Dekker's error of a product is made of those,
+/// since not every processor can multiply and add in one step.
+#[inline(always)]
+fn halves(number: f64) -> (f64, f64) {
+    let spread = number * f64::from((1 << 27) + 1);
+    let high = spread - (spread - number);
+    (high, number - high)
+}
+
 #[inline(always)]
 fn times([a, a_error]: Precise, b: f64) -> Precise {
-    // Dekker's error of a product. Not every processor can multiply and add in one step.
-    let halves = |number: f64| {
-        let spread = number * f64::from((1 << 27) + 1);
-        let high = spread - (spread - number);
-        (high, number - high)
-    };
     let ((a_high, a_low), (b_high, b_low), product) = (halves(a), halves(b), a * b);
     [product, (a_high * b_high - product) + a_high * b_low + a_low * b_high + a_low * b_low + a_error * b]
+}
+
+#[inline(always)]
+fn square(number: f64) -> Precise {
+    let ((high, low), product) = (halves(number), number * number);
+    [product, (high * high - product) + (high + high) * low + low * low]
 }
 
 /// The sum of some distances, and that of their squares.
@@ -127,7 +136,7 @@ impl<'a> Cell<'a> {
     #[inline(always)]
     pub fn sums_of(self, value: f64) -> Sums {
         let distance = scaled_distance(value, f64::from_bits(self.shift().load(Relaxed)), self.range().load(Relaxed));
-        [[distance, 0.0], times([distance, 0.0], distance)]
+        [[distance, 0.0], square(distance)]
     }
 
     /// No other thread may use the sums meanwhile.
@@ -136,6 +145,25 @@ impl<'a> Cell<'a> {
         for (word, part) in self.words.iter().zip(add(self.sums(), sums).as_flattened()) {
             word.store(part.to_bits(), Relaxed);
         }
+    }
+
+    /// Admits a value and adds it. No other thread may use the cell meanwhile.
+    #[inline(always)]
+    pub fn take_alone(self, value: f64) {
+        // It is NaN if the cell has no shift yet.
+        let distance = value - f64::from_bits(self.shift().load(Relaxed));
+        if self.range().load(Relaxed) == 1 && distance.abs() < RANGE_STARTS[1] {
+            // Adding a negative zero changes nothing, so the compiler leaves it out.
+            self.add([[distance, -0.0], square(distance)]);
+        } else {
+            self.take_unusual(value);
+        }
+    }
+
+    #[inline(never)]
+    fn take_unusual(self, value: f64) {
+        self.admit(value);
+        self.add(self.sums_of(value));
     }
 
     /// Takes in a cell of `count` values.

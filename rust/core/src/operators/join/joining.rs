@@ -3,14 +3,15 @@
 use super::JoinType;
 use super::key_match::{Converted, common_type};
 use super::pairs::{Matched, TakenRows, too_large};
-use super::right_side::{Key, RightSide};
+use super::right_side::Key;
+use super::setting::{Joining, Stage, Workplaces};
 use crate::column::arrays::FieldArrays;
 use crate::column::select::{Taking, with_spans};
 use crate::column::{Column, Input};
 use crate::data_type::{DataType, Frame};
 use crate::error::{Error, Result};
 use crate::keys::NO_ID;
-use crate::memory::{Array, Lifetime, Span};
+use crate::memory::{Array, Lifetime};
 use crate::passes::Selection;
 use crate::transfer::call::{Call, ResidentField};
 use crate::transfer::field::Field;
@@ -19,45 +20,6 @@ use crate::transfer::round_trip::RoundTrip;
 
 /// A left key stays on the device while a probe runs if its long texts take at most this many words a row.
 const KEPT_KEY_WORDS_PER_ROW: u64 = 4;
-
-/// Which part of a join a call gives. The spans have a flag for each id that some left row has had.
-#[derive(Clone, Copy)]
-pub enum Stage<'a> {
-    Whole,
-    /// The rows that these left rows decide. It sets their flags.
-    Batch(Span<'a>),
-    /// The rows that depend on all batches. There are no left rows.
-    End(Span<'a>),
-}
-
-#[derive(Clone, Copy)]
-pub struct Joining<'a> {
-    pub right: &'a RightSide,
-    pub how: JoinType,
-    pub stage: Stage<'a>,
-}
-
-/// Where a call's steps run.
-#[derive(Clone, Copy)]
-pub struct Workplaces<'a> {
-    /// The steps that read the right side.
-    pub device: &'a Call,
-    /// The others. In a round trip that is the host.
-    pub near_left: &'a Call,
-    /// Of the arrays that both use.
-    pub shared: Lifetime,
-}
-
-impl Workplaces<'_> {
-    fn is_round_trip(self) -> bool {
-        !std::ptr::eq(self.device, self.near_left)
-    }
-
-    /// Lets the steps near the left side use what the device has written.
-    pub fn hand_over(self) -> Result<()> {
-        if self.is_round_trip() { self.device.backend.finish() } else { Ok(()) }
-    }
-}
 
 impl Joining<'_> {
     pub fn count(self, left: Input<Frame>, keys: &[usize]) -> Result<u64> {

@@ -10,13 +10,14 @@ mod key_match;
 mod pairs;
 mod probe;
 mod right_side;
+mod setting;
 
 use std::sync::Arc;
 
 pub use self::builder::JoinBuilder;
-use self::joining::{Joining, Stage};
 pub use self::probe::JoinProbe;
 use self::right_side::{Key, RightSide, check_length};
+use self::setting::{Joining, Stage};
 use crate::column::{Column, Input};
 use crate::data_type::Frame;
 use crate::device::Device;

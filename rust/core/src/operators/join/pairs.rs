@@ -1,7 +1,7 @@
 //! From the ids of a join's left rows to its pairs of row numbers.
 
-use super::joining::{Joining, Stage, Workplaces};
 use super::right_side::Repeats;
+use super::setting::{Joining, Stage, Workplaces};
 use super::{JoinType, ROW_PAIR};
 use crate::error::{Error, Result};
 use crate::keys::NO_ID;

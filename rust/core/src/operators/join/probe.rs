@@ -5,8 +5,8 @@ use std::sync::Arc;
 use parking_lot::RwLock;
 
 use super::JoinType;
-use super::joining::{Joining, Stage};
 use super::right_side::RightSide;
+use super::setting::{Joining, Stage};
 use crate::column::{Column, Fields, Input};
 use crate::data_type::{DataType, Frame};
 use crate::error::{Error, Result};

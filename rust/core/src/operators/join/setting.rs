@@ -1,0 +1,46 @@
+//! What one call of a join is to give, and where its steps run.
+
+use super::JoinType;
+use super::right_side::RightSide;
+use crate::error::Result;
+use crate::memory::{Lifetime, Span};
+use crate::transfer::call::Call;
+
+/// Which part of a join a call gives. The spans have a flag for each id that some left row has had.
+#[derive(Clone, Copy)]
+pub enum Stage<'a> {
+    Whole,
+    /// The rows that these left rows decide. It sets their flags.
+    Batch(Span<'a>),
+    /// The rows that depend on all batches. There are no left rows.
+    End(Span<'a>),
+}
+
+#[derive(Clone, Copy)]
+pub struct Joining<'a> {
+    pub right: &'a RightSide,
+    pub how: JoinType,
+    pub stage: Stage<'a>,
+}
+
+/// Where a call's steps run.
+#[derive(Clone, Copy)]
+pub struct Workplaces<'a> {
+    /// The steps that read the right side.
+    pub device: &'a Call,
+    /// The others. In a round trip that is the host.
+    pub near_left: &'a Call,
+    /// Of the arrays that both use.
+    pub shared: Lifetime,
+}
+
+impl Workplaces<'_> {
+    pub fn is_round_trip(self) -> bool {
+        !std::ptr::eq(self.device, self.near_left)
+    }
+
+    /// Lets the steps near the left side use what the device has written.
+    pub fn hand_over(self) -> Result<()> {
+        if self.is_round_trip() { self.device.backend.finish() } else { Ok(()) }
+    }
+}
