@@ -1,6 +1,7 @@
 //! `GroupByNatives`.
 
 use std::collections::BTreeMap;
+use std::mem::discriminant;
 
 use jcuhash::{Aggregate, ColumnLabel, Decoder, Device, GroupBy, GroupLabels, StoredGroups};
 use jni::Env;
@@ -15,7 +16,7 @@ use super::guarded::Guarded;
 use super::operand::Operand;
 use super::resource;
 use super::stream::{Holding, Sink, open_sink, open_source};
-use crate::jvm::arrays::{indexes, java_strings, longs, strings};
+use crate::jvm::arrays::{indexes, java_strings, long_elements, longs, strings};
 use crate::jvm::natives::natives;
 use crate::registry::{self, Handle, Registered};
 
@@ -68,19 +69,17 @@ fn aggregate(function: Function, field: usize) -> Aggregate {
 
 /// From three numbers for each: the code of its [`Function`], its field, and its [`Aggregate::parameter`] or 0.
 fn aggregates(env: &Env, codes: &JLongArray) -> Result<Vec<Aggregate>> {
-    let mut numbers = vec![0; codes.len(env)?];
-    codes.get_region(env, 0, &mut numbers)?;
     let one =
         |of: &[jlong]| Ok(aggregate(Function::from_code(of[0] as jint)?, of[1] as usize).with_parameter(of[2] as u64));
-    numbers.chunks_exact(3).map(one).collect()
+    long_elements(env, codes)?.chunks_exact(3).map(one).collect()
 }
 
 /// The way back, for one.
 fn codes_of(of: Aggregate) -> [u64; 3] {
     let (field, parameter) = (*of.fields().first().unwrap_or(&0), of.parameter().unwrap_or(0));
-    let is_its_function = |function| aggregate(function, field).with_parameter(parameter) == of;
+    let is_its_function = |function| discriminant(&aggregate(function, field)) == discriminant(&of);
     let code = (0..).map_while(|code| Function::from_code(code).ok()).position(is_its_function);
-    [code.unwrap_or(0) as u64, field as u64, parameter]
+    [code.expect("Java has every aggregate") as u64, field as u64, parameter]
 }
 
 fn group<'local>(

@@ -148,6 +148,12 @@ pub fn ints(env: &Env, array: &JIntArray) -> errors::Result<Vec<jint>> {
     array.get_region(env, 0, &mut copy).map(|()| copy)
 }
 
+/// The elements of a `long[]`.
+pub fn long_elements(env: &Env, array: &JLongArray) -> errors::Result<Vec<i64>> {
+    let mut copy = vec![0; array.len(env)?];
+    array.get_region(env, 0, &mut copy).map(|()| copy)
+}
+
 /// The elements of an `int[]` that holds positions.
 pub fn indexes(env: &Env, array: &JIntArray) -> jni::errors::Result<Vec<usize>> {
     Ok(ints(env, array)?.into_iter().map(|index| index as usize).collect())

@@ -9,11 +9,10 @@ use super::select::Taking;
 use crate::data_type::{DataType, Frame};
 use crate::error::{Result, require};
 use crate::memory::host::Scratch;
-use crate::memory::{Array, Span};
+use crate::memory::{Array, Lifetime, Span};
 use crate::passes::{FieldSpans, NULL_RANK, RankOf, Ranking, Reading, Selection};
 use crate::transfer::call::Call;
 use crate::transfer::field::{Field, device_of};
-use crate::transfer::operand::Home;
 
 /// A sample pays only if it has at most one row in so many.
 const FEWEST_ROWS_PER_SAMPLED: u64 = 4;
@@ -85,12 +84,11 @@ impl Order<'_> {
 
     /// Some rows without a null, ascending, among which are the first `count` of the order.
     fn candidates(self, count: u64) -> Result<Array> {
-        let (bound, flags, home) =
-            (self.bound(count)?, self.call.scratch(self.field.len(), 1)?, Home::new(&self.call.device));
-        let out = Field::of_spans(DataType::Boolean, flags.span().into(), &home).plain().expect("it has only elements");
-        self.call.answer_in_chunks(&[self.field], out, |backend, chunk, flags| {
-            backend.flag_ranks_below(self.ranking(chunk[0], RankOf::Rounded), bound, flags)
-        })?;
+        let bound = self.bound(count)?;
+        let flags =
+            self.call.answers_of(&[self.field], DataType::Boolean, Lifetime::Scratch, |backend, chunk, flags| {
+                backend.flag_ranks_below(self.ranking(chunk[0], RankOf::Rounded), bound, flags)
+            })?;
         let (backend, width) = (&*self.call.backend, flags.span().row_number_width());
         if let Some(rows) = backend.select(flags.span(), Selection::AtLeast(1), width)? {
             return Ok(rows);

@@ -77,9 +77,14 @@ impl Budget {
         })
     }
 
+    /// The least of its limits.
+    pub fn most_bytes(&self) -> u64 {
+        self.limits().map(|limit| limit.bytes).min().unwrap_or(u64::MAX)
+    }
+
     /// If the bytes are not free, it frees what is idle, and then what is unreachable.
     pub fn claim(&self, bytes: u64) -> Result<Claim> {
-        let total = || self.limits().map(|limit| limit.bytes).min().unwrap_or(u64::MAX);
+        let total = || self.most_bytes();
         let after_releasing = |refusal| {
             if bytes > total() {
                 return Err(refusal);

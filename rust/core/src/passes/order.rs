@@ -31,7 +31,7 @@ pub struct Ranking<'a> {
 #[derive(Clone, Copy)]
 pub struct GroupedRanks<'a> {
     pub ids: Span<'a>,
-    /// Rounded and ascending.
+    /// Of [`RankOf::Rounded`], and not `descending`.
     pub ranks: Span<'a>,
     /// What a value is divided by to give its number: the unit of a decimal.
     pub divisor: f64,

@@ -142,8 +142,8 @@ impl State for AllValues {
     fn restore(&mut self, backend: &dyn Backend, table: &[FieldSpans]) -> Result<bool> {
         let Some(ids) = restored_ids(table[0], self.id_count.span().len())? else { return Ok(false) };
         for (from, len) in chunks(table[1].len(), backend.tuning().batch_rows) {
-            self.prepare_values(backend, Span::of(&ids).slice(from, len), table[1].slice(from, len), Reading::Float)?(
-            )?;
+            let (ids, values) = (Span::of(&ids).slice(from, len), table[1].slice(from, len));
+            self.prepare_values(backend, ids, values, Reading::Float).and_then(|commit| commit())?;
         }
         Ok(table[1].nulls.is_none())
     }

@@ -99,17 +99,29 @@ impl Call {
         self.share_among(team.size(), ranges(out.len(), task_rows), task).map(drop)
     }
 
-    /// The same into a new array of ids.
+    /// The same into a new array of this type.
+    pub fn answers_of(
+        &self,
+        inputs: &[Field],
+        data_type: DataType,
+        lifetime: Lifetime,
+        answer: impl Fn(&dyn Backend, &[FieldSpans], Span) -> Result<()> + Sync,
+    ) -> Result<Array> {
+        let (answers, home) =
+            (self.backend.array(inputs[0].len(), data_type.width(), lifetime)?, Home::new(&self.device));
+        let out = Field::of_spans(data_type, answers.span().into(), &home).plain().expect("it has only elements");
+        self.answer_in_chunks(inputs, out, answer)?;
+        Ok(answers)
+    }
+
+    /// The same for ids.
     pub fn ids_of(
         &self,
         keys: &[Field],
         lifetime: Lifetime,
         find: impl Fn(&dyn Backend, &[FieldSpans], Span) -> Result<()> + Sync,
     ) -> Result<Array> {
-        let (ids, home) = (self.backend.array(keys[0].len(), 4, lifetime)?, Home::new(&self.device));
-        let out = Field::of_spans(DataType::Int, ids.span().into(), &home).plain().expect("it has only elements");
-        self.answer_in_chunks(keys, out, find)?;
-        Ok(ids)
+        self.answers_of(keys, DataType::Int, lifetime, find)
     }
 }
 

@@ -21,6 +21,7 @@ use super::codes::data_type;
 use super::error::Result;
 use super::operand::Operand;
 use super::resource;
+use crate::jvm::arrays::long_elements;
 use crate::jvm::natives::natives;
 use crate::registry::{self, Handle, Registered};
 
@@ -37,8 +38,7 @@ natives! { "jcuhash.internal.ArrowNatives":
 }
 
 fn view(env: &mut Env, _: JClass, code: jint, description: JLongArray) -> Result<jlong> {
-    let mut numbers = vec![0; description.len(env)?];
-    description.get_region(env, 0, &mut numbers)?;
+    let numbers = long_elements(env, &description)?;
     let (data_type, numbers) = (data_type(code)?, &mut numbers.into_iter().map(|number| number as usize));
     let mut next_vector = |data_type| {
         // SAFETY: `ArrowNatives.view` asks its caller to retain these buffers until `release` has returned.

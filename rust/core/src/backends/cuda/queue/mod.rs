@@ -160,13 +160,10 @@ impl Memory for Queue {
                 errand::note_bytes_from_gpu(if lifetime == Lifetime::Kept { bytes } else { 0 });
                 own.allocate(bytes, lifetime)
             }
-            _ => {
-                let card = MemoryInfo { free: 0, total: self.gpu.properties().total_bytes };
-                reclaiming(
-                    || self.budget.cap(card).total,
-                    || self.gpu.allocate(bytes, lifetime, &self.stream, &self.budget),
-                )
-            }
+            _ => reclaiming(
+                || self.gpu.properties().total_bytes.min(self.budget.most_bytes()),
+                || self.gpu.allocate(bytes, lifetime, &self.stream, &self.budget),
+            ),
         }
     }
 
