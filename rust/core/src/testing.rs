@@ -1,11 +1,12 @@
-//! What this project's tests need beyond the public API: the emulator, forced thresholds, failing allocations, and raw
-//! memory. None of it is in a released library.
+//! What this project's tests need beyond the public API: the emulator, forced thresholds, fixed seeds, failing
+//! allocations, and raw memory. None of it is in a released library.
 
 pub use crate::backends::cuda::driver::EMULATOR_NAME;
 use crate::backends::cuda::driver::Grid;
 use crate::backends::cuda::queue::Queue;
 use crate::containers::BulkMap;
 use crate::device::Device;
+pub use crate::layout::seed::fix_random_seeds;
 use crate::layout::{Geometry, Hash, Shape};
 pub use crate::memory::faults::{Allocated, allocated_by, live_allocations, with_failing_allocation, without_memory};
 use crate::memory::{Array, Lifetime, Span};

@@ -2,7 +2,25 @@
 
 use std::hash::{BuildHasher, RandomState};
 
+#[cfg(feature = "testing")]
+thread_local! {
+    /// Set once a test has fixed this thread's seeds. The next seed is made from it.
+    static SEED_COUNTER: std::cell::Cell<Option<u64>> = const { std::cell::Cell::new(None) };
+}
+
+/// Makes the random seeds that this thread draws from now on depend on `first` alone. They choose the rows of a sample
+/// as well as the hashes, so a test then meets the same plans in every run.
+#[cfg(feature = "testing")]
+pub fn fix_random_seeds(first: u64) {
+    SEED_COUNTER.set(Some(next_seed(first)));
+}
+
 pub fn random_seed() -> u64 {
+    #[cfg(feature = "testing")]
+    if let Some(counter) = SEED_COUNTER.get() {
+        SEED_COUNTER.set(Some(counter.wrapping_add(1)));
+        return next_seed(counter);
+    }
     RandomState::new().hash_one(())
 }
 

@@ -3,9 +3,12 @@
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
 
+pub fn run_seed() -> u64 {
+    std::env::var("JCUHASH_TEST_SEED").map_or(0, |seed| seed.parse().unwrap())
+}
+
 pub fn random(test_seed: u64) -> SmallRng {
-    let run_seed: u64 = std::env::var("JCUHASH_TEST_SEED").map_or(0, |seed| seed.parse().unwrap());
-    SmallRng::seed_from_u64(run_seed << 32 ^ test_seed)
+    SmallRng::seed_from_u64(run_seed() << 32 ^ test_seed)
 }
 
 /// All ones in the low `width` bytes.

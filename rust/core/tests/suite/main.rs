@@ -2,7 +2,7 @@
 //!
 //! `cpu` is the CPU back end, `host` the CUDA back end with its kernels compiled for the host, and `gpu` the real card,
 //! whose tests are reported as ignored where there is none. The forced thresholds take small inputs down the paths of
-//! large ones, and the other way round. `JCUHASH_TEST_SEED` changes the random inputs.
+//! large ones, and the other way round. `JCUHASH_TEST_SEED` changes the random inputs and the library's own seeds.
 
 mod any_key;
 mod any_value;
@@ -124,6 +124,7 @@ fn main() {
                 let tuning = if name.contains("::tour::") { Tuning { gpu_workers: 1, ..tuning } } else { tuning };
                 let name = format!("{back_end}::{thresholds}::{}", name.trim_start_matches("suite::"));
                 let trial = Trial::test(name, move || {
+                    testing::fix_random_seeds(inputs::run_seed());
                     test(&testing::tuned(&open(), tuning));
                     Ok(())
                 });

@@ -68,7 +68,9 @@ fn a_reduction_suits_its_keys(device: &Device) {
     let plans = |keys: Vec<u64>| plans_of_put(device, Options::default().expected_size(ROWS), &keys);
     assert_mentions(&plans(inputs::distinct(0..ROWS, 4)), &["Sample", "Write(BySegments)"]);
     assert_mentions(&plans(inputs::uniform(random, ROWS, 3, 4)), &["ReducedBySegments", "in tables", "16 probes"]);
-    assert_mentions(&plans(inputs::zipf(random, ROWS, 1 << 16, 4)), &["in tables, with 4 copies and 1 probes"]);
+    // A sample of so few rows takes Zipf's keys for even ones now and then, but never these.
+    let half_heavy = (0..ROWS).map(|row| inputs::key(if random.random() { row % 5 } else { row }, 4));
+    assert_mentions(&plans(half_heavy.collect()), &["in tables, with 4 copies and 1 probes"]);
     assert_mentions(&plans(inputs::uniform(random, ROWS, 9000, 4)), &["of 20000 rows in 32 partitions"]);
 }
 

@@ -170,6 +170,7 @@ fn main() {
     for back_end in testing::back_ends() {
         for (name, test) in tests {
             let trial = Trial::test(format!("{}::{name}", back_end.name), move || {
+                testing::fix_random_seeds(0);
                 let device = (back_end.open)();
                 test(&if device.is_gpu() { device } else { threaded(device) });
                 Ok(())

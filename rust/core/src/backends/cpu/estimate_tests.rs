@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use super::write::Dice;
 use super::*;
 use crate::layout::Shape;
+use crate::layout::seed::fix_random_seeds;
 use crate::memory::Pairs;
 use crate::passes::{Batch, Duplicates, Estimate, Forced, RepeatPasses, Rule, Values};
 use crate::table::Table;
@@ -66,6 +67,7 @@ fn a_reduction_is_right_whatever_it_expects() {
 
 #[test]
 fn a_sketch_is_close() {
+    fix_random_seeds(0);
     let cpu = CpuBackend::new(Some(3), Tuning::default());
     for distinct in [1, 100, 5000, 300_000] {
         let narrow: Vec<u32> = (0..2 * distinct).map(|row| row % distinct).collect();
@@ -79,6 +81,7 @@ fn a_sketch_is_close() {
 
 #[test]
 fn a_sample_tells_how_keys_repeat() {
+    fix_random_seeds(0);
     let cpu = CpuBackend::new(Some(1), Tuning::default());
     let sample = |keys: Vec<u32>| cpu.sample(Span::of(&keys)).unwrap();
     assert!((4.0..20.0).contains(&sample(even_keys(1, 400_000, 4)).keys()));
@@ -93,6 +96,7 @@ fn a_sample_tells_how_keys_repeat() {
 
 #[test]
 fn a_growing_table_follows_the_model_on_every_plan() {
+    fix_random_seeds(0);
     let [large, small] = [true, false].map(Forced::large_paths);
     for (forced, threads) in [(Forced::default(), 1), (Forced::default(), 4), (large, 3), (small, 2)] {
         let cpu = CpuBackend::new(Some(threads), Tuning { forced, ..Tuning::default() });
