@@ -1,9 +1,11 @@
 //! Reading and writing plain columns of any width as numbers. See the note on safety in the parent module.
 
+use std::ops::Range;
+
 use super::simd::prefetch;
 use super::slices;
 use super::word::Word;
-use crate::memory::Span;
+use crate::memory::{Span, chunks};
 use crate::passes::{RunCode, Selection};
 
 /// A column of any width, read as numbers. The width is the same throughout a loop, so the branch is nearly free.
@@ -45,52 +47,86 @@ impl<'a> Numbers<'a> {
         }
     }
 
-    #[inline(always)]
-    pub fn is_selected(self, row: u64, selection: Selection) -> bool {
-        match selection {
-            Selection::Changes => row == 0 || self.get(row) != self.get(row - 1),
-            Selection::Equal(number) => self.get(row) == number,
-            Selection::AtLeast(number) => self.get(row) >= number,
-            Selection::Below(number) => self.get(row) < number,
-        }
+    /// How many of these rows are selected.
+    pub fn count(self, rows: Range<u64>, selection: Selection) -> u64 {
+        let parts = chunks(rows.end - rows.start, u32::MAX.into()).map(|(from, len)| (rows.start + from, len));
+        parts.map(|(from, len)| self.summarize::<Count>(from..from + len, selection)).sum()
     }
 
-    pub fn count(self, rows: std::ops::Range<u64>, selection: Selection) -> u64 {
-        /// The compiler makes this loop compare many at once.
-        fn within<T: Copy + PartialOrd + TryFrom<u64>>(numbers: &[T], least: u64, most: u64) -> u64 {
-            let (Ok(least), most) = (T::try_from(least), T::try_from(most).ok()) else { return 0 };
-            let count = |part: &[T]| {
-                part.iter().map(|&each| u32::from(each >= least && most.is_none_or(|most| each <= most))).sum::<u32>()
-            };
-            numbers.chunks(u32::MAX as usize).map(|part| u64::from(count(part))).sum()
-        }
-        let (least, most) = match selection {
-            Selection::Changes => return self.count_changes(rows),
-            Selection::Equal(number) => (number, number),
-            Selection::AtLeast(number) => (number, u64::MAX),
-            Selection::Below(0) => return 0,
-            Selection::Below(number) => (0, number - 1),
-        };
+    /// A bit for each of up to 64 rows that is selected, the lowest for the first row.
+    pub fn selected_bits(self, rows: Range<u64>, selection: Selection) -> u64 {
+        self.summarize::<Bits>(rows, selection)
+    }
+
+    #[inline(always)]
+    fn summarize<S: Summary>(self, rows: Range<u64>, selection: Selection) -> u64 {
         let rows = rows.start as usize..rows.end as usize;
         match self {
-            Numbers::Bytes(numbers) => within(&numbers[rows], least, most),
-            Numbers::Narrow(numbers) => within(&numbers[rows], least, most),
-            Numbers::Wide(numbers) => within(&numbers[rows], least, most),
+            Numbers::Bytes(numbers) => summarize::<S, _>(numbers, rows, selection),
+            Numbers::Narrow(numbers) => summarize::<S, _>(numbers, rows, selection),
+            Numbers::Wide(numbers) => summarize::<S, _>(numbers, rows, selection),
         }
+    }
+}
+
+/// What is made of each row's verdict. The compiler makes its loop compare many rows at once.
+trait Summary {
+    fn of(are_selected: impl Iterator<Item = bool>) -> u64;
+
+    /// The summary of a selected row, and then of some others.
+    fn after_selected_row(others: u64) -> u64;
+}
+
+struct Count;
+
+impl Summary for Count {
+    #[inline(always)]
+    fn of(are_selected: impl Iterator<Item = bool>) -> u64 {
+        are_selected.map(u32::from).sum::<u32>().into()
     }
 
-    fn count_changes(self, rows: std::ops::Range<u64>) -> u64 {
-        fn among<T: Eq>(numbers: &[T]) -> u64 {
-            numbers.iter().zip(numbers.iter().skip(1)).map(|(before, each)| u64::from(before != each)).sum()
-        }
-        let with_previous = rows.start.saturating_sub(1) as usize..rows.end as usize;
-        u64::from(rows.contains(&0))
-            + match self {
-                Numbers::Bytes(numbers) => among(&numbers[with_previous]),
-                Numbers::Narrow(numbers) => among(&numbers[with_previous]),
-                Numbers::Wide(numbers) => among(&numbers[with_previous]),
-            }
+    fn after_selected_row(others: u64) -> u64 {
+        others + 1
     }
+}
+
+struct Bits;
+
+impl Summary for Bits {
+    #[inline(always)]
+    fn of(are_selected: impl Iterator<Item = bool>) -> u64 {
+        /// Multiplying by this gathers the low bits of eight bytes in the highest byte.
+        const GATHER: u64 = 0x0102_0408_1020_4080;
+        let mut flags = [[0; 8]; 8];
+        flags
+            .as_flattened_mut()
+            .iter_mut()
+            .zip(are_selected)
+            .for_each(|(flag, is_selected)| *flag = is_selected.into());
+        u64::from_le_bytes(flags.map(|eight| (u64::from_le_bytes(eight).wrapping_mul(GATHER) >> 56) as u8))
+    }
+
+    fn after_selected_row(others: u64) -> u64 {
+        others << 1 | 1
+    }
+}
+
+/// For at least one row.
+#[inline(always)]
+fn summarize<S: Summary, T: Copy + Ord + TryFrom<u64>>(all: &[T], rows: Range<usize>, selection: Selection) -> u64 {
+    let (least, most) = match selection {
+        Selection::Changes => {
+            let with_previous = &all[rows.start.saturating_sub(1)..rows.end];
+            let changes = S::of(with_previous.iter().zip(&with_previous[1..]).map(|(before, each)| before != each));
+            return if rows.start == 0 { S::after_selected_row(changes) } else { changes };
+        }
+        Selection::Equal(number) => (number, number),
+        Selection::AtLeast(number) => (number, u64::MAX),
+        Selection::Below(0) => return 0,
+        Selection::Below(number) => (0, number - 1),
+    };
+    let (Ok(least), most) = (T::try_from(least), T::try_from(most).ok()) else { return 0 };
+    S::of(all[rows].iter().map(|&each| each >= least && most.is_none_or(|most| each <= most)))
 }
 
 /// The start and the length of run number `index`.

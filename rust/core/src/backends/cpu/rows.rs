@@ -1,22 +1,21 @@
 //! Selecting, moving and flagging the rows of plain columns. See the note on safety in the parent module.
 
+use std::ops::Range;
 use std::sync::atomic::{AtomicU8, Ordering};
 
 use bytemuck::Pod;
 
 use super::narrow::resize;
 use super::plain::{Numbers, write_numbers};
+use super::word::Word;
 use super::{CpuBackend, moving, slices};
 use crate::error::Result;
 use crate::memory::{Array, Lifetime, Span, chunks};
 use crate::passes::{Backend, RowPasses, Scatter, Selection, TextRecord, Widening};
 
-/// A selection skips this many rows at a time if none of them is selected.
-const SKIPPED_ROWS: u64 = 16;
-
 impl CpuBackend {
     /// Picks the threads for `len` rows, and splits `0..len` into one range per task.
-    pub(super) fn tasks(&self, len: u64) -> (super::Team, Vec<std::ops::Range<u64>>) {
+    pub(super) fn tasks(&self, len: u64) -> (super::Team, Vec<Range<u64>>) {
         let team = self.team(len);
         let ranges = chunks(len, team.task_len(len as usize) as u64).map(|(from, len)| from..from + len);
         (team, ranges.collect())
@@ -40,6 +39,19 @@ impl CpuBackend {
             part.iter_mut().zip(first..).for_each(|(element, row)| change(row, element));
         });
         Ok(())
+    }
+}
+
+/// Fills `out` with the numbers of the selected rows, of which there are as many.
+fn list_selected<R: Word>(numbers: Numbers, rows: Range<u64>, selection: Selection, out: &mut [R]) {
+    let mut listed = 0;
+    for first in rows.clone().step_by(u64::BITS as usize) {
+        let mut selected = numbers.selected_bits(first..rows.end.min(first + u64::from(u64::BITS)), selection);
+        for place in &mut out[listed..][..selected.count_ones() as usize] {
+            *place = R::truncate(first + u64::from(selected.trailing_zeros()));
+            selected &= selected - 1;
+            listed += 1;
+        }
     }
 }
 
@@ -67,7 +79,6 @@ impl RowPasses for CpuBackend {
 
     fn select(&self, column: Span, selection: Selection, row_width: u32) -> Result<Option<Array>> {
         let (numbers, (team, tasks)) = (Numbers::of(column), self.tasks(column.len()));
-        let chosen = |&row: &u64| numbers.is_selected(row, selection);
         let counts = team.try_map(tasks.iter(), |rows| Ok(numbers.count(rows.clone(), selection)))?;
         let total = counts.iter().sum();
         if total == column.len() {
@@ -75,12 +86,13 @@ impl RowPasses for CpuBackend {
         }
         let out = (self as &dyn Backend).array(total, row_width, Lifetime::Scratch)?;
         team.run(tasks.into_iter().zip(out.span().split(counts)).filter(|(_, out)| out.len() > 0), |(rows, out)| {
-            // Where few rows are selected, counting skips most of the others, and is many times faster.
-            let is_sparse = 2 * out.len() * SKIPPED_ROWS < (rows.end - rows.start);
-            let parts = chunks(rows.end - rows.start, if is_sparse { SKIPPED_ROWS } else { u64::MAX });
-            let parts = parts.map(|(from, len)| rows.start + from..rows.start + from + len);
-            let parts = parts.filter(|part| !is_sparse || numbers.count(part.clone(), selection) > 0);
-            write_numbers(out, parts.flatten().filter(chosen))
+            // SAFETY: these row numbers are this task's alone.
+            unsafe {
+                match row_width {
+                    4 => list_selected::<u32>(numbers, rows, selection, slices::elements_mut(out)),
+                    _ => list_selected::<u64>(numbers, rows, selection, slices::elements_mut(out)),
+                }
+            }
         });
         Ok(Some(out))
     }

@@ -5,6 +5,8 @@
 
 use std::mem;
 use std::ops::BitOr;
+use std::sync::atomic::AtomicPtr;
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::team::Team;
 use super::word::{Key, Word};
@@ -66,26 +68,30 @@ fn sort_in_place<K: Key, V: Word>(team: Team, rows: ColumnsMut<K, V>, mut varyin
 fn pass<K: Key, V: Word>(
     team: Team,
     (keys, values): Columns<K, V>,
-    mut out: ColumnsMut<K, V>,
+    out: ColumnsMut<K, V>,
     shift: u32,
 ) -> [usize; DIGITS] {
-    let digit = |key: &K| (key.bits() >> shift) as usize % DIGITS;
+    let digit = move |key: &K| (key.bits() >> shift) as usize % DIGITS;
     let share = keys.len().div_ceil(team.size());
     let mut counts = vec![[0; DIGITS]; keys.len().div_ceil(share)];
     team.run(keys.chunks(share).zip(&mut counts), |(keys, counts)| keys.iter().for_each(|key| counts[digit(key)] += 1));
 
-    let mut places: Vec<Vec<_>> = counts.iter().map(|_| Vec::with_capacity(DIGITS)).collect();
+    let lengths = std::array::from_fn(|digit| counts.iter().map(|counts| counts[digit]).sum());
+    // Each count becomes the place of its share's first row with that digit.
+    let mut before = 0;
     for digit in 0..DIGITS {
-        for (places, counts) in places.iter_mut().zip(&counts) {
-            let run = out.0.split_off_mut(..counts[digit]).zip(out.1.split_off_mut(..counts[digit]));
-            places.extend(run.map(|(keys, values)| keys.iter_mut().zip(values)));
-        }
+        counts.iter_mut().for_each(|counts| before += mem::replace(&mut counts[digit], before));
     }
-    team.run(keys.chunks(share).zip(values.chunks(share)).zip(places), |((keys, values), mut places)| {
+    assert!(out.0.len() == keys.len() && out.1.len() == keys.len(), "the output has room for every row");
+    let out = (AtomicPtr::new(out.0.as_mut_ptr()), AtomicPtr::new(out.1.as_mut_ptr()));
+    team.run(keys.chunks(share).zip(values.chunks(share)).zip(counts), move |((keys, values), mut next)| {
+        let (out_keys, out_values) = (out.0.load(Relaxed), out.1.load(Relaxed));
         for (key, value) in keys.iter().zip(values) {
-            let place = places[digit(key)].next().expect("every row was counted");
-            (*place.0, *place.1) = (*key, *value);
+            let at = &mut next[digit(key)];
+            // SAFETY: these keys were counted, so each row gets a place of its own in the output.
+            unsafe { (*out_keys.add(*at), *out_values.add(*at)) = (*key, *value) };
+            *at += 1;
         }
     });
-    std::array::from_fn(|digit| counts.iter().map(|counts| counts[digit]).sum())
+    lengths
 }
