@@ -21,16 +21,25 @@ const FIRST_HEAP_WORDS: usize = 1 << 9;
 /// [`TextBlock::push_many`] takes up to so many rows, whose lengths have no bit beyond those of the second number.
 const ROWS_AT_ONCE: usize = 1 << 10;
 const LONGEST_AT_ONCE: usize = 255;
-/// The first bit of each byte that a record can hold. ASCII has none of them.
-const HIGH_BITS: u128 = u128::from_le_bytes([0x80; 16]) >> 32;
-/// The bits of a text of each length that a record can hold.
-const SHORT_MASKS: [u128; TextRecord::INLINE_BYTES + 1] = {
+/// The first bit of each byte of text in a record. ASCII has none of them.
+const HIGH_BITS: u128 = u128::from_le_bytes([0x80; 16]) << 32;
+/// The bits of a record that a text of each length takes.
+const TEXT_MASKS: [u128; TextRecord::INLINE_BYTES + 1] = {
     let (mut masks, mut len) = ([0; TextRecord::INLINE_BYTES + 1], 1);
     while len < masks.len() {
-        (masks[len], len) = (masks[len - 1] << 8 | 0xff, len + 1);
+        (masks[len], len) = (masks[len - 1] << 8 | 0xff << 32, len + 1);
     }
     masks
 };
+
+/// The record of the first `len` of these bytes. It is of no use if `len` is more than they are.
+#[inline(always)]
+fn inline_record(bytes: &[u8; TextRecord::INLINE_BYTES], len: usize) -> TextRecord {
+    // Reading each half of the record by itself is faster than shifting all of it.
+    let [a, b, c, d, rest @ ..] = *bytes;
+    let text = u128::from(u32::from_le_bytes([a, b, c, d])) << 32 | u128::from(u64::from_le_bytes(rest)) << 64;
+    TextRecord(text & TEXT_MASKS[len.min(TextRecord::INLINE_BYTES)] | len as u128)
+}
 
 /// The rows that one worker reads at a time.
 #[doc(hidden)]
@@ -160,11 +169,11 @@ impl<'a> TextBlock<'a> {
         self.records[self.piece.len] = if !self.data_type.is_text() {
             TextRecord(first_bytes())
         } else if len <= TextRecord::INLINE_BYTES {
-            let text = first_bytes() & SHORT_MASKS[len];
-            if text & HIGH_BITS != 0 {
+            let record = TextRecord(first_bytes() << 32 & TEXT_MASKS[len] | len as u128);
+            if record.0 & HIGH_BITS != 0 {
                 self.check_encoding(&bytes[..len])?;
             }
-            TextRecord(text << 32 | len as u128)
+            record
         } else if let Some(record) = self.push_to_heap(&bytes[..len])? {
             record
         } else {
@@ -180,24 +189,23 @@ impl<'a> TextBlock<'a> {
     #[inline(never)]
     pub fn push_many<T: Copy + Into<i64>>(&mut self, offsets: &[T], bytes: &[u8]) -> Result<usize> {
         let last_end = bytes.len() as i64 - Self::READ_BYTES as i64;
-        let rows = offsets[1..offsets.len().min(ROWS_AT_ONCE + 1)].partition_point(|&end| end.into() <= last_end);
+        let (ends, is_inside) = (&offsets[1..offsets.len().min(ROWS_AT_ONCE + 1)], |&end: &T| end.into() <= last_end);
+        // A search would wait for one cache miss after another, and nearly always find the last.
+        let rows = if ends.last().is_some_and(is_inside) { ends.len() } else { ends.partition_point(is_inside) };
         let (offsets, first) = (&offsets[..=rows], self.piece.len);
         let spans = || offsets.iter().zip(&offsets[1..]).map(|(&start, &end)| (start.into(), end.into()));
         // A length that is negative is very long here.
         let lengths = || spans().map(|(start, end): (i64, i64)| end.wrapping_sub(start) as usize);
-        let are_short = lengths().fold(0, |bits, len| bits | len) <= LONGEST_AT_ONCE;
+        let length_bits = lengths().fold(0, |bits, len| bits | len);
         let are_inside = offsets[0].into() >= 0 && offsets[rows].into() <= last_end;
-        if !(self.data_type.is_text() && are_short && are_inside)
+        if !(self.data_type.is_text() && length_bits <= LONGEST_AT_ONCE && are_inside)
             || (self.data_type == DataType::String && !is_utf8_by_row(offsets, bytes))
         {
             return Ok(0);
         }
         let heap_words = |len: usize| select_unpredictable(len > TextRecord::INLINE_BYTES, len.div_ceil(8), 0);
-        let words: usize = lengths().map(heap_words).sum();
-        let inline = |text: &[u8], len: usize| {
-            let first_bytes = u128::from_le_bytes(*text.first_chunk().expect("more bytes follow"));
-            TextRecord((first_bytes & SHORT_MASKS[len.min(TextRecord::INLINE_BYTES)]) << 32 | len as u128)
-        };
+        let words: usize = if length_bits <= TextRecord::INLINE_BYTES { 0 } else { lengths().map(heap_words).sum() };
+        let inline = |text: &[u8], len: usize| inline_record(text.first_chunk().expect("more bytes follow"), len);
         if words == 0 {
             for (record, (start, end)) in self.records[first..].iter_mut().zip(spans()) {
                 *record = inline(&bytes[start as usize..], (end - start) as usize);

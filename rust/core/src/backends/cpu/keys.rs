@@ -21,7 +21,7 @@ use crate::passes::{Coding, FieldKind, FieldSpans, KeyPasses, Mismatch, Reading,
 /// Rows are coded and verified this many at a time, one field after another. It is a word of the bits that say which
 /// rows are hashed.
 const BLOCK_ROWS: usize = 32;
-/// A text of up to so many words is hashed as if it had that many.
+/// A text of up to so many words is hashed and compared as if it had that many.
 const UNBRANCHED_WORDS: usize = 6;
 
 /// A field as slices.
@@ -204,10 +204,18 @@ fn hashed_code(coding: &Coding, bits: u64) -> u64 {
     coding.tag | 1 << coding.packed_bits | (bits & ((1 << coding.packed_bits) - 1))
 }
 
-/// For equally many words. Nearly all are equal, and few enough that calling `memcmp` would cost more.
+/// Whether the first `len` words differ. Nearly all are equal, and few enough that calling `memcmp` would cost more.
 #[inline(always)]
-fn differ(words: &[u64], others: &[u64]) -> bool {
-    words.iter().zip(others).fold(0, |bits, (word, other)| bits | word ^ other) != 0
+fn differ(words: &[u64], others: &[u64], len: usize) -> bool {
+    /// From its place `UNBRANCHED_WORDS - len` on, it has `len` words of ones, and then zeros.
+    const MASKS: [[u64; UNBRANCHED_WORDS]; 2] = [[u64::MAX; UNBRANCHED_WORDS], [0; UNBRANCHED_WORDS]];
+    match (words.first_chunk::<UNBRANCHED_WORDS>(), others.first_chunk::<UNBRANCHED_WORDS>()) {
+        (Some(words), Some(others)) if len <= UNBRANCHED_WORDS => {
+            let masks = &MASKS.as_flattened()[UNBRANCHED_WORDS - len..];
+            (0..UNBRANCHED_WORDS).fold(0, |bits, at| bits | (words[at] ^ others[at]) & masks[at]) != 0
+        }
+        _ => words[..len].iter().zip(others).fold(0, |bits, (word, other)| bits | word ^ other) != 0,
+    }
 }
 
 /// A bit for each of a block's `open` rows that differs from the stored key of its id.
@@ -233,7 +241,9 @@ fn differing(field: &Field, stored: &Field, first: usize, ids: &[u32], open: u32
     let long = (0..ids.len()).fold(0, |bits, at| bits | u32::from(is_long(at)) << at) & open;
     for at in set_bits(long) {
         let (key, held) = (keys[first + at], held[id(at)]);
-        let differs = key as u64 != held as u64 || differ(field.words(key), stored.words(held));
+        let (words, held_words) = (TextRecord(key).words(), TextRecord(held).words());
+        let differs = key as u64 != held as u64
+            || differ(&field.heap[words.start..], &stored.heap[held_words.start..], words.len());
         different = different & !(1 << at) | u32::from(differs) << at;
     }
     different & open
@@ -317,6 +327,8 @@ impl KeyPasses for CpuBackend {
         let [fields, stored] = [keys, stored].map(|fields| Vec::from_iter(fields.iter().map(Field::of)));
         // SAFETY: a call's inputs are live, and do not change.
         let (hashed, count) = (unsafe { elements::<u32>(hashed) }, AtomicU64::new(0));
+        // Stored keys that take no more than this stay in the cache beside the rows.
+        let cached_bytes = self.cache_bytes() / 4;
         self.in_blocks(ids, |first, part: &mut [u32]| {
             for start in (0..part.len()).step_by(BLOCK_ROWS) {
                 let (block, later) = part[start..].split_at_mut(BLOCK_ROWS.min(ids.len() as usize - first - start));
@@ -327,7 +339,9 @@ impl KeyPasses for CpuBackend {
                 }
                 let mut different = 0;
                 for (field, stored) in fields.iter().zip(&stored) {
-                    prefetch_stored(stored, later);
+                    if size_of_val(stored.bytes) + size_of_val(stored.heap) > cached_bytes {
+                        prefetch_stored(stored, later);
+                    }
                     different |= differing(field, stored, first + start, block, open);
                 }
                 if different != 0 {
