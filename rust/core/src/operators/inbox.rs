@@ -14,7 +14,8 @@ use crate::error::{Error, Result};
 use crate::passes::FieldSpans;
 use crate::transfer::call::Call;
 use crate::transfer::field::{Data, Field};
-use crate::transfer::packed::{Packer, Piece};
+use crate::transfer::packed::Piece;
+use crate::transfer::packer::Packer;
 use crate::transfer::sharing::ranges;
 
 /// The inbox is full with this much for each thread. As much again may be with its owner, and a batch may be on its way in.

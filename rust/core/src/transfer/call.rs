@@ -258,7 +258,7 @@ impl Call {
                 let sent = self.send_offset_text(field, source, first, most_words)?;
                 return sent.map_or_else(|| self.stage_text(field, source, first, first_row, most_words), Ok);
             }
-            Data::Packed { rows, index, first, .. } => return rows.unpack(self, field, index, first),
+            Data::Packed { rows, index, first, .. } => return self.unpack(field, rows, index, first),
             Data::Elements { elements: records, heap: Some(heap) } if self.in_place(heap).is_none() => {
                 return self.stage_text(field, TextSource::Records { records, heap }, 0, first_row, most_words);
             }

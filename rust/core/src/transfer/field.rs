@@ -45,6 +45,11 @@ impl<'a> Field<'a> {
         Field { data_type, data: Data::Text { source, first: 0, len }, nulls: [None; 2], cpu: None }
     }
 
+    /// The field of this number. If only its nulls were packed, its elements mean nothing.
+    pub fn of_packed(data_type: DataType, rows: &'a PackedRows<'a>, index: usize) -> Self {
+        Field { data_type, data: Data::Packed { rows, index, first: 0, len: rows.len() }, nulls: [None; 2], cpu: None }
+    }
+
     /// Of memory on a column's device.
     pub fn of_spans(data_type: DataType, spans: FieldSpans<'a>, home: &'a Home) -> Self {
         let operand = |span: Span<'a>, data_type| Operand {

@@ -5,7 +5,8 @@
 //! [`text_staging`], or to a GPU as [`offset_text`]. On the CPU, threads take their own rows through all passes by
 //! [`sharing`] a call. Where a call needs few rows of a field on the host, only the [`listed`] ones move.
 //!
-//! A short batch that needs an answer makes a [`round_trip`]. One that does not is [`packed`], and waits for more.
+//! A short batch that needs an answer makes a [`round_trip`]. One that does not is [`packed`] by a [`packer`], and waits
+//! for more before its [`unpacking`].
 
 pub mod call;
 pub mod field;
@@ -16,9 +17,11 @@ mod narrowed;
 mod offset_text;
 pub mod operand;
 pub mod packed;
+pub mod packer;
 pub mod round_trip;
 pub mod sharing;
 mod staging;
 pub mod text_block;
 pub mod text_source;
 mod text_staging;
+mod unpacking;

@@ -2,7 +2,7 @@
 
 use std::mem;
 
-use super::id_table::{IdTable, NewCodes, PlaceArray, most_places};
+use super::ids_by_code::{IdsByCode, NewCodes, PlaceArray, most_places};
 use super::packing::Packing;
 use super::row_coder::{Codes, RowCoder, can_survey, is_plain};
 use crate::column::arrays::{FieldArrays, Size};
@@ -40,7 +40,7 @@ enum Finder {
     Unplanned,
     /// The stored keys ascend, up to the one with these ordinals.
     Ascending(Vec<i64>),
-    Table(RowCoder, IdTable),
+    Table(RowCoder, IdsByCode),
 }
 
 /// A size to go back to.
@@ -246,11 +246,11 @@ impl KeyIds {
         coder: &mut RowCoder,
         codes: &Codes,
         overflows: u32,
-    ) -> Result<IdTable> {
+    ) -> Result<IdsByCode> {
         let (keys, rows) = (self.len(), codes.span().len());
         let has_places = |keys: u64| coder.range().filter(|&(_, len)| len <= most_places(keys));
         if let Some(range) = has_places(keys.max(self.expected_keys)) {
-            return PlaceArray::new(backend, range).map(IdTable::Places);
+            return PlaceArray::new(backend, range).map(IdsByCode::Places);
         }
         let trusts_expectation = keys < self.expected_keys && overflows == 0;
         let estimate = match rows {
@@ -262,7 +262,7 @@ impl KeyIds {
             }
         };
         if let Some(range) = has_places(estimate) {
-            return PlaceArray::new(backend, range).map(IdTable::Places);
+            return PlaceArray::new(backend, range).map(IdsByCode::Places);
         }
         if let RowCoder::Plain(range) = coder {
             *range = None;
@@ -271,7 +271,7 @@ impl KeyIds {
         let underestimates = overflows.saturating_sub((keys > 0).into());
         let needed = ((estimate + estimate / MARGIN_SHARE) << (2 * underestimates)).min(keys + rows).max(estimate);
         let grown = keys * if keys < FAST_GROWING_KEYS { 4 } else { 2 };
-        IdTable::hashed(backend, codes.span().width(), needed.max(grown), rows, estimate - keys)
+        IdsByCode::hashed(backend, codes.span().width(), needed.max(grown), rows, estimate - keys)
     }
 
     fn store(&mut self, backend: &dyn Backend, keys: &[FieldSpans], rows: Option<Span>) -> Result<()> {

@@ -1,6 +1,6 @@
 //! From a key to one of the rows that have it, among rows that never change.
 
-use super::id_table::PlaceArray;
+use super::ids_by_code::PlaceArray;
 use super::packing::Packing;
 use super::row_coder::{RowCoder, can_survey, is_plain};
 use crate::error::Result;

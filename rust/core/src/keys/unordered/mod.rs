@@ -11,7 +11,7 @@
 //!
 //! [`KeyIds`] numbers a group-by's keys, and [`KeyRows`] finds the rows of a join's right side.
 
-mod id_table;
+mod ids_by_code;
 mod key_ids;
 mod key_rows;
 mod packing;

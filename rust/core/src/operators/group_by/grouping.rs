@@ -115,7 +115,7 @@ impl Grouping {
         let type_at = |place: usize| if place < self.first_counted { self.types[place] } else { DataType::Boolean };
         // Where only rows are counted, one field tells how many they are.
         (0..needed.map_or(self.first_counted.max(1), |last| last + 1))
-            .map(|place| rows.field(place, type_at(place)))
+            .map(|place| Field::of_packed(type_at(place), rows, place))
             .collect()
     }
 

@@ -16,6 +16,7 @@ use crate::error::{Error, Result};
 use crate::operators::inbox::Inbox;
 use crate::table::sizing::MAX_COUNT;
 use crate::transfer::call::Call;
+use crate::transfer::field::Field;
 use crate::transfer::packed::{PackedRows, Piece};
 
 /// Collects a join's right side in batches, from any threads at once. [`Join::builder`] makes one. Each call counts as a
@@ -119,7 +120,7 @@ impl JoinBuilder {
             return Ok(());
         }
         let (call, rows) = (Call::new(&self.device, &[], None)?, PackedRows::new(&collected.packed));
-        let copy = |(index, &data_type)| FieldArrays::copy_of(&call, &rows.field(index, data_type));
+        let copy = |(index, &data_type)| FieldArrays::copy_of(&call, &Field::of_packed(data_type, &rows, index));
         let fields = call.and_wait(|_| self.types.iter().enumerate().map(copy).collect())?;
         collected.on_device.push(Column::of_fields(&self.device, fields, DataType::Frame));
         collected.packed.clear();

@@ -372,11 +372,7 @@ public final class Column<A> implements AutoCloseable {
 
   /** {@return whether each row is null} Waits. */
   public boolean[] nulls() {
-    Operand source = Operands.receiver(this);
-    boolean[] nulls = DataType.BOOLEAN.newArray(length());
-    Call.run(
-        length(), () -> ColumnNatives.nulls(source, DataType.BOOLEAN.operandOf(nulls, "nulls")));
-    return nulls;
+    return Call.get(length(), () -> ColumnCopies.nulls(this));
   }
 
   /**

@@ -28,6 +28,14 @@ final class ColumnCopies {
     }
   }
 
+  /** See {@link Column#nulls}. */
+  static boolean[] nulls(Column<?> column) {
+    Operand source = Operands.receiver(column);
+    boolean[] nulls = DataType.BOOLEAN.newArray(column.length());
+    ColumnNatives.nulls(source, DataType.BOOLEAN.operandOf(nulls, "nulls"));
+    return nulls;
+  }
+
   /** See {@link Column#toArray()}. */
   static <A> A toArray(Column<A> column) {
     Operand source = Operands.receiver(column);

@@ -51,7 +51,7 @@ impl PlaceArray {
     }
 }
 
-pub enum IdTable {
+pub enum IdsByCode {
     Places(PlaceArray),
     Slots { seed: u64, slots: Array, capacity: u64 },
     Dictionary(Box<Dictionary>),
@@ -65,7 +65,7 @@ pub enum NewCodes {
     Listed(Array),
 }
 
-impl IdTable {
+impl IdsByCode {
     /// An empty hash table for `capacity` codes of this width. They come in chunks like one whose `rows` have about
     /// `chunk_keys` distinct codes.
     pub fn hashed(
@@ -74,7 +74,7 @@ impl IdTable {
         capacity: u64,
         rows: u64,
         chunk_keys: u64,
-    ) -> Result<IdTable> {
+    ) -> Result<IdsByCode> {
         let (cache_bytes, suits_dictionary) = match backend.hardware() {
             Hardware::Cpu(cores) => (cores.cache_bytes, cores.threads_for(rows, backend.tuning()) > 1),
             Hardware::Gpu(card) => (card.cache_bytes, chunk_keys as f64 >= DICTIONARY_KEYS_PER_ROW * rows as f64),
@@ -83,7 +83,7 @@ impl IdTable {
         if backend.tuning().forced.ids_by_dictionary.unwrap_or(suits_dictionary && is_large && rows >= DICTIONARY_ROWS)
         {
             let key_type = KeyType::of(if code_width == 4 { DataType::Int } else { DataType::Long })?;
-            return Ok(IdTable::Dictionary(Box::new(Dictionary::new(backend, &key_type, 0, Sizing::default())?)));
+            return Ok(IdsByCode::Dictionary(Box::new(Dictionary::new(backend, &key_type, 0, Sizing::default())?)));
         }
         let sparse = (SPARSE_SLOTS_PER_KEY * capacity).max(rows / ROWS_PER_SPARSE_SLOT);
         let in_proportion = (2 * SLOTS_PER_KEY * capacity).max(rows * SPARSE_BYTES_PER_ROW / SLOT_BYTES);
@@ -91,32 +91,32 @@ impl IdTable {
         let len = sparse.min(affordable).max(SLOTS_PER_KEY * capacity);
         let slots = backend.array(len + 1, SLOT_BYTES as u32, Lifetime::Kept)?;
         backend.fill(slots.span().cast(slots.span().bytes() / 4, 4), u64::MAX)?;
-        Ok(IdTable::Slots { seed: random_seed(), slots, capacity: len / SLOTS_PER_KEY })
+        Ok(IdsByCode::Slots { seed: random_seed(), slots, capacity: len / SLOTS_PER_KEY })
     }
 
     pub fn name(&self) -> &'static str {
         match self {
-            IdTable::Places(_) => "places",
-            IdTable::Slots { .. } => "slots",
-            IdTable::Dictionary(_) => "a dictionary",
+            IdsByCode::Places(_) => "places",
+            IdsByCode::Slots { .. } => "slots",
+            IdsByCode::Dictionary(_) => "a dictionary",
         }
     }
 
     pub fn bytes(&self) -> u64 {
         match self {
-            IdTable::Places(PlaceArray { ids: array, .. }) | IdTable::Slots { slots: array, .. } => {
+            IdsByCode::Places(PlaceArray { ids: array, .. }) | IdsByCode::Slots { slots: array, .. } => {
                 array.buffer.bytes()
             }
-            IdTable::Dictionary(dictionary) => dictionary.bytes(),
+            IdsByCode::Dictionary(dictionary) => dictionary.bytes(),
         }
     }
 
     /// Gives an empty one these codes, each with the number of its row. Returns false if it notices that two are equal.
     pub fn enter(&mut self, backend: &dyn Backend, codes: Span) -> Result<bool> {
         let index = match self {
-            IdTable::Places(array) => IdIndex::Places(array.places()),
-            IdTable::Slots { seed, slots, .. } => IdIndex::Slots { seed: *seed, slots: slots.span() },
-            IdTable::Dictionary(dictionary) => {
+            IdsByCode::Places(array) => IdIndex::Places(array.places()),
+            IdsByCode::Slots { seed, slots, .. } => IdIndex::Slots { seed: *seed, slots: slots.span() },
+            IdsByCode::Dictionary(dictionary) => {
                 dictionary.add_all(backend, &[codes.into()], None)?;
                 return Ok(dictionary.next_id() == codes.len());
             }
@@ -128,11 +128,11 @@ impl IdTable {
     /// it is spoiled.
     pub fn number(&mut self, backend: &dyn Backend, codes: Span, keys: u64, ids: Span) -> Result<Option<NewCodes>> {
         let (index, capacity) = match self {
-            IdTable::Places(array) => (IdIndex::Places(array.places()), array.ids.span().len()),
-            IdTable::Slots { seed, slots, capacity } => {
+            IdsByCode::Places(array) => (IdIndex::Places(array.places()), array.ids.span().len()),
+            IdsByCode::Slots { seed, slots, capacity } => {
                 (IdIndex::Slots { seed: *seed, slots: slots.span() }, *capacity)
             }
-            IdTable::Dictionary(dictionary) => {
+            IdsByCode::Dictionary(dictionary) => {
                 let is_new = backend.array(codes.len(), 1, Lifetime::Scratch)?;
                 dictionary.add(backend, &[codes.into()], u64::MAX, ids, Some(is_new.span()))?;
                 if dictionary.next_id() - keys == codes.len() {
