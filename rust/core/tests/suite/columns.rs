@@ -57,8 +57,13 @@ fn a_null_never_passes_for_zero(device: &Device) {
 }
 
 fn text_is_copied_out_as_arrow_holds_it(device: &Device) {
-    let (row_type, device) = (RowType::Single(DataType::Bytes), &with_short_chunks(device));
-    let mut rows = row_type.population(&mut inputs::random(42), 1300);
+    check_text_for_arrow(&with_short_chunks(device), 1300);
+    check_text_for_arrow(device, 40_000);
+}
+
+fn check_text_for_arrow(device: &Device, len: u64) {
+    let row_type = RowType::Single(DataType::Bytes);
+    let mut rows = row_type.population(&mut inputs::random(42), len);
     rows[77][0] = Some((0..70_001).map(|at| at as u8).collect());
     let texts = || rows.iter().map(|row| row[0].as_deref().unwrap_or_default());
     row_type.with_batch(device, &rows, |batch| {

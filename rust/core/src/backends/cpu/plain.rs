@@ -144,3 +144,26 @@ pub fn write_numbers(out: Span, numbers: impl Iterator<Item = u64>) {
     }
     if out.width() == 4 { write::<u32>(out, numbers) } else { write::<u64>(out, numbers) }
 }
+
+#[test]
+fn counts_and_bits_agree_with_each_rows_verdict() {
+    let wide = Vec::from_iter((0..200u64).map(|row| row * row / 7 % 5));
+    let narrow = Vec::from_iter(wide.iter().map(|&number| number as u32));
+    let bytes = Vec::from_iter(wide.iter().map(|&number| number as u8));
+    let with_bound = |bound| [Selection::Equal(bound), Selection::AtLeast(bound), Selection::Below(bound)];
+    for selection in [0, 3, 256, 1 << 32, u64::MAX].into_iter().flat_map(with_bound).chain([Selection::Changes]) {
+        let is_selected = |row: usize| match selection {
+            Selection::Changes => row == 0 || wide[row] != wide[row - 1],
+            Selection::Equal(number) => wide[row] == number,
+            Selection::AtLeast(number) => wide[row] >= number,
+            Selection::Below(number) => wide[row] < number,
+        };
+        for rows in [0..1, 0..64, 1..65, 70..79, 199..200] {
+            let bits = rows.clone().rfold(0, |bits, row| bits << 1 | u64::from(is_selected(row as usize)));
+            for numbers in [Numbers::Bytes(&bytes), Numbers::Narrow(&narrow), Numbers::Wide(&wide)] {
+                assert_eq!(numbers.selected_bits(rows.clone(), selection), bits, "{selection:?} of {rows:?}");
+                assert_eq!(numbers.count(rows.clone(), selection), u64::from(bits.count_ones()));
+            }
+        }
+    }
+}

@@ -1,12 +1,10 @@
 //! A stable radix sort, eight bits of the key a pass.
 //!
 //! Rows that do not fit the cache are first split by their highest bits. One thread then sorts each part by the lower
-//! bits, within its cache.
+//! bits, within its cache. Rows that are in order already are only copied.
 
 use std::mem;
 use std::ops::BitOr;
-use std::sync::atomic::AtomicPtr;
-use std::sync::atomic::Ordering::Relaxed;
 
 use super::team::Team;
 use super::word::{Key, Word};
@@ -25,12 +23,17 @@ pub fn sort<K: Key, V: Word>(
     input: Columns<K, V>,
     mut out: ColumnsMut<K, V>,
 ) -> Result<()> {
-    let keys = input.0;
+    let (keys, task) = (input.0, team.task_len(input.0.len()));
+    let ascend_from =
+        |first: usize| Ok(keys[first..keys.len().min(first + task + 1)].is_sorted_by_key(|key| key.bits()));
+    if !team.try_map((0..keys.len()).step_by(task), ascend_from)?.contains(&false) {
+        copy(team, input, out);
+        return Ok(());
+    }
     let varying_in = |part: &[K]| Ok(part.iter().fold(0, |varying, key| varying | key.bits() ^ keys[0].bits()));
-    let varying = team.try_map(keys.chunks(team.task_len(keys.len())), varying_in)?.into_iter().fold(0, BitOr::bitor);
+    let varying = team.try_map(keys.chunks(task), varying_in)?.into_iter().fold(0, BitOr::bitor);
     if team.size() == 1 && size_of_val(input.0) + size_of_val(input.1) <= cache_bytes {
-        out.0.copy_from_slice(input.0);
-        out.1.copy_from_slice(input.1);
+        copy(team, input, (out.0, out.1));
         return sort_in_place(team, out, varying);
     }
     let top_shift = (u64::BITS - varying.leading_zeros()).saturating_sub(DIGITS.ilog2());
@@ -41,6 +44,16 @@ pub fn sort<K: Key, V: Word>(
     long.into_iter().try_for_each(|part| sort_in_place(team, part, lower_bits))?;
     let alone = Team::new(1);
     team.try_map(short.into_iter(), |part| sort_in_place(alone, part, lower_bits)).map(drop)
+}
+
+fn copy<K: Key, V: Word>(team: Team, from: Columns<K, V>, to: ColumnsMut<K, V>) {
+    let task = team.task_len(from.0.len());
+    let (keys, values) =
+        (to.0.chunks_mut(task).zip(from.0.chunks(task)), to.1.chunks_mut(task).zip(from.1.chunks(task)));
+    team.run(keys.zip(values), |((to_keys, keys), (to_values, values))| {
+        to_keys.copy_from_slice(keys);
+        to_values.copy_from_slice(values);
+    });
 }
 
 /// Sorts by the `varying` bits, from the lowest on.
@@ -58,8 +71,7 @@ fn sort_in_place<K: Key, V: Word>(team: Team, rows: ColumnsMut<K, V>, mut varyin
         varying &= !((DIGITS as u64 - 1) << shift);
     }
     if is_in_spare {
-        other.0.copy_from_slice(sorted.0);
-        other.1.copy_from_slice(sorted.1);
+        copy(team, (sorted.0, sorted.1), other);
     }
     Ok(())
 }
@@ -68,30 +80,42 @@ fn sort_in_place<K: Key, V: Word>(team: Team, rows: ColumnsMut<K, V>, mut varyin
 fn pass<K: Key, V: Word>(
     team: Team,
     (keys, values): Columns<K, V>,
-    out: ColumnsMut<K, V>,
+    mut out: ColumnsMut<K, V>,
     shift: u32,
 ) -> [usize; DIGITS] {
-    let digit = move |key: &K| (key.bits() >> shift) as usize % DIGITS;
+    let digit = |key: &K| (key.bits() >> shift) as usize % DIGITS;
     let share = keys.len().div_ceil(team.size());
     let mut counts = vec![[0; DIGITS]; keys.len().div_ceil(share)];
     team.run(keys.chunks(share).zip(&mut counts), |(keys, counts)| keys.iter().for_each(|key| counts[digit(key)] += 1));
 
-    let lengths = std::array::from_fn(|digit| counts.iter().map(|counts| counts[digit]).sum());
-    // Each count becomes the place of its share's first row with that digit.
-    let mut before = 0;
+    let mut places: Vec<Vec<_>> = counts.iter().map(|_| Vec::with_capacity(DIGITS)).collect();
     for digit in 0..DIGITS {
-        counts.iter_mut().for_each(|counts| before += mem::replace(&mut counts[digit], before));
+        for (places, counts) in places.iter_mut().zip(&counts) {
+            let run = out.0.split_off_mut(..counts[digit]).zip(out.1.split_off_mut(..counts[digit]));
+            places.extend(run.map(|(keys, values)| keys.iter_mut().zip(values)));
+        }
     }
-    assert!(out.0.len() == keys.len() && out.1.len() == keys.len(), "the output has room for every row");
-    let out = (AtomicPtr::new(out.0.as_mut_ptr()), AtomicPtr::new(out.1.as_mut_ptr()));
-    team.run(keys.chunks(share).zip(values.chunks(share)).zip(counts), move |((keys, values), mut next)| {
-        let (out_keys, out_values) = (out.0.load(Relaxed), out.1.load(Relaxed));
+    team.run(keys.chunks(share).zip(values.chunks(share)).zip(places), |((keys, values), mut places)| {
         for (key, value) in keys.iter().zip(values) {
-            let at = &mut next[digit(key)];
-            // SAFETY: these keys were counted, so each row gets a place of its own in the output.
-            unsafe { (*out_keys.add(*at), *out_values.add(*at)) = (*key, *value) };
-            *at += 1;
+            let place = places[digit(key)].next().expect("every row was counted");
+            (*place.0, *place.1) = (*key, *value);
         }
     });
-    lengths
+    std::array::from_fn(|digit| counts.iter().map(|counts| counts[digit]).sum())
+}
+
+#[test]
+fn one_descent_anywhere_is_sorted() {
+    const ROWS: usize = 96;
+    for descent in 0..ROWS {
+        let keys = Vec::from_iter((0..ROWS).map(|row| ((row + ROWS - descent) % ROWS / 2 * 300) as u32));
+        let values = Vec::from_iter(0..ROWS as u64);
+        let mut expected = Vec::from_iter(keys.iter().copied().zip(values.iter().copied()));
+        expected.sort();
+        for threads in [1, 3] {
+            let (mut sorted_keys, mut sorted_values) = (vec![0; ROWS], vec![0; ROWS]);
+            sort(Team::new(threads), 1 << 20, (&keys, &values), (&mut sorted_keys, &mut sorted_values)).unwrap();
+            assert!(sorted_keys.into_iter().zip(sorted_values).eq(expected.iter().copied()), "at row {descent}");
+        }
+    }
 }

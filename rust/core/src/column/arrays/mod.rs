@@ -13,6 +13,8 @@ use crate::transfer::moving::Moving;
 
 /// A finished heap is copied if that saves more than one word in this many.
 const SPARE_HEAP_SHARE: u64 = 8;
+/// Rows that are taken share a copy of the whole heap if it has at most this many words for each: as many as their records.
+const SHARED_WORDS_PER_ROW: u64 = 2;
 /// The room that a heap is left with is at least its words divided by this.
 pub(super) const HEAP_ROOM_SHARE: u64 = 8;
 
@@ -87,7 +89,7 @@ impl FieldArrays {
     /// As `taken`, for a result that takes no more rows. If that is cheaper it copies the whole heap, which rows then share.
     pub fn taken_sharing(backend: &dyn Backend, data_type: DataType, source: FieldSpans, rows: Span) -> Result<Self> {
         let heap_words = source.heap.len();
-        if heap_words == 0 || heap_words > rows.len() {
+        if heap_words == 0 || heap_words > SHARED_WORDS_PER_ROW * rows.len() {
             return Self::taken(backend, data_type, source, Some(rows));
         }
         let mut taken = Self::taken(backend, data_type, FieldSpans { heap: Span::default(), ..source }, Some(rows))?;
