@@ -1,13 +1,13 @@
 //! Coding, verifying and converting keys of any type. See the note on safety in the parent module.
 
 use std::hint::select_unpredictable;
-use std::iter;
 use std::ops::Range;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
 use bytemuck::Pod;
 
+use super::bits::set_bits;
 use super::hashes::hash_rows;
 use super::numbers::Values;
 use super::plain::Numbers;
@@ -239,7 +239,7 @@ fn differing(field: &Field, stored: &Field, first: usize, ids: &[u32], open: u32
     let [keys, held]: [&[u128]; 2] = [field, stored].map(|field| bytemuck::cast_slice(field.bytes));
     let is_long = |at| TextRecord(field.key(keys, first + at).0).bytes() > TextRecord::INLINE_BYTES;
     let long = (0..ids.len()).fold(0, |bits, at| bits | u32::from(is_long(at)) << at) & open;
-    for at in set_bits(long) {
+    for at in set_bits(long.into()) {
         let (key, held) = (keys[first + at], held[id(at)]);
         let (words, held_words) = (TextRecord(key).words(), TextRecord(held).words());
         let differs = key as u64 != held as u64
@@ -262,13 +262,6 @@ fn prefetch_stored(stored: &Field, ids: &[u32]) {
         let texts = next.iter().filter_map(|&id| records.get(id as usize)).map(|record| record.words());
         texts.for_each(|words| prefetch(stored.heap.as_ptr().wrapping_add(words.start)));
     }
-}
-
-fn set_bits(bits: u32) -> impl Iterator<Item = usize> {
-    let without_lowest = |&bits: &u32| Some(bits & bits.wrapping_sub(1));
-    iter::successors(Some(bits), without_lowest)
-        .take_while(|&bits| bits != 0)
-        .map(|bits| bits.trailing_zeros() as usize)
 }
 
 impl CpuBackend {
@@ -346,7 +339,7 @@ impl KeyPasses for CpuBackend {
                 }
                 if different != 0 {
                     count.fetch_add(different.count_ones().into(), Relaxed);
-                    set_bits(different).for_each(|at| block[at] = mismatch as u32);
+                    set_bits(different.into()).for_each(|at| block[at] = mismatch as u32);
                 }
             }
         })?;

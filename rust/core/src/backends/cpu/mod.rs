@@ -4,6 +4,7 @@
 //! that a write or an erase has exclusive access to its storage, that inputs do not change, and that outputs overlap
 //! nothing else. The unsafe blocks here rely on that to turn spans and storage into slices. The rest is safe code.
 
+mod bits;
 mod bucket;
 mod callers;
 mod cells;

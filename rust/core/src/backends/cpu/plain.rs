@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::bits::bits_of_flags;
 use super::simd::prefetch;
 use super::slices;
 use super::word::Word;
@@ -95,15 +96,9 @@ struct Bits;
 impl Summary for Bits {
     #[inline(always)]
     fn of(are_selected: impl Iterator<Item = bool>) -> u64 {
-        /// Multiplying by this gathers the low bits of eight bytes in the highest byte.
-        const GATHER: u64 = 0x0102_0408_1020_4080;
-        let mut flags = [[0; 8]; 8];
-        flags
-            .as_flattened_mut()
-            .iter_mut()
-            .zip(are_selected)
-            .for_each(|(flag, is_selected)| *flag = is_selected.into());
-        u64::from_le_bytes(flags.map(|eight| (u64::from_le_bytes(eight).wrapping_mul(GATHER) >> 56) as u8))
+        let mut flags = [0; 64];
+        flags.iter_mut().zip(are_selected).for_each(|(flag, is_selected)| *flag = is_selected.into());
+        bits_of_flags(flags)
     }
 
     fn after_selected_row(others: u64) -> u64 {

@@ -3,6 +3,7 @@
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU8, AtomicU32};
 
+use super::bits::{bits_of_flags, set_bits};
 use super::ids::scaled_hash;
 use super::simd::prefetch;
 use super::slices::{elements, elements_mut};
@@ -64,14 +65,7 @@ impl ReusePasses for CpuBackend {
 fn set_bytes(bytes: &[u8]) -> impl Iterator<Item = usize> + use<> {
     let mut padded = [0; 64];
     padded[..bytes.len()].copy_from_slice(bytes);
-    // The product has bit 0 of each of the eight bytes in its top byte.
-    let eight_bits = |word: u64| (word.wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8;
-    let mut bits = u64::from_le_bytes(bytemuck::cast::<_, [u64; 8]>(padded).map(eight_bits));
-    std::iter::from_fn(move || {
-        let at = bits.trailing_zeros() as usize;
-        bits &= bits.checked_sub(1)?;
-        Some(at)
-    })
+    set_bits(bits_of_flags(padded))
 }
 
 /// The rows meet in slots with linear probing. Each holds the best row of its key so far.

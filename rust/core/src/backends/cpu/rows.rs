@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicU8, Ordering};
 
 use bytemuck::Pod;
 
+use super::bits::set_bits;
 use super::narrow::resize;
 use super::plain::{Numbers, write_numbers};
 use super::word::Word;
@@ -46,10 +47,8 @@ impl CpuBackend {
 fn list_selected<R: Word>(numbers: Numbers, rows: Range<u64>, selection: Selection, out: &mut [R]) {
     let mut listed = 0;
     for first in rows.clone().step_by(u64::BITS as usize) {
-        let mut selected = numbers.selected_bits(first..rows.end.min(first + u64::from(u64::BITS)), selection);
-        for place in &mut out[listed..][..selected.count_ones() as usize] {
-            *place = R::truncate(first + u64::from(selected.trailing_zeros()));
-            selected &= selected - 1;
+        for at in set_bits(numbers.selected_bits(first..rows.end.min(first + u64::from(u64::BITS)), selection)) {
+            out[listed] = R::truncate(first + at as u64);
             listed += 1;
         }
     }
