@@ -12,13 +12,20 @@ use parking_lot::{Mutex, RwLock};
 /// Long enough to bridge the pauses of a loop, and short enough that other programs hardly miss the memory.
 const IDLE_TIME: Duration = Duration::from_secs(1);
 const SWEEP_INTERVAL: Duration = Duration::from_millis(250);
+/// A GPU's driver holds up all other calls while it frees a block. With this pause after each, a short call meets only one.
+const PAUSE_BETWEEN_BLOCKS: Duration = Duration::from_millis(2);
 /// Freeing on a GPU waits for its kernels, which need not be ours and may never end. So an exit waits only this long.
 const EXIT_PATIENCE: Duration = Duration::from_secs(5);
 
 /// Keeps freed memory for reuse.
 pub trait Keeper: Send + Sync {
-    /// Frees what has been idle since `time` or longer.
-    fn release_idle_since(&self, time: Instant);
+    /// Frees some of what has been idle since `time` or longer. Returns whether more may be left.
+    fn release_some_idle_since(&self, time: Instant) -> bool;
+
+    /// Frees all of that.
+    fn release_idle_since(&self, time: Instant) {
+        while self.release_some_idle_since(time) {}
+    }
 
     fn keeps_any(&self) -> bool;
 }
@@ -92,13 +99,16 @@ fn sweep_until_empty() {
     loop {
         thread::sleep(SWEEP_INTERVAL);
         let _sweeping = SWEEPING.lock();
-        if EXITING.load(Ordering::SeqCst) {
+        let is_exiting = || EXITING.load(Ordering::SeqCst);
+        if is_exiting() {
             return;
         }
         // These may be the last references. They are dropped after `watched`, since dropping a pool can take long.
         let keepers = live_keepers();
         if let Some(time) = Instant::now().checked_sub(IDLE_TIME) {
-            keepers.iter().for_each(|keeper| keeper.release_idle_since(time));
+            while !is_exiting() && keepers.iter().any(|keeper| keeper.release_some_idle_since(time)) {
+                thread::sleep(PAUSE_BETWEEN_BLOCKS);
+            }
         }
         // A keeper that keeps something after this check calls `watch` after it too, and so is not lost.
         let mut watched = WATCHED.write();

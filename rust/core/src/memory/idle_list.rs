@@ -54,16 +54,13 @@ impl<B> IdleList<B> {
 
     /// Removes the longest idle blocks until both limits hold.
     pub fn take_beyond(&mut self, most_bytes: u64, most_blocks: usize) -> Vec<Idle<B>> {
-        self.take_oldest_while(|list| list.bytes > most_bytes || list.blocks.len() > most_blocks)
+        let is_beyond = |list: &Self| list.bytes > most_bytes || list.blocks.len() > most_blocks;
+        std::iter::from_fn(|| if is_beyond(self) { self.remove(0) } else { None }).collect()
     }
 
-    /// Removes the blocks that have been idle since `time` or longer.
-    pub fn take_idle_since(&mut self, time: Instant) -> Vec<Idle<B>> {
-        self.take_oldest_while(|list| list.blocks.front().is_some_and(|oldest| oldest.since <= time))
-    }
-
-    fn take_oldest_while(&mut self, goes_on: impl Fn(&Self) -> bool) -> Vec<Idle<B>> {
-        std::iter::from_fn(|| if goes_on(self) { self.remove(0) } else { None }).collect()
+    /// Removes the longest idle block, if it has been idle since `time` or longer.
+    pub fn take_idle_since(&mut self, time: Instant) -> Option<Idle<B>> {
+        if self.blocks.front()?.since <= time { self.remove(0) } else { None }
     }
 
     fn remove(&mut self, at: usize) -> Option<Idle<B>> {
@@ -96,9 +93,9 @@ mod tests {
         let names = |gone: Vec<Idle<char>>| gone.iter().map(|idle| idle.block).collect::<String>();
         let before = Instant::now() - std::time::Duration::from_millis(1);
         let mut list = list_of(&[('a', 1, Kept), ('b', 5, Scratch), ('c', 1, Kept), ('d', 1, Kept)]);
-        assert_eq!(names(list.take_idle_since(before)), "");
+        assert!(list.take_idle_since(before).is_none());
         assert_eq!(names(list.take_beyond(8, 3)), "a");
         assert_eq!(names(list.take_beyond(6, 3)), "b");
-        assert_eq!(names(list.take_idle_since(Instant::now())), "cd");
+        assert_eq!(names(std::iter::from_fn(|| list.take_idle_since(Instant::now())).collect()), "cd");
     }
 }

@@ -40,10 +40,13 @@ impl Spare {
 }
 
 impl Keeper for Spare {
-    fn release_idle_since(&self, time: Instant) {
+    /// It frees all at once, since that holds up no call.
+    fn release_some_idle_since(&self, time: Instant) -> bool {
         let _releasing = self.releasing.lock();
-        let released = self.idle.lock().take_idle_since(time);
-        drop(released);
+        while let Some(released) = { self.idle.lock().take_idle_since(time) } {
+            drop(released);
+        }
+        false
     }
 
     fn keeps_any(&self) -> bool {

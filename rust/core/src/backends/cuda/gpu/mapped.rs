@@ -1,6 +1,7 @@
 //! Mapped memory: pinned memory on the host, which kernels read and write across the bus. It holds what is too short to be
 //! worth a copy of its own. Pinning takes long, so blocks are cut from larger allocations, and kept for reuse.
 
+use std::iter;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
@@ -42,21 +43,23 @@ impl Drop for Slab {
 
 struct Block {
     address: u64,
-    _slab: Arc<Slab>,
+    slab: Arc<Slab>,
 }
 
 #[derive(Default)]
 pub struct MappedPool {
     idle_by_size: [Mutex<IdleList<Block>>; SIZES],
     pinned_bytes: Arc<AtomicU64>,
+    /// See [`Gpu::expect_unwaited_work`].
+    has_unwaited_work: AtomicBool,
 }
 
 impl MappedPool {
-    pub fn release_idle_since(&self, time: Instant) {
-        for idle in &self.idle_by_size {
-            let released = idle.lock().take_idle_since(time);
-            drop(released);
-        }
+    /// Gives up idle blocks until that frees a slab, and returns whether it has.
+    pub fn release_one_idle_since(&self, time: Instant) -> bool {
+        let mut released =
+            self.idle_by_size.iter().flat_map(|idle| iter::from_fn(move || idle.lock().take_idle_since(time)));
+        released.any(|idle| Arc::into_inner(idle.block.slab).is_some())
     }
 
     pub fn keeps_any(&self) -> bool {
@@ -77,9 +80,9 @@ impl MappedPool {
             Arc::new(Slab { driver: driver.clone(), address, bytes, all_pinned_bytes: self.pinned_bytes.clone() });
         let mut idle = self.idle(block_bytes).lock();
         for address in (address + block_bytes..address + bytes).step_by(block_bytes as usize) {
-            idle.push(Block { address, _slab: slab.clone() }, block_bytes, Lifetime::Scratch);
+            idle.push(Block { address, slab: slab.clone() }, block_bytes, Lifetime::Scratch);
         }
-        Ok(Block { address, _slab: slab })
+        Ok(Block { address, slab })
     }
 }
 
@@ -88,10 +91,20 @@ fn refusal(wanted: u64) -> Error {
 }
 
 impl Gpu {
+    /// Notes that from now on, mapped memory may be in use while no call is under way: by a lookup that does not wait, or by
+    /// a user's kernel. Until then, reading and freeing it need no wait, for which threads would queue.
+    pub fn expect_unwaited_work(&self) {
+        self.mapped.has_unwaited_work.store(true, Relaxed);
+    }
+
+    pub fn may_have_unwaited_work(&self) -> bool {
+        self.mapped.has_unwaited_work.load(Relaxed)
+    }
+
     /// Callers have another way for when this is out of memory, so it frees nothing to make room.
     ///
     /// No work of ours may be using the buffer when it is dropped. With `is_users` it counts as kept, and once that flag is
-    /// set, dropping it waits for the user's kernels on the legacy stream.
+    /// set, dropping it waits for any unwaited work on the legacy stream.
     pub fn allocate_mapped(
         self: &Arc<Gpu>,
         bytes: u64,
@@ -128,7 +141,7 @@ impl Drop for Loan {
         let block = self.block.take().expect("dropped once");
         let is_users = self.is_users.as_ref().is_some_and(|flag| flag.load(Relaxed));
         // A block that cannot be waited for is not reused. The driver waits before it frees the slab.
-        if !is_users || self.gpu.synchronize(Stream::LEGACY).is_ok() {
+        if !(is_users && self.gpu.may_have_unwaited_work()) || self.gpu.synchronize(Stream::LEGACY).is_ok() {
             self.gpu.mapped.idle(self.block_bytes).lock().push(block, self.block_bytes, Lifetime::Scratch);
         }
         idle::watch(&self.gpu);

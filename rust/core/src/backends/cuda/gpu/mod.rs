@@ -163,10 +163,10 @@ impl Drop for WaitedScratch {
 }
 
 impl Keeper for Gpu {
-    fn release_idle_since(&self, time: Instant) {
-        self.pool.release_idle_since(time);
-        self.pinned.release_idle_since(time);
-        self.mapped.release_idle_since(time);
+    fn release_some_idle_since(&self, time: Instant) -> bool {
+        self.pool.release_one_idle_since(time)
+            || self.pinned.release_one_idle_since(time)
+            || self.mapped.release_one_idle_since(time)
     }
 
     fn keeps_any(&self) -> bool {

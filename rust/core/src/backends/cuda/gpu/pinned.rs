@@ -43,9 +43,10 @@ impl Drop for Pinned {
 pub struct IdlePinned(Mutex<IdleList<Pinned>>);
 
 impl IdlePinned {
-    pub fn release_idle_since(&self, time: Instant) {
+    /// Returns whether there was a buffer to free.
+    pub fn release_one_idle_since(&self, time: Instant) -> bool {
         let released = self.0.lock().take_idle_since(time);
-        drop(released);
+        released.is_some()
     }
 
     pub fn keeps_any(&self) -> bool {

@@ -125,10 +125,15 @@ impl Pool {
 
     /// Frees the blocks that have been idle since `time` or longer.
     pub fn release_idle_since(&self, time: Instant) {
+        while self.release_one_idle_since(time) {}
+    }
+
+    /// Frees the longest idle of those, and returns whether there was one.
+    pub fn release_one_idle_since(&self, time: Instant) -> bool {
         let _releasing = self.releasing.lock();
         self.free_postponed();
         let released = self.idle.lock().take_idle_since(time);
-        self.free_idle(released);
+        released.map(|idle| self.free_idle(idle)).is_some()
     }
 
     /// One that fits, and that the budget has room for.
@@ -151,7 +156,7 @@ impl Pool {
             idle.push((block, last_use), bytes, lifetime);
             idle.take_beyond(most_bytes, KEPT_BLOCKS)
         };
-        self.free_idle(surplus);
+        surplus.into_iter().for_each(|idle| self.free_idle(idle));
     }
 
     /// Allocates from the driver. If memory runs out, frees the idle blocks and tries again.
@@ -181,11 +186,9 @@ impl Pool {
 
     /// Leaves the legacy stream alone where an earlier wait covers a block: using that stream just as another thread
     /// begins a capture would ruin the capture.
-    fn free_idle(&self, blocks: Vec<Idle<(Block, LastUse)>>) {
-        for Idle { block: (block, last_use), since, .. } in blocks {
-            let is_over = matches!(last_use, LastUse::Legacy) && Some(since) < *self.legacy_done.lock();
-            self.free(block, if is_over { LastUse::Over } else { last_use });
-        }
+    fn free_idle(&self, Idle { block: (block, last_use), since, .. }: Idle<(Block, LastUse)>) {
+        let is_over = matches!(last_use, LastUse::Legacy) && Some(since) < *self.legacy_done.lock();
+        self.free(block, if is_over { LastUse::Over } else { last_use });
     }
 
     fn free_postponed(&self) {
