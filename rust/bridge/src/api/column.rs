@@ -28,6 +28,7 @@ natives! { "jcuhash.internal.ColumnNatives":
     fn nulls(source: "jcuhash.internal.Operand", out: "jcuhash.internal.Operand");
     fn read_rows(source: "jcuhash.internal.Operand", from: jlong, lengths: [jint]) -> [jbyte];
     fn width(data_type: jint) -> jint;
+    fn lend_address(column: "jcuhash.internal.Resource");
     fn release(column: jlong);
 }
 
@@ -41,7 +42,7 @@ pub fn hand_over<'local>(
     columns: impl IntoIterator<Item = Column<Dynamic>>,
 ) -> Result<JLongArray<'local>> {
     let describe = |column: Column<Dynamic>| {
-        let (address, len, code) = (column.address(), column.len(), codes::type_code(column.data_type()));
+        let (address, len, code) = (column.private_address(), column.len(), codes::type_code(column.data_type()));
         [registry::insert(column), address, len, code as u64]
     };
     let described: Vec<_> = columns.into_iter().flat_map(Column::into_fields).map(describe).collect();
@@ -61,6 +62,11 @@ fn allocate<'local>(
 ) -> Result<JLongArray<'local>> {
     let device = resource::get::<Device>(env, &device)?;
     hand_over(env, [Column::allocate_as(&device, codes::data_type(data_type)?, unsigned("length", length)?)?])
+}
+
+fn lend_address(env: &mut Env, _: JClass, column: JObject) -> Result<()> {
+    resource::get::<Column<Dynamic>>(env, &column)?.address();
+    Ok(())
 }
 
 fn wrap<'local>(

@@ -99,7 +99,10 @@ impl Operand {
             Place::Direct => Memory::Direct { address: start, _arena: OpenArena::of(env, &fields.memory)? },
             Place::Column => {
                 let column = resource::get::<Column<Dynamic>>(env, &fields.memory)?;
-                Memory::Column { from: (start - column.address()) / u64::from(column.data_type().width()), column }
+                Memory::Column {
+                    from: (start - column.private_address()) / u64::from(column.data_type().width()),
+                    column,
+                }
             }
             Place::Objects => Memory::Objects(ObjectRows::new(env, &fields.memory, start)?),
             Place::Arrow => Memory::Arrow { view: resource::get(env, &fields.memory)?, from: start },

@@ -145,6 +145,15 @@ impl<T> Column<T> {
 
     /// Where the first element lies on the device.
     pub fn address(&self) -> u64 {
+        if let Some(gpu) = self.device().gpu().filter(|_| self.span().is_mapped()) {
+            gpu.expect_unwaited_work();
+        }
+        self.private_address()
+    }
+
+    /// The same, for a caller that lets no kernel have it.
+    #[doc(hidden)]
+    pub fn private_address(&self) -> u64 {
         self.span().address()
     }
 

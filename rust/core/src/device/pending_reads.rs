@@ -31,6 +31,7 @@ impl PendingReads {
     /// Records the work queued so far on `stream` as a pending read here and in `others`, which are on the same GPU.
     pub fn note<'a>(&'a self, stream: Stream, others: impl Iterator<Item = &'a PendingReads>) -> Result<()> {
         let Some(gpu) = &self.gpu else { return Ok(()) };
+        gpu.expect_unwaited_work();
         // Lock before recording the event, so that a stream's later event is never replaced by an earlier one.
         for reads in others.chain([self]) {
             let mut latest = reads.latest.lock();

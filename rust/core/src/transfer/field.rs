@@ -127,7 +127,7 @@ impl<'a> Field<'a> {
                 && span.is_mapped()
             {
                 if waited_for.replace(home).is_none_or(|earlier| !std::ptr::eq(earlier, home)) {
-                    home.wait()?;
+                    home.wait_for_mapped()?;
                 }
                 operand.place = Place::Host(span);
             }

@@ -32,6 +32,15 @@ impl Home {
         self.pending_reads.wait()?;
         self.device.gpu().map_or(Ok(()), |gpu| gpu.synchronize(self.device.stream()))
     }
+
+    /// The same for a column in mapped memory.
+    pub fn wait_for_mapped(&self) -> Result<()> {
+        match self.device.gpu() {
+            // The memory goes with its context.
+            Some(gpu) if !gpu.may_have_unwaited_work() => gpu.check_ready(self.device.stream()),
+            _ => self.wait(),
+        }
+    }
 }
 
 #[derive(Clone, Copy)]

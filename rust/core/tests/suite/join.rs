@@ -5,8 +5,8 @@ use std::thread;
 
 use jcuhash::DataType::{self, *};
 use jcuhash::JoinType::{self, *};
-use jcuhash::testing::{self, Forced, Tuning};
-use jcuhash::{Column, Device, Error, Fields, Frame, Input, Join, Text, TimeUnit};
+use jcuhash::testing::{self, Forced, Tuning, UserArguments, UserCall};
+use jcuhash::{BulkMap, Column, Device, Dynamic, Error, Fields, Frame, Input, Join, Mutable, Options, Text, TimeUnit};
 
 use crate::group_model::integer;
 use crate::plans::assert_mentions;
@@ -25,6 +25,7 @@ crate::tests!(
     a_builder_and_a_probe_survive_a_lack_of_memory,
     a_builder_and_a_probe_end_once,
     a_short_batch_makes_a_round_trip: Gpu,
+    a_short_result_shows_what_a_lookup_or_a_users_kernel_has_written: Gpu,
 );
 
 const KINDS: [JoinType; 8] = [Inner, Left, Full, Semi, Anti, Right, RightSemi, RightAnti];
@@ -327,9 +328,36 @@ fn a_builder_and_a_probe_end_once(device: &Device) {
     assert!(state(probe.next(&rows)).contains("finished") && state(probe.finish()).contains("finished"));
 }
 
-fn a_short_batch_makes_a_round_trip(device: &Device) {
+fn with_round_trips(device: &Device) -> Device {
     let forced = Forced { round_trip: None, ..testing::tuning(device).forced };
-    let device = &testing::tuned(device, Tuning { forced, ..testing::tuning(device) });
+    testing::tuned(device, Tuning { forced, ..testing::tuning(device) })
+}
+
+fn a_short_result_shows_what_a_lookup_or_a_users_kernel_has_written(device: &Device) {
+    let device = &with_round_trips(device);
+    let (rows, mut map) = (Fields::of::<i64>(&[7, 8]).unwrap(), BulkMap::new(device, Options::default()).unwrap());
+    map.put(&[7i64, 8], &[70i64, 80]).unwrap();
+    let (join, keys) = (Join::build(device, &rows, &[0]).unwrap(), Column::from_slice(device, &[8i64, 7]).unwrap());
+    let result = || join.probe(&rows, Semi, &[0]).unwrap().into_fields().remove(0);
+    let read = |column: &Column<Dynamic>| column.input().cast::<i64>().to_vec().unwrap();
+
+    // Once either has happened, a GPU always waits. So each takes its turn at being the first.
+    if testing::tuning(device).forced.sampling.is_none() {
+        let mut result = result();
+        map.get(&keys, 0, result.output().cast::<i64>()).unwrap();
+        assert_eq!(read(&result), [80, 70]);
+    } else {
+        let (result, view) = (result(), map.kernel_view().unwrap());
+        let (words, keys, answers) = (view.words()[..].into(), keys.address(), result.address());
+        let arguments = UserArguments { words, keys, values: keys, answers, rows: 2, call: UserCall::Find };
+        // SAFETY: the view and the columns outlive the read, which waits for the kernel.
+        unsafe { testing::launch_user_kernel(device, (8, 8), &arguments) };
+        assert_eq!(read(&result), [80, 70]);
+    }
+}
+
+fn a_short_batch_makes_a_round_trip(device: &Device) {
+    let device = &with_round_trips(device);
     let (right, left) =
         (Fields::of::<i64>(&[7, 8]).unwrap().and::<i64>(&[70, 80]).unwrap(), Fields::of::<i64>(&[8, 9, 7]).unwrap());
     let (join, mut joined) = (Join::build(device, &right, &[0]).unwrap(), None);

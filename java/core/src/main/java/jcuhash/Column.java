@@ -483,6 +483,9 @@ public final class Column<A> implements AutoCloseable {
           "the column lies %s, and so has no address"
               .formatted(elements.isOnHeap() ? "on the Java heap" : "in an Arrow vector"));
     }
+    if (elements.memory() instanceof Resource onDevice) {
+      ColumnNatives.lendAddress(onDevice);
+    }
     return elements.start();
   }
 

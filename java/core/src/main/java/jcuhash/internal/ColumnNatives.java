@@ -44,6 +44,9 @@ public final class ColumnNatives {
   /** The bytes of one element of this type on a device. */
   static native int width(int type);
 
+  /** Tells the library that the program's own kernels may use the column from now on. */
+  public static native void lendAddress(Resource column);
+
   public static native void release(long column);
 
   /** The native library calls this. */
