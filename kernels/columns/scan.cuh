@@ -5,6 +5,7 @@
 EXPORTED struct ScanArguments {
   u64* counts;  // a row of `len` for each block
   u64* totals;
+  u64* total_on_host;  // if not null, there is one block, and it writes its total here too
   u64 len;
 };
 
@@ -27,6 +28,7 @@ DEVICE void scan_counts(const ScanArguments& a) {
     carried += prefix.total;
   }
   if (threadIdx.x == 0) a.totals[blockIdx.x] = carried;
+  if (threadIdx.x == 0 && a.total_on_host) *a.total_on_host = carried;
 }
 KERNEL(scan, ScanArguments, 1024, 1, scan_counts)
 

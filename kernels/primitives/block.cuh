@@ -10,6 +10,13 @@ template <class T> DEVICE T least(T a, T b) { return b < a ? b : a; }
 // How many of `rows` this thread gets when they are dealt round-robin to the block's threads.
 template <u32 THREADS> DEVICE u32 rows_of_thread(u32 rows) { return (rows + THREADS - 1 - threadIdx.x) / THREADS; }
 
+// Calls `action(item, bit)` for each of a thread's items that has its bit in `chosen`.
+template <u32 ITEMS, class Action> DEVICE void for_each_bit(u32 chosen, Action action) {
+  UNROLL
+  for (u32 item = 0; item < ITEMS; item++)
+    if (chosen >> item & 1) action(item, 1u << item);
+}
+
 template <class T> struct Prefix {
   T before;  // the sum over the threads below this one
   T total;

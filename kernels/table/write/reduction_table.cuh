@@ -111,19 +111,14 @@ template <class K, class V, Space SPACE> struct ReductionTable {
   // Adds the pairs that have a bit in `open`, and returns those that got no slot. It is `add` for global memory: each
   // turn takes one step of every search, so that their loads and atomics are under way together.
   template <u32 ITEMS> DEVICE u32 add_all(const Pair<K, V> (&pairs)[ITEMS], u32 open) const {
-    auto each = [](u32 items, auto action) {
-      UNROLL
-      for (u32 item = 0; item < ITEMS; item++)
-        if (items >> item & 1) action(item, 1u << item);
-    };
     u32 at[ITEMS], placed = 0, is_new = 0;  // the slot, or while searching one in the bucket at hand
-    each(open, [&](u32 item, u32) { at[item] = home(pairs[item].key) * WAYS; });
+    for_each_bit<ITEMS>(open, [&](u32 item, u32) { at[item] = home(pairs[item].key) * WAYS; });
     for (u32 searching = open, stale = 0; searching;) {
       Keys held[ITEMS];
       K found[ITEMS];
       u32 claiming = 0;
-      each(searching, [&](u32 item, u32 bit) { held[item] = load(at[item] / WAYS, stale & bit); });
-      each(searching, [&](u32 item, u32 bit) {
+      for_each_bit<ITEMS>(searching, [&](u32 item, u32 bit) { held[item] = load(at[item] / WAYS, stale & bit); });
+      for_each_bit<ITEMS>(searching, [&](u32 item, u32 bit) {
         const K key = stored_key(pairs[item].key);
         const u32 bucket = at[item] / WAYS;
         if (int way = held[item].slot_of(key); way >= 0) {
@@ -137,7 +132,7 @@ template <class K, class V, Space SPACE> struct ReductionTable {
           if (bucket - first + (bucket < first ? layout.buckets : 0) + 1 == layout.probes) searching ^= bit;
         }
       });
-      each(claiming, [&](u32 item, u32 bit) {
+      for_each_bit<ITEMS>(claiming, [&](u32 item, u32 bit) {
         if (found[item] == EMPTY<K>) is_new |= bit;
         if (found[item] == EMPTY<K> || found[item] == stored_key(pairs[item].key)) placed |= bit, searching ^= bit;
       });
@@ -145,8 +140,8 @@ template <class K, class V, Space SPACE> struct ReductionTable {
     }
     reconverge();
     V seen[ITEMS];
-    each(placed, [&](u32 item, u32 bit) { seen[item] = peek({at[item], bool(is_new & bit)}); });
-    each(placed, [&](u32 item, u32) { combine_into(at[item], seen[item], pairs[item].value); });
+    for_each_bit<ITEMS>(placed, [&](u32 item, u32 bit) { seen[item] = peek({at[item], bool(is_new & bit)}); });
+    for_each_bit<ITEMS>(placed, [&](u32 item, u32) { combine_into(at[item], seen[item], pairs[item].value); });
     return open & ~placed;
   }
 

@@ -16,6 +16,8 @@ use crate::passes::{Backend, FieldSpans, Mismatch, Survey};
 const SKETCHED_ROWS: u64 = 256;
 /// From so many rows on, a sketch takes long enough that a sample is tried first.
 const SAMPLED_ROWS: u64 = 1 << 24;
+/// A sample with so many rows for each key is trusted. The slots of so few keys have room for the rare ones that it misses.
+const SAMPLED_ROWS_PER_FEW_KEY: u32 = 256;
 /// A table has room for more keys than are expected: for their number divided by this.
 const MARGIN_SHARE: u64 = 8;
 /// A table with fewer keys grows to four times as many, and a larger one to twice.
@@ -284,7 +286,8 @@ impl KeyIds {
 fn distinct_codes(backend: &dyn Backend, codes: Span, overflows: u32) -> Result<f64> {
     if codes.len() >= SAMPLED_ROWS && overflows == 0 {
         let sample = backend.sample(codes)?;
-        if sample.is_saturated() && !sample.may_hide_keys(codes.len(), 2.0 * sample.keys()) {
+        let has_few_keys = SAMPLED_ROWS_PER_FEW_KEY * sample.seen_keys() <= sample.rows;
+        if has_few_keys || (sample.is_saturated() && !sample.may_hide_keys(codes.len(), 2.0 * sample.keys())) {
             return Ok(sample.keys());
         }
     }

@@ -27,8 +27,16 @@ impl Queue {
     pub(super) fn tally(&self, tiles: u64, launch: impl FnOnce(Span) -> Result<()>) -> Result<Tally> {
         let starts = self.scratch_array(tiles + 1, 8)?;
         launch(starts.span())?;
-        self.scan(starts.span(), 1, tiles, starts.span().skip(tiles))?;
-        Ok(Tally { total: self.read(starts.span().skip(tiles))?, starts })
+        let (counts, totals) = (starts.span().into(), starts.span().skip(tiles).into());
+        let total = self.reported_number(|total_on_host| {
+            self.launch(
+                kernels::SCAN,
+                (),
+                Grid::Blocks(1),
+                &ScanArguments { counts, totals, total_on_host, len: tiles },
+            )
+        })?;
+        Ok(Tally { total, starts })
     }
 
     /// For each of `rows` rows of `len` 64-bit counts, computes exclusive prefix sums in place and writes the total.
@@ -37,7 +45,7 @@ impl Queue {
             kernels::SCAN,
             (),
             Grid::Blocks(rows),
-            &ScanArguments { counts: counts.into(), totals: totals.into(), len },
+            &ScanArguments { counts: counts.into(), totals: totals.into(), len, ..ScanArguments::default() },
         )
     }
 

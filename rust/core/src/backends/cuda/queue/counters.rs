@@ -35,6 +35,14 @@ impl Queue {
         let slot = self.gpu.making_room(|| self.gpu.reports.take(*self.stream))?;
         Ok(Counters { queue: self, slot, in_use: Cell::new(false), reported: Cell::new(false) })
     }
+
+    /// Lends `launch` a word on the host for its kernel to write, waits, and reads that. A copy would take longer.
+    pub fn reported_number(&self, launch: impl FnOnce(Pointer) -> Result<()>) -> Result<u64> {
+        let counters = self.status()?;
+        launch(counters.slot.host.into()).and(self.synchronize())?;
+        // SAFETY: the slot is pinned host memory that is ours, and the kernel that wrote it has ended.
+        Ok(unsafe { (counters.slot.host.address() as *const u64).read_volatile() })
+    }
 }
 
 impl Counters<'_> {
