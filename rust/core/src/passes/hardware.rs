@@ -2,10 +2,10 @@
 
 use super::tuning::Tuning;
 
-/// The fewest rows or buckets worth waking a thread for: they take several times as long as the wake-up.
-const ROWS_PER_THREAD: u64 = 16 << 10;
+/// The fewest rows or buckets worth waking a thread for: they take about as long as the wake-up.
+const ROWS_PER_THREAD: u64 = 8 << 10;
 /// A row that misses the cache, or is a text, costs as much as this many others.
-const COSTLY_ROW: u64 = 8;
+const COSTLY_ROW: u64 = 4;
 /// Work of fewer rows takes only the cores that other callers leave.
 const SHORT_WORK_ROWS: u64 = 1 << 17;
 
