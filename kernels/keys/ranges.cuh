@@ -1,5 +1,5 @@
-// Finds the range of a key's field, and packs keys by their ranges. Mirrors rust/core/src/passes/ranges.rs, which
-// explains both. Each reads its fields once.
+// Finds the range of a key's field, and packs or chains keys. Mirrors rust/core/src/passes/ranges.rs, which
+// explains them. Each reads its fields once.
 #pragma once
 #include "code.cuh"
 
@@ -116,3 +116,29 @@ template <class Code> DEVICE void pack_keys(const PackArguments& a) {
       static_cast<Code*>(a.codes)[rows[item]] = outside >> item & 1 ? EMPTY<Code> : codes[item];
 }
 WIDTH_KERNELS(pack_keys, PackArguments, KEY_THREADS, 5, pack_keys)
+
+EXPORTED struct ChainArguments {
+  Field fields[MAX_PACKED_FIELDS];
+  u64* codes;
+  u64 rows, seed, mask;
+  u32 count;
+};
+
+DEVICE void chain_keys(const ChainArguments& a) {
+  u64 rows[KEY_ITEMS], codes[KEY_ITEMS] = {};
+  UNROLL
+  for (u32 item = 0; item < KEY_ITEMS; item++) rows[item] = least(key_row(item), a.rows - 1);
+  for (u32 index = 0; index < a.count; index++) {
+    Element keys[KEY_ITEMS];
+    a.fields[index].load<false>(rows, keys);
+    UNROLL
+    for (u32 item = 0; item < KEY_ITEMS; item++) {
+      const u64 earlier = index == 0 ? 0 : mix(codes[item] ^ a.seed, 0x9e3779b97f4a7c15) & a.mask;
+      codes[item] = earlier ^ Ordinal::of(a.fields[index], keys[item]).bits;
+    }
+  }
+  UNROLL
+  for (u32 item = 0; item < KEY_ITEMS; item++)
+    if (key_row(item) < a.rows) a.codes[rows[item]] = codes[item];
+}
+KERNEL(chain_keys, ChainArguments, KEY_THREADS, 6, chain_keys)

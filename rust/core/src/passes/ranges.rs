@@ -1,4 +1,4 @@
-//! The range of a key's fields, and codes that are packed by those ranges.
+//! The range of a key's fields, and codes that are made of their numbers.
 //!
 //! Here every element but text counts as its *ordinal*: the signed integer that has the bits of its key.
 
@@ -6,7 +6,7 @@ use super::field::FieldSpans;
 use crate::error::Result;
 use crate::memory::Span;
 
-/// The most fields in a packed code.
+/// The most fields in a packed or a chained code.
 pub const MAX_PACKED_FIELDS: usize = 8;
 
 /// What one pass over a field has shown.
@@ -67,4 +67,8 @@ pub trait RangePasses {
     /// Writes each row's digits as one number of 4 or 8 bytes, the first field highest. A row that has a field outside
     /// its digit gets all ones.
     fn pack_keys(&self, keys: &[FieldSpans], digits: &[Digit], codes: Span) -> Result<()>;
+
+    /// Writes a code of 8 bytes for fields of up to that many: the last field's ordinal, XORed with those bits of the others'
+    /// fingerprint that `mask` has. So two rows with one code are equal if all but their last fields are.
+    fn chain_keys(&self, keys: &[FieldSpans], seed: u64, mask: u64, codes: Span) -> Result<()>;
 }

@@ -21,6 +21,7 @@ crate::tests!(
     ascending_keys_may_stop_ascending,
     a_range_may_be_left_up_to_the_ends_of_long,
     packed_fields_may_outgrow_their_code,
+    chained_fields_may_clash_or_get_nulls,
     any_batches_of_any_shape,
     a_wrong_estimate_or_a_clash_changes_no_group,
     each_kind_of_part_gives_the_same_groups: Cpu,
@@ -97,6 +98,26 @@ fn packed_fields_may_outgrow_their_code(device: &Device) {
     let plans = plans_of(device, TWO_KEYS, &[grid(1), grid(1 << 20), beyond_long, grid(1)]);
     assert_mentions(&plans, &["400 rows: packed, in places", "3 rows: coded by row"]);
     assert!(plans.contains("packed, in slots") || plans.contains("packed, in a dictionary"), "{plans}");
+}
+
+fn chained_fields_may_clash_or_get_nulls(device: &Device) {
+    const THREE_KEYS: &[DataType] = &[Long, Int, Long, Long];
+    // Many keys differ only in their last field, and many in all but that.
+    let (ends, middles) = ([i64::MIN, -1, 0, 1, 2, 3, i64::MAX].map(i128::from), [-1, 0, 1]);
+    let keys = ends.iter().flat_map(|&a| middles.iter().flat_map(move |&b| ends.map(|c| [a, b, c].map(Some))));
+    let (keys, with_nulls) = (Vec::from_iter(keys), vec![[Some(0), Some(0), None], [None, Some(0), Some(0)]]);
+    for fingerprint_bits in [64, 2] {
+        let device = &testing::tuned(device, Tuning { fingerprint_bits, ..testing::tuning(device) });
+        let batches = [keys[..90].to_vec(), keys.clone(), with_nulls.clone(), keys.clone()];
+        assert_mentions(&plans_of(device, THREE_KEYS, &batches), &["90 rows: chained", "2 rows: coded by row"]);
+
+        let left = Side { types: THREE_KEYS, rows: &numbered(THREE_KEYS, batches.concat()), keys: 3 };
+        for right in [&keys[..1], &keys[20..110]] {
+            let right = Side { rows: &numbered(THREE_KEYS, [right, &keys[140..]].concat()), ..left };
+            let plans = plan_log::of(|| _ = join::check(device, left, right, &[JoinType::Inner, JoinType::Full]));
+            assert_mentions(&plans, &["chained, in a table"]);
+        }
+    }
 }
 
 /// Keys from a range of any length and place, perhaps sorted, perhaps with nulls.

@@ -13,7 +13,7 @@ use super::numbers::Values;
 use super::plain::Numbers;
 use super::simd::{Simd, prefetch};
 use super::slices::{elements, elements_mut};
-use super::{CpuBackend, with_simd, with_width};
+use super::{CpuBackend, Team, with_simd, with_width};
 use crate::error::Result;
 use crate::memory::Span;
 use crate::passes::{Coding, FieldKind, FieldSpans, KeyPasses, Mismatch, Reading, TextRecord};
@@ -267,19 +267,31 @@ fn prefetch_stored(stored: &Field, ids: &[u32]) {
 impl CpuBackend {
     /// Calls `work` with each part of `out`, which is whole blocks, and the number of its first row.
     pub(super) fn in_blocks<T: Pod + Send>(&self, out: Span, work: impl Fn(usize, &mut [T]) + Sync) -> Result<()> {
-        let team = self.team(out.len());
-        let task = team.task_len(out.len() as usize).next_multiple_of(BLOCK_ROWS);
-        // SAFETY: a call's outputs are live and apart from all else.
-        let parts = unsafe { elements_mut::<T>(out) }.chunks_mut(task);
-        team.run(parts.zip((0..).step_by(task)), |(part, first)| work(first, part));
-        Ok(())
+        share_blocks(self.team(out.len()), out, work)
     }
+
+    /// The threads for a pass over these keys.
+    fn team_for_keys(&self, keys: &[FieldSpans]) -> Team {
+        match keys.iter().any(|field| field.kind == FieldKind::Text) {
+            true => Team::new(self.cores().threads_for_costly(keys[0].len(), &self.tuning)),
+            false => self.team(keys[0].len()),
+        }
+    }
+}
+
+/// As [`CpuBackend::in_blocks`], on these threads.
+fn share_blocks<T: Pod + Send>(team: Team, out: Span, work: impl Fn(usize, &mut [T]) + Sync) -> Result<()> {
+    let task = team.task_len(out.len() as usize).next_multiple_of(BLOCK_ROWS);
+    // SAFETY: a call's outputs are live and apart from all else.
+    let parts = unsafe { elements_mut::<T>(out) }.chunks_mut(task);
+    team.run(parts.zip((0..).step_by(task)), |(part, first)| work(first, part));
+    Ok(())
 }
 
 impl KeyPasses for CpuBackend {
     fn code_keys(&self, keys: &[FieldSpans], coding: Coding, codes: Span, hashed: Span) -> Result<()> {
         let fields = Vec::from_iter(keys.iter().map(Field::of));
-        self.in_blocks(codes, |first, part: &mut [u64]| {
+        share_blocks(self.team_for_keys(keys), codes, |first, part: &mut [u64]| {
             let words = hashed.slice((first / BLOCK_ROWS) as u64, part.len().div_ceil(BLOCK_ROWS) as u64);
             // SAFETY: these words are this part's alone.
             let words = unsafe { elements_mut::<u32>(words) };
@@ -322,7 +334,7 @@ impl KeyPasses for CpuBackend {
         let (hashed, count) = (unsafe { elements::<u32>(hashed) }, AtomicU64::new(0));
         // Stored keys that take no more than this stay in the cache beside the rows.
         let cached_bytes = self.cache_bytes() / 4;
-        self.in_blocks(ids, |first, part: &mut [u32]| {
+        share_blocks(self.team_for_keys(keys), ids, |first, part: &mut [u32]| {
             for start in (0..part.len()).step_by(BLOCK_ROWS) {
                 let (block, later) = part[start..].split_at_mut(BLOCK_ROWS.min(ids.len() as usize - first - start));
                 let has_id = block.iter().rfold(0, |bits, id| bits << 1 | !id >> 31);

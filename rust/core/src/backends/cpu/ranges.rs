@@ -1,14 +1,16 @@
-//! Surveying fields, and packing keys. See the note on safety in the parent module.
+//! Surveying fields, and packing or chaining keys. See the note on safety in the parent module.
 
 use std::ops::Range;
 
-use super::keys::Field;
+use super::keys::{Field, mix};
 use super::simd::Simd;
 use super::word::Key;
 use super::{BLOCK_ROWS, CpuBackend, with_simd, with_width};
 use crate::error::Result;
 use crate::memory::Span;
 use crate::passes::{Digit, FieldSpans, RangePasses, Survey};
+
+const CHAINING_FACTOR: u64 = 0x9e37_79b9_7f4a_7c15;
 
 /// The ordinals of a block of rows. A null's is 0.
 struct Ordinals {
@@ -126,5 +128,21 @@ impl RangePasses for CpuBackend {
             4 => self.pack_as::<u32>(fields, digits, codes),
             _ => self.pack_as::<u64>(fields, digits, codes),
         }
+    }
+
+    fn chain_keys(&self, keys: &[FieldSpans], seed: u64, mask: u64, codes: Span) -> Result<()> {
+        let fields = Vec::from_iter(keys.iter().map(Field::of));
+        self.in_blocks(codes, |first, part: &mut [u64]| {
+            let ordinals = &mut Ordinals::new();
+            for (block, first) in part.chunks_mut(BLOCK_ROWS).zip((first..).step_by(BLOCK_ROWS)) {
+                for (index, field) in fields.iter().enumerate() {
+                    ordinals.load(field, first..first + block.len());
+                    for (code, &ordinal) in block.iter_mut().zip(&ordinals.numbers) {
+                        let earlier = if index == 0 { 0 } else { mix(*code ^ seed, CHAINING_FACTOR) & mask };
+                        *code = earlier ^ ordinal.cast_unsigned();
+                    }
+                }
+            }
+        })
     }
 }

@@ -237,7 +237,7 @@ impl KeyIds {
                 let code_width = if rows >= NARROW_CODE_ROWS { packing.code_width() } else { 8 };
                 RowCoder::Packed(packing.widest(code_width))
             }
-            None => RowCoder::after_clashes(backend, keys, self.clashes),
+            None => RowCoder::with_fingerprints(backend, &[keys, &stored], self.clashes),
         })
     }
 

@@ -45,7 +45,7 @@ impl KeyRows {
         let mut coder = match packing {
             _ if is_plain(stored) => RowCoder::Plain(packing.filter(|_| has_places)),
             Some(packing) => RowCoder::Packed(packing),
-            None => RowCoder::after_clashes(backend, stored, 0),
+            None => RowCoder::with_fingerprints(backend, &[stored], 0),
         };
         let way = if has_places { "places" } else { "a table" };
         log::debug!(target: "plans", "rows of {} keys: {}, in {way}", stored[0].len(), coder.name());
@@ -60,7 +60,7 @@ impl KeyRows {
                 return Ok(KeyRows { coder, rows_by_code: RowsByCode::Table(table) });
             }
             clashes += 1;
-            coder = RowCoder::after_clashes(backend, stored, clashes);
+            coder = RowCoder::with_fingerprints(backend, &[stored], clashes);
         }
     }
 

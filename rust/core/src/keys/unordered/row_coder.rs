@@ -11,6 +11,11 @@ pub enum RowCoder {
     /// One integer of 4 or 8 bytes without nulls is its own code. It has a range if that gives it a place.
     Plain(Option<Packing>),
     Packed(Packing),
+    /// For numbers without nulls. Verifying a row skips its last field, which saves a random access.
+    Chained {
+        seed: u64,
+        mask: u64,
+    },
     /// Two keys may have the same code, so rows are verified.
     ByRow(Coding),
 }
@@ -22,6 +27,7 @@ pub struct Codes<'a> {
     made: Option<Array>,
     /// A bit for each row that has to be verified; `None` if none has.
     hashed: Option<Array>,
+    verified_fields: usize,
 }
 
 impl Codes<'_> {
@@ -42,6 +48,7 @@ impl Codes<'_> {
         ids: Span,
         mismatch: Mismatch,
     ) -> Result<u64> {
+        let [keys, stored] = [keys, stored].map(|fields| &fields[..self.verified_fields]);
         self.hashed.as_ref().map_or(Ok(0), |hashed| backend.verify_keys(keys, stored, hashed.span(), ids, mismatch))
     }
 }
@@ -55,19 +62,23 @@ pub fn is_plain(keys: &[FieldSpans]) -> bool {
     matches!(keys, [only] if only.kind == FieldKind::Bits && only.nulls.is_none() && matches!(only.elements.width(), 4 | 8))
 }
 
-impl RowCoder {
-    /// One that takes any rows of fields with these widths.
-    pub fn by_row(widths: impl Iterator<Item = u32>, fingerprint_bits: u32) -> RowCoder {
-        RowCoder::ByRow(Coding::new(&Vec::from_iter(widths), random_seed(), fingerprint_bits.min(64)))
-    }
+/// Narrower keys are mostly their own codes, and need no verifying.
+fn can_chain(keys: &[FieldSpans]) -> bool {
+    let widths = || keys.iter().map(|field| field.elements.width());
+    let has_nulls = keys.iter().any(|field| field.nulls.is_some());
+    can_survey(keys) && !has_nulls && widths().all(|width| width <= 8) && widths().sum::<u32>() > 8
+}
 
-    /// The same for rows like these, after two of them have had the same fingerprint so many times. Where a test has
+impl RowCoder {
+    /// One for each of these sets of rows, after two rows have had the same fingerprint so many times. Where a test has
     /// shortened the fingerprints, they get longer each time.
-    pub(super) fn after_clashes(backend: &dyn Backend, keys: &[FieldSpans], clashes: u32) -> RowCoder {
-        RowCoder::by_row(
-            keys.iter().map(|field| field.elements.width()),
-            backend.tuning().fingerprint_bits + 8 * clashes,
-        )
+    pub(super) fn with_fingerprints(backend: &dyn Backend, all_keys: &[&[FieldSpans]], clashes: u32) -> RowCoder {
+        let bits = (backend.tuning().fingerprint_bits + 8 * clashes).min(64);
+        if all_keys.iter().all(|keys| can_chain(keys)) {
+            return RowCoder::Chained { seed: random_seed(), mask: u64::MAX >> (64 - bits) };
+        }
+        let widths = Vec::from_iter(all_keys[0].iter().map(|field| field.elements.width()));
+        RowCoder::ByRow(Coding::new(&widths, random_seed(), bits))
     }
 
     /// Whether it has a code for each of these rows. Without ranges it needs no surveys.
@@ -76,6 +87,7 @@ impl RowCoder {
         match self {
             RowCoder::Plain(range) => is_plain(keys) && range.as_ref().is_none_or(holds),
             RowCoder::Packed(packing) => holds(packing),
+            RowCoder::Chained { .. } => can_chain(keys),
             RowCoder::ByRow(_) => true,
         }
     }
@@ -91,16 +103,24 @@ impl RowCoder {
 
     /// For at least one row. It does not wait.
     pub fn code<'a>(&self, backend: &dyn Backend, keys: &[FieldSpans<'a>]) -> Result<Codes<'a>> {
-        let (rows, mut codes) = (keys[0].len(), Codes { first_field: keys[0].elements, made: None, hashed: None });
+        let mut codes = Codes { first_field: keys[0].elements, made: None, hashed: None, verified_fields: keys.len() };
+        let rows = keys[0].len();
+        let bit_for_each_row = || backend.array(rows.div_ceil(32) + 1, 4, Lifetime::Scratch);
         match self {
             RowCoder::Plain(_) => {}
             RowCoder::Packed(packing) => {
                 let made = codes.made.insert(backend.array(rows, packing.code_width(), Lifetime::Scratch)?);
                 backend.pack_keys(keys, &packing.digits, made.span())?;
             }
+            &RowCoder::Chained { seed, mask } => {
+                let made = codes.made.insert(backend.array(rows, 8, Lifetime::Scratch)?);
+                backend.chain_keys(keys, seed, mask, made.span())?;
+                backend.fill(codes.hashed.insert(bit_for_each_row()?).span(), u64::MAX)?;
+                codes.verified_fields -= 1;
+            }
             RowCoder::ByRow(coding) => {
                 let made = codes.made.insert(backend.array(rows, 8, Lifetime::Scratch)?);
-                let hashed = backend.array(rows.div_ceil(32) + 1, 4, Lifetime::Scratch)?;
+                let hashed = bit_for_each_row()?;
                 backend.code_keys(keys, *coding, made.span(), hashed.span())?;
                 codes.hashed = (!coding.is_exact).then_some(hashed);
             }
@@ -112,6 +132,7 @@ impl RowCoder {
         match self {
             RowCoder::Plain(_) => "plain",
             RowCoder::Packed(_) => "packed",
+            RowCoder::Chained { .. } => "chained",
             RowCoder::ByRow(_) => "coded by row",
         }
     }

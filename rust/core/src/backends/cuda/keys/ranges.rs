@@ -1,9 +1,9 @@
-//! Surveying fields, and packing keys (`kernels/keys/ranges.cuh`).
+//! Surveying fields, and packing or chaining keys (`kernels/keys/ranges.cuh`).
 
 use super::key_blocks;
 use crate::backends::cuda::driver::Grid;
 use crate::backends::cuda::kernels::{
-    self, FOUND_DESCENT, FOUND_NULL, FOUND_WIDE, KEY_THREADS, PackArguments, SurveyArguments,
+    self, ChainArguments, FOUND_DESCENT, FOUND_NULL, FOUND_WIDE, KEY_THREADS, PackArguments, SurveyArguments,
 };
 use crate::backends::cuda::queue::Queue;
 use crate::error::Result;
@@ -59,5 +59,11 @@ impl RangePasses for Queue {
             count: keys.len() as u32,
         };
         self.launch(kernels::PACK_KEYS, codes.width(), Grid::Blocks(key_blocks(codes.len())), &arguments)
+    }
+
+    fn chain_keys(&self, keys: &[FieldSpans], seed: u64, mask: u64, codes: Span) -> Result<()> {
+        let (fields, rows, count) = (keys.into(), codes.len(), keys.len() as u32);
+        let arguments = ChainArguments { fields, codes: codes.into(), rows, seed, mask, count };
+        self.launch(kernels::CHAIN_KEYS, (), Grid::Blocks(key_blocks(rows)), &arguments)
     }
 }
