@@ -16,7 +16,9 @@ use crate::keys::admission::{NewKeys, numbered};
 use crate::keys::coder::Coded;
 use crate::keys::ids::{check_id_count, ids_by_chunks};
 use crate::memory::{Array, Lifetime, Span};
-use crate::passes::{Answer, Backend, Batch, Duplicates, Estimate, FieldSpans, Mismatch, Rule, Selection, Values};
+use crate::passes::{
+    Answer, Backend, Batch, Duplicates, Estimate, FieldSpans, Mismatch, Rule, Scatter, Selection, Values,
+};
 use crate::table::plan::Numbering;
 use crate::table::sizing::grown_capacity;
 
@@ -219,7 +221,10 @@ impl Dictionary {
             arrays.append(backend, if rows.is_some() { *source } else { source.slice(0, count) }, rows)?;
         }
         match (out.is_new, rows) {
-            (Some(flags), Some(rows)) => backend.flag_rows(rows, flags),
+            // The rows ascend, and `flag_rows` suits only those that lie at random.
+            (Some(flags), Some(_)) => {
+                backend.scatter_rows(Scatter { values: Values::Constant(1), places: rows, flags: None }, flags)
+            }
             (Some(flags), None) => backend.fill(flags.slice(0, count), 1),
             (None, _) => Ok(()),
         }
