@@ -20,7 +20,9 @@ crate::tests!(
     values_of_any_type_merge_and_drain,
     any_calls_in_any_order,
     each_batch_of_many_threads_counts_as_a_whole,
+    callers_that_fill_the_cores_group_their_own_batches: Cpu,
     accepted_rows_outlive_a_lack_of_memory,
+    a_callers_own_groups_outlive_a_lack_of_memory: Cpu,
     groups_in_shares_merge_with_whole_ones: Cpu,
     a_bound_is_compared_by_value,
     memory_stays_bounded_while_windows_are_drained,
@@ -218,11 +220,62 @@ fn each_batch_of_many_threads_counts_as_a_whole(device: &Device) {
     assert_eq!(the_same_in_each_group(), [0, last, (0..=last).map(|tag| tag * repeats(tag)).sum()]);
 }
 
+fn callers_that_fill_the_cores_group_their_own_batches(device: &Device) {
+    const THREADS: i32 = 4;
+    const BATCHES: i32 = 60;
+    let forced = Forced { buffering: None, by_parts: None, ..testing::tuning(device).forced };
+    // With the smaller cache, the groups become too many halfway.
+    for (threads, cache_bytes) in [(1, 1 << 20), (3, 1 << 20), (1, 4 << 10), (3, 4 << 10)] {
+        let tuning = Tuning { forced, cache_bytes: Some(cache_bytes), ..testing::tuning(device) };
+        let device = &testing::tuned(&Device::cpu_with_threads(threads).unwrap(), tuning);
+        let group_by = &GroupBy::new(device, &Fields::empty(&[Int, Int]).unwrap(), &[0], &[Sum(1), Max(1)]).unwrap();
+        // A thread's own key gets 1, 2, 3 and so on. Ten further keys in each batch are new.
+        let add = move |thread: i32, batch: i32| {
+            let keys =
+                Vec::from_iter([thread].into_iter().chain((0..10).map(|at| -(batch * THREADS + thread) * 10 - at)));
+            group_by.add(&Fields::of::<i32>(&keys).unwrap().and::<i32>(&[batch; 11]).unwrap()).unwrap();
+        };
+        let count_batches_without_a_gap = || {
+            let number = |group: &Row, at: usize, of| group_model::integer(of, group[at].as_ref().unwrap());
+            let groups = rows::read(group_by.result().unwrap());
+            let own = groups.iter().filter(|group| number(group, 0, Int) >= 0);
+            let batches = own.map(|group| {
+                let (sum, latest) = (number(group, 1, Long), number(group, 2, Int));
+                assert_eq!(sum, latest * (latest + 1) / 2);
+                latest as usize
+            });
+            let batches = Vec::from_iter(batches);
+            assert_eq!(groups.len(), batches.len() + 10 * batches.iter().sum::<usize>());
+            batches
+        };
+        assert_eq!(plan_log::of(|| add(0, 1)).contains("by their own thread"), threads == 1);
+        thread::scope(|scope| {
+            for thread in 0..THREADS {
+                scope.spawn(move || (1 + i32::from(thread == 0)..=BATCHES).for_each(|batch| add(thread, batch)));
+            }
+            (0..5).for_each(|_| drop(count_batches_without_a_gap()));
+        });
+        assert_eq!(count_batches_without_a_gap(), [BATCHES as usize; THREADS as usize]);
+    }
+}
+
 fn accepted_rows_outlive_a_lack_of_memory(device: &Device) {
+    assert_mentions(&plans_of_failing_adds(device, &[Sum(3), First(6), CountDistinct(1)]), &["have been collected"]);
+}
+
+fn a_callers_own_groups_outlive_a_lack_of_memory(device: &Device) {
+    let forced = Forced { by_parts: Some(true), ..testing::tuning(device).forced };
+    let device = &testing::tuned(device, Tuning { forced, cache_bytes: Some(8 << 10), ..testing::tuning(device) });
+    let plans = plans_of_failing_adds(device, &[Sum(3), Min(6), CountDistinct(1)]);
+    assert_mentions(&plans, &["by their own thread", "have been collected"]);
+}
+
+/// Adds batches while allocations fail, and checks that just those count which were accepted.
+fn plans_of_failing_adds(device: &Device, aggregates: &[Aggregate]) -> String {
     let forced = Forced { buffering: Some(true), all_threads: Some(false), ..testing::tuning(device).forced };
     let device = &testing::tuned(device, Tuning { forced, batch_rows: 4096, ..testing::tuning(device) });
     let random = &mut inputs::random(74);
-    let mut subject = Modelled::new(device, NUMBERS, &[0], &[Sum(3), First(6), CountDistinct(1)]);
+    let mut subject = Modelled::new(device, NUMBERS, &[0], aggregates);
     let (mut refused, mut accepted) = (0, 0);
     let plans = plan_log::of(|| {
         for batch in 0..40 {
@@ -239,9 +292,9 @@ fn accepted_rows_outlive_a_lack_of_memory(device: &Device) {
             }
         }
     });
-    assert_mentions(&plans, &["have been collected"]);
     assert!(refused > 0 && accepted > 0, "{refused} and {accepted}");
     subject.check();
+    plans
 }
 
 fn groups_in_shares_merge_with_whole_ones(device: &Device) {

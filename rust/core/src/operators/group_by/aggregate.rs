@@ -49,6 +49,10 @@ pub enum Aggregate {
 impl Eq for Aggregate {}
 
 impl Aggregate {
+    pub(super) fn depends_on_order(&self) -> bool {
+        matches!(self, Aggregate::First(_) | Aggregate::Last(_))
+    }
+
     fn fields_mut(&mut self) -> Vec<&mut usize> {
         use Aggregate::*;
         match self {

@@ -1,7 +1,7 @@
 //! Aggregating rows by key.
 //!
 //! A [`GroupBy`] has a [`grouping`], which says what each [`aggregate`] needs, and its [`running`] groups. Short batches
-//! wait in an inbox first, so every call that looks at the groups has them *settle*: take in what waits.
+//! wait in an inbox or in [`partials`] first, so every call that looks at the groups has them *settle*: take in what waits.
 
 mod aggregate;
 mod by_parts;
@@ -10,6 +10,7 @@ mod encoded_keys;
 mod grouping;
 mod groups;
 mod in_map;
+mod partials;
 mod running;
 mod stored;
 
@@ -26,6 +27,7 @@ use self::encoded_keys::EncodedKeys;
 use self::grouping::Grouping;
 use self::groups::Groups;
 use self::in_map::run_in_map;
+use self::partials::Partials;
 use self::running::{RunningGroups, groups_by_indexes};
 pub use self::stored::{ColumnLabel, GroupLabels, StoredGroups};
 use super::inbox::{Inbox, MOST_WAITING_ROWS};
@@ -64,6 +66,7 @@ pub struct GroupBy {
     device: Device,
     grouping: Arc<Grouping>,
     inbox: Inbox,
+    partials: Partials,
     groups: Mutex<RunningGroups>,
     /// Whether waiting rows might pass the limit on ids, which a call has to refuse at once.
     is_near_limit: AtomicBool,
@@ -111,7 +114,8 @@ impl GroupBy {
         let call = Call::new(device, &[], None)?;
         let groups = call.and_wait(|backend| Groups::new(backend, grouping.key_types(), &grouping.blank))?;
         let (inbox, groups) = (Inbox::new(device, grouping.first_counted), Mutex::new(RunningGroups::of(vec![groups])));
-        Ok(GroupBy { device: device.clone(), grouping, inbox, groups, is_near_limit: AtomicBool::new(false) })
+        let partials = Partials::new(device, &grouping);
+        Ok(GroupBy { device: device.clone(), grouping, inbox, partials, groups, is_near_limit: AtomicBool::new(false) })
     }
 
     /// Takes more rows, and reads only the fields that it needs. A call that fails changes nothing.
@@ -124,10 +128,14 @@ impl GroupBy {
         let make_room = || {
             let mut groups = self.groups.lock();
             // Another thread may have made room meanwhile.
-            if self.inbox.is_full() { self.settle(&mut groups).map(drop) } else { Ok(()) }
+            if self.inbox.is_full() || self.partials.are_due() { self.settle(&mut groups).map(drop) } else { Ok(()) }
         };
         let may_wait = !self.is_near_limit.load(Relaxed) && !self.has_few_encoded_keys(&fields);
-        if may_wait && self.inbox.offer(&fields, make_room)? {
+        if self.partials.are_due() {
+            make_room()?;
+        }
+        let adder = self.partials.enter();
+        if may_wait && (adder.offer(&self.device, &self.grouping, &fields)? || self.inbox.offer(&fields, make_room)?) {
             return Ok(());
         }
         let call = Call::new(&self.device, &fields, None)?;
@@ -267,7 +275,7 @@ impl GroupBy {
 
     fn settle(&self, groups: &mut RunningGroups) -> Result<Call> {
         let call = Call::new(&self.device, &[], None)?;
-        groups.settle(&call, &self.grouping, &self.inbox)?;
+        groups.settle(&call, &self.grouping, &self.inbox, &self.partials)?;
         self.note_size(groups);
         Ok(call)
     }

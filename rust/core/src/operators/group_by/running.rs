@@ -11,6 +11,7 @@ use super::by_parts::{self, Adding, dealing};
 use super::encoded_keys::EncodedKeys;
 use super::grouping::Grouping;
 use super::groups::Groups;
+use super::partials::Partials;
 use crate::backends::cpu::{DealtRows, Share};
 use crate::column::arrays::FieldArrays;
 use crate::error::{Error, Result};
@@ -33,9 +34,10 @@ pub struct RunningGroups {
     /// One, or a share each.
     pub parts: Vec<Groups>,
     /// What was accepted, and for which memory has run out since, in its order: another group-by's groups by share, rows
-    /// that have been dealt, and rows from the inbox.
+    /// that have been dealt, the callers' own groups, and rows from the inbox.
     unmerged: Vec<Option<Groups>>,
     dealt: Option<Dealt>,
+    partials: Vec<Groups>,
     packed: Vec<Piece>,
 }
 
@@ -48,7 +50,7 @@ struct Dealt {
 
 impl RunningGroups {
     pub fn of(parts: Vec<Groups>) -> RunningGroups {
-        RunningGroups { parts, unmerged: Vec::new(), dealt: None, packed: Vec::new() }
+        RunningGroups { parts, unmerged: Vec::new(), dealt: None, partials: Vec::new(), packed: Vec::new() }
     }
 
     pub fn len(&self) -> u64 {
@@ -68,15 +70,19 @@ impl RunningGroups {
     }
 
     /// Takes in all rows that were accepted. After a failure, those that it has not taken still wait.
-    pub fn settle(&mut self, call: &Call, grouping: &Grouping, inbox: &Inbox) -> Result<()> {
+    pub fn settle(&mut self, call: &Call, grouping: &Grouping, inbox: &Inbox, partials: &Partials) -> Result<()> {
         self.take_in_waiting(call, grouping)?;
-        self.packed = inbox.take();
+        (self.partials, self.packed) = partials.take(|| inbox.take());
         self.take_in_waiting(call, grouping)
     }
 
     fn take_in_waiting(&mut self, call: &Call, grouping: &Grouping) -> Result<()> {
         self.take_in_unmerged(call)?;
         self.take_in_dealt(call)?;
+        while let Some(partial) = self.partials.pop() {
+            self.merge_whole(call, &partial).inspect_err(|_| self.partials.push(partial))?;
+            self.take_in_unmerged(call)?;
+        }
         if self.packed.is_empty() {
             return Ok(());
         }
@@ -174,22 +180,26 @@ impl RunningGroups {
             call.and_wait(|backend| others.iter().try_for_each(|other| ours.absorb(backend, other, Overlap::Any)))
         };
         match (&mut self.parts[..], &others[..]) {
-            ([whole], [other]) => whole.merge(call, other),
+            (_, [other]) => self.merge_whole(call, other),
             ([_], _) if call.device.is_gpu() => self.all_or_nothing(call, |this| absorb_all(&mut this.parts[0])),
             ([whole], _) => {
                 self.parts = dealing::split(call, whole, others.len())?;
                 self.merge_shares(call, others)
             }
             (shares, _) if shares.len() == others.len() => self.merge_shares(call, others),
-            (shares, [other]) => {
-                let others = dealing::split(call, other, shares.len())?;
-                self.merge_shares(call, others)
-            }
             // Only tests have shares of different numbers.
             _ => {
                 let mut whole = others[0].copy(&*call.backend, Some(Array::empty(4).span()))?;
                 absorb_all(&mut whole).and_then(|()| self.merge(call, vec![whole]))
             }
+        }
+    }
+
+    /// The same for groups that are whole.
+    fn merge_whole(&mut self, call: &Call, other: &Groups) -> Result<()> {
+        match &mut self.parts[..] {
+            [whole] => whole.merge(call, other),
+            shares => dealing::split(call, other, shares.len()).and_then(|others| self.merge_shares(call, others)),
         }
     }
 

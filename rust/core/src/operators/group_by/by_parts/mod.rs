@@ -11,6 +11,7 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
 use self::plan::Parts;
+pub use self::plan::fit_one_thread;
 use super::grouping::Grouping;
 use super::groups::Groups;
 use crate::backends::cpu::Share;

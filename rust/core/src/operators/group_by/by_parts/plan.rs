@@ -57,6 +57,11 @@ struct Keys {
     may_be_more: bool,
 }
 
+/// Whether one thread can work on groups of so many bytes without too many misses.
+pub fn fit_one_thread(bytes: u64, cores: Cores) -> bool {
+    bytes <= UNDEALT_CACHES * cores.cache_bytes
+}
+
 /// `None` if the batch is better taken whole.
 pub fn of(call: &Call, grouping: &Grouping, fields: &[Field]) -> Result<Option<Parts>> {
     let (Hardware::Cpu(cores), Some(rows)) = (call.backend.hardware(), fields.first().map(Field::len)) else {
@@ -99,7 +104,7 @@ fn choose(call: &Call, cores: Cores, grouping: &Grouping, fields: &[Field]) -> R
 
     let rows_per_key = rows / threads / all.count;
     let merges_cheaply = threads == 1 || rows_per_key >= RANGE_ROWS_PER_GROUP;
-    if all.bytes <= UNDEALT_CACHES * cores.cache_bytes && merges_cheaply && !all.may_be_more {
+    if fit_one_thread(all.bytes, cores) && merges_cheaply && !all.may_be_more {
         let per_thread =
             if threads == 1 { 1 } else { (rows_per_key / SHORT_RANGE_ROWS_PER_GROUP).clamp(1, PARTS_PER_THREAD) };
         return Ok(Some(Parts::Ranges { count: threads * per_thread, groups: groups.count }));
@@ -114,8 +119,7 @@ fn choose(call: &Call, cores: Cores, grouping: &Grouping, fields: &[Field]) -> R
             return Ok(Some(Parts::SortedRanges { key, or_shares: shares }));
         }
     }
-    let needs_order =
-        grouping.aggregates.iter().any(|aggregate| matches!(aggregate, Aggregate::First(_) | Aggregate::Last(_)));
+    let needs_order = grouping.aggregates.iter().any(Aggregate::depends_on_order);
     Ok(match counted_distinct[..] {
         _ if groups.count >= FEWEST_DEALT_GROUPS => Some(Parts::ByKey { shares }),
         // All values of one group would be one thread's work.
