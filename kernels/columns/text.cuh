@@ -29,10 +29,10 @@ KERNEL(measure_text, TextArguments, TEXT_THREADS, 8, measure_text)
 DEVICE void copy_text(const TextArguments& a) {
   const Element record = own_record(a);
   const u32 words = record.heap_words();
-  const u64 start = a.first + a.tile_sizes[blockIdx.x] + block_prefix(u64(words)).before;
+  const u64 start = a.tile_sizes[blockIdx.x] + block_prefix(u64(words)).before;
   sum_over_words({a.records.heap + (words ? record.high : 0), static_cast<u64*>(a.out) + start, words},
                  [](const Words& text, u32 index) { return text.other[index] = __ldg(text.own + index), 0; });
-  if (words) a.records.store(thread_in_grid(), {record.low, start});
+  if (words) a.records.store(thread_in_grid(), {record.low, a.first + start});
 }
 KERNEL(copy_text, TextArguments, TEXT_THREADS, 4, copy_text)
 

@@ -27,6 +27,9 @@ pub struct RoundTrip<'a> {
 }
 
 impl RoundTrip<'_> {
+    /// Work that fails with this sends its call the other way.
+    pub const UNSUITED: Error = Error::OutOfMemory { wanted: 0, free: 0 };
+
     /// Copies of fields on the host, which the GPU can read. `None` if they have too much text.
     pub fn mapped_copies(self, fields: &[Field]) -> Result<Option<Vec<ResidentField<'static>>>> {
         let (host, mut copies) = (self.host, Vec::new());

@@ -367,4 +367,10 @@ fn a_short_batch_makes_a_round_trip(device: &Device) {
     assert!(joined.device() == device);
     assert_eq!(longs_of(&joined.input().filter(&[false, true]).unwrap(), 1), [70]);
     assert_eq!(longs_of(&join.probe(&joined, Left, &[0]).unwrap(), 2), [80, 70]);
+
+    // A long result goes the other way.
+    let (same, mut pairs) = (Fields::of::<i64>(&[7; 520]).unwrap(), 0);
+    let join = Join::build(device, &same, &[0]).unwrap();
+    let plans = plan_log::of(|| pairs = join.probe(&same, Inner, &[0]).unwrap().len());
+    assert!(pairs == 520 * 520 && !plans.contains("round trip"), "{pairs} rows, and {plans}");
 }

@@ -9,7 +9,7 @@ use crate::column::arrays::FieldArrays;
 use crate::column::select::{Taking, with_spans};
 use crate::column::{Column, Input};
 use crate::data_type::{DataType, Frame};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::keys::NO_ID;
 use crate::memory::{Array, Lifetime};
 use crate::passes::Selection;
@@ -84,8 +84,7 @@ impl Joining<'_> {
     }
 
     fn ids_by_round_trip(self, trip: RoundTrip, keys: &[Field]) -> Result<Array> {
-        // This error sends the call the other way.
-        let copies = trip.mapped_copies(keys)?.ok_or(Error::OutOfMemory { wanted: 0, free: 0 })?;
+        let copies = trip.mapped_copies(keys)?.ok_or(RoundTrip::UNSUITED)?;
         let ids = trip.gpu.backend.array(keys[0].len(), 4, Lifetime::Kept)?;
         let chunk = Vec::from_iter(copies.iter().map(ResidentField::spans));
         trip.gpu.and_wait(|backend| self.right.find(backend, keys, &chunk, ids.span())).map(|()| ids)

@@ -7,9 +7,13 @@ use crate::error::{Error, Result};
 use crate::keys::NO_ID;
 use crate::memory::{Array, Lifetime, Pairs, Span};
 use crate::passes::{Backend, Matches, RunCode, Selection};
+use crate::transfer::round_trip::RoundTrip;
 
 /// A result of fewer bytes is made in no time, so nobody asks first whether it will fit.
 const BYTES_WORTH_ASKING: u64 = 1 << 28;
+
+/// A longer result is made faster in the GPU's own memory than in mapped memory.
+const MOST_ROUND_TRIP_ROWS: u64 = 1 << 18;
 
 /// One call, once the left rows have their ids.
 pub struct Matched<'a> {
@@ -74,6 +78,9 @@ impl Matched<'_> {
         }
         let allocate = |with_left: u64| {
             let rows = with_left + last_rows.span().len();
+            if self.at.is_round_trip() && rows > MOST_ROUND_TRIP_ROWS {
+                return Err(RoundTrip::UNSUITED);
+            }
             let bytes = rows.saturating_mul(ROW_PAIR.pair_bytes() + row_bytes);
             if rows > left_len && bytes >= BYTES_WORTH_ASKING && bytes > backend.memory_info()?.free {
                 // Unlike the question, this frees what is idle or unreachable.

@@ -4,8 +4,8 @@ use crate::backends::cuda::driver::Grid;
 use crate::backends::cuda::kernels::{self, Kernel, TEXT_THREADS, TextArguments};
 use crate::backends::cuda::queue::Queue;
 use crate::error::Result;
-use crate::memory::Span;
-use crate::passes::{FieldSpans, Tally, TextPasses};
+use crate::memory::{Array, Span};
+use crate::passes::{FieldSpans, Memory, Tally, TextPasses};
 
 impl TextArguments {
     fn new(field: FieldSpans, tile_sizes: Span) -> TextArguments {
@@ -31,8 +31,13 @@ impl TextPasses for Queue {
     }
 
     fn copy_text(&self, field: FieldSpans, size: &Tally, heap: Span, first: u64) -> Result<()> {
-        let arguments = TextArguments { out: heap.into(), first, ..TextArguments::new(field, size.starts.span()) };
-        self.launch(kernels::COPY_TEXT, (), Grid::Threads(field.len()), &arguments)
+        // Each thread writes word by word, and each of those writes would cross the bus by itself.
+        let staged = heap.is_mapped().then(|| self.scratch_array(size.total, 8)).transpose()?;
+        let own_words = heap.slice(first, size.total);
+        let out = staged.as_ref().map_or(own_words, Array::span).into();
+        let arguments = TextArguments { out, first, ..TextArguments::new(field, size.starts.span()) };
+        self.launch(kernels::COPY_TEXT, (), Grid::Threads(field.len()), &arguments)?;
+        staged.map_or(Ok(()), |staged| self.copy(own_words, staged.span()))
     }
 
     fn measure_bytes(&self, field: FieldSpans) -> Result<Tally> {
