@@ -21,8 +21,23 @@ use crate::passes::{Coding, FieldKind, FieldSpans, KeyPasses, Mismatch, Reading,
 /// Rows are coded and verified this many at a time, one field after another. It is a word of the bits that say which
 /// rows are hashed.
 const BLOCK_ROWS: usize = 32;
-/// A text of up to so many words is hashed and compared as if it had that many.
-const UNBRANCHED_WORDS: usize = 6;
+const MOST_UNBRANCHED_WORDS: usize = 6;
+
+/// Evaluates `$body` with the constant `$words`: the texts of these records are hashed and compared as if each had so many
+/// words, which needs no branch. Only very long ones have more.
+macro_rules! with_unbranched_words {
+    ($records:expr, |$words:ident| $body:expr) => {
+        with_unbranched_words!($records, $words, $body; 0..=16 => 2, 17..=24 => 3, 25..=32 => 4, _ => MOST_UNBRANCHED_WORDS)
+    };
+    ($records:expr, $words:ident, $body:expr; $($bytes:pat => $count:expr),+) => {
+        match $records.iter().fold(0, |longest, record| longest.max(record.bytes() as u32)) {
+            $($bytes => {
+                const $words: usize = $count;
+                $body
+            })+
+        }
+    };
+}
 
 /// A field as slices.
 #[derive(Clone, Copy)]
@@ -55,6 +70,12 @@ impl<'a> Field<'a> {
         let is_null = self.nulls.is_some_and(|nulls| nulls[row] != 0);
         let bits = select_unpredictable(is_null, 0, elements[row].into());
         (canonical(self.kind, size_of::<T>(), bits), is_null)
+    }
+
+    /// For text.
+    #[inline(always)]
+    fn records(&self, rows: Range<usize>) -> &[TextRecord] {
+        &bytemuck::cast_slice(self.bytes)[rows]
     }
 
     /// Nothing, unless the key is a long text.
@@ -107,7 +128,13 @@ fn pack_block(fields: &[Field], coding: &Coding, first: usize, codes: &mut [u64]
     let rows = first..first + codes.len();
     let fixed_bits =
         |field: &Field| if field.is_as_stored() && field.kind != FieldKind::Text { 8 * field.width } else { 0 };
-    if fields.iter().map(fixed_bits).sum::<usize>() > 64 {
+    let has_no_short_text = |field: &Field| {
+        let is_long = |record: &TextRecord| record.bytes() >= 8;
+        field.kind == FieldKind::Text
+            && field.nulls.is_none()
+            && field.records(rows.clone()).iter().fold(true, |all, record| all & is_long(record))
+    };
+    if fields.iter().map(fixed_bits).sum::<usize>() > 64 || fields.iter().any(has_no_short_text) {
         return u32::MAX >> (BLOCK_ROWS - codes.len());
     }
     let [mut joined, mut packed, mut bits, mut nulls] = [[0u64; BLOCK_ROWS]; 4];
@@ -145,6 +172,18 @@ fn pack_block(fields: &[Field], coding: &Coding, first: usize, codes: &mut [u64]
     })
 }
 
+/// What stands for the first `len` of these words in a fingerprint.
+#[inline(always)]
+fn sum_of_terms<const WORDS: usize>(words: &[u64], len: usize, coding: &Coding) -> u64 {
+    let term = |at: usize, word: u64| mix(word ^ coding.seeds[1].wrapping_mul(2 * at as u64 + 1), coding.seeds[2]);
+    match words.first_chunk::<WORDS>() {
+        Some(first) if len <= WORDS => {
+            (0..WORDS).map(|at| select_unpredictable(at < len, term(at, first[at]), 0)).fold(0, u64::wrapping_add)
+        }
+        _ => words[..len].iter().enumerate().map(|(at, &word)| term(at, word)).fold(0, u64::wrapping_add),
+    }
+}
+
 /// The fingerprint of each of a block's rows.
 #[inline(always)]
 fn fingerprints(fields: &[Field], coding: &Coding, rows: Range<usize>) -> [u64; BLOCK_ROWS] {
@@ -162,25 +201,15 @@ fn fingerprints(fields: &[Field], coding: &Coding, rows: Range<usize>) -> [u64; 
             );
             continue;
         }
-        field.for_each_key(
+        with_unbranched_words!(field.records(rows.clone()), |WORDS| field.for_each_key(
             rows.clone(),
             #[inline(always)]
             |at, _, record, is_null| {
                 let words = TextRecord(record).words();
-                let term = |at: usize, word: u64| mix(word ^ second_seed.wrapping_mul(2 * at as u64 + 1), third_seed);
-                // Most texts are short, and one number of words for all of them needs no branch.
-                let sum = match field.heap[words.start..].first_chunk::<UNBRANCHED_WORDS>() {
-                    Some(first) if words.len() <= UNBRANCHED_WORDS => (0..UNBRANCHED_WORDS).fold(0, |sum: u64, at| {
-                        sum.wrapping_add(select_unpredictable(at < words.len(), term(at, first[at]), 0))
-                    }),
-                    _ => field.heap[words.clone()]
-                        .iter()
-                        .enumerate()
-                        .fold(0, |sum: u64, (at, &word)| sum.wrapping_add(term(at, word))),
-                };
+                let sum = sum_of_terms::<WORDS>(&field.heap[words.start..], words.len(), coding);
                 push(at, record as u64, select_unpredictable(words.is_empty(), (record >> 64) as u64, sum), is_null);
             },
-        );
+        ));
     }
     hashes.iter_mut().for_each(|hash| *hash &= coding.fingerprint_mask);
     hashes
@@ -206,13 +235,13 @@ fn hashed_code(coding: &Coding, bits: u64) -> u64 {
 
 /// Whether the first `len` words differ. Nearly all are equal, and few enough that calling `memcmp` would cost more.
 #[inline(always)]
-fn differ(words: &[u64], others: &[u64], len: usize) -> bool {
-    /// From its place `UNBRANCHED_WORDS - len` on, it has `len` words of ones, and then zeros.
-    const MASKS: [[u64; UNBRANCHED_WORDS]; 2] = [[u64::MAX; UNBRANCHED_WORDS], [0; UNBRANCHED_WORDS]];
-    match (words.first_chunk::<UNBRANCHED_WORDS>(), others.first_chunk::<UNBRANCHED_WORDS>()) {
-        (Some(words), Some(others)) if len <= UNBRANCHED_WORDS => {
-            let masks = &MASKS.as_flattened()[UNBRANCHED_WORDS - len..];
-            (0..UNBRANCHED_WORDS).fold(0, |bits, at| bits | (words[at] ^ others[at]) & masks[at]) != 0
+fn differ<const WORDS: usize>(words: &[u64], others: &[u64], len: usize) -> bool {
+    /// From its place `MOST_UNBRANCHED_WORDS - len` on, it has `len` words of ones, and then zeros.
+    const MASKS: [[u64; MOST_UNBRANCHED_WORDS]; 2] = [[u64::MAX; MOST_UNBRANCHED_WORDS], [0; MOST_UNBRANCHED_WORDS]];
+    match (words.first_chunk::<WORDS>(), others.first_chunk::<WORDS>()) {
+        (Some(words), Some(others)) if len <= WORDS => {
+            let masks = &MASKS.as_flattened()[MOST_UNBRANCHED_WORDS - len..];
+            (0..WORDS).fold(0, |bits, at| bits | (words[at] ^ others[at]) & masks[at]) != 0
         }
         _ => words[..len].iter().zip(others).fold(0, |bits, (word, other)| bits | word ^ other) != 0,
     }
@@ -220,8 +249,22 @@ fn differ(words: &[u64], others: &[u64], len: usize) -> bool {
 
 /// A bit for each of a block's `open` rows that differs from the stored key of its id.
 fn differing(field: &Field, stored: &Field, first: usize, ids: &[u32], open: u32) -> u32 {
-    let id = |at: usize| ids[at].cast_signed().max(0) as usize;
-    let mut different = 0;
+    let (id, mut different) = (|at: usize| ids[at].cast_signed().max(0) as usize, 0);
+    if !field.heap.is_empty() {
+        let [keys, held]: [&[u128]; 2] = [field, stored].map(|field| bytemuck::cast_slice(field.bytes));
+        with_unbranched_words!(field.records(first..first + ids.len()), |WORDS| {
+            for at in set_bits(open.into()) {
+                let ((key, is_null), (held, held_is_null)) = (field.key(keys, first + at), stored.key(held, id(at)));
+                // The rest of a long text's record tells only where it lies.
+                let (words, held_words) = (TextRecord(key).words(), TextRecord(held).words());
+                let rest_differs = words.is_empty() & (key >> 64 != held >> 64);
+                let differs = (key as u64 != held as u64) | rest_differs | (is_null != held_is_null)
+                    || differ::<WORDS>(&field.heap[words.start..], &stored.heap[held_words.start..], words.len());
+                different |= u32::from(differs) << at;
+            }
+        });
+        return different;
+    }
     with_width!(field.width, |T| {
         let [keys, held]: [&[T]; 2] = [field, stored].map(|field| bytemuck::cast_slice(field.bytes));
         if field.is_as_stored() && stored.is_as_stored() {
@@ -232,20 +275,6 @@ fn differing(field: &Field, stored: &Field, first: usize, ids: &[u32], open: u32
             (0..ids.len()).for_each(|at| different |= u32::from(differs(at)) << at);
         }
     });
-    if field.heap.is_empty() {
-        return different & open;
-    }
-    // The record of a long text tells only its length, so those rows are judged again.
-    let [keys, held]: [&[u128]; 2] = [field, stored].map(|field| bytemuck::cast_slice(field.bytes));
-    let is_long = |at| TextRecord(field.key(keys, first + at).0).bytes() > TextRecord::INLINE_BYTES;
-    let long = (0..ids.len()).fold(0, |bits, at| bits | u32::from(is_long(at)) << at) & open;
-    for at in set_bits(long.into()) {
-        let (key, held) = (keys[first + at], held[id(at)]);
-        let (words, held_words) = (TextRecord(key).words(), TextRecord(held).words());
-        let differs = key as u64 != held as u64
-            || differ(&field.heap[words.start..], &stored.heap[held_words.start..], words.len());
-        different = different & !(1 << at) | u32::from(differs) << at;
-    }
     different & open
 }
 
