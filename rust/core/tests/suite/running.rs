@@ -260,22 +260,10 @@ fn callers_that_fill_the_cores_group_their_own_batches(device: &Device) {
 }
 
 fn accepted_rows_outlive_a_lack_of_memory(device: &Device) {
-    assert_mentions(&plans_of_failing_adds(device, &[Sum(3), First(6), CountDistinct(1)]), &["have been collected"]);
-}
-
-fn a_callers_own_groups_outlive_a_lack_of_memory(device: &Device) {
-    let forced = Forced { by_parts: Some(true), ..testing::tuning(device).forced };
-    let device = &testing::tuned(device, Tuning { forced, cache_bytes: Some(8 << 10), ..testing::tuning(device) });
-    let plans = plans_of_failing_adds(device, &[Sum(3), Min(6), CountDistinct(1)]);
-    assert_mentions(&plans, &["by their own thread", "have been collected"]);
-}
-
-/// Adds batches while allocations fail, and checks that just those count which were accepted.
-fn plans_of_failing_adds(device: &Device, aggregates: &[Aggregate]) -> String {
     let forced = Forced { buffering: Some(true), all_threads: Some(false), ..testing::tuning(device).forced };
     let device = &testing::tuned(device, Tuning { forced, batch_rows: 4096, ..testing::tuning(device) });
     let random = &mut inputs::random(74);
-    let mut subject = Modelled::new(device, NUMBERS, &[0], aggregates);
+    let mut subject = Modelled::new(device, NUMBERS, &[0], &[Sum(3), First(6), CountDistinct(1)]);
     let (mut refused, mut accepted) = (0, 0);
     let plans = plan_log::of(|| {
         for batch in 0..40 {
@@ -292,9 +280,34 @@ fn plans_of_failing_adds(device: &Device, aggregates: &[Aggregate]) -> String {
             }
         }
     });
+    assert_mentions(&plans, &["have been collected"]);
     assert!(refused > 0 && accepted > 0, "{refused} and {accepted}");
     subject.check();
-    plans
+}
+
+fn a_callers_own_groups_outlive_a_lack_of_memory(device: &Device) {
+    let forced =
+        Forced { by_parts: Some(true), buffering: None, all_threads: Some(false), ..testing::tuning(device).forced };
+    let device = &testing::tuned(device, Tuning { forced, cache_bytes: Some(1 << 20), ..testing::tuning(device) });
+    let random = &mut inputs::random(76);
+    let batches = [0, 20, 40].map(|first| numbers(random, first..first + 40, 9));
+    // Each allocation of adding the last batch, and of merging, fails once.
+    for failing in 0.. {
+        let mut subject = Modelled::new(device, NUMBERS, &[0], &[Sum(3), Min(6), CountDistinct(1)]);
+        subject.add(&batches[0]);
+        assert!(!subject.group_by.is_empty());
+        assert_mentions(&plan_log::of(|| subject.add(&batches[1])), &["by their own thread"]);
+        let (is_accepted, has_failed) = RowType::Frame(NUMBERS).with_host_batch(&batches[2], |batch| {
+            testing::with_failing_allocation(failing, || {
+                subject.group_by.add(batch.cast()).inspect(|()| _ = subject.group_by.try_len()).is_ok()
+            })
+        });
+        subject.rows.extend(batches[2].iter().filter(|_| is_accepted).cloned());
+        subject.check();
+        if !has_failed {
+            return assert!(failing > 0);
+        }
+    }
 }
 
 fn groups_in_shares_merge_with_whole_ones(device: &Device) {

@@ -66,7 +66,7 @@ impl Adder<'_> {
     /// Takes a batch whole, or returns false: where that would not pay, or memory lacks. A bad row is an error.
     pub fn offer(&self, device: &Device, grouping: &Grouping, fields: &[Field]) -> Result<bool> {
         let (Adder(partials), rows) = (self, fields.first().map_or(0, Field::len));
-        let cores_are_busy = 2 * partials.adders.load(Relaxed) > device.threads();
+        let cores_are_busy = 2 * partials.adders.load(Relaxed) >= device.threads();
         let pays = device.tuning.forced.by_parts.unwrap_or(cores_are_busy) && (1..=MOST_ROWS).contains(&rows);
         if !pays || partials.is_closed.load(Relaxed) {
             return Ok(false);
