@@ -3,6 +3,8 @@
 #include "../columns/field.cuh"
 
 EXPORTED constexpr u32 MAX_FIELDS = 64, KEY_THREADS = 256, KEY_ITEMS = 4;
+// For fewer rows, the word that says whether any is hashed goes unused: clearing it takes longer than it saves.
+EXPORTED constexpr u32 FEWEST_SUMMARIZED_ROWS = 2048;
 
 EXPORTED struct CodeArguments {
   u64* codes;
@@ -83,7 +85,7 @@ template <bool WIDE> DEVICE void code_keys(const CodeArguments& a) {
     any_hashed |= lanes;
   }
   u32* any = a.hashed + (a.rows + WARP - 1) / WARP;
-  if (any_hashed && lane_index() == 0 && !__ldca(any)) *any = 1;
+  if (a.rows >= FEWEST_SUMMARIZED_ROWS && any_hashed && lane_index() == 0 && !__ldca(any)) *any = 1;
 }
 KERNEL(code_keys, CodeArguments, KEY_THREADS, 3, code_keys<true>)
 KERNEL(code_narrow_keys, CodeArguments, KEY_THREADS, 5, code_keys<false>)

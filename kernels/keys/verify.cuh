@@ -67,7 +67,7 @@ DEVICE void verify_tile(const VerifyArguments& a, u32 tile) {
 }
 
 DEVICE void verify_keys(const VerifyArguments& a) {
-  if (!a.hashed[(a.rows + WARP - 1) / WARP]) return;
+  if (a.rows >= FEWEST_SUMMARIZED_ROWS && !a.hashed[(a.rows + WARP - 1) / WARP]) return;
   for (u32 tile = blockIdx.x; u64(tile) * KEY_ITEMS * KEY_THREADS < a.rows; tile += gridDim.x) verify_tile(a, tile);
 }
 KERNEL(verify_keys, VerifyArguments, KEY_THREADS, 3, verify_keys)

@@ -59,7 +59,7 @@ pub enum Mismatch {
 
 pub trait KeyPasses {
     /// Writes each row's code, and sets a bit in `hashed`, 32 to a word, if that is a fingerprint. One more word
-    /// there may be 0 only if none is.
+    /// there is the back end's own, and all ones suits any.
     fn code_keys(&self, keys: &[FieldSpans], coding: Coding, codes: Span, hashed: Span) -> Result<()>;
 
     /// Gives each flagged row a new code, which mixes its old one with its fingerprint under `coding`.

@@ -10,8 +10,7 @@ use crate::backends::cuda::driver::Stream;
 use crate::backends::cuda::queue::Queue;
 use crate::errand;
 use crate::error::{Error, Result};
-use crate::memory::{Lifetime, Span};
-use crate::passes::FieldSpans;
+use crate::memory::{Allocator, Lifetime, Span};
 
 /// Longer batches fill the bus better through the staging workers.
 const MOST_ROWS: u64 = 1 << 17;
@@ -24,6 +23,7 @@ const MOST_WORDS_PER_ROW: u64 = 32;
 pub struct RoundTrip<'a> {
     pub gpu: &'a Call,
     pub host: &'a Call,
+    mapped: &'a Allocator,
 }
 
 impl RoundTrip<'_> {
@@ -33,33 +33,42 @@ impl RoundTrip<'_> {
     /// Copies of fields on the host, which the GPU can read. `None` if they have too much text.
     pub fn mapped_copies(self, fields: &[Field]) -> Result<Option<Vec<ResidentField<'static>>>> {
         let (host, mut copies) = (self.host, Vec::new());
-        let room = |len: u64, width: u32| {
-            errand::note_bytes_to_gpu(len * u64::from(width));
-            host.backend.array(len, width, Lifetime::Kept)
-        };
-        let copy = |source: Span| {
-            let copy = room(source.len(), source.width())?;
-            host.backend.copy(copy.span(), source).map(|()| Resident::Copied(copy))
+        let mapped = |staged: Resident| {
+            errand::note_bytes_to_gpu(staged.span().bytes());
+            match staged {
+                Resident::Copied(array) if array.span().is_mapped() => Ok(Resident::Copied(array)),
+                staged => {
+                    let copy = host.backend.array(staged.span().len(), staged.span().width(), Lifetime::Kept)?;
+                    host.backend.copy(copy.span(), staged.span()).map(|()| Resident::Copied(copy))
+                }
+            }
         };
         for field in fields {
             let (kind, suited_rows) = (field.data_type.kind(), u64::MAX);
             if let Some(plain) = field.plain() {
-                let elements = room(plain.len(), plain.width())?;
+                let elements = host.backend.array(plain.len(), plain.width(), Lifetime::Kept)?;
                 host.upload(elements.span(), plain)?;
-                let (elements, heap) = (Resident::Copied(elements), Resident::InPlace(Span::default()));
+                let (elements, heap) = (mapped(Resident::Copied(elements))?, Resident::InPlace(Span::default()));
                 copies.push(ResidentField { kind, elements, heap, nulls: None, suited_rows });
                 continue;
             }
             let most_words = MOST_TEXT_WORDS.min(MOST_WORDS_PER_ROW * field.len());
-            let staged = host.resident_field(field, 0, most_words)?;
-            let FieldSpans { elements, heap, nulls, .. } = staged.spans();
-            if elements.len() < field.len() || heap.len() > most_words {
+            let ResidentField { elements, heap, nulls, .. } =
+                self.staging_call().resident_field(field, 0, most_words)?;
+            if elements.span().len() < field.len() || heap.span().len() > most_words {
                 return Ok(None);
             }
-            let (elements, heap, nulls) = (copy(elements)?, copy(heap)?, nulls.map(copy).transpose()?);
+            let (elements, heap, nulls) = (mapped(elements)?, mapped(heap)?, nulls.map(mapped).transpose()?);
             copies.push(ResidentField { kind, elements, heap, nulls, suited_rows });
         }
         Ok(Some(copies))
+    }
+
+    /// A call on the host whose scratch is mapped too, so that what it stages needs no further copy.
+    fn staging_call(self) -> Call {
+        let backend = CpuBackend::new(None, self.host.device.tuning)
+            .allocating(&[Lifetime::Kept, Lifetime::Scratch], self.mapped);
+        Call::with_backend(self.host.device.clone(), Box::new(backend))
     }
 }
 
@@ -82,9 +91,11 @@ impl Call {
         let outcome = gpu.in_context(|| {
             let (queue, mapped) = Queue::on_own_stream(gpu, tuning, &self.device.budget)?;
             let gpu = Call::with_backend(self.device.clone(), Box::new(queue));
-            let host =
-                Call::with_backend(self.device.host(), Box::new(CpuBackend::new(None, tuning).keeping_in(mapped)));
-            gpu.and_wait(|_| work(RoundTrip { gpu: &gpu, host: &host }, &inputs))
+            let host = Call::with_backend(
+                self.device.host(),
+                Box::new(CpuBackend::new(None, tuning).allocating(&[Lifetime::Kept], &mapped)),
+            );
+            gpu.and_wait(|_| work(RoundTrip { gpu: &gpu, host: &host, mapped: &mapped }, &inputs))
         });
         match outcome {
             Err(Error::OutOfMemory { .. } | Error::JoinTooLarge { .. }) => Ok(None),

@@ -96,8 +96,8 @@ pub struct CpuBackend {
     threads: usize,
     tuning: Tuning,
     instructions: Instructions,
-    /// Where kept memory comes from, if not from the host's pool.
-    kept: Option<Allocator>,
+    /// Memory of these lifetimes comes from there, and not from the host's pool.
+    allocator: Option<(&'static [Lifetime], Allocator)>,
     budget: Budget,
 }
 
@@ -108,7 +108,7 @@ impl CpuBackend {
             threads: threads.unwrap_or_else(most_threads),
             tuning,
             instructions: Instructions::detect(),
-            kept: None,
+            allocator: None,
             budget: Budget::default(),
         }
     }
@@ -117,8 +117,8 @@ impl CpuBackend {
         CpuBackend { budget, ..self }
     }
 
-    pub fn keeping_in(self, kept: Allocator) -> CpuBackend {
-        CpuBackend { kept: Some(kept), ..self }
+    pub fn allocating(self, lifetimes: &'static [Lifetime], allocator: &Allocator) -> CpuBackend {
+        CpuBackend { allocator: Some((lifetimes, allocator.clone())), ..self }
     }
 
     /// The threads for a job of this many rows or buckets.
@@ -205,8 +205,8 @@ use with_simd;
 
 impl Memory for CpuBackend {
     fn allocate(&self, bytes: u64, lifetime: Lifetime) -> Result<Buffer> {
-        match &self.kept {
-            Some(kept) if lifetime == Lifetime::Kept && bytes > 0 => kept(bytes),
+        match &self.allocator {
+            Some((lifetimes, allocator)) if lifetimes.contains(&lifetime) && bytes > 0 => allocator(bytes),
             _ => host::allocate(bytes, lifetime, &self.budget),
         }
     }

@@ -64,19 +64,29 @@ impl Joining<'_> {
                 // They outlive this call, so they must not lie in mapped memory.
                 self.right.repeats(&*call.backend)?;
             }
-            let on_both = |RoundTrip { gpu, host }: RoundTrip, left: &[Field]| {
-                work(Workplaces { device: gpu, near_left: host, shared: Lifetime::Kept }, left)
+            let on_both = |trip: RoundTrip, left: &[Field]| {
+                work(
+                    Workplaces {
+                        device: trip.gpu,
+                        near_left: trip.host,
+                        shared: Lifetime::Kept,
+                        round_trip: Some(trip),
+                    },
+                    left,
+                )
             };
             if let Some(result) = call.try_round_trip(left, on_both)? {
                 return Ok(result);
             }
         }
-        call.and_wait(|_| work(Workplaces { device: call, near_left: call, shared: Lifetime::Scratch }, left))
+        call.and_wait(|_| {
+            work(Workplaces { device: call, near_left: call, shared: Lifetime::Scratch, round_trip: None }, left)
+        })
     }
 
     fn look_up<'a>(&'a self, at: Workplaces<'a>, keys: &[Field], lifetime: Lifetime) -> Result<Matched<'a>> {
-        let ids = if at.is_round_trip() {
-            self.ids_by_round_trip(RoundTrip { gpu: at.device, host: at.near_left }, keys)?
+        let ids = if let Some(trip) = at.round_trip {
+            self.ids_by_round_trip(trip, keys)?
         } else {
             at.device.ids_of(keys, lifetime, |backend, chunk, ids| self.right.find(backend, keys, chunk, ids))?
         };

@@ -78,7 +78,7 @@ impl Matched<'_> {
         }
         let allocate = |with_left: u64| {
             let rows = with_left + last_rows.span().len();
-            if self.at.is_round_trip() && rows > MOST_ROUND_TRIP_ROWS {
+            if self.at.round_trip.is_some() && rows > MOST_ROUND_TRIP_ROWS {
                 return Err(RoundTrip::UNSUITED);
             }
             let bytes = rows.saturating_mul(ROW_PAIR.pair_bytes() + row_bytes);

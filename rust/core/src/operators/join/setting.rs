@@ -5,6 +5,7 @@ use super::right_side::RightSide;
 use crate::error::Result;
 use crate::memory::{Lifetime, Span};
 use crate::transfer::call::Call;
+use crate::transfer::round_trip::RoundTrip;
 
 /// Which part of a join a call gives. The spans have a flag for each id that some left row has had.
 #[derive(Clone, Copy)]
@@ -32,15 +33,12 @@ pub struct Workplaces<'a> {
     pub near_left: &'a Call,
     /// Of the arrays that both use.
     pub shared: Lifetime,
+    pub round_trip: Option<RoundTrip<'a>>,
 }
 
 impl Workplaces<'_> {
-    pub fn is_round_trip(self) -> bool {
-        !std::ptr::eq(self.device, self.near_left)
-    }
-
     /// Lets the steps near the left side use what the device has written.
     pub fn hand_over(self) -> Result<()> {
-        if self.is_round_trip() { self.device.backend.finish() } else { Ok(()) }
+        if self.round_trip.is_some() { self.device.backend.finish() } else { Ok(()) }
     }
 }

@@ -44,7 +44,9 @@ impl Queue {
 
 impl KeyPasses for Queue {
     fn code_keys(&self, keys: &[FieldSpans], coding: Coding, codes: Span, hashed: Span) -> Result<()> {
-        self.fill(hashed.skip(hashed.len() - 1), 0)?;
+        if codes.len() >= kernels::FEWEST_SUMMARIZED_ROWS.into() {
+            self.fill(hashed.skip(hashed.len() - 1), 0)?;
+        }
         let arguments = CodeArguments { hashed: hashed.into(), ..CodeArguments::new(keys, coding, codes) };
         self.launch_coder(keys, &arguments)
     }
