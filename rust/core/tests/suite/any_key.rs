@@ -33,7 +33,7 @@ struct Trial {
     random: SmallRng,
 }
 
-fn with_fingerprint_bits(device: &Device, fingerprint_bits: u32) -> Device {
+pub fn with_fingerprint_bits(device: &Device, fingerprint_bits: u32) -> Device {
     testing::tuned(device, Tuning { fingerprint_bits, ..testing::tuning(device) })
 }
 

@@ -11,6 +11,7 @@ use jcuhash::{BulkMap, Column, Device, Dynamic, Error, Fields, Frame, Input, Joi
 use crate::group_model::integer;
 use crate::plans::assert_mentions;
 use crate::rows::{self, Row, RowType};
+use crate::shortcuts::forcing;
 use crate::{inputs, plan_log};
 
 crate::tests!(
@@ -329,8 +330,7 @@ fn a_builder_and_a_probe_end_once(device: &Device) {
 }
 
 fn with_round_trips(device: &Device) -> Device {
-    let forced = Forced { round_trip: None, ..testing::tuning(device).forced };
-    testing::tuned(device, Tuning { forced, ..testing::tuning(device) })
+    forcing(device, Forced { round_trip: None, ..testing::tuning(device).forced })
 }
 
 fn a_short_result_shows_what_a_lookup_or_a_users_kernel_has_written(device: &Device) {

@@ -11,6 +11,7 @@ use rand::Rng;
 use rand::rngs::SmallRng;
 use rand::seq::SliceRandom;
 
+use crate::any_key::with_fingerprint_bits;
 use crate::group_by::{add_and_check, run_and_check};
 use crate::join::{self, Side};
 use crate::plans::assert_mentions;
@@ -57,7 +58,7 @@ fn plans_of<const N: usize>(device: &Device, types: &'static [DataType], batches
     plan_log::of(|| add_and_check(device, types, &rows, &lens, &Vec::from_iter(0..N), &aggregates))
 }
 
-fn forcing(device: &Device, forced: Forced) -> Device {
+pub fn forcing(device: &Device, forced: Forced) -> Device {
     testing::tuned(device, Tuning { forced, ..testing::tuning(device) })
 }
 
@@ -107,7 +108,7 @@ fn chained_fields_may_clash_or_get_nulls(device: &Device) {
     let keys = ends.iter().flat_map(|&a| middles.iter().flat_map(move |&b| ends.map(|c| [a, b, c].map(Some))));
     let (keys, with_nulls) = (Vec::from_iter(keys), vec![[Some(0), Some(0), None], [None, Some(0), Some(0)]]);
     for fingerprint_bits in [64, 2] {
-        let device = &testing::tuned(device, Tuning { fingerprint_bits, ..testing::tuning(device) });
+        let device = &with_fingerprint_bits(device, fingerprint_bits);
         let batches = [keys[..90].to_vec(), keys.clone(), with_nulls.clone(), keys.clone()];
         assert_mentions(&plans_of(device, THREE_KEYS, &batches), &["90 rows: chained", "2 rows: coded by row"]);
 
@@ -217,7 +218,7 @@ fn a_join_finds_places_up_to_the_ends_of_long(device: &Device) {
 }
 
 fn a_join_survives_clashing_fingerprints(device: &Device) {
-    let device = &testing::tuned(device, Tuning { fingerprint_bits: 3, ..testing::tuning(device) });
+    let device = &with_fingerprint_bits(device, 3);
     let (random, types): (_, &[DataType]) = (&mut inputs::random(94), &[Str, Double, Str]);
     let population = RowType::Frame(types).population(random, 200);
     // With so many left rows, the result shares the right side's long texts.

@@ -71,7 +71,7 @@ struct BinnedKeys<K, R> {
 impl<K: Key, R: Word> BinnedKeys<K, R> {
     /// `filter` may change the labels of keys to [`DROPPED`].
     fn new(cpu: &CpuBackend, simd: impl Simd, keys: &[K], filter: impl Fn(&[K], &mut [u16]) + Sync) -> Result<Self> {
-        let team = Team::new(cpu.cores().threads_for_costly(keys.len() as u64, &cpu.tuning));
+        let team = cpu.team_for_costly(keys.len() as u64);
         let seed = random_seed();
         let set_bytes = size_of_val(keys) * SET_SLOTS_PER_ROW;
         let mut partition = Partition::new(cpu, team, keys.len(), set_bytes, usize::MAX)?;

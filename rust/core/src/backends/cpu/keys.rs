@@ -302,7 +302,7 @@ impl CpuBackend {
     /// The threads for a pass over these keys.
     fn team_for_keys(&self, keys: &[FieldSpans]) -> Team {
         match keys.iter().any(|field| field.kind == FieldKind::Text) {
-            true => Team::new(self.cores().threads_for_costly(keys[0].len(), &self.tuning)),
+            true => self.team_for_costly(keys[0].len()),
             false => self.team(keys[0].len()),
         }
     }

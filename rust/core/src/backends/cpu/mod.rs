@@ -131,6 +131,11 @@ impl CpuBackend {
         Team::new(self.cores().threads_for_table(rows, table_bytes, &self.tuning))
     }
 
+    /// The same for rows that each take much work.
+    fn team_for_costly(&self, rows: u64) -> Team {
+        Team::new(self.cores().threads_for_costly(rows, &self.tuning))
+    }
+
     fn cores(&self) -> Cores {
         let unclaimed = if self.threads == 1 { 1 } else { (most_threads() / Caller::count()).max(1) };
         Cores { threads: self.threads, unclaimed, cache_bytes: self.cache_bytes() as u64 }

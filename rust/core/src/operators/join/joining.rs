@@ -23,13 +23,13 @@ const KEPT_KEY_WORDS_PER_ROW: u64 = 4;
 
 impl Joining<'_> {
     pub fn count(self, left: Input<Frame>, keys: &[usize]) -> Result<u64> {
-        self.run(&self.right.left_keys(left, keys)?, |at, keys| self.look_up(at, keys, at.shared)?.count())
+        self.run(&self.right.left_keys(left, keys)?, |at, keys| self.look_up(at, keys, at.shared())?.count())
     }
 
     pub fn rows(self, left: Input<Frame>, keys: &[usize]) -> Result<(Column<i32>, Column<i32>)> {
         self.run(&self.right.left_keys(left, keys)?, |at, keys| {
             let gives_ids = self.how == JoinType::Left && self.right.repeats(&*at.device.backend)?.is_none();
-            let mut matched = self.look_up(at, keys, if gives_ids { Lifetime::Kept } else { at.shared })?;
+            let mut matched = self.look_up(at, keys, if gives_ids { Lifetime::Kept } else { at.shared() })?;
             let (pairs, device) = (matched.pairs(Lifetime::Kept, 0)?.0, &at.device.device);
             Ok((Column::of(device, pairs.keys, DataType::Int), Column::of(device, pairs.values, DataType::Int)))
         })
@@ -64,24 +64,11 @@ impl Joining<'_> {
                 // They outlive this call, so they must not lie in mapped memory.
                 self.right.repeats(&*call.backend)?;
             }
-            let on_both = |trip: RoundTrip, left: &[Field]| {
-                work(
-                    Workplaces {
-                        device: trip.gpu,
-                        near_left: trip.host,
-                        shared: Lifetime::Kept,
-                        round_trip: Some(trip),
-                    },
-                    left,
-                )
-            };
-            if let Some(result) = call.try_round_trip(left, on_both)? {
+            if let Some(result) = call.try_round_trip(left, |trip, left| work(Workplaces::of_round_trip(trip), left))? {
                 return Ok(result);
             }
         }
-        call.and_wait(|_| {
-            work(Workplaces { device: call, near_left: call, shared: Lifetime::Scratch, round_trip: None }, left)
-        })
+        call.and_wait(|_| work(Workplaces::all_in(call), left))
     }
 
     fn look_up<'a>(&'a self, at: Workplaces<'a>, keys: &[Field], lifetime: Lifetime) -> Result<Matched<'a>> {
@@ -104,7 +91,7 @@ impl Joining<'_> {
     fn columns_of(self, at: Workplaces, left: &[Field], keys: &[Field], key_places: &[usize]) -> Result<Column<Frame>> {
         let (right, left_len, near_left) = (self.right.results(self.how), keys[0].len(), at.near_left);
         let row_bytes = left.iter().chain(&right).map(|field| u64::from(field.data_type.width())).sum();
-        let mut matched = self.look_up(at, keys, at.shared)?;
+        let mut matched = self.look_up(at, keys, at.shared())?;
         let taken = matched.taken_rows(row_bytes)?;
         let (right_rows, len) = (taken.right.span(), taken.len(left_len));
         let lacks_right = matches!(self.how, JoinType::Left | JoinType::Full)

@@ -55,7 +55,7 @@ impl Matched<'_> {
         if keeps_left {
             return Ok(TakenRows { left: None, right: self.take_ids(), right_only: 0 });
         }
-        let (Pairs { keys: left, values: right }, right_only) = self.pairs(self.at.shared, row_bytes)?;
+        let (Pairs { keys: left, values: right }, right_only) = self.pairs(self.at.shared(), row_bytes)?;
         Ok(TakenRows { left: Some(left), right, right_only })
     }
 

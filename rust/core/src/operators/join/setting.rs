@@ -31,12 +31,23 @@ pub struct Workplaces<'a> {
     pub device: &'a Call,
     /// The others. In a round trip that is the host.
     pub near_left: &'a Call,
-    /// Of the arrays that both use.
-    pub shared: Lifetime,
     pub round_trip: Option<RoundTrip<'a>>,
 }
 
-impl Workplaces<'_> {
+impl<'a> Workplaces<'a> {
+    pub fn all_in(call: &'a Call) -> Self {
+        Workplaces { device: call, near_left: call, round_trip: None }
+    }
+
+    pub fn of_round_trip(trip: RoundTrip<'a>) -> Self {
+        Workplaces { device: trip.gpu, near_left: trip.host, round_trip: Some(trip) }
+    }
+
+    /// The lifetime of the arrays that both places use.
+    pub fn shared(self) -> Lifetime {
+        if self.round_trip.is_some() { Lifetime::Kept } else { Lifetime::Scratch }
+    }
+
     /// Lets the steps near the left side use what the device has written.
     pub fn hand_over(self) -> Result<()> {
         if self.round_trip.is_some() { self.device.backend.finish() } else { Ok(()) }
