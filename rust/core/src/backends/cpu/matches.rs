@@ -73,6 +73,7 @@ fn write(cpu: &CpuBackend, matches: Matches, tally: &Tally, [out_rows, out_value
                 values.prefetch(ahead);
                 if position == NO_MATCH { position } else { values.get(position) }
             };
+            positions.iter().take(PREFETCH_MATCHES).for_each(|&position| values.prefetch(position));
             let ahead = positions.iter().skip(PREFETCH_MATCHES).chain(std::iter::repeat(&0));
             write_numbers(out, positions.iter().zip(ahead).map(value));
         }

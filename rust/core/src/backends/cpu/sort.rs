@@ -1,21 +1,40 @@
-//! A stable radix sort, eight bits of the key a pass.
+//! A stable radix sort.
 //!
 //! Rows that do not fit the cache are first split by their highest bits. One thread then sorts each part by the lower
 //! bits, within its cache. Rows that are in order already are only copied.
 
-use std::mem;
 use std::ops::BitOr;
+use std::{mem, slice};
 
+use super::simd::prefetch;
 use super::team::Team;
 use super::word::{Key, Word};
 use crate::error::Result;
 use crate::memory::host::Scratch;
 
-const DIGITS: usize = 256;
+/// The bits by which rows are first split.
+const SPLIT_BITS: u32 = 8;
+/// The most bits that a later pass takes.
+const MOST_DIGIT_BITS: u32 = 13;
+/// How far ahead of a digit's next place the output is prefetched.
+const PREFETCH_ROWS: usize = 16;
 
 /// Keys, and as many values.
 type Columns<'a, K, V> = (&'a [K], &'a [V]);
 type ColumnsMut<'a, K, V> = (&'a mut [K], &'a mut [V]);
+
+/// The bits of a key that one pass orders by.
+#[derive(Clone, Copy)]
+struct Digit {
+    shift: u32,
+    bits: u32,
+}
+
+impl Digit {
+    fn of(self, key: impl Key) -> usize {
+        (key.bits() >> self.shift) as usize & ((1 << self.bits) - 1)
+    }
+}
 
 pub fn sort<K: Key, V: Word>(
     team: Team,
@@ -36,8 +55,8 @@ pub fn sort<K: Key, V: Word>(
         copy(team, input, (out.0, out.1));
         return sort_in_place(team, out, varying);
     }
-    let top_shift = (u64::BITS - varying.leading_zeros()).saturating_sub(DIGITS.ilog2());
-    let (lengths, lower_bits) = (pass(team, input, (out.0, out.1), top_shift), varying & ((1 << top_shift) - 1));
+    let top = Digit { shift: (varying.ilog2() + 1).saturating_sub(SPLIT_BITS), bits: SPLIT_BITS };
+    let (lengths, lower_bits) = (pass(team, input, (out.0, out.1), top), varying & ((1 << top.shift) - 1));
     let parts = lengths.into_iter().filter_map(|len| out.0.split_off_mut(..len).zip(out.1.split_off_mut(..len)));
     // One thread would hold up the others with a long part.
     let (long, short): (Vec<_>, _) = parts.partition(|part| part.0.len() > keys.len() / team.size() / 2);
@@ -61,14 +80,18 @@ fn sort_in_place<K: Key, V: Word>(team: Team, rows: ColumnsMut<K, V>, mut varyin
     if rows.0.len() < 2 || varying == 0 {
         return Ok(());
     }
+    // A thread has several rows for each value of a digit.
+    let most_bits = (rows.0.len() / team.size() / 4).max(16).ilog2().min(MOST_DIGIT_BITS);
     let (mut spare_keys, mut spare_values) = (Scratch::<K>::new(rows.0.len())?, Scratch::<V>::new(rows.0.len())?);
     let (mut sorted, mut other, mut is_in_spare) = (rows, (&mut *spare_keys, &mut *spare_values), false);
     while varying != 0 {
         let shift = varying.trailing_zeros();
-        pass(team, (sorted.0, sorted.1), (other.0, other.1), shift);
+        let left = varying.ilog2() + 1 - shift;
+        let bits = left.div_ceil(left.div_ceil(most_bits));
+        pass(team, (sorted.0, sorted.1), (other.0, other.1), Digit { shift, bits });
         mem::swap(&mut sorted, &mut other);
         is_in_spare = !is_in_spare;
-        varying &= !((DIGITS as u64 - 1) << shift);
+        varying &= !(((1 << bits) - 1) << shift);
     }
     if is_in_spare {
         copy(team, (sorted.0, sorted.1), other);
@@ -77,31 +100,38 @@ fn sort_in_place<K: Key, V: Word>(team: Team, rows: ColumnsMut<K, V>, mut varyin
 }
 
 /// Each thread counts, and then moves, a share of the rows. Returns how many have each digit.
-fn pass<K: Key, V: Word>(
-    team: Team,
-    (keys, values): Columns<K, V>,
-    mut out: ColumnsMut<K, V>,
-    shift: u32,
-) -> [usize; DIGITS] {
-    let digit = |key: &K| (key.bits() >> shift) as usize % DIGITS;
+fn pass<K: Key, V: Word>(team: Team, (keys, values): Columns<K, V>, out: ColumnsMut<K, V>, digit: Digit) -> Vec<usize> {
     let share = keys.len().div_ceil(team.size());
-    let mut counts = vec![[0; DIGITS]; keys.len().div_ceil(share)];
-    team.run(keys.chunks(share).zip(&mut counts), |(keys, counts)| keys.iter().for_each(|key| counts[digit(key)] += 1));
+    let mut cursors = vec![vec![0; 1 << digit.bits]; keys.len().div_ceil(share)];
+    team.run(keys.chunks(share).zip(&mut cursors), |(keys, counts)| {
+        keys.iter().for_each(|&key| counts[digit.of(key)] += 1)
+    });
 
-    let mut places: Vec<Vec<_>> = counts.iter().map(|_| Vec::with_capacity(DIGITS)).collect();
-    for digit in 0..DIGITS {
-        for (places, counts) in places.iter_mut().zip(&counts) {
-            let run = out.0.split_off_mut(..counts[digit]).zip(out.1.split_off_mut(..counts[digit]));
-            places.extend(run.map(|(keys, values)| keys.iter_mut().zip(values)));
-        }
-    }
-    team.run(keys.chunks(share).zip(values.chunks(share)).zip(places), |((keys, values), mut places)| {
-        for (key, value) in keys.iter().zip(values) {
-            let place = places[digit(key)].next().expect("every row was counted");
-            (*place.0, *place.1) = (*key, *value);
+    let mut end = 0;
+    let lay_out = |value: usize| {
+        let start = end;
+        cursors.iter_mut().for_each(|cursors| end += mem::replace(&mut cursors[value], end));
+        end - start
+    };
+    let lengths = (0..1 << digit.bits).map(lay_out).collect();
+    let (out_keys, out_values) = (shared(out.0), shared(out.1));
+    team.run(keys.chunks(share).zip(values.chunks(share)).zip(&mut cursors), |((keys, values), cursors)| {
+        for (&key, &value) in keys.iter().zip(values) {
+            let cursor = &mut cursors[digit.of(key)];
+            let at = mem::replace(cursor, *cursor + 1);
+            // The processor does not foresee so many streams of writes.
+            prefetch(out_keys.as_ptr().wrapping_add(at + PREFETCH_ROWS));
+            prefetch(out_values.as_ptr().wrapping_add(at + PREFETCH_ROWS));
+            key.store(&out_keys[at]);
+            value.store(&out_values[at]);
         }
     });
-    std::array::from_fn(|digit| counts.iter().map(|counts| counts[digit]).sum())
+    lengths
+}
+
+fn shared<W: Word>(words: &mut [W]) -> &[W::Atomic] {
+    // SAFETY: an atomic has the size and the alignment of its word, and nothing else can reach these meanwhile.
+    unsafe { slice::from_raw_parts(words.as_mut_ptr().cast(), words.len()) }
 }
 
 #[test]
