@@ -83,6 +83,7 @@ template <class Fold> DEVICE void fold_rows(const FoldArguments& a) {
 KERNEL(sum_integers_1, FoldArguments, FOLD_THREADS, 1, fold_rows<IntegerSum<1>>)
 KERNEL(sum_integers_2, FoldArguments, FOLD_THREADS, 1, fold_rows<IntegerSum<2>>)
 KERNEL(sum_integers_3, FoldArguments, FOLD_THREADS, 1, fold_rows<IntegerSum<3>>)
+KERNEL(sum_small_integers, FoldArguments, FOLD_THREADS, 1, fold_rows<SmallIntegerSum>)
 KERNEL(sum_squares_2, FoldArguments, FOLD_THREADS, 1, fold_rows<IntegerSquares<2>>)
 KERNEL(sum_squares_3, FoldArguments, FOLD_THREADS, 1, fold_rows<IntegerSquares<3>>)
 KERNEL(sum_squares_5, FoldArguments, FOLD_THREADS, 1, fold_rows<IntegerSquares<5>>)

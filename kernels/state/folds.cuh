@@ -12,6 +12,7 @@ EXPORTED struct FoldArguments {
   const u32* ids;
   Field values;  // without elements, every row has the value 1
   Cells cells[MAX_CELL_WORDS];
+  u64 small_bound;  // a block can add up all its rows in one word, if none has a greater magnitude
   u32 rows, cell_words;
   u32 first_group, groups;  // rows of other groups are left to another launch
   u32 slots, copies;        // of the block's cells; a power of two if there are fewer slots than groups
@@ -60,6 +61,32 @@ template <u32 N> struct IntegerSum {
         [&](u32 item, u32 word) {
           return word < N ? values[item].words[word % N] : sign_of(values[item].words[N - 1]);
         });
+  }
+};
+
+// For wide integers whose cells would not all fit a block. A block's cell has one word, and takes the values that are
+// too small to overflow it. Any other goes straight to the global cell.
+struct SmallIntegerSum : IntegerSum<1> {
+  using Whole = IntegerSum<3>;
+  static constexpr bool WIDE = true;
+
+  static DEVICE Value of(const FoldArguments& a, Element given, u32 id) {
+    const Whole::Value whole[] = {Whole::of(a, given, id)};
+    const u64 low = whole[0].words[0], sign = whole[0].words[2];
+    if (whole[0].words[1] == sign && (low ^ sign) < a.small_bound) return {{low}};
+    Whole::add_global(a, {id}, whole, 1);
+    return neutral();
+  }
+
+  template <u32 COUNT> static DEVICE void add_global(const FoldArguments& a, const u32 (&ids)[COUNT],
+                                                     const Value (&values)[COUNT], u32 open) {
+    Whole::Value whole[COUNT];
+    UNROLL
+    for (u32 item = 0; item < COUNT; item++) {
+      const u64 low = values[item].words[0];
+      whole[item] = {{low, sign_of(low), sign_of(low)}};
+    }
+    Whole::add_global(a, ids, whole, open);
   }
 };
 

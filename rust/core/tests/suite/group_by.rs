@@ -16,6 +16,7 @@ crate::tests!(
     one_integer_key_with_one_aggregate,
     nulls_may_come_only_in_a_later_batch,
     sums_are_exact_or_an_error,
+    sums_of_every_magnitude_by_any_number_of_groups,
     quantiles_and_correlations_of_extreme_numbers,
     a_sum_of_flags_counts_those_that_are_set,
     without_rows_only_the_group_of_no_keys_is_there,
@@ -198,6 +199,31 @@ fn sums_are_exact_or_an_error(device: &Device) {
     assert!(matches!(group_by.result(), Err(Error::Overflow(_))));
     group_by.add(&Fields::of::<i64>(&[-6]).unwrap()).unwrap();
     assert_eq!(only::<i64>(&group_by.result().unwrap(), 0), i64::MAX - 1);
+}
+
+/// Most rows belong to the first two groups, which get nearly the greatest and the least number of so many bits. So each width in
+/// which a pass may add them up is met at its limit.
+fn sums_of_every_magnitude_by_any_number_of_groups(device: &Device) {
+    const ROWS: i32 = 8192;
+    for (bits, groups) in (48..56).chain([63, 64, 65, 100]).zip([30, 60, 120, 250, 1000, 3000].into_iter().cycle()) {
+        for groups in [groups, 3500] {
+            let keys = Vec::from_iter((0..ROWS).map(|row| if row < groups { row } else { row / 4096 % 2 }));
+            let values = Vec::from_iter(keys.iter().map(|&key| match key {
+                0 => (1 << bits) - 9,
+                1 => 9 - (1 << bits),
+                _ => i128::from(key - 40) << (key % 90),
+            }));
+            let mut expected = vec![0; groups as usize];
+            keys.iter().zip(&values).for_each(|(&key, value)| expected[key as usize] += value);
+
+            let rows = Fields::of::<i32>(&keys).unwrap().and::<i128>(&values).unwrap();
+            let result = GroupBy::run(device, &rows, &[0], &[Sum(1)]).unwrap();
+            let keys = result.input().field_at::<i32>(0).unwrap().to_vec().unwrap();
+            let sums = result.input().field_at::<i128>(1).unwrap().to_vec().unwrap();
+            assert_eq!(keys.len(), expected.len());
+            assert!(keys.iter().map(|&key| expected[key as usize]).eq(sums), "{bits} bits in {groups} groups");
+        }
+    }
 }
 
 fn quantiles_and_correlations_of_extreme_numbers(device: &Device) {

@@ -18,7 +18,7 @@ const CELLS_CACHE_SHARE: f64 = 0.45;
 /// An atomic that misses L2 costs as much as reading a row this many times. So the rows are read up to that often, each
 /// time for as many groups as fit L2.
 const MOST_PASSES: u64 = 10;
-/// A block has at least this many rows, unless it is the only one.
+/// The blocks take turns with so many rows, and there are no more blocks than turns.
 const BLOCK_ROWS: u64 = 4 * FOLD_THREADS as u64;
 
 impl From<Span<'_>> for Cells {
@@ -42,10 +42,15 @@ struct SharedCells {
 }
 
 impl Queue {
+    /// Whether a block of so many rows has a cell for each group.
+    fn all_cells_fit(&self, groups: u64, cell_bytes: u64, block_rows: u64) -> bool {
+        groups <= block_rows.min(u64::from(self.shared_bytes(1)) / cell_bytes)
+    }
+
     fn shared_cells(&self, groups: u64, cell_bytes: u64, block_rows: u64) -> SharedCells {
         let room = u64::from(self.shared_bytes(1)) / cell_bytes;
         let power_of_two_up_to = |most: u64| 1 << most.max(1).ilog2();
-        if groups <= room.min(block_rows) {
+        if self.all_cells_fit(groups, cell_bytes, block_rows) {
             let copies = power_of_two_up_to((room.min(block_rows) / 2 / groups).min(MOST_COPIES));
             return SharedCells { slots: groups, copies, bytes: groups * copies * cell_bytes };
         }
@@ -90,18 +95,24 @@ impl CellPasses for Queue {
             Fold::FloatSum | Fold::Least | Fold::Greatest => 1,
         };
         let blocks = ids.len().div_ceil(BLOCK_ROWS).min(self.gpu.properties().multiprocessors.into());
+        let block_rows = ids.len().div_ceil(blocks);
+        let fits = |words: u32| self.all_cells_fit(cells[0].len(), 8 * u64::from(words), block_rows);
+        let sums_small = fold == Fold::IntegerSum && !fits(words) && fits(1);
+        let words = if sums_small { 1 } else { words };
         let per_pass = if in_order { cells[0].len() } else { self.groups_per_pass(cells[0].len(), ids.len()) };
         for (first_group, groups) in chunks(cells[0].len(), per_pass) {
-            let shared = self.shared_cells(groups, 8 * u64::from(words), ids.len().div_ceil(blocks));
+            let shared = self.shared_cells(groups, 8 * u64::from(words), block_rows);
             let grid = Grid::WithShared(blocks, shared.bytes as u32);
             let arguments = &FoldArguments {
                 first_group: first_group as u32,
                 groups: groups as u32,
                 slots: shared.slots as u32,
                 copies: shared.copies as u32,
+                small_bound: i64::MAX as u64 / block_rows.next_multiple_of(BLOCK_ROWS),
                 ..arguments
             };
             match fold {
+                Fold::IntegerSum if sums_small => self.launch(kernels::SUM_SMALL_INTEGERS, (), grid, arguments),
                 Fold::IntegerSum => self.launch(kernels::SUM_INTEGERS, words, grid, arguments),
                 Fold::IntegerSquares => self.launch(kernels::SUM_SQUARES, words, grid, arguments),
                 Fold::FloatSum => self.launch(kernels::SUM_FLOATS, (), grid, arguments),
