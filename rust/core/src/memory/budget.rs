@@ -84,16 +84,20 @@ impl Budget {
 
     /// If the bytes are not free, it frees what is idle, and then what is unreachable.
     pub fn claim(&self, bytes: u64) -> Result<Claim> {
-        let total = || self.most_bytes();
+        reclaiming(|| self.most_bytes(), || self.claim_without_collecting(bytes))
+    }
+
+    /// If the bytes are not free, it frees only what is idle.
+    pub fn claim_without_collecting(&self, bytes: u64) -> Result<Claim> {
         let after_releasing = |refusal| {
-            if bytes > total() {
+            if bytes > self.most_bytes() {
                 return Err(refusal);
             }
             release_idle_memory();
             self.claim_if_free(bytes)
         };
-        let claim = reclaiming(total, || self.claim_if_free(bytes).or_else(after_releasing));
-        claim.inspect_err(|_| errand::note_refusing_limit(total()))
+        let claim = self.claim_if_free(bytes).or_else(after_releasing);
+        claim.inspect_err(|_| errand::note_refusing_limit(self.most_bytes()))
     }
 
     pub fn claim_if_free(&self, bytes: u64) -> Result<Claim> {

@@ -162,7 +162,7 @@ impl Pool {
     /// Allocates from the driver. If memory runs out, frees the idle blocks and tries again.
     fn allocate(&self, bytes: u64, budget: &Budget) -> Result<Block> {
         self.free_postponed();
-        let claim = budget.claim(bytes)?;
+        let claim = budget.claim_without_collecting(bytes)?;
         match self.driver.allocate(bytes) {
             Err(Error::OutOfMemory { .. }) => {
                 self.release_idle_since(Instant::now());
