@@ -3,12 +3,11 @@
 #include "../columns/field.cuh"
 
 EXPORTED constexpr u32 MAX_FIELDS = 64, KEY_THREADS = 256, KEY_ITEMS = 4;
-// For fewer rows, the word that says whether any is hashed goes unused: clearing it takes longer than it saves.
-EXPORTED constexpr u32 FEWEST_SUMMARIZED_ROWS = 2048;
 
 EXPORTED struct CodeArguments {
   u64* codes;
-  u32* hashed;        // a bit for each row whose code is a fingerprint, and then a word that says whether any is
+  u32* hashed;        // a bit for each row whose code is a fingerprint
+  u32* any_hashed;    // if not null, it is zero, and is set if any of those bits is
   const u8* refined;  // if not null, only the rows flagged here get a new code, which also depends on the old one
   u64 rows, first_seed, second_seed, third_seed, tag, fingerprint_mask;
   u32 packed_bits, count;
@@ -84,8 +83,7 @@ template <bool WIDE> DEVICE void code_keys(const CodeArguments& a) {
     if (lane_index() == 0) a.hashed[row / WARP] = lanes;
     any_hashed |= lanes;
   }
-  u32* any = a.hashed + (a.rows + WARP - 1) / WARP;
-  if (a.rows >= FEWEST_SUMMARIZED_ROWS && any_hashed && lane_index() == 0 && !__ldca(any)) *any = 1;
+  if (a.any_hashed && any_hashed && lane_index() == 0 && !__ldca(a.any_hashed)) *a.any_hashed = 1;
 }
 KERNEL(code_keys, CodeArguments, KEY_THREADS, 3, code_keys<true>)
 KERNEL(code_narrow_keys, CodeArguments, KEY_THREADS, 5, code_keys<false>)

@@ -7,8 +7,8 @@
 EXPORTED constexpr u32 VERIFIED_FIELDS = 8;
 
 EXPORTED struct VerifyArguments {
-  const u32* hashed;
-  u32* ids;  // a negative one is left alone
+  const u32 *hashed, *any_hashed;  // as `code_keys` left them
+  u32* ids;                        // a negative one is left alone
   Report report;
   u64 rows;
   u32 mark, count;  // a row that differs gets `mark` for its id, and is counted
@@ -67,7 +67,7 @@ DEVICE void verify_tile(const VerifyArguments& a, u32 tile) {
 }
 
 DEVICE void verify_keys(const VerifyArguments& a) {
-  if (a.rows >= FEWEST_SUMMARIZED_ROWS && !a.hashed[(a.rows + WARP - 1) / WARP]) return;
+  if (a.any_hashed && !*a.any_hashed) return;
   for (u32 tile = blockIdx.x; u64(tile) * KEY_ITEMS * KEY_THREADS < a.rows; tile += gridDim.x) verify_tile(a, tile);
 }
 KERNEL(verify_keys, VerifyArguments, KEY_THREADS, 3, verify_keys)

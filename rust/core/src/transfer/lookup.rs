@@ -84,14 +84,14 @@ impl Call {
         find: impl Fn(&dyn Backend, &[FieldSpans], Span) -> Result<()>,
     ) -> Result<bool> {
         let answered = self.try_round_trip(keys, |trip, keys| {
-            let Some(keys) = trip.mapped_copies(keys)? else { return Ok(false) };
+            let keys = trip.mapped_copies(keys)?;
             let answers = trip.gpu.backend.array(out.len(), out.width(), Lifetime::Kept)?;
             trip.gpu.and_wait(|backend| {
                 find(backend, &Vec::from_iter(keys.iter().map(ResidentField::spans)), answers.span())
             })?;
-            trip.host.download(out, answers.span()).map(|()| true)
+            trip.host.download(out, answers.span())
         });
-        Ok(answered? == Some(true))
+        Ok(answered?.is_some())
     }
 }
 

@@ -30,8 +30,8 @@ impl RoundTrip<'_> {
     /// Work that fails with this sends its call the other way.
     pub const UNSUITED: Error = Error::OutOfMemory { wanted: 0, free: 0 };
 
-    /// Copies of fields on the host, which the GPU can read. `None` if they have too much text.
-    pub fn mapped_copies(self, fields: &[Field]) -> Result<Option<Vec<ResidentField<'static>>>> {
+    /// Copies of fields on the host, which the GPU can read. It is unsuited if they have too much text.
+    pub fn mapped_copies(self, fields: &[Field]) -> Result<Vec<ResidentField<'static>>> {
         let (host, mut copies) = (self.host, Vec::new());
         let mapped = |staged: Resident| {
             errand::note_bytes_to_gpu(staged.span().bytes());
@@ -53,22 +53,16 @@ impl RoundTrip<'_> {
                 continue;
             }
             let most_words = MOST_TEXT_WORDS.min(MOST_WORDS_PER_ROW * field.len());
-            let ResidentField { elements, heap, nulls, .. } =
-                self.staging_call().resident_field(field, 0, most_words)?;
+            // Its scratch is mapped too, so that what it stages needs no further copy.
+            let staging = host.on_host_in(self.mapped, &[Lifetime::Kept, Lifetime::Scratch]);
+            let ResidentField { elements, heap, nulls, .. } = staging.resident_field(field, 0, most_words)?;
             if elements.span().len() < field.len() || heap.span().len() > most_words {
-                return Ok(None);
+                return Err(Self::UNSUITED);
             }
             let (elements, heap, nulls) = (mapped(elements)?, mapped(heap)?, nulls.map(mapped).transpose()?);
             copies.push(ResidentField { kind, elements, heap, nulls, suited_rows });
         }
-        Ok(Some(copies))
-    }
-
-    /// A call on the host whose scratch is mapped too, so that what it stages needs no further copy.
-    fn staging_call(self) -> Call {
-        let backend = CpuBackend::new(None, self.host.device.tuning)
-            .allocating(&[Lifetime::Kept, Lifetime::Scratch], self.mapped);
-        Call::with_backend(self.host.device.clone(), Box::new(backend))
+        Ok(copies)
     }
 }
 
@@ -91,15 +85,18 @@ impl Call {
         let outcome = gpu.in_context(|| {
             let (queue, mapped) = Queue::on_own_stream(gpu, tuning, &self.device.budget)?;
             let gpu = Call::with_backend(self.device.clone(), Box::new(queue));
-            let host = Call::with_backend(
-                self.device.host(),
-                Box::new(CpuBackend::new(None, tuning).allocating(&[Lifetime::Kept], &mapped)),
-            );
+            let host = self.on_host_in(&mapped, &[Lifetime::Kept]);
             gpu.and_wait(|_| work(RoundTrip { gpu: &gpu, host: &host, mapped: &mapped }, &inputs))
         });
         match outcome {
             Err(Error::OutOfMemory { .. } | Error::JoinTooLarge { .. }) => Ok(None),
             outcome => outcome.inspect(|_| log::debug!(target: "plans", "{rows} rows made a round trip")).map(Some),
         }
+    }
+
+    /// A call on the host that takes its memory of these lifetimes from `mapped`.
+    fn on_host_in(&self, mapped: &Allocator, lifetimes: &'static [Lifetime]) -> Call {
+        let backend = CpuBackend::new(None, self.device.tuning).allocating(lifetimes, mapped);
+        Call::with_backend(self.device.host(), Box::new(backend))
     }
 }

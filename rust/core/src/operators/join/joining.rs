@@ -81,7 +81,7 @@ impl Joining<'_> {
     }
 
     fn ids_by_round_trip(self, trip: RoundTrip, keys: &[Field]) -> Result<Array> {
-        let copies = trip.mapped_copies(keys)?.ok_or(RoundTrip::UNSUITED)?;
+        let copies = trip.mapped_copies(keys)?;
         let ids = trip.gpu.backend.array(keys[0].len(), 4, Lifetime::Kept)?;
         let chunk = Vec::from_iter(copies.iter().map(ResidentField::spans));
         trip.gpu.and_wait(|backend| self.right.find(backend, keys, &chunk, ids.span())).map(|()| ids)

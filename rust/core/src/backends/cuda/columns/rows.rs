@@ -2,8 +2,8 @@
 
 use crate::backends::cuda::driver::Grid;
 use crate::backends::cuda::kernels::{
-    self, FlagArguments, GATHER_ITEMS, GatherArguments, Kernel, MOVE_ITEMS, MOVE_THREADS, MoveArguments, RowNumbers,
-    SELECT_ITEMS, SELECT_THREADS, ScanArguments, SelectArguments, WidenAllArguments,
+    self, FlagArguments, GATHER_ITEMS, GatherArguments, Kernel, MOVE_ITEMS, MOVE_THREADS, MoveArguments, Pointer,
+    RowNumbers, SELECT_ITEMS, SELECT_THREADS, ScanArguments, SelectArguments, WidenAllArguments,
 };
 use crate::backends::cuda::queue::Queue;
 use crate::error::Result;
@@ -27,26 +27,16 @@ impl Queue {
     pub(super) fn tally(&self, tiles: u64, launch: impl FnOnce(Span) -> Result<()>) -> Result<Tally> {
         let starts = self.scratch_array(tiles + 1, 8)?;
         launch(starts.span())?;
-        let (counts, totals) = (starts.span().into(), starts.span().skip(tiles).into());
-        let total = self.reported_number(|total_on_host| {
-            self.launch(
-                kernels::SCAN,
-                (),
-                Grid::Blocks(1),
-                &ScanArguments { counts, totals, total_on_host, len: tiles },
-            )
-        })?;
+        let total =
+            self.reported_number(|on_host| self.scan(starts.span(), 1, tiles, starts.span().skip(tiles), on_host))?;
         Ok(Tally { total, starts })
     }
 
-    /// For each of `rows` rows of `len` 64-bit counts, computes exclusive prefix sums in place and writes the total.
-    pub(super) fn scan(&self, counts: Span, rows: u64, len: u64, totals: Span) -> Result<()> {
-        self.launch(
-            kernels::SCAN,
-            (),
-            Grid::Blocks(rows),
-            &ScanArguments { counts: counts.into(), totals: totals.into(), len, ..ScanArguments::default() },
-        )
+    /// For each of `rows` rows of `len` 64-bit counts, computes exclusive prefix sums in place and writes the total. That of a
+    /// single row also goes to `total_on_host`, unless this is null.
+    pub(super) fn scan(&self, counts: Span, rows: u64, len: u64, totals: Span, total_on_host: Pointer) -> Result<()> {
+        let arguments = ScanArguments { counts: counts.into(), totals: totals.into(), total_on_host, len };
+        self.launch(kernels::SCAN, (), Grid::Blocks(rows), &arguments)
     }
 
     /// Returns how many rows are selected, the arguments that list them, and the memory of those.

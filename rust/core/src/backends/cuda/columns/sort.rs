@@ -41,8 +41,8 @@ impl Queue {
             if shift > 0 {
                 self.launch(kernels::COUNT_DIGITS, shape, Grid::Blocks(tiles), &pass)?;
             }
-            self.scan(tile_counts, DIGITS, tiles, digit_starts)?;
-            self.scan(digit_starts, 1, DIGITS, total)?;
+            self.scan(tile_counts, DIGITS, tiles, digit_starts, Pointer::NULL)?;
+            self.scan(digit_starts, 1, DIGITS, total, Pointer::NULL)?;
             self.launch(kernels::MOVE_BY_DIGIT, shape, Grid::Blocks(tiles), &pass)?;
             (pass.keys, pass.values) = (out_keys, out_values);
         }

@@ -14,6 +14,13 @@ const _: () = assert!(crate::passes::MAX_FIELDS == kernels::MAX_FIELDS as usize)
 
 /// Verifying takes few blocks, which loop, since often they all find at once that there is nothing to do.
 const VERIFYING_WAVES: u64 = 3;
+/// For fewer rows, clearing a summary takes longer than it saves.
+const FEWEST_SUMMARIZED_ROWS: u64 = 2048;
+
+/// The word that says whether any of so many rows is hashed, if they have one.
+fn summary_of(hashed: Span, rows: u64) -> Option<Span> {
+    (rows >= FEWEST_SUMMARIZED_ROWS).then(|| hashed.skip(hashed.len() - 1))
+}
 
 impl CodeArguments {
     fn new(keys: &[FieldSpans], coding: Coding, codes: Span) -> CodeArguments {
@@ -44,10 +51,13 @@ impl Queue {
 
 impl KeyPasses for Queue {
     fn code_keys(&self, keys: &[FieldSpans], coding: Coding, codes: Span, hashed: Span) -> Result<()> {
-        if codes.len() >= kernels::FEWEST_SUMMARIZED_ROWS.into() {
-            self.fill(hashed.skip(hashed.len() - 1), 0)?;
-        }
-        let arguments = CodeArguments { hashed: hashed.into(), ..CodeArguments::new(keys, coding, codes) };
+        let summary = summary_of(hashed, codes.len());
+        summary.map_or(Ok(()), |word| self.fill(word, 0))?;
+        let arguments = CodeArguments {
+            hashed: hashed.into(),
+            any_hashed: summary.into(),
+            ..CodeArguments::new(keys, coding, codes)
+        };
         self.launch_coder(keys, &arguments)
     }
 
@@ -70,6 +80,7 @@ impl KeyPasses for Queue {
         for (fields, stored) in rows.zip(stored) {
             let arguments = VerifyArguments {
                 hashed: hashed.into(),
+                any_hashed: summary_of(hashed, ids.len()).into(),
                 ids: ids.into(),
                 report: counters.as_ref().map_or(Report::default(), |counters| counters.counting()),
                 rows: ids.len(),
