@@ -33,7 +33,6 @@ pub enum Effort {
 pub struct Workers<'a> {
     /// The call's own.
     backend: &'a dyn Backend,
-    team: Team,
     workers: Vec<StagingWorker>,
     len: u64,
     turn_rows: u64,
@@ -62,10 +61,13 @@ impl<'a> Workers<'a> {
         let even =
             len.div_ceil(threads as u64).max(fewest_rows.div_ceil(weight)).next_multiple_of(1024u64.div_ceil(weight));
         let share = even.min(StagingWorker::rows(width)).min(device.tuning.batch_rows / 4);
-        let team = Team::new(threads.min(len.div_ceil(share) as usize));
-        let turn_rows = share.min(most_rows);
-        let worker = |_| StagingWorker::new(device, team.size() > 1, turn_rows.min(len) * u64::from(width));
-        Ok(Workers { backend, workers: (0..team.size()).map(worker).collect::<Result<_>>()?, team, len, turn_rows })
+        let (useful, turn_rows) = (threads.min(len.div_ceil(share) as usize), share.min(most_rows));
+        let worker = || StagingWorker::new(device, useful > 1, turn_rows.min(len) * u64::from(width));
+        let mut workers = vec![worker()?];
+        while workers.len() < useful && !device.gpu().is_some_and(|gpu| gpu.has_lent_plenty_of_buffers()) {
+            workers.push(worker()?);
+        }
+        Ok(Workers { backend, workers, len, turn_rows })
     }
 
     /// Calls `work` for each turn, after the call's earlier work, and waits for what that starts.
@@ -123,11 +125,11 @@ impl<'a> Workers<'a> {
         self,
         work: impl Fn(&StagingWorker, &mut dyn Iterator<Item = Turn>) -> Result<()> + Sync,
     ) -> Result<()> {
-        if self.team.size() > 1 {
+        if self.workers[0].one_of_several {
             self.backend.synchronize()?;
         }
         let (turns, failure) = (Mutex::new(chunks(self.len, self.turn_rows)), Mutex::new(None));
-        self.team.run(self.workers.iter(), |worker| {
+        Team::new(self.workers.len()).run(self.workers.iter(), |worker| {
             let own = iter::from_fn(|| turns.lock().next().filter(|_| failure.lock().is_none()));
             let mut own = own.zip([0, 1].into_iter().cycle()).map(|((from, rows), half)| Turn { from, rows, half });
             if let Err(error) = work(worker, &mut own).and(worker.backend.finish()) {
@@ -306,4 +308,17 @@ pub fn download(device: &Device, backend: &dyn Backend, to: Operand, source: Spa
     Workers::new(device, backend, to.len(), to.width(), u64::MAX, Effort::Copying)?
         .download(to, source)
         .and(backend.finish())
+}
+
+#[cfg(emulator)]
+#[test]
+fn many_calls_at_once_get_one_worker_each() {
+    let device = (crate::testing::back_ends()[1].open)();
+    let backend = device.backend().unwrap();
+    let start = || Workers::new(&device, &*backend, 1 << 24, 8, u64::MAX, Effort::Copying).unwrap();
+    let counts = || Vec::from_iter([(); 40].map(|()| start()).iter().map(|call| call.workers.len()));
+    for counts in [counts(), counts()] {
+        assert_eq!(counts[0], device.threads().min(16));
+        assert_eq!(counts[16..], [1; 24]);
+    }
 }

@@ -13,7 +13,7 @@ use std::time::Instant;
 use parking_lot::Mutex;
 
 use self::mapped::MappedPool;
-use self::pinned::IdlePinned;
+use self::pinned::StagingPool;
 use self::pool::{Block, LastUse, Pool};
 use self::report_slots::ReportSlots;
 use super::driver::{Driver, Event, Properties, Stream};
@@ -25,7 +25,7 @@ use crate::memory::{Budget, Buffer, Charge, Lifetime, Usage};
 pub struct Gpu {
     pub(super) driver: Arc<dyn Driver>,
     pub(super) usage: Usage,
-    pinned: IdlePinned,
+    pinned: StagingPool,
     mapped: MappedPool,
     /// For short calls. There are as many as have ever run at once.
     idle_streams: Mutex<Vec<Stream>>,
@@ -41,7 +41,7 @@ impl Gpu {
             reports: ReportSlots::new(driver.clone())?,
             driver,
             usage: Usage::default(),
-            pinned: IdlePinned::default(),
+            pinned: StagingPool::default(),
             mapped: MappedPool::default(),
             idle_streams: Mutex::default(),
         }))

@@ -2,6 +2,8 @@
 //! than a small lookup.
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
 use parking_lot::Mutex;
@@ -14,8 +16,9 @@ use crate::memory::{Buffer, Lifetime, idle};
 
 /// One megabyte per direction. Larger buffers fall out of a core's cache, and smaller ones need more waits.
 pub const STAGING_BYTES: u64 = 2 << 20;
-/// Enough for two calls with all their staging workers.
-const KEPT_BUFFERS: usize = 32;
+/// Enough for two calls with all their staging workers. More would not fill the bus better, and pinning them holds up every
+/// thread's calls to the driver.
+const PLENTY_OF_BUFFERS: usize = 32;
 
 struct Pinned {
     driver: Arc<dyn Driver>,
@@ -40,17 +43,20 @@ impl Drop for Pinned {
 }
 
 #[derive(Default)]
-pub struct IdlePinned(Mutex<IdleList<Pinned>>);
+pub struct StagingPool {
+    idle: Mutex<IdleList<Pinned>>,
+    on_loan: AtomicUsize,
+}
 
-impl IdlePinned {
+impl StagingPool {
     /// Returns whether there was a buffer to free.
     pub fn release_one_idle_since(&self, time: Instant) -> bool {
-        let released = self.0.lock().take_idle_since(time);
+        let released = self.idle.lock().take_idle_since(time);
         released.is_some()
     }
 
     pub fn keeps_any(&self) -> bool {
-        !self.0.lock().is_empty()
+        !self.idle.lock().is_empty()
     }
 }
 
@@ -58,16 +64,22 @@ impl IdlePinned {
 struct Loan(Option<Pinned>, Arc<Gpu>);
 
 impl Gpu {
+    /// Whether a call that has a staging buffer should do without more.
+    pub fn has_lent_plenty_of_buffers(&self) -> bool {
+        self.pinned.on_loan.load(Relaxed) >= PLENTY_OF_BUFFERS
+    }
+
     /// No work may be using the buffer when it is dropped.
     pub fn staging_buffer(self: &Arc<Gpu>) -> Result<(Buffer, Stream)> {
         #[cfg(feature = "testing")]
         crate::memory::faults::count_allocation(STAGING_BYTES)?;
-        let idle = self.pinned.0.lock().take(STAGING_BYTES, Lifetime::Scratch);
+        let idle = self.pinned.idle.lock().take(STAGING_BYTES, Lifetime::Scratch);
         let pinned = match idle {
             Some(pinned) => pinned,
             None => self.making_room(|| Pinned::new(&self.driver))?,
         };
         let (address, stream) = (pinned.address, pinned.stream);
+        self.pinned.on_loan.fetch_add(1, Relaxed);
         // SAFETY: the loan owns the memory.
         Ok((unsafe { Buffer::new(address, STAGING_BYTES, Loan(Some(pinned), self.clone())) }, stream))
     }
@@ -75,12 +87,9 @@ impl Gpu {
 
 impl Drop for Loan {
     fn drop(&mut self) {
-        let surplus = {
-            let mut idle = self.1.pinned.0.lock();
-            idle.push(self.0.take().expect("dropped once"), STAGING_BYTES, Lifetime::Scratch);
-            idle.take_beyond(u64::MAX, KEPT_BUFFERS)
-        };
-        drop(surplus);
+        let pool = &self.1.pinned;
+        pool.idle.lock().push(self.0.take().expect("dropped once"), STAGING_BYTES, Lifetime::Scratch);
+        pool.on_loan.fetch_sub(1, Relaxed);
         idle::watch(&self.1);
     }
 }
