@@ -2,10 +2,15 @@
 //!
 //! A handle is a slot and that slot's generation, so a stale or invented one finds nothing. A call holds its object
 //! by an `Arc`, so a racing destroy takes effect when the call ends.
+//!
+//! A reader's batch makes and destroys a dozen handles. So that threads do not queue for one lock, each puts its objects
+//! into one of several shards.
 
 use std::any::Any;
 use std::fmt;
 use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 
 use once_cell::sync::Lazy;
 use parking_lot::RwLock;
@@ -25,7 +30,32 @@ struct Entry {
     object: Arc<dyn Any + Send + Sync>,
 }
 
-static OBJECTS: Lazy<RwLock<SlotMap<DefaultKey, Entry>>> = Lazy::new(RwLock::default);
+type Objects = SlotMap<DefaultKey, Entry>;
+
+/// It shares no cache line with another.
+#[derive(Default)]
+#[repr(align(128))]
+struct Shard(RwLock<Objects>);
+
+const SHARD_COUNT: usize = 32;
+/// A handle's low 32 bits are the slot, and above that its shard.
+const SLOT_BITS: u32 = 32 - SHARD_COUNT.ilog2();
+
+static SHARDS: Lazy<[Shard; SHARD_COUNT]> = Lazy::new(Default::default);
+static THREADS_SO_FAR: AtomicUsize = AtomicUsize::new(0);
+
+thread_local! {
+    static OWN_SHARD: usize = THREADS_SO_FAR.fetch_add(1, Relaxed) % SHARD_COUNT;
+}
+
+fn handle_of(shard: usize, key: DefaultKey) -> Handle {
+    key.data().as_ffi() | (shard as u64) << SLOT_BITS
+}
+
+fn shard_and_key(handle: Handle) -> (usize, DefaultKey) {
+    let shard = (handle >> SLOT_BITS) as usize % SHARD_COUNT;
+    (shard, KeyData::from_ffi(handle ^ (shard as u64) << SLOT_BITS).into())
+}
 
 /// A handle that names no object of the wanted kind.
 #[derive(Debug)]
@@ -47,34 +77,40 @@ impl fmt::Display for BadHandle {
 }
 
 pub fn insert<T: Registered>(object: T) -> Handle {
-    OBJECTS.write().insert(Entry { noun: T::NOUN, object: Arc::new(object) }).data().as_ffi()
+    let (shard, entry) = (OWN_SHARD.with(|&shard| shard), Entry { noun: T::NOUN, object: Arc::new(object) });
+    let mut objects = SHARDS[shard].0.write();
+    assert!(objects.len() + 1 < 1 << SLOT_BITS, "too many objects are open at once");
+    handle_of(shard, objects.insert(entry))
 }
 
 pub fn get<T: Registered>(handle: Handle) -> Result<Arc<T>, BadHandle> {
-    find(&OBJECTS.read(), handle)
+    find(&SHARDS[shard_and_key(handle).0].0.read(), handle)
 }
 
 /// Every object of one kind.
 pub fn all<T: Registered>() -> Vec<(Handle, Arc<T>)> {
-    let objects = OBJECTS.read();
-    let of_kind =
-        |(key, entry): (DefaultKey, &Entry)| Some((key.data().as_ffi(), Arc::clone(&entry.object).downcast().ok()?));
-    objects.iter().filter_map(of_kind).collect()
+    let mut all = Vec::new();
+    for (shard, Shard(objects)) in SHARDS.iter().enumerate() {
+        let of_kind = |(key, entry): (_, &Entry)| Some((handle_of(shard, key), entry.object.clone().downcast().ok()?));
+        all.extend(objects.read().iter().filter_map(of_kind));
+    }
+    all
 }
 
 /// Invalidates a handle. The object is returned so that it is dropped outside the lock: freeing may wait for the GPU.
 pub fn remove<T: Registered>(handle: Handle) -> Result<Arc<T>, BadHandle> {
-    let mut objects = OBJECTS.write();
+    let (shard, key) = shard_and_key(handle);
+    let mut objects = SHARDS[shard].0.write();
     let object = find(&objects, handle)?;
-    objects.remove(KeyData::from_ffi(handle).into());
+    objects.remove(key);
     Ok(object)
 }
 
-fn find<T: Registered>(objects: &SlotMap<DefaultKey, Entry>, handle: Handle) -> Result<Arc<T>, BadHandle> {
+fn find<T: Registered>(objects: &Objects, handle: Handle) -> Result<Arc<T>, BadHandle> {
     let bad = |found| BadHandle { handle, wanted: T::NOUN, found };
-    let key = KeyData::from_ffi(handle);
+    let (shard, key) = shard_and_key(handle);
     // `from_ffi` rounds the generation, which would let a neighbouring integer pass for the handle.
-    let entry = objects.get(key.into()).filter(|_| key.as_ffi() == handle).ok_or_else(|| bad(None))?;
+    let entry = objects.get(key).filter(|_| handle_of(shard, key) == handle).ok_or_else(|| bad(None))?;
     Arc::clone(&entry.object).downcast().map_err(|_| bad(Some(entry.noun)))
 }
 
@@ -109,6 +145,21 @@ mod tests {
         let apple = insert(Apple(1));
         assert_eq!(remove::<Pear>(apple).unwrap_err().to_string(), "the pear handle is of another kind: apple");
         assert!(get::<Apple>(apple).is_ok());
+    }
+
+    #[test]
+    fn any_thread_finds_and_removes_what_others_have_inserted() {
+        #[derive(Debug)]
+        struct Plum(usize);
+        impl Registered for Plum {
+            const NOUN: &'static str = "plum";
+        }
+        let on_own_thread = |number| std::thread::spawn(move || insert(Plum(number))).join().unwrap();
+        let handles = Vec::from_iter((0..3 * SHARD_COUNT).map(on_own_thread));
+        let listed = all::<Plum>();
+        assert!(listed.len() == handles.len() && listed.iter().all(|(handle, plum)| handles[plum.0] == *handle));
+        assert!(handles.iter().map(|&handle| remove::<Plum>(handle).unwrap().0).eq(0..handles.len()));
+        assert!(all::<Plum>().is_empty());
     }
 
     #[test]

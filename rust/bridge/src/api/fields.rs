@@ -1,10 +1,11 @@
 //! The ids of the fields of `Resource` and `Operand`, which most calls read.
 
+use std::sync::atomic::{AtomicPtr, Ordering};
+
 use jni::ids::JFieldID;
 use jni::objects::JObject;
 use jni::sys::{jint, jlong};
 use jni::{Env, jni_sig, jni_str};
-use parking_lot::RwLock;
 
 use super::error::Result;
 use crate::jvm::classes;
@@ -21,12 +22,13 @@ struct Ids {
 }
 
 /// Set again at each load: the library stays mapped after its class loader is collected, and another may then load it.
-static IDS: RwLock<Option<Ids>> = RwLock::new(None);
+/// Each load leaves its few bytes behind, so that reading needs no lock for threads to contend for.
+static IDS: AtomicPtr<Ids> = AtomicPtr::new(std::ptr::null_mut());
 
 pub fn link(env: &mut Env) -> jni::errors::Result<()> {
     let resource = classes::find(env, "jcuhash.internal.Resource")?;
     let operand = classes::find(env, "jcuhash.internal.Operand")?;
-    *IDS.write() = Some(Ids {
+    let ids = Box::new(Ids {
         handle: env.get_field_id(&resource, jni_str!("handle"), jni_sig!("J"))?,
         place: env.get_field_id(&operand, jni_str!("place"), jni_sig!("I"))?,
         data_type: env.get_field_id(&operand, jni_str!("type"), jni_sig!("I"))?,
@@ -34,11 +36,13 @@ pub fn link(env: &mut Env) -> jni::errors::Result<()> {
         start: env.get_field_id(&operand, jni_str!("start"), jni_sig!("J"))?,
         length: env.get_field_id(&operand, jni_str!("length"), jni_sig!("J"))?,
     });
+    IDS.store(Box::into_raw(ids), Ordering::Release);
     Ok(())
 }
 
 fn ids() -> Ids {
-    IDS.read().expect("loading the library finds them")
+    // SAFETY: what it points to is never changed or freed.
+    *unsafe { IDS.load(Ordering::Acquire).as_ref() }.expect("loading the library finds them")
 }
 
 /// Reads a field through JNI itself. That cannot throw, and the jni crate's checks would triple its cost.

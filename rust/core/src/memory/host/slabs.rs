@@ -10,8 +10,11 @@ use crate::system::{HUGE_PAGE_BYTES, Mapping, page_bytes, prefer_huge_pages};
 
 /// A cache line, and so the alignment of every block.
 const MIN_BLOCK_BYTES: usize = 64;
-/// A block under this size is small. Its slab has at least this size, and one such slab is kept even when empty.
+/// A block under this size is small. Its slab has at least this size.
 pub const SMALL_BYTES: usize = 32 << 10;
+/// So many of the least slabs of a size are kept even when empty. Threads that each hold a few small blocks for a moment would
+/// otherwise map and unmap all the time.
+const KEPT_SLABS: usize = 16;
 /// A new slab has room for the number of live blocks of its size, divided by this.
 const GROWTH_SHARE: usize = 8;
 
@@ -84,7 +87,7 @@ impl Slabs {
         self.live_blocks -= 1;
         slab.free.push(address);
         self.with_room.insert(start);
-        let kept = size < SMALL_BYTES && slab.blocks * size < 2 * SMALL_BYTES && self.with_room.len() == 1;
+        let kept = size < SMALL_BYTES && slab.blocks * size < 2 * SMALL_BYTES && self.with_room.len() <= KEPT_SLABS;
         if slab.free.len() < slab.blocks || kept {
             return None;
         }
@@ -107,7 +110,19 @@ mod tests {
             assert!(addresses.iter().zip(addresses.iter().skip(1)).all(|(one, next)| one + bytes <= *next));
             assert!(slabs.slabs.len() < 100);
             addresses.into_iter().for_each(|address| drop(slabs.give_back(address, size)));
-            assert!(slabs.slabs.len() <= usize::from(size < SMALL_BYTES));
+            assert!(slabs.slabs.len() <= if size < SMALL_BYTES { KEPT_SLABS } else { 0 });
+        }
+    }
+
+    #[test]
+    fn a_small_block_for_each_of_many_threads_is_mapped_once() {
+        const BYTES: usize = 16 << 10;
+        let mut slabs = Slabs::default();
+        for round in 0..3 {
+            let take = |_| (slabs.has_room() || round == 0 && slabs.grow(BYTES, usize::MAX)).then(|| slabs.take());
+            for address in [(); 16].map(take) {
+                assert!(slabs.give_back(address.flatten().unwrap(), BYTES).is_none());
+            }
         }
     }
 }
