@@ -51,15 +51,19 @@ fn write(cpu: &CpuBackend, matches: Matches, tally: &Tally, [out_rows, out_value
         let mut positions = rows;
         for (from, len) in chunks(len, BLOCK_ROWS as u64) {
             let mut filled = 0;
+            // What either loop writes too much is overwritten by the next row. In the first, no row waits for the last.
+            while is_single && filled < len as usize {
+                let (start, count) = run(row);
+                (rows[filled], positions[filled]) = (row as u64, start);
+                (filled, row) = (filled + count as usize, row + 1);
+            }
             while filled < len as usize {
                 let (start, count) = run(row);
-                let at_once = if is_single { 1 } else { MATCHES_AT_ONCE };
-                // What is too much is overwritten by the next row.
-                for more in 0..at_once {
+                for more in 0..MATCHES_AT_ONCE {
                     (rows[filled + more], positions[filled + more]) =
                         (row as u64, start.wrapping_add(done + more as u64));
                 }
-                let taken = (count - done).min(at_once as u64).min(len - filled as u64);
+                let taken = (count - done).min(MATCHES_AT_ONCE as u64).min(len - filled as u64);
                 filled += taken as usize;
                 (row, done) = select_unpredictable(done + taken < count, (row, done + taken), (row + 1, 0));
             }
