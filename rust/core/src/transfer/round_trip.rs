@@ -30,7 +30,7 @@ impl RoundTrip<'_> {
     /// Work that fails with this sends its call the other way.
     pub const UNSUITED: Error = Error::OutOfMemory { wanted: 0, free: 0 };
 
-    /// Copies of fields on the host, which the GPU can read. It is unsuited if they have too much text.
+    /// Copies of fields on the host, which the GPU can read. [`RoundTrip::UNSUITED`] if they have too much text.
     pub fn mapped_copies(self, fields: &[Field]) -> Result<Vec<ResidentField<'static>>> {
         let (host, mut copies) = (self.host, Vec::new());
         let mapped = |staged: Resident| {
