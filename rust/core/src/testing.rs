@@ -19,7 +19,7 @@ pub const HAS_EMULATOR: bool = cfg!(emulator);
 
 /// A new emulated GPU, whose kernels run on the host.
 #[cfg(emulator)]
-fn emulated_gpu() -> Device {
+pub(crate) fn emulated_gpu() -> Device {
     use crate::backends::cuda::driver::emulator::Emulator;
     use crate::backends::cuda::gpu::Gpu;
     Device::on_gpu(Gpu::new(std::sync::Arc::new(Emulator::default())).unwrap())

@@ -313,7 +313,7 @@ pub fn download(device: &Device, backend: &dyn Backend, to: Operand, source: Spa
 #[cfg(emulator)]
 #[test]
 fn many_calls_at_once_get_one_worker_each() {
-    let device = (crate::testing::back_ends()[1].open)();
+    let device = crate::testing::emulated_gpu();
     let backend = device.backend().unwrap();
     let start = || Workers::new(&device, &*backend, 1 << 24, 8, u64::MAX, Effort::Copying).unwrap();
     let counts = || Vec::from_iter([(); 40].map(|()| start()).iter().map(|call| call.workers.len()));

@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize};
 use parking_lot::{Mutex, RwLock};
 
 use super::Aggregate;
-use super::by_parts::fit_one_thread;
+use super::by_parts::{fit_one_thread, merge_cheaply};
 use super::grouping::Grouping;
 use super::groups::Groups;
 use crate::device::Device;
@@ -20,8 +20,6 @@ use crate::transfer::field::Field;
 
 /// A longer batch is worth all threads, and would need a copy of the groups to go back to.
 const MOST_ROWS: u64 = 1 << 16;
-/// The trial has succeeded once it has had so many rows for each group.
-const PROVING_ROWS_PER_GROUP: u64 = 8;
 
 #[derive(Default)]
 pub struct Partials {
@@ -93,7 +91,7 @@ impl Adder<'_> {
             let idle = partials.idle.lock().pop();
             let mut groups = idle.map_or_else(|| grouping.start(&*call.backend, fields), Ok)?;
             let added = groups.add(call, fields, rows);
-            if trial_rows >= PROVING_ROWS_PER_GROUP * groups.states.most_ids().max(1) {
+            if merge_cheaply(groups.states.most_ids().max(1), trial_rows) {
                 partials.has_passed_trial.store(true, Relaxed);
             }
             if !fit_one_thread(groups.bytes(), cores) {

@@ -42,15 +42,10 @@ struct SharedCells {
 }
 
 impl Queue {
-    /// Whether a block of so many rows has a cell for each group.
-    fn all_cells_fit(&self, groups: u64, cell_bytes: u64, block_rows: u64) -> bool {
-        groups <= block_rows.min(u64::from(self.shared_bytes(1)) / cell_bytes)
-    }
-
     fn shared_cells(&self, groups: u64, cell_bytes: u64, block_rows: u64) -> SharedCells {
         let room = u64::from(self.shared_bytes(1)) / cell_bytes;
         let power_of_two_up_to = |most: u64| 1 << most.max(1).ilog2();
-        if self.all_cells_fit(groups, cell_bytes, block_rows) {
+        if groups <= room.min(block_rows) {
             let copies = power_of_two_up_to((room.min(block_rows) / 2 / groups).min(MOST_COPIES));
             return SharedCells { slots: groups, copies, bytes: groups * copies * cell_bytes };
         }
@@ -96,7 +91,8 @@ impl CellPasses for Queue {
         };
         let blocks = ids.len().div_ceil(BLOCK_ROWS).min(self.gpu.properties().multiprocessors.into());
         let block_rows = ids.len().div_ceil(blocks);
-        let fits = |words: u32| self.all_cells_fit(cells[0].len(), 8 * u64::from(words), block_rows);
+        let fits =
+            |words: u32| self.shared_cells(cells[0].len(), 8 * u64::from(words), block_rows).slots == cells[0].len();
         let sums_small = fold == Fold::IntegerSum && !fits(words) && fits(1);
         let words = if sums_small { 1 } else { words };
         let per_pass = if in_order { cells[0].len() } else { self.groups_per_pass(cells[0].len(), ids.len()) };

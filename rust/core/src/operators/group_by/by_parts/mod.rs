@@ -11,7 +11,7 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
 use self::plan::Parts;
-pub use self::plan::fit_one_thread;
+pub use self::plan::{fit_one_thread, merge_cheaply};
 use super::grouping::Grouping;
 use super::groups::Groups;
 use crate::backends::cpu::Share;

@@ -62,6 +62,11 @@ pub fn fit_one_thread(bytes: u64, cores: Cores) -> bool {
     bytes <= UNDEALT_CACHES * cores.cache_bytes
 }
 
+/// Whether one thread's groups of so many rows take little time to merge, beside the time to make them.
+pub fn merge_cheaply(groups: u64, rows: u64) -> bool {
+    rows >= RANGE_ROWS_PER_GROUP * groups
+}
+
 /// `None` if the batch is better taken whole.
 pub fn of(call: &Call, grouping: &Grouping, fields: &[Field]) -> Result<Option<Parts>> {
     let (Hardware::Cpu(cores), Some(rows)) = (call.backend.hardware(), fields.first().map(Field::len)) else {
@@ -103,7 +108,7 @@ fn choose(call: &Call, cores: Cores, grouping: &Grouping, fields: &[Field]) -> R
     }
 
     let rows_per_key = rows / threads / all.count;
-    let merges_cheaply = threads == 1 || rows_per_key >= RANGE_ROWS_PER_GROUP;
+    let merges_cheaply = threads == 1 || merge_cheaply(all.count, rows / threads);
     if fit_one_thread(all.bytes, cores) && merges_cheaply && !all.may_be_more {
         let per_thread =
             if threads == 1 { 1 } else { (rows_per_key / SHORT_RANGE_ROWS_PER_GROUP).clamp(1, PARTS_PER_THREAD) };
