@@ -26,6 +26,7 @@ crate::tests!(
     any_batches_of_any_shape,
     a_wrong_estimate_or_a_clash_changes_no_group,
     each_kind_of_part_gives_the_same_groups: Cpu,
+    long_texts_are_fetched_after_dealing: Cpu,
     a_join_finds_places_up_to_the_ends_of_long,
     a_join_survives_clashing_fingerprints,
     numbers_may_widen_in_any_row: Gpu,
@@ -161,12 +162,15 @@ fn a_wrong_estimate_or_a_clash_changes_no_group(device: &Device) {
     }
 }
 
+fn with_small_parts(device: &Device) -> Device {
+    let forced = Forced { by_parts: Some(true), all_threads: Some(true), ..testing::tuning(device).forced };
+    testing::tuned(device, Tuning { forced, cache_bytes: Some(4 << 10), batch_rows: 1000, ..testing::tuning(device) })
+}
+
 fn each_kind_of_part_gives_the_same_groups(device: &Device) {
     const ROWS: usize = 9000;
-    let forced = Forced { by_parts: Some(true), all_threads: Some(true), ..testing::tuning(device).forced };
-    let tuning = Tuning { forced, cache_bytes: Some(4 << 10), batch_rows: 1000, ..testing::tuning(device) };
     let (device, random, types): (_, _, &[DataType]) =
-        (&testing::tuned(device, tuning), &mut inputs::random(93), &[Long, Str, Int, WIDE]);
+        (&with_small_parts(device), &mut inputs::random(93), &[Long, Str, Int, WIDE]);
     let values = RowType::Frame(types).population(random, ROWS as u64);
     let plans = |keys: &[i64], by: &[usize], aggregates: &[Aggregate]| {
         let with_key = |(key, row): (&i64, &Row)| [&[Some(key.to_le_bytes().to_vec())], &row[1..]].concat();
@@ -190,6 +194,21 @@ fn each_kind_of_part_gives_the_same_groups(device: &Device) {
     keys.shuffle(random);
     assert_mentions(&plans(&keys, &[0], &all), &["ByKey {"]);
     assert_mentions(&plans(&keys, &[1, 2], &[CountDistinct(3), Last(0)]), &["ByKey {"]);
+}
+
+fn long_texts_are_fetched_after_dealing(device: &Device) {
+    const TYPES: &[DataType] = &[Str, Str];
+    let (device, random) = (&with_small_parts(device), &mut inputs::random(95));
+    // Among the long ones are nulls, empty texts, and some that fit their records.
+    let text = |number: usize| (number % 31 != 0).then(|| number.to_string().repeat(number % 70).into_bytes());
+    let rows = Vec::from_iter((0..6000).map(|row| vec![text(random.random_range(0..2000)), text(row)]));
+    let column = RowType::Frame(TYPES).with_host_batch(&rows, |batch| batch.copy_to(device).unwrap());
+    let (later_rows, aggregates) = (column.input().slice(700, 5300).unwrap(), [First(1), Max(1), CountDistinct(1)]);
+    let log = plan_log::of(|| {
+        let result = GroupBy::run(device, later_rows.cast(), &[0], &aggregates).unwrap();
+        group_model::check(TYPES, &rows[700..], &[0], &aggregates, rows::read(result));
+    });
+    assert_mentions(&log, &["ByKey {", "the texts of 2 fields stay"]);
 }
 
 fn a_join_finds_places_up_to_the_ends_of_long(device: &Device) {

@@ -25,9 +25,11 @@ const PREFETCH_BLOCKS: usize = 2;
 const PREFETCH_BYTES: u64 = 512;
 
 /// Some consecutive rows of a call.
-pub struct DealtRows {
+pub struct DealtRows<'a> {
     shares: usize,
     seed: u64,
+    /// By field: the heap of its long texts, if they are left there until their share is read.
+    lasting_heaps: Vec<Option<Span<'a>>>,
     slabs: Slabs,
     blocks: Vec<Block>,
 }
@@ -104,6 +106,10 @@ fn scratch(len: u64, width: u32) -> Result<Array> {
     Ok(Array { buffer: allocate(len * u64::from(width), Lifetime::Scratch, &Budget::on_host())?, len, width })
 }
 
+fn words_of(records: &[TextRecord]) -> u64 {
+    records.iter().map(|record| record.words().len() as u64).sum()
+}
+
 /// Each row's place if the rows are sorted by share, and where the shares start.
 fn places_by_share(codes: Span, shares: usize, seed: u64) -> Result<(Scratch<u32>, Vec<u32>)> {
     let (mut places, mut starts) = (Scratch::new(codes.len() as usize)?, vec![0; shares + 1]);
@@ -131,16 +137,20 @@ pub fn rows_by_share(codes: Span, shares: usize, seed: u64) -> Result<(Array, Ve
     Ok((rows.into_array(places.len()), starts.windows(2).map(|share| (share[1] - share[0]).into()).collect()))
 }
 
-impl DealtRows {
-    /// All that are to be read together need the same number of shares, and the same seed.
-    pub fn new(shares: usize, seed: u64) -> DealtRows {
-        DealtRows { shares, seed, slabs: Slabs::default(), blocks: Vec::new() }
+impl<'a> DealtRows<'a> {
+    /// All that are to be read together need the same arguments. A field with a lasting heap has that one in every block.
+    pub fn new(shares: usize, seed: u64, lasting_heaps: Vec<Option<Span<'a>>>) -> Self {
+        DealtRows { shares, seed, lasting_heaps, slabs: Slabs::default(), blocks: Vec::new() }
     }
 
     /// Takes a block of rows, with a code of 4 or 8 bytes for each. Rows of one code go to one share, and keep their order.
     pub fn deal(&mut self, codes: Span, fields: &[FieldSpans]) -> Result<()> {
         let (places, starts) = places_by_share(codes, self.shares, self.seed)?;
-        let fields = fields.iter().map(|field| self.keep(field, &places, &starts)).collect::<Result<_>>()?;
+        let keep = |(index, &field): (usize, &FieldSpans)| {
+            let heap = if self.lasting_heaps[index].is_some() { Span::default() } else { field.heap };
+            self.keep(&FieldSpans { heap, ..field }, &places, &starts)
+        };
+        let fields = fields.iter().enumerate().map(keep).collect::<Result<_>>()?;
         self.blocks.push(Block { starts, fields });
         Ok(())
     }
@@ -158,7 +168,7 @@ impl DealtRows {
         let sorted = scattered(field.elements, places, width)?;
         // SAFETY: the records are ours, and the heap does not change.
         let (records, source) = unsafe { (elements_mut::<TextRecord>(sorted.span()), elements::<u64>(field.heap)) };
-        let heap = self.slabs.room_for(records.iter().map(|record| record.words().len() as u64).sum(), 8)?;
+        let heap = self.slabs.room_for(words_of(records), 8)?;
         // SAFETY: the room is new.
         let (out, mut word_starts) = (unsafe { elements_mut::<u64>(self.slabs.span(heap)) }, vec![0]);
         for share in starts.windows(2) {
@@ -202,6 +212,7 @@ impl<'a> Slice<'a> {
 
 /// The rows of one share, in their order.
 pub struct Share<'a> {
+    lasting_heaps: &'a [Option<Span<'a>>],
     slices: Vec<Slice<'a>>,
 }
 
@@ -212,11 +223,26 @@ struct Collected {
     nulls: Option<Array>,
 }
 
+impl Collected {
+    /// Copies the long texts that its records have in that heap into one of its own.
+    fn fetch_texts(&mut self, source: Span) -> Result<()> {
+        // SAFETY: the records are ours, and the source does not change.
+        let (records, source) = unsafe { (elements_mut::<TextRecord>(self.elements.span()), elements(source)) };
+        self.heap = scratch(words_of(records), 8)?;
+        // SAFETY: the heap is new.
+        copy_words(records, source, unsafe { elements_mut(self.heap.span()) }, 0);
+        Ok(())
+    }
+}
+
 impl<'a> Share<'a> {
     pub fn of(all: &'a [DealtRows], share: usize) -> Share<'a> {
         let of_each =
             |dealt: &'a DealtRows| dealt.blocks.iter().map(move |block| Slice { slabs: &dealt.slabs, block, share });
-        Share { slices: all.iter().flat_map(of_each).filter(|slice| slice.len() > 0).collect() }
+        Share {
+            lasting_heaps: all.first().map_or(&[], |dealt| &dealt.lasting_heaps),
+            slices: all.iter().flat_map(of_each).filter(|slice| slice.len() > 0).collect(),
+        }
     }
 
     /// Calls `work` with chunks of up to `most_rows`, or of no more than a block had. `done` counts how far `work` has
@@ -236,7 +262,10 @@ impl<'a> Share<'a> {
             let count = sums.take_while(|&sum| sum <= most_rows).count().max(1);
             let slices = rest.split_off(..count).expect("so many are left");
             let fields = &first.block.fields;
-            let collected = (0..fields.len()).map(|field| collect(slices, field)).collect::<Result<Vec<_>>>()?;
+            let mut collected = (0..fields.len()).map(|field| collect(slices, field)).collect::<Result<Vec<_>>>()?;
+            for (own, heap) in collected.iter_mut().zip(self.lasting_heaps) {
+                heap.map_or(Ok(()), |heap| own.fetch_texts(heap))?;
+            }
             work(&Vec::from_iter(collected.iter().zip(fields).map(|(own, field)| FieldSpans {
                 kind: field.kind,
                 elements: own.elements.span(),

@@ -42,7 +42,7 @@ pub struct RunningGroups {
 }
 
 struct Dealt {
-    rows: Vec<DealtRows>,
+    rows: Vec<DealtRows<'static>>,
     len: u64,
     /// How far each share has taken its own.
     done: Vec<usize>,
@@ -137,7 +137,8 @@ impl RunningGroups {
 
     fn deal(&mut self, call: &Call, grouping: &Grouping, fields: &[Field], rows: Range<u64>) -> Result<()> {
         let (len, keys) = (rows.end - rows.start, Vec::from_iter(0..grouping.key_count));
-        let rows = dealing::deal(call, fields, rows, self.parts.len(), &keys)?;
+        // After a failure the rows outlive this call, so they need copies of their texts.
+        let rows = dealing::deal(call, fields, rows, self.parts.len(), &keys, &vec![None; fields.len()])?;
         self.dealt = Some(Dealt { rows, len, done: vec![0; self.parts.len()] });
         Ok(())
     }

@@ -175,8 +175,10 @@ impl Batch<'_> {
         dealt_by: &[usize],
         finish: impl Fn(&Call, Groups) -> Result<R> + Sync,
     ) -> Result<Vec<R>> {
+        let heaps = Vec::from_iter(self.fields.iter().map(|field| dealing::lasting_heap(self.call, field)));
+        log::debug!(target: "plans", "the texts of {} fields stay where they lie", heaps.iter().flatten().count());
         let (dealt, latest_groups) =
-            (dealing::deal(self.call, self.fields, 0..self.len(), shares, dealt_by)?, AtomicU64::new(0));
+            (dealing::deal(self.call, self.fields, 0..self.len(), shares, dealt_by, &heaps)?, AtomicU64::new(0));
         self.call.share_out(self.len(), 0..shares, |call, share| {
             let (backend, mut groups) = (&*call.backend, self.grouping.start(&*call.backend, self.fields)?);
             // The shares have about equally many groups.
