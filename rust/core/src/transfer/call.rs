@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use super::field::{Data, Field};
 use super::operand::{Operand, Place};
-use super::staging::{Effort, Workers, download, fetch};
+use super::staging::{Effort, Workers, download, fetch, upload};
 use super::text_source::TextSource;
 use crate::backends::cpu::{Caller, Team};
 use crate::device::Device;
@@ -301,7 +301,7 @@ impl Call {
             (None, Place::Gpu(from, _)) if self.device.is_gpu() => self.backend.copy(to, from),
             (None, Place::Gpu(..)) => fetch(source, to),
             (None, Place::Host(from)) if self.narrowing_pays(source) => self.upload_narrowed(to, from),
-            _ => self.workers(to.len(), to.width(), u64::MAX)?.upload(to, source),
+            _ => upload(&self.device, &*self.backend, to, source),
         }
     }
 

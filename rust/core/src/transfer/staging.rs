@@ -19,6 +19,8 @@ use crate::passes::{Backend, Hardware, TextRecord, UploadPasses};
 /// The fewest rows worth waking a thread for: they take several times as long as the wake-up.
 const MIN_WORKER_ROWS: u64 = 1 << 15;
 const MIN_BUSY_WORKER_ROWS: u64 = 1 << 12;
+/// The CPU copies up to so many bytes without a worker.
+const MOST_UNSTAGED_BYTES: u64 = 128 << 10;
 /// A wider row counts as several.
 const BYTES_PER_ROW_WEIGHT: u32 = 32;
 
@@ -75,7 +77,7 @@ impl<'a> Workers<'a> {
         self.share_turns(|worker, mut turns| (&mut turns).try_for_each(|turn| work(worker, turn)))
     }
 
-    pub fn upload(self, to: Span, source: Operand) -> Result<()> {
+    fn upload(self, to: Span, source: Operand) -> Result<()> {
         self.run(|worker, turn| {
             let (to, source) = (to.slice(turn.from, turn.rows), source.slice(turn.from, turn.rows));
             errand::go_on(to.bytes())?;
@@ -303,8 +305,24 @@ pub fn fetch(source: Operand, to: Span) -> Result<()> {
     download(&home.device, &*home.device.backend()?, Operand { place: Place::Host(to), ..source }, from)
 }
 
+/// Whether these elements are on the CPU, and so few that setting up a worker would take longer than copying them.
+fn need_no_worker(device: &Device, elements: Span) -> bool {
+    !device.is_gpu() && elements.bytes() <= MOST_UNSTAGED_BYTES.min(device.tuning.batch_rows)
+}
+
+/// Copies from an operand on the host to a device, and waits.
+pub fn upload(device: &Device, backend: &dyn Backend, to: Span, source: Operand) -> Result<()> {
+    if need_no_worker(device, to) {
+        return errand::go_on(to.bytes()).and_then(|()| read(source, to));
+    }
+    Workers::new(device, backend, to.len(), to.width(), u64::MAX, Effort::Copying)?.upload(to, source)
+}
+
 /// Copies from a device to an operand on the host, and waits.
 pub fn download(device: &Device, backend: &dyn Backend, to: Operand, source: Span) -> Result<()> {
+    if to.len() > 0 && need_no_worker(device, source) {
+        return write(to, source.slice(0, to.len()));
+    }
     Workers::new(device, backend, to.len(), to.width(), u64::MAX, Effort::Copying)?
         .download(to, source)
         .and(backend.finish())
