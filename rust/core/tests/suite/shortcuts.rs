@@ -200,7 +200,8 @@ fn long_texts_are_fetched_after_dealing(device: &Device) {
     const TYPES: &[DataType] = &[Str, Str];
     let (device, random) = (&with_small_parts(device), &mut inputs::random(95));
     // Among the long ones are nulls, empty texts, and some that fit their records.
-    let text = |number: usize| (number % 31 != 0).then(|| number.to_string().repeat(number % 70).into_bytes());
+    let text =
+        |number: usize| (!number.is_multiple_of(31)).then(|| number.to_string().repeat(number % 70).into_bytes());
     let rows = Vec::from_iter((0..6000).map(|row| vec![text(random.random_range(0..2000)), text(row)]));
     let column = RowType::Frame(TYPES).with_host_batch(&rows, |batch| batch.copy_to(device).unwrap());
     let (later_rows, aggregates) = (column.input().slice(700, 5300).unwrap(), [First(1), Max(1), CountDistinct(1)]);
