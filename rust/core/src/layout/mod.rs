@@ -71,7 +71,7 @@ impl Geometry {
     /// The first candidate.
     #[inline(always)]
     pub fn home_bucket(&self, hash: Hash) -> u32 {
-        scale(hash.place, self.buckets)
+        hash.home_among(self.buckets)
     }
 
     /// The candidate after `bucket`, in the same segment. The stride is odd, so a key's candidates all differ.
@@ -107,6 +107,12 @@ impl Hash {
         bits = (bits ^ bits >> 32).wrapping_mul(0xff51_afd7_ed55_8ccd);
         bits = (bits ^ bits >> 32).wrapping_mul(0xc4ce_b9fe_1a85_ec53);
         Hash { place: (bits >> 32) as u32, stride: bits as u32 }
+    }
+
+    /// The first candidate among so many buckets, or places of any kind.
+    #[inline(always)]
+    pub fn home_among(self, buckets: u32) -> u32 {
+        scale(self.place, buckets)
     }
 
     /// Where the search starts in a stash of `buckets` buckets. Stashed keys come from a few crowded segments, so

@@ -2,7 +2,6 @@
 
 use super::bucket::Bucket;
 use super::region::RegionRef;
-use super::route::find_places;
 use super::simd::{Simd, prefetch};
 use super::word::{Key, Word};
 use super::write::Dice;
@@ -122,8 +121,10 @@ impl Sketch {
         simd.enter(
             #[inline(always)]
             || {
-                find_places(keys, seed, REGISTERS as u32, &mut registers);
-                ranks.iter_mut().zip(keys).for_each(|(rank, key)| *rank = key.hash(seed).stash_home(u32::MAX));
+                for ((register, rank), key) in registers.iter_mut().zip(&mut ranks).zip(keys) {
+                    let hash = key.hash(seed);
+                    (*register, *rank) = (hash.home_among(REGISTERS as u32), hash.stash_home(u32::MAX));
+                }
             },
         );
         for (&register, &rank) in registers.iter().zip(&ranks[..keys.len()]) {

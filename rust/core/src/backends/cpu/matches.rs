@@ -4,6 +4,7 @@ use std::hint::select_unpredictable;
 
 use super::plain::{Numbers, run_at, write_numbers};
 use super::tally::TALLY_PART_ROWS;
+use super::word::Key;
 use super::{BLOCK_ROWS, CpuBackend, slices, sort, with_shape};
 use crate::error::Result;
 use crate::layout::Shape;
@@ -15,8 +16,6 @@ use crate::table::sizing::MAX_COUNT;
 const NO_MATCH: u64 = u64::MAX;
 /// A row's matches are listed so many at a time, so that short runs need no branch.
 const MATCHES_AT_ONCE: usize = 16;
-/// How many matches ahead a value is prefetched.
-const PREFETCH_MATCHES: usize = 128;
 
 /// Gives a row's first position among the values, and its number of matches.
 fn runs<'a>(matches: &'a Matches) -> impl Fn(usize) -> (u64, u64) + Sync + 'a {
@@ -40,6 +39,7 @@ fn write(cpu: &CpuBackend, matches: Matches, tally: &Tally, [out_rows, out_value
     let (team, run, is_single) = (cpu.team(tally.total), runs(&matches), matches.code.starts.len() == 0);
     // SAFETY: a call's inputs are live, and do not change.
     let (starts, values) = (unsafe { slices::elements::<u64>(tally.starts.span()) }, matches.values.map(Numbers::of));
+    let prefetch = |position: u64| _ = values.inspect(|values| values.prefetch(position));
     team.run(chunks(tally.total, team.task_len(tally.total as usize) as u64), |(first, len)| {
         let part = starts.partition_point(|&start| start <= first) - 1;
         // The row at hand, and how many of its matches are written.
@@ -55,6 +55,7 @@ fn write(cpu: &CpuBackend, matches: Matches, tally: &Tally, [out_rows, out_value
             while is_single && filled < len as usize {
                 let (start, count) = run(row);
                 (rows[filled], positions[filled]) = (row as u64, start);
+                prefetch(start);
                 (filled, row) = (filled + count as usize, row + 1);
             }
             while filled < len as usize {
@@ -64,25 +65,30 @@ fn write(cpu: &CpuBackend, matches: Matches, tally: &Tally, [out_rows, out_value
                         (row as u64, start.wrapping_add(done + more as u64));
                 }
                 let taken = (count - done).min(MATCHES_AT_ONCE as u64).min(len - filled as u64);
+                prefetch(positions[filled]);
+                prefetch(positions[filled + taken.saturating_sub(1) as usize]);
                 filled += taken as usize;
                 (row, done) = select_unpredictable(done + taken < count, (row, done + taken), (row + 1, 0));
             }
             write_numbers(out_rows.slice(first + from, len), rows.iter().copied());
             let (out, positions) = (out_values.slice(first + from, len), &positions[..len as usize]);
-            let Some(values) = values else {
-                write_numbers(out, positions.iter().copied());
-                continue;
-            };
-            let value = |(&position, &ahead): (&u64, &u64)| {
-                values.prefetch(ahead);
-                if position == NO_MATCH { position } else { values.get(position) }
-            };
-            positions.iter().take(PREFETCH_MATCHES).for_each(|&position| values.prefetch(position));
-            let ahead = positions.iter().skip(PREFETCH_MATCHES).chain(std::iter::repeat(&0));
-            write_numbers(out, positions.iter().zip(ahead).map(value));
+            match values {
+                None => write_numbers(out, positions.iter().copied()),
+                Some(Numbers::Bytes(_)) => unreachable!("a value has 4 or 8 bytes"),
+                Some(Numbers::Narrow(values)) => write_values(values, positions, out),
+                Some(Numbers::Wide(values)) => write_values(values, positions, out),
+            }
         }
     });
     Ok(())
+}
+
+fn write_values<V: Key>(values: &[V], positions: &[u64], out: Span) {
+    let value = |&position: &u64| {
+        let value = values[(position as usize).min(values.len() - 1)];
+        select_unpredictable(position == NO_MATCH, NO_MATCH, value.bits())
+    };
+    write_numbers(out, positions.iter().map(value));
 }
 
 impl RunPasses for CpuBackend {

@@ -147,8 +147,7 @@ pub fn find_homes<K: Key, R: Word>(geometry: &Geometry, rows: &[Row<K, R>], home
 /// Like [`find_homes`], for a column of keys and a table of any kind with `len` places.
 #[inline(always)]
 pub fn find_places<K: Key>(keys: &[K], seed: u64, len: u32, places: &mut [u32]) {
-    let geometry = Geometry { seed, buckets: len, segment_bits: 0, choices: 0, eviction_steps: 0 };
     for (place, key) in places.iter_mut().zip(keys) {
-        *place = geometry.home_bucket(key.hash(seed));
+        *place = key.hash(seed).home_among(len);
     }
 }
