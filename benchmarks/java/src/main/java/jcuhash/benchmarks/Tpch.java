@@ -104,13 +104,22 @@ final class Tpch implements AutoCloseable {
 
   private void measureWhole(Device cpu, TpchCase question, Consumer<Measurement> report) {
     var right = new Reporter(question, rightAnswer(question), report);
+    List<VectorSchemaRoot> sides = sidesOf(question);
+    measureCall(cpu, sides, question::ask, right, "");
+    if (!question.isGroupBy() && sides.get(0).getRowCount() < sides.get(1).getRowCount()) {
+      measureCall(cpu, sides, question::askMirrored, right, ", mirrored");
+    }
+  }
+
+  private void measureCall(
+      Device cpu, List<VectorSchemaRoot> sides, Call call, Reporter right, String suffix) {
     Device best = Device.best();
     if (best.isGpu()) {
-      Asking onGpu = warmedUp(best, question);
-      onGpu.resident(best, right.as(Measurement.OURS, "resident"));
-      onGpu.fromArrow(right.as(Measurement.OURS, "arrow"));
+      Asking onGpu = warmedUp(best, sides, call);
+      onGpu.resident(best, right.as(Measurement.OURS + suffix, "resident"));
+      onGpu.fromArrow(right.as(Measurement.OURS + suffix, "arrow"));
     }
-    warmedUp(cpu, question).fromArrow(right.as(ON_CPU, "arrow"));
+    warmedUp(cpu, sides, call).fromArrow(right.as(ON_CPU + suffix, "arrow"));
   }
 
   private List<VectorSchemaRoot> sidesOf(TpchCase question) {
@@ -119,11 +128,10 @@ final class Tpch implements AutoCloseable {
         .toList();
   }
 
-  private Asking warmedUp(Device device, TpchCase question) {
-    List<VectorSchemaRoot> batches = sidesOf(question);
-    new Asking(allocator, batches, (frames, use) -> question.ask(device, firstRows(frames), use))
+  private Asking warmedUp(Device device, List<VectorSchemaRoot> sides, Call call) {
+    new Asking(allocator, sides, (frames, use) -> call.ask(device, firstRows(frames), use))
         .warmUp(WARM_UP_CALLS);
-    return new Asking(allocator, batches, (frames, use) -> question.ask(device, frames, use));
+    return new Asking(allocator, sides, (frames, use) -> call.ask(device, frames, use));
   }
 
   private static List<Frame> firstRows(List<Frame> frames) {
@@ -150,6 +158,11 @@ final class Tpch implements AutoCloseable {
   public void close() {
     columns.values().forEach(FieldVector::close);
     allocator.close();
+  }
+
+  /** One way to ask for a case's answer. */
+  private interface Call {
+    void ask(Device device, List<Frame> frames, Consumer<Frame> use);
   }
 
   /** Checks the answers to one case, and reports their times. */

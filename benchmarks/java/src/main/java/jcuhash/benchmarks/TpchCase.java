@@ -71,6 +71,34 @@ record TpchCase(String name, String kind, List<Side> sides, List<String> aggrega
     }
   }
 
+  /**
+   * The same for a join that is built on its left side, which a program would do where that is the
+   * smaller one.
+   */
+  void askMirrored(Device device, List<Frame> frames, Consumer<Frame> use) {
+    Side left = sides.get(0);
+    Side right = sides.get(1);
+    String[] inOrder =
+        Stream.of(right.keys(), left.others(), right.others())
+            .flatMap(List::stream)
+            .toArray(String[]::new);
+    try (Join join = Join.build(device, frames.get(0), left.keyArray());
+        Frame answer = join.probe(frames.get(1), mirroredType(), right.keyArray())) {
+      boolean givesOneSide = joinType() == JoinType.SEMI || joinType() == JoinType.ANTI;
+      use.accept(givesOneSide ? answer : answer.select(inOrder));
+    }
+  }
+
+  private JoinType mirroredType() {
+    return switch (joinType()) {
+      case INNER -> JoinType.INNER;
+      case LEFT -> JoinType.RIGHT;
+      case SEMI -> JoinType.RIGHT_SEMI;
+      case ANTI -> JoinType.RIGHT_ANTI;
+      default -> throw new IllegalArgumentException("no case is a join of the kind " + kind);
+    };
+  }
+
   private static Aggregate aggregate(String written) {
     String column = written.split(":")[1];
     return switch (written.split(":")[0]) {
