@@ -7,6 +7,7 @@ use std::ops::Range;
 
 use super::field::{Data, Field};
 use super::operand::{Operand, Place};
+use super::short_uploads::ShortUploads;
 use super::staging::{Effort, Workers, download, fetch, upload};
 use super::text_source::TextSource;
 use crate::backends::cpu::{Caller, Team};
@@ -33,6 +34,7 @@ pub struct Call {
     /// The container's device, on the call's stream.
     pub device: Device,
     pub backend: Box<dyn Backend>,
+    pub(super) short_uploads: ShortUploads,
     /// `None` for a call of one thread on the CPU, which may be a part of another.
     _caller: Option<Caller>,
     _budget: Option<AppliedBudget>,
@@ -105,7 +107,8 @@ impl Call {
     pub(super) fn with_backend(device: Device, backend: Box<dyn Backend>) -> Call {
         device.ordinal().into_iter().for_each(errand::note_gpu);
         let _budget = (device.budget.is_limited() && !device.is_gpu()).then(|| device.budget.apply_on_host());
-        Call { _caller: (device.threads() > 1).then(Caller::enter), _budget, device, backend }
+        let _caller = (device.threads() > 1).then(Caller::enter);
+        Call { _caller, _budget, device, backend, short_uploads: ShortUploads::default() }
     }
 
     /// Starts a call on `device` that only copies fields, which may lie anywhere, after the work that writes them.
@@ -293,7 +296,7 @@ impl Call {
         self.backend.array(len, width, Lifetime::Scratch)
     }
 
-    /// Copies an operand from any place to the device.
+    /// Copies an operand from any place to the device. It may not have waited yet.
     pub fn upload(&self, to: Span, source: Operand) -> Result<()> {
         match (self.in_place(source), source.place) {
             _ if to.len() == 0 => Ok(()),
@@ -301,6 +304,7 @@ impl Call {
             (None, Place::Gpu(from, _)) if self.device.is_gpu() => self.backend.copy(to, from),
             (None, Place::Gpu(..)) => fetch(source, to),
             (None, Place::Host(from)) if self.narrowing_pays(source) => self.upload_narrowed(to, from),
+            _ if self.start_short_upload(to, source)? => Ok(()),
             _ => upload(&self.device, &*self.backend, to, source),
         }
     }

@@ -6,7 +6,7 @@
 //! [`sharing`] a call. Where a call needs few rows of a field on the host, only the [`listed`] ones move.
 //!
 //! A short batch that needs an answer makes a [`round_trip`]. One that does not is [`packed`] by a [`packer`], and waits
-//! for more before its [`unpacking`].
+//! for more before its [`unpacking`]. That of any other call goes as [`short_uploads`].
 
 pub mod call;
 pub mod field;
@@ -20,6 +20,7 @@ pub mod packed;
 pub mod packer;
 pub mod round_trip;
 pub mod sharing;
+mod short_uploads;
 mod staging;
 pub mod text_block;
 pub mod text_source;
