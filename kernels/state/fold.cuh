@@ -27,13 +27,14 @@ template <class Fold> DEVICE bool combine_runs(u32 id, typename Fold::Value& val
   return last_lanes >> lane_index() & 1;
 }
 
-template <class Fold> DEVICE void fold_rows(const FoldArguments& a) {
+template <class Fold> DEVICE void fold_in(BlockCells block_cells, const FoldArguments& a) {
   using Value = typename Fold::Value;
+  const u32 slots = block_cells.slots, copies = block_cells.copies;
   constexpr u32 ITEMS = Fold::ITEMS, THREADS = FOLD_THREADS, NO_OWNER = ~0u;
   Value* cells = static_cast<Value*>(dynamic_shared_memory());
-  u32* owners = a.slots < a.groups ? reinterpret_cast<u32*>(cells + a.slots * a.copies) : nullptr;
-  for (u32 at = threadIdx.x; at < a.slots * a.copies; at += THREADS) cells[at] = Fold::neutral();
-  for (u32 slot = threadIdx.x; owners && slot < a.slots; slot += THREADS) owners[slot] = NO_OWNER;
+  u32* owners = slots < a.groups ? reinterpret_cast<u32*>(cells + slots * copies) : nullptr;
+  for (u32 at = threadIdx.x; at < slots * copies; at += THREADS) cells[at] = Fold::neutral();
+  for (u32 slot = threadIdx.x; owners && slot < slots; slot += THREADS) owners[slot] = NO_OWNER;
   __syncthreads();
 
   for (u32 first = blockIdx.x * ITEMS * THREADS; first < a.rows; first += gridDim.x * ITEMS * THREADS) {
@@ -50,7 +51,7 @@ template <class Fold> DEVICE void fold_rows(const FoldArguments& a) {
     const u32 nulls = a.values.elements ? a.values.load<Fold::WIDE, true>(rows, given) : 0;
     // Lanes that share a cell would queue for it, unless each has a copy.
     const bool in_runs =
-        a.copies < WARP / 2 && __popc(__ballot_sync(ALL_LANES, ids[0] == __shfl_xor_sync(ALL_LANES, ids[0], 1))) >= 12;
+        copies < WARP / 2 && __popc(__ballot_sync(ALL_LANES, ids[0] == __shfl_xor_sync(ALL_LANES, ids[0], 1))) >= 12;
     UNROLL
     for (u32 item = 0; item < ITEMS; item++) {
       bool has_value = first + item * THREADS + threadIdx.x < a.rows && !(nulls >> item & 1);
@@ -60,12 +61,12 @@ template <class Fold> DEVICE void fold_rows(const FoldArguments& a) {
       open |= u32(has_value && in_this_pass) << item;
       u32 slot = ids[item] - a.first_group, owner = ids[item];
       if (owners && open >> item & 1) {
-        slot &= a.slots - 1;
+        slot &= slots - 1;
         owner = load_fresh(owners + slot);
         if (owner == NO_OWNER) owner = atomicCAS(owners + slot, NO_OWNER, ids[item]);
       }
       cached |= u32(owner == NO_OWNER || owner == ids[item]) << item;
-      at[item] = slot * a.copies + (threadIdx.x & (a.copies - 1));
+      at[item] = slot * copies + (threadIdx.x & (copies - 1));
     }
     reconverge();
     if (__any_sync(ALL_LANES, open & cached)) Fold::add_shared(cells, at, values, open & cached);
@@ -73,17 +74,30 @@ template <class Fold> DEVICE void fold_rows(const FoldArguments& a) {
   }
   __syncthreads();
 
-  for (u32 slot = threadIdx.x; slot < a.slots; slot += THREADS) {
+  for (u32 slot = threadIdx.x; slot < slots; slot += THREADS) {
     const u32 id[] = {owners ? owners[slot] : a.first_group + slot};
-    Value total[] = {cells[slot * a.copies]};
-    for (u32 copy = 1; copy < a.copies; copy++) total[0] = Fold::combine(total[0], cells[slot * a.copies + copy]);
+    Value total[] = {cells[slot * copies]};
+    for (u32 copy = 1; copy < copies; copy++) total[0] = Fold::combine(total[0], cells[slot * copies + copy]);
     Fold::add_global(a, id, total, id[0] != NO_OWNER);
   }
 }
+
+template <class Fold> DEVICE void fold_rows(const FoldArguments& a) { fold_in<Fold>(a.block_cells, a); }
+
+// The large values of a heavy group would queue for its global cell. So if a sample has any, cells get all their words.
+DEVICE void sum_small_integers(const FoldArguments& a) {
+  using Whole = SmallIntegerSum::Whole;
+  const u64 row[] = {u64(a.rows) * threadIdx.x / FOLD_THREADS};
+  Element sampled[1];
+  a.values.load(row, sampled);
+  if (__syncthreads_or(!SmallIntegerSum::is_small(a, Whole::of(a, sampled[0], 0)))) fold_in<Whole>(a.whole_cells, a);
+  else fold_rows<SmallIntegerSum>(a);
+}
+
 KERNEL(sum_integers_1, FoldArguments, FOLD_THREADS, 1, fold_rows<IntegerSum<1>>)
 KERNEL(sum_integers_2, FoldArguments, FOLD_THREADS, 1, fold_rows<IntegerSum<2>>)
 KERNEL(sum_integers_3, FoldArguments, FOLD_THREADS, 1, fold_rows<IntegerSum<3>>)
-KERNEL(sum_small_integers, FoldArguments, FOLD_THREADS, 1, fold_rows<SmallIntegerSum>)
+KERNEL(sum_small_integers, FoldArguments, FOLD_THREADS, 1, sum_small_integers)
 KERNEL(sum_squares_2, FoldArguments, FOLD_THREADS, 1, fold_rows<IntegerSquares<2>>)
 KERNEL(sum_squares_3, FoldArguments, FOLD_THREADS, 1, fold_rows<IntegerSquares<3>>)
 KERNEL(sum_squares_5, FoldArguments, FOLD_THREADS, 1, fold_rows<IntegerSquares<5>>)

@@ -8,6 +8,11 @@
 #include "numbers.cuh"
 #include "wide.cuh"
 
+// The cells that a block has in shared memory. If there are fewer slots than groups, they are a power of two.
+EXPORTED struct BlockCells {
+  u32 slots, copies;
+};
+
 EXPORTED struct FoldArguments {
   const u32* ids;
   Field values;  // without elements, every row has the value 1
@@ -15,7 +20,8 @@ EXPORTED struct FoldArguments {
   u64 small_bound;  // a block can add up all its rows in one word, if none has a greater magnitude
   u32 rows, cell_words;
   u32 first_group, groups;  // rows of other groups are left to another launch
-  u32 slots, copies;        // of the block's cells; a power of two if there are fewer slots than groups
+  BlockCells block_cells;
+  BlockCells whole_cells;  // what a sum of small integers takes instead, if they prove large
   Reading reading;
   u32 greatest;
 };
@@ -70,10 +76,14 @@ struct SmallIntegerSum : IntegerSum<1> {
   using Whole = IntegerSum<3>;
   static constexpr bool WIDE = true;
 
+  static DEVICE bool is_small(const FoldArguments& a, Whole::Value whole) {
+    const u64 sign = whole.words[2];
+    return whole.words[1] == sign && (whole.words[0] ^ sign) < a.small_bound;
+  }
+
   static DEVICE Value of(const FoldArguments& a, Element given, u32 id) {
     const Whole::Value whole[] = {Whole::of(a, given, id)};
-    const u64 low = whole[0].words[0], sign = whole[0].words[2];
-    if (whole[0].words[1] == sign && (low ^ sign) < a.small_bound) return {{low}};
+    if (is_small(a, whole[0])) return {{whole[0].words[0]}};
     Whole::add_global(a, {id}, whole, 1);
     return neutral();
   }

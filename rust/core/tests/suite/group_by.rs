@@ -202,13 +202,14 @@ fn sums_are_exact_or_an_error(device: &Device) {
 }
 
 /// Most rows belong to the first two groups, which get nearly the greatest and the least number of so many bits. So each width in
-/// which a pass may add them up is met at its limit.
+/// which a pass may add them up is met at its limit. Where only odd rows have a value, an evenly spaced sample sees none.
 fn sums_of_every_magnitude_by_any_number_of_groups(device: &Device) {
     const ROWS: i32 = 8192;
     for (bits, groups) in (48..56).chain([63, 64, 65, 100]).zip([30, 60, 120, 250, 1000, 3000].into_iter().cycle()) {
-        for groups in [groups, 3500] {
+        for (groups, only_odd_rows) in [(groups, false), (groups, true), (3500, false), (3500, true)] {
             let keys = Vec::from_iter((0..ROWS).map(|row| if row < groups { row } else { row / 4096 % 2 }));
-            let values = Vec::from_iter(keys.iter().map(|&key| match key {
+            let values = Vec::from_iter(keys.iter().zip(0..).map(|(&key, row)| match key {
+                _ if only_odd_rows && row % 2 == 0 => 0,
                 0 => (1 << bits) - 9,
                 1 => 9 - (1 << bits),
                 _ => i128::from(key - 40) << (key % 90),

@@ -18,6 +18,8 @@ const CELLS_CACHE_SHARE: f64 = 0.45;
 /// An atomic that misses L2 costs as much as reading a row this many times. So the rows are read up to that often, each
 /// time for as many groups as fit L2.
 const MOST_PASSES: u64 = 10;
+/// The words of a sum of the widest integers.
+const MOST_SUM_WORDS: u64 = 3;
 /// The blocks take turns with so many rows, and there are no more blocks than turns.
 const BLOCK_ROWS: u64 = 4 * FOLD_THREADS as u64;
 
@@ -39,6 +41,12 @@ struct SharedCells {
     /// Of each slot.
     copies: u64,
     bytes: u64,
+}
+
+impl From<&SharedCells> for kernels::BlockCells {
+    fn from(cells: &SharedCells) -> Self {
+        kernels::BlockCells { slots: cells.slots as u32, copies: cells.copies as u32 }
+    }
 }
 
 impl Queue {
@@ -98,12 +106,13 @@ impl CellPasses for Queue {
         let per_pass = if in_order { cells[0].len() } else { self.groups_per_pass(cells[0].len(), ids.len()) };
         for (first_group, groups) in chunks(cells[0].len(), per_pass) {
             let shared = self.shared_cells(groups, 8 * u64::from(words), block_rows);
-            let grid = Grid::WithShared(blocks, shared.bytes as u32);
+            let whole = self.shared_cells(groups, 8 * MOST_SUM_WORDS, block_rows);
+            let grid = Grid::WithShared(blocks, shared.bytes.max(if sums_small { whole.bytes } else { 0 }) as u32);
             let arguments = &FoldArguments {
                 first_group: first_group as u32,
                 groups: groups as u32,
-                slots: shared.slots as u32,
-                copies: shared.copies as u32,
+                block_cells: (&shared).into(),
+                whole_cells: (&whole).into(),
                 small_bound: i64::MAX as u64 / block_rows.next_multiple_of(BLOCK_ROWS),
                 ..arguments
             };
