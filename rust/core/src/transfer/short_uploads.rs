@@ -4,12 +4,11 @@ use parking_lot::Mutex;
 
 use super::call::Call;
 use super::operand::Operand;
-use super::staging::read;
+use super::staging::{need_no_worker, read};
 use crate::errand;
 use crate::error::Result;
 use crate::memory::{Budget, Buffer, Span};
 
-const MOST_BYTES: u64 = 128 << 10;
 /// Once a call has so many blocks, it waits and starts anew.
 const MOST_BLOCKS: usize = 16;
 
@@ -21,8 +20,7 @@ impl Call {
     /// Starts to copy an operand on the host, if it is short and the device is a GPU. Returns whether it has. The operand
     /// is then no longer in use.
     pub(super) fn start_short_upload(&self, to: Span, source: Operand) -> Result<bool> {
-        let is_short = to.bytes() <= MOST_BYTES.min(self.device.tuning.batch_rows);
-        let Some(gpu) = self.device.gpu().filter(|_| is_short) else { return Ok(false) };
+        let Some(gpu) = self.device.gpu().filter(|_| need_no_worker(&self.device, to)) else { return Ok(false) };
         // Like the staging buffers, a block does not count towards the device's limit.
         let Ok(block) = gpu.allocate_mapped(to.bytes(), None, &Budget::default()) else { return Ok(false) };
         errand::go_on(to.bytes())?;

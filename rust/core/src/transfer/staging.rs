@@ -19,7 +19,7 @@ use crate::passes::{Backend, Hardware, TextRecord, UploadPasses};
 /// The fewest rows worth waking a thread for: they take several times as long as the wake-up.
 const MIN_WORKER_ROWS: u64 = 1 << 15;
 const MIN_BUSY_WORKER_ROWS: u64 = 1 << 12;
-/// The CPU copies up to so many bytes without a worker.
+/// Up to so many bytes are copied without a worker.
 const MOST_UNSTAGED_BYTES: u64 = 128 << 10;
 /// A wider row counts as several.
 const BYTES_PER_ROW_WEIGHT: u32 = 32;
@@ -305,14 +305,14 @@ pub fn fetch(source: Operand, to: Span) -> Result<()> {
     download(&home.device, &*home.device.backend()?, Operand { place: Place::Host(to), ..source }, from)
 }
 
-/// Whether these elements are on the CPU, and so few that setting up a worker would take longer than copying them.
-fn need_no_worker(device: &Device, elements: Span) -> bool {
-    !device.is_gpu() && elements.bytes() <= MOST_UNSTAGED_BYTES.min(device.tuning.batch_rows)
+/// Whether these elements are so few that a worker would cost more than copying them.
+pub fn need_no_worker(device: &Device, elements: Span) -> bool {
+    elements.bytes() <= MOST_UNSTAGED_BYTES.min(device.tuning.batch_rows)
 }
 
 /// Copies from an operand on the host to a device, and waits.
 pub fn upload(device: &Device, backend: &dyn Backend, to: Span, source: Operand) -> Result<()> {
-    if need_no_worker(device, to) {
+    if !device.is_gpu() && need_no_worker(device, to) {
         return errand::go_on(to.bytes()).and_then(|()| read(source, to));
     }
     Workers::new(device, backend, to.len(), to.width(), u64::MAX, Effort::Copying)?.upload(to, source)
@@ -320,7 +320,7 @@ pub fn upload(device: &Device, backend: &dyn Backend, to: Span, source: Operand)
 
 /// Copies from a device to an operand on the host, and waits.
 pub fn download(device: &Device, backend: &dyn Backend, to: Operand, source: Span) -> Result<()> {
-    if to.len() > 0 && need_no_worker(device, source) {
+    if to.len() > 0 && !device.is_gpu() && need_no_worker(device, source) {
         return write(to, source.slice(0, to.len()));
     }
     Workers::new(device, backend, to.len(), to.width(), u64::MAX, Effort::Copying)?
