@@ -24,12 +24,11 @@ TITLES = {"put": "put", "present": "get, present", "absent": "get, absent", "rem
 WRITES = {"put", "remove", "merge"}
 NARROW_KEYS = "32-bit keys"
 WIDE_KEYS = "64-bit keys"
-# Each has a label, a marker and a color; the case of our times and of the peer's; the peer; and where the data lies.
+# Each has a label, a marker and a color; the case; the peer; and where the data lies.
 QUESTION_SERIES = [
-    ("data on the GPU, beside cuDF", "o", OURS_COLOR, "operators", "operators", "cuDF", "resident"),
-    ("from Arrow and back, beside cuDF", "s", "#56b4e9", "operators", "operators", "cuDF", "arrow"),
-    ("from Arrow and back, beside DuckDB", "^", "#009e73", "operators", "cpu-operators", "DuckDB", "arrow"),
-    ("CPU back end, beside DuckDB", "x", PEER_COLOR, "cpu-operators", "cpu-operators", "DuckDB", "resident"),
+    ("data on the GPU, beside cuDF", "o", OURS_COLOR, "operators", "cuDF", "resident"),
+    ("from Arrow and back, beside cuDF", "s", "#56b4e9", "operators", "cuDF", "arrow"),
+    ("CPU back end, beside DuckDB", "x", PEER_COLOR, "cpu-operators", "DuckDB", "resident"),
 ]
 # Likewise; our contender; the peers, of which the fastest counts; and where the data lies.
 TPCH_SERIES = [
@@ -205,9 +204,9 @@ def by_question(folder: Path) -> Figure:
     figure = Figure(figsize=(8, 7.5), layout="constrained")
     figure.suptitle(f"Grouping and joining, {read_case(folder / 'operators.jsonl')[0]['device']}")
     axes = figure.subplots()
-    for label, style, color, our_case, peer_case, peer, operation in QUESTION_SERIES:
-        ours = times_by_question(folder, our_case, OURS, operation)
-        draw_speedups(axes, ours, times_by_question(folder, peer_case, peer, operation), label, style, color)
+    for label, style, color, case, peer, operation in QUESTION_SERIES:
+        ours, of_peer = (times_by_question(folder, case, name, operation) for name in (OURS, peer))
+        draw_speedups(axes, ours, of_peer, label, style, color)
     frame_speedups(axes)
     figure.legend(loc="outside lower center", ncols=2, frameon=False)
     return figure
